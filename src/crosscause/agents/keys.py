@@ -10,7 +10,7 @@ from typing import Any
 
 from crosscause.agents.providers import PROVIDERS
 from crosscause.files import encodable
-from crosscause.ingest.redaction.names import kind_of_name, looks_random
+from crosscause.redaction.names import kind_of_name, looks_random
 
 MASK = "[key]"
 _SHORTEST_KEY = 8
@@ -100,7 +100,6 @@ def _names_a_secret(name: str) -> bool:
 @cache
 def _finder() -> Callable[[str], list[Any]]:
     """The importer's, which knows secrets by their shape too. Most runs have no text to search, so it loads late."""
-    from crosscause.ingest.options import DEFAULT_OPTIONS
-    from crosscause.ingest.redaction.finder import Finder
+    from crosscause.redaction.finder import Finder
 
-    return Finder(DEFAULT_OPTIONS).in_text
+    return Finder().in_text

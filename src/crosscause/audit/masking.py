@@ -3,7 +3,7 @@
 from functools import cache
 
 from crosscause.agents.keys import without_keys
-from crosscause.ingest.redaction.redactor import Redactor
+from crosscause.redaction.redactor import Redactor
 
 _redactor = cache(Redactor)
 

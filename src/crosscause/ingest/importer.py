@@ -17,12 +17,12 @@ from crosscause.ingest.detect import read_file
 from crosscause.ingest.formats.playwright.trace import read_trace
 from crosscause.ingest.options import DEFAULT_OPTIONS, ImportOptions
 from crosscause.ingest.reading import Reading
-from crosscause.ingest.redaction.redactor import Redactor
 from crosscause.ingest.report import COUNTED, FileReport, ImportReport
 from crosscause.ingest.snapshot import copy_source
 from crosscause.ingest.walk import Found, reporting_problems, walk
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
+from crosscause.redaction.redactor import Redactor
 
 _MOST_LISTED = 10
 _MOST_NOTES = 30
@@ -36,7 +36,7 @@ def read_into(
     redactor: Redactor | None = None,
 ) -> ImportReport:
     """Read files, folders and archives by their content, then redact all that the recording holds."""
-    redactor = redactor or Redactor(options)
+    redactor = redactor or Redactor(options.secret_names, options.public_cookies)
     with _without_cycle_collection():
         files = _read(recording, paths, options, redactor, progress)
         redactor.redact(recording, progress=progress)
@@ -54,7 +54,7 @@ def import_case(
     """Make a case in `out`. `healthy` are the files of a passing run, and `source` is the app's code."""
     if source and not source.is_dir():
         raise InputError(f"{source}: not a folder. Give --source the folder that holds the app's code.")
-    manifest, redactor = _new_manifest(options), Redactor(options)
+    manifest, redactor = _new_manifest(options), Redactor(options.secret_names, options.public_cookies)
     with new_case(out, manifest) as draft, Recording() as failing, Recording() as passing, _without_cycle_collection():
         files = _usable(_read(failing, paths, options, redactor, progress), paths, redactor)
         for file in _usable(_read(passing, healthy, options, redactor, progress), healthy, redactor) if healthy else ():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crosscause.errors import InputError
 from crosscause.ingest.limits import MAX_SOURCE_BYTES, MAX_SOURCE_FILE_BYTES, MAX_SOURCE_FILES, MIB
-from crosscause.ingest.redaction.redactor import Redactor
+from crosscause.redaction.redactor import Redactor
 
 _GENERATED = {"node_modules", "__pycache__", "venv", "dist", "target", "test-results", "playwright-report"}
 _KEY_FILES = re.compile(

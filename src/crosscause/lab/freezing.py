@@ -12,7 +12,6 @@ from crosscause.cases.recording import Recording
 from crosscause.cases.records import Change, Dependency
 from crosscause.ingest.importer import read_into
 from crosscause.ingest.options import ImportOptions
-from crosscause.ingest.redaction.redactor import Redactor
 from crosscause.ingest.report import ImportReport
 from crosscause.lab.browser.visit import Visit
 from crosscause.lab.concealing import Concealer
@@ -21,6 +20,7 @@ from crosscause.lab.running.local_app import VISITOR_COOKIE
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Collected
 from crosscause.lab.telemetry.otlp_receiver import save_batches
+from crosscause.redaction.redactor import Redactor
 
 if TYPE_CHECKING:
     from crosscause.lab.recorder import Run
@@ -35,7 +35,7 @@ class Freezer:
         self._topology = target.settings.topology if target else []
         public = target.settings.public_cookies if target else []
         self._options = ImportOptions(public_cookies=[VISITOR_COOKIE, *public] if self._local else public)
-        self._redactor = Redactor(self._options)
+        self._redactor = Redactor(self._options.secret_names, self._options.public_cookies)
         for secret in self._concealer.secrets:
             self._redactor.add_typed(secret)
 

@@ -8,8 +8,8 @@ from typing import Any
 from crosscause.agents.providers import ModelSettings
 from crosscause.analysis.locate.indexing import open_index
 from crosscause.cases.case import Case, Manifest, new_case
-from crosscause.ingest.redaction.redactor import Redactor
 from crosscause.progress import Progress, silent
+from crosscause.redaction.redactor import Redactor
 from crosscause.runs.single import ModelAnswer, investigate
 
 

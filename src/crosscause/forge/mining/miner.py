@@ -15,8 +15,8 @@ from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.files import read_bytes, write_atomically
 from crosscause.forge.mining.diff import Change, changed_files, changes, lines_at
-from crosscause.ingest.redaction.redactor import Redactor
 from crosscause.progress import Progress, silent
+from crosscause.redaction.redactor import Redactor
 from crosscause.review.labels import checked_author
 from crosscause.workspace.git import Clone
 from crosscause.workspace.repositories import find_revision, remember_clone, short_name

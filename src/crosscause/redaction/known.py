@@ -8,9 +8,9 @@ from urllib.parse import quote, quote_plus, unquote
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from crosscause.ingest.redaction.names import Kind, looks_random
-from crosscause.ingest.redaction.shapes import HOME_FOLDERS
-from crosscause.ingest.redaction.values import Secret
+from crosscause.redaction.names import Kind, looks_random
+from crosscause.redaction.shapes import HOME_FOLDERS
+from crosscause.redaction.values import Secret
 
 _WHOLE_WORDS_BELOW = 16
 _ESCAPE = re.compile(r"(?:%[0-9A-Fa-f]{2}|\\[nrt]|\\u[0-9A-Fa-f]{4})$")

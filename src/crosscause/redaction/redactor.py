@@ -1,7 +1,7 @@
 """Redacts whole recordings in two passes: learn every secret, then mask it wherever it appears."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,14 @@ from crosscause.cases.evidence import KINDS
 from crosscause.cases.recording import Pile, Recording
 from crosscause.cases.records import DomSnapshot, Journey, Request
 from crosscause.cases.tables import Spool
-from crosscause.ingest.options import DEFAULT_OPTIONS, ImportOptions
-from crosscause.ingest.redaction.fields import visit_record
-from crosscause.ingest.redaction.finder import FOLDED, Finder
-from crosscause.ingest.redaction.known import Known, parts_of
-from crosscause.ingest.redaction.masks import Masks
-from crosscause.ingest.redaction.names import Kind
-from crosscause.ingest.redaction.shapes import LOGIN_NAME, named_as_id
-from crosscause.ingest.redaction.values import Secret
 from crosscause.progress import Progress, silent
+from crosscause.redaction.fields import visit_record
+from crosscause.redaction.finder import FOLDED, Finder
+from crosscause.redaction.known import Known, parts_of
+from crosscause.redaction.masks import Masks
+from crosscause.redaction.names import Kind
+from crosscause.redaction.shapes import LOGIN_NAME, named_as_id
+from crosscause.redaction.values import Secret
 
 _TRACE_HEADERS = re.compile(r"(?i)traceparent|traceresponse|server-timing|b3|sentry-trace|x-b3-\w+|x-datadog-\w+-id")
 _NAMED_COOKIE = re.compile(r"[Cc]ookies\.(.+)")
@@ -30,8 +29,8 @@ _TYPED = re.compile(r"""(?i)\b(?:fill|type|enter)\b.*?(?:with )?(?:"(?P<double>.
 class Redactor:
     """Use one for recordings that will be compared, so that equal values get equal masks."""
 
-    def __init__(self, options: ImportOptions = DEFAULT_OPTIONS) -> None:
-        self._finder, self._masks = Finder(options), Masks()
+    def __init__(self, secret_names: Sequence[str] = (), public_cookies: Sequence[str] = ()) -> None:
+        self._finder, self._masks = Finder(secret_names, public_cookies), Masks()
         self._spreading: dict[str, Kind] = {}
         self._passwords: set[str] = set()
         self._trace_ids: set[str] = set()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
-from crosscause.ingest.redaction.names import Kind, kind_of_member, looks_generated, looks_random
+from crosscause.redaction.names import Kind, kind_of_member, looks_generated, looks_random
 
 
 class Value(NamedTuple):

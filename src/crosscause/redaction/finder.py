@@ -5,7 +5,7 @@ costs almost nothing, and the look at each place is bounded.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from urllib.parse import unquote
@@ -14,11 +14,10 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec.structs import replace
 
 from crosscause.cases.taxonomy import canonical
-from crosscause.ingest.options import ImportOptions
-from crosscause.ingest.redaction import names, shapes
-from crosscause.ingest.redaction.names import Kind, kind_of_name, looks_random
-from crosscause.ingest.redaction.syntax import Value, members_after, value_after
-from crosscause.ingest.redaction.values import Secret, secrets_in_value, shifted
+from crosscause.redaction import names, shapes
+from crosscause.redaction.names import Kind, kind_of_name, looks_random
+from crosscause.redaction.syntax import Value, members_after, value_after
+from crosscause.redaction.values import Secret, secrets_in_value, shifted
 
 Rule = Callable[[str, int], Iterable[Secret]]
 
@@ -41,11 +40,11 @@ _BEFORE_VALUE = ('"', "=", " =", ' "', "&", "%00", "%0a", "%0b", "%0d", "<")
 
 
 class Finder:
-    def __init__(self, options: ImportOptions) -> None:
-        self._public_cookies = tuple(options.public_cookies)
-        self._own_names = tuple(filter(None, map(canonical, options.secret_names)))
+    def __init__(self, secret_names: Sequence[str] = (), public_cookies: Sequence[str] = ()) -> None:
+        self._public_cookies = tuple(public_cookies)
+        self._own_names = tuple(filter(None, map(canonical, secret_names)))
         self.kind_of = lru_cache(maxsize=65_536)(self._kind_of)
-        triggers: dict[str, Rule] = dict.fromkeys(_name_triggers(options.secret_names), self._after_name)
+        triggers: dict[str, Rule] = dict.fromkeys(_name_triggers(secret_names), self._after_name)
         triggers |= {f"{before}{name}=": _in_query for before, name in product('&0" ', names.ONLY_IN_URLS)}
         triggers |= shapes.TRIGGERS
         self._rules = list(triggers.values())

@@ -6,7 +6,7 @@ import pytest
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import Log
 from crosscause.ingest.options import ImportOptions
-from crosscause.ingest.redaction.redactor import Redactor
+from crosscause.redaction.redactor import Redactor
 
 TOKEN, OTHER = "k8Jq2Zr7Lm0Xw4Tb9Yc1", "p3Vn5Hd6Gs8Fa2Ue7Ro4"
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.c2lnbmF0dXJlLXNpZ25hdHVyZQ"
@@ -15,7 +15,7 @@ BASIC = base64.b64encode(b"ann:hunter22").decode()
 
 @pytest.fixture(scope="module")
 def masked():
-    return Redactor(ImportOptions(public_cookies=["theme*"], secret_names=["X-Tenant-Proof"])).text
+    return Redactor(public_cookies=["theme*"], secret_names=["X-Tenant-Proof"]).text
 
 
 # Each secret stands between « and ».
@@ -190,8 +190,12 @@ def test_the_quick_search_of_stored_lines_misses_nothing():
     for text in texts:
         with Recording() as recording:
             recording.logs.extend([Log(service="cart", message=text)])
-            Redactor(options).redact(recording)
-            assert [log.message for log in recording.logs] == [Redactor(options).text(text)] != [text]
+            Redactor(options.secret_names, options.public_cookies).redact(recording)
+            assert (
+                [log.message for log in recording.logs]
+                == [Redactor(options.secret_names, options.public_cookies).text(text)]
+                != [text]
+            )
 
 
 def test_json_stays_json(masked):

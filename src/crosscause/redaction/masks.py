@@ -6,7 +6,7 @@ Masks are numbered in the order of first sight. Unlike a hash, a number tells no
 import re
 from collections import Counter
 
-from crosscause.ingest.redaction.names import Kind
+from crosscause.redaction.names import Kind
 
 _SIGNS = "*123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 # Digits stay digits, so that a JSON number stays one. Nines, since no card number starts with one.

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 from msgspec.structs import replace
 
-from crosscause.ingest.redaction.names import (
+from crosscause.redaction.names import (
     Kind,
     is_placeholder,
     is_verdict,

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from crosscause.ingest.redaction.names import looks_generated, looks_random
-from crosscause.ingest.redaction.values import Secret, basic_password, is_card_number, secrets_in_value, shifted
+from crosscause.redaction.names import looks_generated, looks_random
+from crosscause.redaction.values import Secret, basic_password, is_card_number, secrets_in_value, shifted
 
 _ISSUED_KEY = re.compile(
     r"eyJ[\w-]{8,8192}+\.[\w-]{0,16384}+(?:\.[\w-]{0,8192}+){1,3}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from crosscause.cases import records
-from crosscause.ingest.redaction.names import Kind
+from crosscause.redaction.names import Kind
 
 _TEXT_FIELDS: dict[type, tuple[str, ...]] = {
     records.Journey: ("name", "error"),

@@ -13,7 +13,7 @@ from crosscause.cases.recording import Recording
 from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Step, StorageItem
 from crosscause.errors import InputError
 from crosscause.ingest.importer import import_case, read_into
-from crosscause.ingest.redaction.masks import Masks
+from crosscause.redaction.masks import Masks
 from tests.support.exports import TRACE, entry, har, lines, otlp, span
 
 SESSION, OTHER = "u7Qx2Lp9Rt4Vb6Nm", "a1Zs3Ed5Rf7Tg9Yh"
