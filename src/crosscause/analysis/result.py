@@ -46,10 +46,33 @@ class ModelUse(BaseModel):
     dollars: float | None
 
 
+class FailedTest(BaseModel):
+    title: str
+    file: str | None = None
+    line: int | None = None
+    """Of the call that failed."""
+
+
+class PageSeen(BaseModel):
+    """The page that the test was on when it failed."""
+
+    url: str | None = None
+    title: str | None = None
+    notices: list[str] = []
+    """Alerts, dialogs and error texts that were visible."""
+
+
 class Analysis(BaseModel):
     format_version: int = 1
     verdict: Verdict
     summary: str
+    confidence: float = 0
+    """The probability that the verdict and its cause are right."""
+    next_step: str = ""
+    fingerprint: str = ""
+    """Equal for failures with one cause, across tests, routes and runs. Empty when no cause is known."""
+    test: FailedTest | None = None
+    page: PageSeen | None = None
     journey: str | None = None
     causes: list[RankedCause] = []
     alternatives: list[RankedCause] = []

@@ -12,6 +12,8 @@ HEADLINES = {
     "cause_found": "Cause found",
     "healthy": "Healthy",
     "stale_test": "Stale test",
+    "test_fault": "Fault in the test",
+    "setup_fault": "Fault in the set-up",
     "insufficient_evidence": "Not enough evidence",
 }
 _RULES = {

@@ -15,7 +15,14 @@ from crosscause.ingest.report import ImportReport
 from crosscause.viewer import diagnosis_wording as wording
 from crosscause.viewer.terminal.console import err, out, printable
 
-_COLOURS = {"cause_found": "red", "healthy": "green", "stale_test": "yellow", "insufficient_evidence": "yellow"}
+_COLOURS = {
+    "cause_found": "red",
+    "healthy": "green",
+    "stale_test": "yellow",
+    "test_fault": "yellow",
+    "setup_fault": "yellow",
+    "insufficient_evidence": "yellow",
+}
 _WIDEST = 110
 _MOST_PROBLEMS = 8
 
