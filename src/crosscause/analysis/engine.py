@@ -58,7 +58,13 @@ _SUREST_FROM_THE_BACKEND = 0.5
 """It does not say whose journey failed."""
 
 
-def analyse(evidence: Evidence, healthy: Evidence | None = None, components: Iterable[Component] = ()) -> Analysis:
+def analyse(
+    evidence: Evidence,
+    healthy: Evidence | None = None,
+    components: Iterable[Component] = (),
+    others: Iterable[Evidence] = (),
+) -> Analysis:
+    """`others` are other tests that passed: what also occurs in them is background."""
     return analyse_incident(Incident.of(evidence, healthy, components))
 
 
