@@ -1,0 +1,1 @@
+"""Possible causes of one failed step. They carry named features; `analysis.choice` weighs them."""

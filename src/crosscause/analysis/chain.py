@@ -1,0 +1,12 @@
+"""One step of an explanation, with the evidence that it rests on."""
+
+from typing import NamedTuple
+
+
+class Link(NamedTuple):
+    text: str
+    evidence_ids: tuple[str, ...] = ()
+
+
+def link(text: str, *evidence_ids: str | None) -> Link:
+    return Link(text, tuple(filter(None, evidence_ids)))
