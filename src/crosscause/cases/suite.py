@@ -13,6 +13,7 @@ from crosscause.cases.taxonomy import Strict
 from crosscause.cases.transaction import exclusively, finish_pending, transaction
 from crosscause.errors import InputError
 from crosscause.files import read_model, sha256_of, write_model
+from crosscause.files.outputs import SUITE, check_output
 from crosscause.progress import Progress, silent
 
 BUNDLED = Path(__file__).parent.parent / "suites"
@@ -59,8 +60,7 @@ class Suite:
         finish_pending(folder)
         if (folder / INDEX).exists():
             return cls.open(folder)
-        if folder.is_file():
-            raise InputError(f"{folder}: is a file. Give a folder for the suite.")
+        check_output(folder, SUITE)
         return cls(folder, _index(folder.resolve().name, {}))
 
     @property
@@ -143,7 +143,7 @@ class Suite:
                     shared.mkdir(exist_ok=True)
                     for path in filter(Path.exists, paths):
                         path.replace(shared / name)
-            for path in shared.glob("*"):
+            for path in shared.glob("[0-9a-f]" * 24 + "*"):  # Any other name is not ours.
                 if path.name not in copies:
                     path.unlink()
             for folder in sorted((self.folder / "cases").glob("[!.]*/**/"), reverse=True):
@@ -153,7 +153,8 @@ class Suite:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with exclusively(self.folder):
-            self.index = Suite.open_or_new(self.folder).index  # Another process may have changed it.
+            if (self.folder / INDEX).exists():  # Another process may have changed it.
+                self.index = Suite.open(self.folder).index
             yield
 
     def _store(self, cases: Sequence[tuple[Case, Label | None]]) -> None:

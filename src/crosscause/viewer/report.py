@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from crosscause.errors import InputError
 from crosscause.files import write_atomically
+from crosscause.files.outputs import PAGE, check_output
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
 from crosscause.viewer.documents import document, encode, image
@@ -37,8 +38,7 @@ def write_report(
     out: Path, library: Library, max_attempts: int, max_cases: int, progress: Progress = silent
 ) -> list[str]:
     """Hold at most so many attempts and cases in full. Returns what was left out."""
-    if out.is_dir():
-        raise InputError(f"{out}: is a folder. Give a file's name, such as report.html.")
+    check_output(out, PAGE)
     if library.queues and not (library.case_keys or library.board.runs):
         raise InputError("A report cannot hold a review queue, since a file cannot save labels. Use `crosscause view`.")
     report = _Report(library)

@@ -20,11 +20,13 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write runs as one HTML file that opens offline."""
+    from crosscause.files.outputs import PAGE, check_output
     from crosscause.viewer.library import Library
     from crosscause.viewer.report import write_report
     from crosscause.viewer.terminal.console import err, printable, progress_bar
     from crosscause.viewer.terminal.console import out as console
 
+    check_output(out, PAGE, paths)
     library = Library.open(paths, suite)
     for reason in library.skipped:
         err.print(printable(f"Skipped {reason}"), style="yellow", soft_wrap=True)

@@ -19,12 +19,14 @@ def command(
 ) -> None:
     """Call one evidence tool by hand, as an agent would."""
     from crosscause.cases.suite import find_case
-    from crosscause.files import write_atomically
+    from crosscause.files.outputs import OutputFile, check_output, write_output
     from crosscause.tools.toolbox import Toolbox
     from crosscause.tools.toolset import Toolset
     from crosscause.viewer.terminal.tools import print_result, print_specs
 
     opened = find_case(case)
+    own = opened.manifest.files
+    check_output(image, OutputFile("a screenshot", copies=own.values()), map(opened.path, own))
     with Toolbox(opened, Toolset.parse(toolset, "full") if toolset else Toolset.widest(opened)) as toolbox:
         if name is None:
             (print_json if as_json else print_specs)(toolbox.specs)
@@ -33,7 +35,7 @@ def command(
     if result.is_error:
         raise InputError(result.text)
     if result.image and image:
-        write_atomically(image, result.image.data)
+        write_output(image, result.image.data)
     if as_json:
         picture = result.image and {"media_type": result.image.media_type, "base64": result.image.base64}
         print_json({"text": result.text, "evidence_ids": result.evidence_ids, "image": picture, "data": result.data})
