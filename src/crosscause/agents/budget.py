@@ -8,6 +8,7 @@ from pydantic import Field
 
 from crosscause.cases.attempt import Usage
 from crosscause.cases.taxonomy import Strict
+from crosscause.money import dollars
 
 DEFAULT_TURNS = 15
 DEFAULT_SECONDS = 900
@@ -44,9 +45,10 @@ class Purse:
         tokens = self._spent_tokens + sum(usage.tokens for usage in wanted)
         if self.tokens is not None and tokens > self.tokens:
             return f"{self._spent_tokens:,} of {self.tokens:,} tokens are spent, and more could reach {tokens:,}"
-        dollars = self._spent_dollars + sum(usage.dollars or 0 for usage in wanted)
-        if self.dollars is not None and dollars > self.dollars:
-            return f"${self._spent_dollars:.4f} of ${self.dollars:g} is spent, and more could reach ${dollars:.4f}"
+        cost = self._spent_dollars + sum(usage.dollars or 0 for usage in wanted)
+        if self.dollars is not None and cost > self.dollars:
+            spent = f"{dollars(self._spent_dollars)} of {dollars(self.dollars)}"
+            return f"{spent} is spent, and more could reach {dollars(cost)}"
         return None
 
     @asynccontextmanager

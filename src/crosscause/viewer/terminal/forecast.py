@@ -1,9 +1,9 @@
 """The answer to `eval --dry-run`."""
 
+from crosscause.money import dollars
 from crosscause.plurals import several
 from crosscause.runs.forecast import Forecast
 from crosscause.viewer.terminal.console import out
-from crosscause.viewer.terminal.scores import dollars
 
 
 def print_forecast(forecast: Forecast) -> None:

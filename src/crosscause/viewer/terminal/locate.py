@@ -26,7 +26,7 @@ def print_location(location: Location, index: Index) -> None:
 
 
 def print_model_answer(answer: "ModelAnswer", source: Path) -> None:
-    from crosscause.viewer.terminal.scores import dollars
+    from crosscause.money import dollars
 
     for number, block in enumerate(answer.diagnosis.blocks, 1):
         path = (source / block.file.replace("\0", "")).resolve()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from rich.text import Text
 
+from crosscause.money import dollars
 from crosscause.plurals import several
 from crosscause.runs.results import Comparison, Summary
 from crosscause.scoring.intervals import Estimate
@@ -57,10 +58,6 @@ def _note_false_certainty(headline: Estimate | None) -> None:
 def _who(summary: Summary) -> str:
     model = f" with {summary.model}" if summary.model else ""
     return printable(f"{summary.agent}{model}, toolset {summary.toolset or 'none'}")
-
-
-def dollars(amount: float | None) -> str:
-    return "unknown" if amount is None else f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
 
 
 def _cost_line(cost: Cost) -> str:

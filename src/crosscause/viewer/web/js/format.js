@@ -22,7 +22,9 @@ export function compact(value) {
 
 export function dollars(amount) {
   if (missing(amount)) return "unknown";
-  return `$${amount.toFixed(amount >= 0.1 ? 2 : amount ? 4 : 0)}`;
+  if (amount > 0 && amount < 0.0001) return "<$0.0001";
+  const digits = amount >= 0.1 ? 2 : amount ? 4 : 0;
+  return `$${amount.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits })}`;
 }
 
 const UNITS = [
