@@ -30,19 +30,65 @@ class Step(Record, kw_only=True):
     selector: str | None = None
     page_url: str | None = None
     error: str | None = None
+    """The runner's whole message, with its call log. A passed step has one if the test caught it and went on."""
+    method: str | None = None
+    """Playwright's name for the call or matcher, such as `goto`, `click`, `fetch` or `toHaveText`."""
+    value: str | None = None
+    """The address opened or requested, the key pressed, the option chosen or the value expected. Never typed text."""
+    negated: bool = False
+    actor: Literal["page", "api", "code"] = "page"
+    """`api` is the test's own HTTP client, and `code` is a call that did not reach the browser."""
+    phase: Literal["setup", "test", "teardown"] = "test"
+    within: list[str] = []
+    """The titles of the hooks, fixtures and `test.step`s around it, outermost first."""
+    file: str | None = None
+    line: int | None = None
 
 
-class Journey(Struct, kw_only=True):
+class PageEvent(Struct, kw_only=True, omit_defaults=True):
+    """A native dialog, a new tab, a download or a closed page."""
+
+    time_ns: int | None = None
+    kind: Literal["alert", "confirm", "prompt", "beforeunload", "popup", "download", "close"]
+    text: str = ""
+    """The dialog's message, the tab's address or the file's name."""
+    handled: bool = False
+    """Whether the test answered the dialog. Playwright dismisses any other."""
+
+
+class Journey(Struct, kw_only=True, omit_defaults=True):
     """What the test runner saw."""
 
     name: str
     status: Literal["passed", "failed", "unknown"]
     error: str | None = None
     steps: list[Step] = []
+    file: str | None = None
+    line: int | None = None
+    """Where the test is declared."""
+    source: str | None = None
+    """The lines of test code around the failure, numbered, with `>` before the one that failed."""
+    expected_to_fail: bool = False
+    """It is marked `test.fail()`. `status` is the runner's verdict, so it is `passed` if the test did fail."""
+    browser: str | None = None
+    language: str | None = None
+    base_url: str | None = None
+    viewport: tuple[int, int] | None = None
+    saved_sign_in: bool = False
+    """The browser started with stored cookies or local storage."""
+    events: list[PageEvent] = []
 
     @property
     def failed_step(self) -> Step | None:
         return next((step for step in self.steps if step.status == "failed"), None)
+
+
+class SocketMessage(Struct, kw_only=True, omit_defaults=True):
+    """One text frame of a WebSocket."""
+
+    time_ns: int | None = None
+    sent: bool = False
+    text: str
 
 
 class Request(Record, kw_only=True):
@@ -65,6 +111,9 @@ class Request(Record, kw_only=True):
     response_body: str | None = None
     response_bytes: int | None = None
     media_type: str | None = None
+    sent_by: Literal["page", "frame", "test"] = "page"
+    """`frame` is an iframe, and `test` is the test's own HTTP client."""
+    messages: list[SocketMessage] = []
 
     def request_header(self, name: str) -> str | None:
         return _header(self.request_headers, name)
@@ -98,12 +147,20 @@ class Screenshot(Record, kw_only=True):
     """Set by `Recording.add_screenshot`."""
 
 
+class FrameSnapshot(Struct, kw_only=True, omit_defaults=True):
+    """The HTML of an iframe. The `<iframe>` that holds it has its place in the list as `data-frame`."""
+
+    url: str | None = None
+    content: str
+
+
 class DomSnapshot(Record, kw_only=True):
     time_ns: int | None = None
     step: int | None = None
     url: str | None = None
     format: Literal["aria", "html"] = "aria"
     content: str
+    frames: list[FrameSnapshot] = []
 
 
 class StorageItem(Record, kw_only=True):
