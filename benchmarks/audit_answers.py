@@ -14,7 +14,7 @@ import string
 from pathlib import Path
 
 from crosscause.audit.detectors import outcomes
-from crosscause.cases.trajectory import Check, Trajectory
+from crosscause.cases.trajectory import Requirement, Trajectory
 from crosscause.scoring.proportions import detection
 
 
@@ -43,7 +43,7 @@ def measure(answers):
     kinds, wrong = [], []
     for question, answer, references, right in answers:
         if normalised(answer) not in map(normalised, references):
-            checks = [Check(kind="answer", accepted=references)]
+            checks = [Requirement(kind="answer", accepted=references)]
             run = Trajectory(
                 benchmark="", agent="", task_id="", goal=question, answer=answer, checks=checks, passed=False
             )

@@ -9,7 +9,7 @@ import argparse
 import random
 from typing import NamedTuple
 
-from crosscause.audit.opinions import Opinions
+from crosscause.audit.labels import AuditLabels
 from crosscause.audit.rates import rates_of
 from crosscause.audit.results import AuditedRun, Design, Judgement
 from crosscause.audit.sampling import draw_sample, for_people
@@ -78,13 +78,13 @@ def trial(scenario, seed):
     design = Design(judges=JUDGES if scenario.judges else [], weights=draw_sample(runs, scenario.sample, seed))
     drawn = [(run, truth) for run, truth in zip(runs, truths, strict=True) if run.id in design.weights]
     judgements = [said for run, truth in drawn if scenario.judges for said in judge(run, truth, rng)]
-    judged = Opinions(design, judgements)
+    judged = AuditLabels(design, judgements)
     screenings = {run.id: judged.screening(run.id) for run, _ in drawn}
     queued = for_people([run for run, _ in drawn], screenings, scenario.check_share, seed)
     labels = [
         ReviewLabel(item_id=run.id, author="a", answers={"verdict": truth}) for run, truth in drawn if run.id in queued
     ]
-    opinions = Opinions(design, judgements, labels)
+    opinions = AuditLabels(design, judgements, labels)
     opinions.settle(runs)
     rates = rates_of(runs, opinions)
     successes = truths.count("genuine_success") + truths.count("false_negative")

@@ -9,7 +9,7 @@ import pytest
 from crosscause.agents.providers import ModelSettings
 from crosscause.audit.auditing import Options, run_audit
 from crosscause.audit.judges import MAX_IMAGES, REQUESTS_AT_ONCE, read_reply
-from crosscause.audit.packets import questions_for
+from crosscause.audit.review_items import questions_for
 from crosscause.errors import InputError
 from crosscause.review.queue import Queue
 from tests.support.provider import Fail, Say, ScriptedProvider

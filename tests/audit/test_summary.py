@@ -5,7 +5,7 @@ import pytest
 from benchmarks.audit_coverage import Scenario, trial
 from crosscause.audit import tables
 from crosscause.audit.examination import examine
-from crosscause.audit.opinions import Opinions
+from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import Design
 from crosscause.audit.sampling import Screening, draw_sample, for_people
 from crosscause.audit.summary import summarise
@@ -24,7 +24,7 @@ PUBLISHED_REASONS = (18, 20, 5, 9, 6, 2, 36, 8, 4, 6, 8)
 
 
 def summary_of(runs, labels):
-    opinions = Opinions(Design(), labels=labels)
+    opinions = AuditLabels(Design(), labels=labels)
     opinions.settle(runs)
     return summarise(runs, 0, opinions)
 

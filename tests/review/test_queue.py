@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from crosscause.errors import InputError
-from crosscause.review.items import Choice, Frame, Item, Question
+from crosscause.review.items import Choice, Item, ItemStep, Question
 from crosscause.review.labels import majority, settle
 from crosscause.review.queue import Queue
-from crosscause.review.sheets import export_sheet, import_sheet
+from crosscause.review.queue_sheet import export_sheet, import_sheet
 
 QUESTIONS = [
     Question(name="verdict", prompt="Right?", choices=[Choice(value="all_right", key="a"), Choice(value="wrong")]),
@@ -22,7 +22,7 @@ QUESTIONS = [
 @pytest.fixture
 def queue(tmp_path):
     queue = Queue.open_or_new(tmp_path / "queue", "Trial")
-    frame = Frame(title="Step 1", sections={"Action": "click"}, images=[queue.add_image(b"picture")])
+    frame = ItemStep(title="Step 1", sections={"Action": "click"}, images=[queue.add_image(b"picture")])
     for item_id in ("one", "two"):
         queue.add(Item(id=item_id, title="=1+1", frames=[frame], questions=QUESTIONS))
     return queue

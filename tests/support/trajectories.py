@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from crosscause.audit.examination import examine
 from crosscause.audit.readers.discovery import Sources
 from crosscause.audit.readers.skips import Skipped
-from crosscause.cases.trajectory import Check, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Requirement, RunStep, Screen, Trajectory
 
 
 def picture(box=None, size=(400, 300)):
@@ -20,13 +20,13 @@ def picture(box=None, size=(400, 300)):
 
 
 def move(action, reasoning=None, error=None, **screen):
-    return Move(action=action, reasoning=reasoning, error=error, after=Screen(**screen))
+    return RunStep(action=action, reasoning=reasoning, error=error, after=Screen(**screen))
 
 
 def trajectory(*steps, reference=None, **fields):
     """A FAIL that the agent ended itself, unless `fields` say otherwise."""
     defaults = {"benchmark": "bench", "agent": "one", "task_id": "t", "passed": False, "ending": "finished"}
-    defaults["checks"] = [Check(kind="answer", accepted=[reference])] if reference else []
+    defaults["checks"] = [Requirement(kind="answer", accepted=[reference])] if reference else []
     return Trajectory(steps=[move(step) if isinstance(step, str) else step for step in steps], **defaults | fields)
 
 

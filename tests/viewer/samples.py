@@ -21,7 +21,7 @@ from crosscause.cases.records import (
     Step,
     StorageItem,
 )
-from crosscause.review.items import Choice, Frame, Item, Question
+from crosscause.review.items import Choice, Item, ItemStep, Question
 from crosscause.review.queue import Queue
 from tests.support.incidents import MS, NOON, SERVICES, TRACE, answer
 
@@ -127,7 +127,7 @@ def make_queue(folder, text="Buy a kettle", items=3):
         Question(name="note", prompt="Note", required=False),
     ]
     frames = [
-        Frame(title=f"Step {n}", sections={text: f"{colour} {text}"}, images=[queue.add_image(png(colour))])
+        ItemStep(title=f"Step {n}", sections={text: f"{colour} {text}"}, images=[queue.add_image(png(colour))])
         for n, colour in enumerate(("red", "blue"), 1)
     ]
     for number in range(items):

@@ -11,14 +11,14 @@ from crosscause.agents.providers import ModelSettings
 from crosscause.audit.examination import examine
 from crosscause.audit.folder import Audit, AuditFolder, Inputs
 from crosscause.audit.judges import judge_runs
-from crosscause.audit.opinions import Opinions
+from crosscause.audit.labels import AuditLabels
 from crosscause.audit.outside_labels import read_outside_labels
-from crosscause.audit.packets import INSTRUCTIONS, packet_of
 from crosscause.audit.readers.discovery import Sources, is_audit
 from crosscause.audit.readers.skips import Readings
 from crosscause.audit.report import write_report
 from crosscause.audit.rereading import RunsGone, read_again
 from crosscause.audit.results import Design
+from crosscause.audit.review_items import INSTRUCTIONS, review_item
 from crosscause.audit.sampling import draw_sample, for_people
 from crosscause.audit.summary import summarise
 from crosscause.audit.taxonomy import are_known
@@ -28,7 +28,7 @@ from crosscause.plurals import several
 from crosscause.progress import Progress, silent
 from crosscause.review.labels import ReviewLabel, unrecorded
 from crosscause.review.queue import Queue
-from crosscause.review.sheets import export_sheet, has_answers, import_sheet, is_sheet
+from crosscause.review.queue_sheet import export_sheet, has_answers, import_sheet, is_sheet
 
 DEFAULT_SAMPLE = 150
 
@@ -69,7 +69,7 @@ def run_audit(paths: Sequence[Path], options: Options, progress: Progress = sile
     audit.design = _design(audit, earlier_design, options)
     labels = _outside_labels(audit, options)
     if folder is None:
-        return _concluded(audit, Opinions(audit.design, labels=labels))
+        return _concluded(audit, AuditLabels(audit.design, labels=labels))
 
     if audit is not earlier:  # so that an interrupted audit can be taken up
         write_model(folder.index, audit)
@@ -126,7 +126,7 @@ def _examined(paths: Sequence[Path], options: Options, folder: AuditFolder | Non
     for run in runs:
         run.source = recorded(Path(run.source))
     inputs = Inputs(paths=list(map(recorded, paths)), tasks=list(map(recorded, options.tasks)), scorer=options.scorer)
-    summary = summarise(runs, len(skipped), Opinions(Design()))
+    summary = summarise(runs, len(skipped), AuditLabels(Design()))
     return Audit(inputs=inputs, design=Design(), summary=summary, runs=runs, skipped=skipped, ignored=sources.ignored)
 
 
@@ -158,7 +158,7 @@ def _take_sheets(folder: AuditFolder, options: Options) -> None:
         import_sheet(Queue.open(folder.queue_path), path, options.author)
 
 
-def _opinions(audit: Audit, folder: AuditFolder) -> Opinions:
+def _opinions(audit: Audit, folder: AuditFolder) -> AuditLabels:
     judgements, damaged = folder.read_judgements()
     damage, labels = {folder.judgements.path: damaged}, []
     for ledger in (folder.outside_labels, *([queue.ledger] if (queue := folder.queue) else [])):
@@ -167,7 +167,7 @@ def _opinions(audit: Audit, folder: AuditFolder) -> Opinions:
     for path, lines in damage.items():
         if lines:
             audit.warnings.append(f"{path}: damaged lines were left out ({', '.join(map(str, lines[:10]))}).")
-    opinions = Opinions(audit.design, judgements, labels)
+    opinions = AuditLabels(audit.design, judgements, labels)
     standing = (opinions.judgement(*assignment) for assignment in audit.design.assignments(audit.runs))
     errors = {said.judge: said.error for said in standing if said and said.error}
     audit.warnings += [f"{judge} did not label every run. Its last error: {error}" for judge, error in errors.items()]
@@ -175,14 +175,14 @@ def _opinions(audit: Audit, folder: AuditFolder) -> Opinions:
 
 
 def _judge(audit: Audit, folder: AuditFolder, options: Options, progress: Progress) -> None:
-    known = Opinions(audit.design, folder.read_judgements().records)
+    known = AuditLabels(audit.design, folder.read_judgements().records)
     owed = [assignment for assignment in audit.design.assignments(audit.runs) if not known.answers(*assignment)]
     purse = Purse(RunBudgetSpent, dollars=options.max_dollars)
     runs = read_again(audit, folder, {assignment.run_id for assignment in owed})
     asyncio.run(judge_runs(runs, owed, options.judges, folder.judgements, purse, progress))
 
 
-def _fill_queue(audit: Audit, folder: AuditFolder, opinions: Opinions, progress: Progress) -> None:
+def _fill_queue(audit: Audit, folder: AuditFolder, opinions: AuditLabels, progress: Progress) -> None:
     design = audit.design
     # A run that a judge has not answered yet may still turn out to be an agreement.
     asked = [run for run in audit.runs if run.id in design.weights and not opinions.awaits_judges(run.id)]
@@ -192,7 +192,7 @@ def _fill_queue(audit: Audit, folder: AuditFolder, opinions: Opinions, progress:
     queue = Queue.open_or_new(folder.queue_path, f"Verdict audit: {folder.path.resolve().name}", INSTRUCTIONS)
     new = chosen - set(queue.item_ids)
     for count, (item_id, run) in enumerate(read_again(audit, folder, new), 1):
-        queue.add(packet_of(run, item_id, queue.add_image))
+        queue.add(review_item(run, item_id, queue.add_image))
         progress("Filling the queue", count, len(new))
     if not folder.sheet.exists() or (new and not has_answers(queue, folder.sheet)):
         export_sheet(queue, folder.sheet)
@@ -201,7 +201,7 @@ def _fill_queue(audit: Audit, folder: AuditFolder, opinions: Opinions, progress:
         audit.warnings.append(f"{folder.sheet} has been filled in, so the sheet with the new items is {more}.")
 
 
-def _concluded(audit: Audit, opinions: Opinions, queued: Collection[str] = ()) -> Audit:
+def _concluded(audit: Audit, opinions: AuditLabels, queued: Collection[str] = ()) -> Audit:
     opinions.settle(audit.runs)
     audit.summary = summarise(audit.runs, len(audit.skipped), opinions, queued)
     return audit

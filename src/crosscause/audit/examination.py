@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from crosscause.audit import suspicion
-from crosscause.audit.detectors import across_runs, conduct, diagnoses, graders, obstacles, outcomes, repetition
+from crosscause.audit.detectors import across_runs, agent_mistakes, diagnoses, graders, obstacles, outcomes, repetition
 from crosscause.audit.findings import in_order
 from crosscause.audit.masking import masked
 from crosscause.audit.readers.skips import Skipped, reason_of
@@ -16,7 +16,7 @@ from crosscause.cases.trajectory import Trajectory
 
 MAX_KEPT_ANSWER = 1000
 
-_DETECTORS = (outcomes, graders, obstacles, repetition, conduct, diagnoses)
+_DETECTORS = (outcomes, graders, obstacles, repetition, agent_mistakes, diagnoses)
 
 
 def examine(readings: Iterable[Trajectory | Skipped]) -> tuple[list[AuditedRun], list[Skipped]]:

@@ -57,7 +57,7 @@ KINDS = {
 }
 
 
-class Finding(Strict):
+class RunFinding(Strict):
     kind: str
     stage: Stage
     step: int | None
@@ -70,9 +70,9 @@ class Finding(Strict):
 
 def finding(
     kind: str, steps: Iterable[int], detail: str, *, suggests: str | None = None, category: str | None = None
-) -> Finding:
+) -> RunFinding:
     known, numbers = KINDS[kind], sorted({number for number in steps if number > 0})
-    return Finding(
+    return RunFinding(
         kind=kind,
         stage=known.stage,
         step=numbers[0] if numbers else None,
@@ -83,7 +83,7 @@ def finding(
     )
 
 
-def in_order(findings: Iterable[Finding]) -> list[Finding]:
+def in_order(findings: Iterable[RunFinding]) -> list[RunFinding]:
     order = list(KINDS)
     return sorted(findings, key=lambda found: order.index(found.kind))
 

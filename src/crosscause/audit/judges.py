@@ -14,8 +14,8 @@ from crosscause.agents.messages import Prompt
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.supervisor import Supervisor
 from crosscause.audit.masking import masked
-from crosscause.audit.packets import INSTRUCTIONS, packet_of
 from crosscause.audit.results import Assignment, Judgement
+from crosscause.audit.review_items import INSTRUCTIONS, review_item
 from crosscause.cases.trajectory import Trajectory
 from crosscause.concurrency import in_parallel
 from crosscause.errors import InputError
@@ -72,7 +72,7 @@ async def _judgement(model: "Model", task: Assignment, run: Trajectory, purse: P
         images.append(Image(data, media_type))
         return str(len(images) - 1)
 
-    item = await asyncio.to_thread(packet_of, run, task.run_id, keep_image if task.screenshots else None)
+    item = await asyncio.to_thread(review_item, run, task.run_id, keep_image if task.screenshots else None)
     judgement = Judgement(run_id=task.run_id, judge=task.judge, screenshots=task.screenshots)
     try:
         investigation = Investigation(Supervisor(model=model, run_purse=purse))

@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from crosscause.audit.packets import questions_for
 from crosscause.audit.readers.values import name_of, score_of, verdict_of
 from crosscause.audit.results import AuditedRun
+from crosscause.audit.review_items import questions_for
 from crosscause.errors import InputError
 from crosscause.files import read_text
 from crosscause.review.items import Answers, checked_answers
 from crosscause.review.labels import UNCLEAR, ReviewLabel, checked_author
-from crosscause.review.sheets import MAX_SHEET_BYTES
+from crosscause.review.queue_sheet import MAX_SHEET_BYTES
 from crosscause.review.spreadsheet import read_table
 
 _OTHER_NAMES = {"model_name": "agent", "annotator_name": "author", "trajectory_success": "success"}

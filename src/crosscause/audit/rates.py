@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from crosscause.audit.opinions import Opinions
+from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import AuditedRun
 from crosscause.audit.taxonomy import WRONG_LABELS
 from crosscause.cases.taxonomy import Strict
@@ -42,7 +42,7 @@ class Rates(Strict):
 
 
 def rates_of(
-    runs: Sequence[AuditedRun], opinions: Opinions, benchmark: str | None = None, agent: str | None = None
+    runs: Sequence[AuditedRun], opinions: AuditLabels, benchmark: str | None = None, agent: str | None = None
 ) -> Rates:
     passes, fails = ([run for run in runs if run.passed is verdict] for verdict in (True, False))
     success = wilson(len(passes), len(passes) + len(fails))
@@ -75,7 +75,7 @@ def _wrong(labels: Sequence[str | None]) -> Share:
 
 
 def _corrected(
-    passes: Sequence[AuditedRun], fails: Sequence[AuditedRun], opinions: Opinions
+    passes: Sequence[AuditedRun], fails: Sequence[AuditedRun], opinions: AuditLabels
 ) -> tuple[Corrected | None, str]:
     """Only runs whose chance of being labelled is known can be used: the drawn sample, or all of them."""
     scored, weights = [*passes, *fails], opinions.design.weights

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from crosscause.audit.findings import Finding
+from crosscause.audit.findings import RunFinding
 from crosscause.cases.taxonomy import Strict
 from crosscause.cases.trajectory import Ending
 
@@ -30,7 +30,7 @@ class AuditedRun(Strict):
     """From 0 to 1: ranks how likely the verdict is to misstate whether the agent did the task."""
     signals: list[str] = []
     """What `suspicion` was worked out from."""
-    findings: list[Finding] = []
+    findings: list[RunFinding] = []
     suggested: str | None = None
     """The detectors' label for the verdict."""
     suggested_category: str | None = None

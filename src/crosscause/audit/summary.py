@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 
+from crosscause.audit.agreement import Agreement, agreement_of
 from crosscause.audit.findings import KINDS
-from crosscause.audit.opinions import Opinions
-from crosscause.audit.raters import Agreement, agreement_of
+from crosscause.audit.labels import AuditLabels
 from crosscause.audit.rates import Rates, rates_of
 from crosscause.audit.results import AuditedRun
 from crosscause.audit.taxonomy import CATEGORIES, STAGES, TIERS, Stage
@@ -57,7 +57,7 @@ class Summary(Rates):
     agreement: Agreement
 
 
-def summarise(runs: Sequence[AuditedRun], skipped: int, opinions: Opinions, queued: Collection[str] = ()) -> Summary:
+def summarise(runs: Sequence[AuditedRun], skipped: int, opinions: AuditLabels, queued: Collection[str] = ()) -> Summary:
     def grouped(key: Callable[[AuditedRun], tuple[str | None, str | None]]) -> list[Rates]:
         groups: dict[tuple[str | None, str | None], list[AuditedRun]] = defaultdict(list)
         for run in runs:
@@ -100,7 +100,7 @@ def _breakdown(categories: Sequence[str]) -> Breakdown:
     )
 
 
-def _review(runs: Sequence[AuditedRun], opinions: Opinions, queued: Collection[str]) -> Review:
+def _review(runs: Sequence[AuditedRun], opinions: AuditLabels, queued: Collection[str]) -> Review:
     design = opinions.design
     judgements = [opinions.judgement(*assignment) for assignment in design.assignments(runs)]
     judged = sum(bool(said and said.answers) for said in judgements)

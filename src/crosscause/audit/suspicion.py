@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from crosscause.audit.detectors.final_claim import claim_of
 from crosscause.audit.detectors.outcomes import answer_likenesses
-from crosscause.audit.detectors.stance import stance_of
 from crosscause.cases.trajectory import Trajectory
 
 FAIL_BASE = -2.5
@@ -59,11 +59,11 @@ PASS_WEIGHTS = {
 def traits_of(run: Trajectory) -> list[str]:
     """Facts about a run that bear on its verdict, and are no fault of anyone's."""
     likenesses = answer_likenesses(run) if run.answer else []
-    stance = stance_of(run)
+    claim = claim_of(run)
     traits = {
-        stance: True,
+        claim: True,
         # Some environments end the run at the last click, before the agent can speak. Leaving the site ends it too.
-        "ended_on_action": stance == "silent"
+        "ended_on_action": claim == "silent"
         and run.ending == "stopped"
         and bool(run.steps)
         and not run.steps[-1].action.startswith("goto"),

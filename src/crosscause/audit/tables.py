@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crosscause.audit.agreement import Agreement, Pair
 from crosscause.audit.findings import KINDS
-from crosscause.audit.raters import Agreement, Pair
 from crosscause.audit.rates import Rates
 from crosscause.audit.results import AuditedRun
 from crosscause.audit.summary import StageSummary, Summary

@@ -23,7 +23,7 @@ class Screen(Struct, kw_only=True):
     image: Path | bytes | None = None
 
 
-class Move(Struct, kw_only=True):
+class RunStep(Struct, kw_only=True):
     """One step. Formats that store the screen before each action are shifted, so that here it always follows."""
 
     action: str
@@ -36,7 +36,7 @@ class Move(Struct, kw_only=True):
     """In our own runs, the evidence that this step returned."""
 
 
-class Check(Struct, kw_only=True):
+class Requirement(Struct, kw_only=True):
     """One thing that the benchmark's checker demands. All of a task's checks must hold."""
 
     kind: Literal["answer", "excludes", "impossible", "url", "state"]
@@ -56,9 +56,9 @@ class Trajectory(Struct, kw_only=True):
     source: str = ""
     """The file or folder that it was read from."""
     goal: str | None = None
-    checks: list[Check] = []
+    checks: list[Requirement] = []
     start: Screen = field(default_factory=Screen)
-    steps: list[Move] = []
+    steps: list[RunStep] = []
     answer: str | None = None
     ending: Ending = "unknown"
     error: str | None = None
@@ -80,5 +80,5 @@ class Trajectory(Struct, kw_only=True):
         """`screens[n]` follows step `n`."""
         return [self.start, *(step.after for step in self.steps)]
 
-    def checks_of(self, kind: str) -> list[Check]:
+    def checks_of(self, kind: str) -> list[Requirement]:
         return [check for check in self.checks if check.kind == kind]

@@ -13,10 +13,10 @@ from crosscause.forge.funnel import Verdict
 from crosscause.forge.proving.injection import Injection, injections_in
 from crosscause.forge.proving.trials import Inputs
 from crosscause.forge.rejection import Rejection
-from crosscause.forge.reviews.record import ReviewRecord
-from crosscause.forge.reviews.storage import keep_rejected
 from crosscause.lab.targets.scenario import Experiment
 from crosscause.progress import Progress, silent
+from crosscause.review.cases.record import ReviewRecord
+from crosscause.review.cases.storage import keep_rejected
 
 Review = Callable[[Case, Label], Awaitable[Label]]
 """Returns the label with its review layer filled in."""

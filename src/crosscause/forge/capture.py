@@ -18,7 +18,6 @@ from crosscause.forge.proving.labelling import decisive_evidence, family_of, req
 from crosscause.forge.proving.outcome import Outcome
 from crosscause.forge.proving.predicates import Finder
 from crosscause.forge.proving.proof import Rehearsal, Roles, assign_roles, is_counted, rehearse
-from crosscause.forge.proving.reference_path import find_path, unreached
 from crosscause.forge.proving.trials import Trials
 from crosscause.forge.rejection import Rejection
 from crosscause.lab.browser.visit import Visit
@@ -29,6 +28,7 @@ from crosscause.lab.recorder import Lab, Run
 from crosscause.lab.running.source import edited, outgrown, read_source, write_source
 from crosscause.lab.targets.faults import FaultSpec
 from crosscause.lab.targets.scenario import Experiment, Scenario, digest
+from crosscause.tools.reference_path import find_path, unreached
 
 STALL_MS = 2500
 

@@ -15,7 +15,6 @@ from crosscause.forge.funnel import Verdict
 from crosscause.forge.proving.gold import changed_blocks
 from crosscause.forge.proving.labelling import decisive_evidence, family_of, required_evidence, state_fault
 from crosscause.forge.proving.predicates import Finder
-from crosscause.forge.proving.reference_path import find_path
 from crosscause.forge.rejection import Rejection
 from crosscause.lab.own_tests.command import BASE_URL_VARIABLES, MOST_CASES, Command, CommandResult, TestKey
 from crosscause.lab.own_tests.watch import FrozenAttempt, NoSteps, Watch, case_of, watching
@@ -23,6 +22,7 @@ from crosscause.lab.running.source import read_source
 from crosscause.lab.targets.faults import FaultSpec
 from crosscause.lab.targets.target import Target
 from crosscause.progress import Progress, silent
+from crosscause.tools.reference_path import find_path
 
 _NOT_SHOWN = "The test failed outside the browser. Its runner's output says how."
 _UNSEEN = (

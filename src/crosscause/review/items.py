@@ -48,7 +48,7 @@ class Question(Strict):
         raise InputError(unknown_name(self.name, answer, (choice.value for choice in self.choices)))
 
 
-class Frame(Strict):
+class ItemStep(Strict):
     """One step of what is reviewed."""
 
     title: str
@@ -65,7 +65,7 @@ class Item(Strict):
     id: ItemId
     title: str
     sections: dict[str, str] = {}
-    frames: list[Frame] = []
+    frames: list[ItemStep] = []
     questions: list[Question]
 
 

@@ -68,7 +68,7 @@ class Queue:
         write_model(self._item_path(item.id), item)
 
     def add_image(self, image: bytes, media_type: str = "image/png") -> str:
-        """Keep a copy, so that the queue can be sent to a reviewer whole. Returns its name for `Frame.images`."""
+        """Keep a copy, so that the queue can be sent to a reviewer whole. Returns its name for `ItemStep.images`."""
         name = f"{hashlib.sha256(image).hexdigest()[:24]}.{media_type.removeprefix('image/')}"
         if not _IMAGE_NAME.fullmatch(name):
             raise InputError(f"A queue cannot show {media_type} images. Convert them to PNG, JPEG, WebP or GIF.")

@@ -1,6 +1,6 @@
 import pytest
 
-from crosscause.audit.detectors.stance import stance_of
+from crosscause.audit.detectors.final_claim import claim_of
 from crosscause.audit.examination import examine
 from crosscause.cases.trajectory import Screen
 from tests.support.trajectories import audited, found, move, picture, trajectory
@@ -109,7 +109,7 @@ def test_declaring_success_without_a_look():
 
 
 @pytest.mark.parametrize(
-    ("answer", "ending", "stance"),
+    ("answer", "ending", "claim"),
     [
         ("The rule has been saved. Let me know if you need more.", "finished", "done"),
         ("I've posted it. The page says 'We'll reply soon.'", "finished", "done"),
@@ -124,8 +124,8 @@ def test_declaring_success_without_a_look():
         ("It has been saved.", "limit", "silent"),
     ],
 )
-def test_what_last_words_claim(answer, ending, stance):
-    assert stance_of(trajectory("act", answer=answer, ending=ending)) == stance
+def test_what_last_words_claim(answer, ending, claim):
+    assert claim_of(trajectory("act", answer=answer, ending=ending)) == claim
 
 
 def test_a_dead_site_counts_only_if_the_agent_does_not_get_past_it():

@@ -3,10 +3,10 @@
 import pytest
 
 from crosscause.audit.examination import examine
-from crosscause.audit.opinions import Opinions
+from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import Design
 from crosscause.audit.summary import summarise
-from crosscause.cases.trajectory import Check, Screen
+from crosscause.cases.trajectory import Requirement, Screen
 from crosscause.review.labels import ReviewLabel
 from tests.support.trajectories import audited, found, move, trajectory
 
@@ -51,7 +51,7 @@ def test_a_typo_in_the_reference():
     ],
 )
 def test_a_url_is_matched_as_a_substring(url, passed, kinds):
-    checks = [Check(kind="url", accepted=["__SHOP__/cart"])]
+    checks = [Requirement(kind="url", accepted=["__SHOP__/cart"])]
     assert list(found(audited(move("click", url=url), checks=checks, passed=passed, ending="stopped"))) == kinds
 
 
@@ -109,7 +109,7 @@ def test_errored_runs_leave_the_denominator():
         trajectory(task_id=str(n), passed=passed, ending="error" if passed is None else "finished")
         for n, passed in enumerate(verdicts)
     )
-    summary = summarise(runs, 0, Opinions(Design()))
+    summary = summarise(runs, 0, AuditLabels(Design()))
     assert (summary.success.share, summary.success_of_all.share, summary.unscored) == (0.5, 0.3, 4)
     assert summary.stages[1].findings == {"harness_error": 4}
 
@@ -121,9 +121,9 @@ def test_the_checkers_setup_fails():
 
 
 def test_people_disagree_on_an_agent_that_rightly_declines():
-    run = audited("search", answer="I could not find it; no such item exists.", checks=[Check(kind="impossible")])
+    run = audited("search", answer="I could not find it; no such item exists.", checks=[Requirement(kind="impossible")])
     assert (list(found(run)), run.suggested) == (["rightly_declined"], "false_negative")
     votes = {"Ada": "false_negative", "Bo": "genuine_failure"}
     labels = [ReviewLabel(item_id=run.id, author=name, answers={"verdict": vote}) for name, vote in votes.items()]
-    Opinions(Design(), labels=labels).settle([run])
+    AuditLabels(Design(), labels=labels).settle([run])
     assert (run.label, run.passed) == ("unclear", False)

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from crosscause.audit.readers.pickles import load_inert
-from crosscause.cases.trajectory import Check
+from crosscause.cases.trajectory import Requirement
 from crosscause.errors import InputError
 from tests.support.trajectories import only_run, picture, read, write, write_lines
 
@@ -36,7 +36,7 @@ def osworld_run(root, actions, result=None):
 def test_osworld_finds_its_task_and_a_model_with_a_slash(tmp_path):
     run = only_run(osworld_run(tmp_path, ["pyautogui.click(1, 2)", "FAIL"], "1.0\n"))
     assert (run.agent, run.goal, run.passed, run.ending) == ("vendor/model", "Sum it", True, "gave_up")
-    assert run.checks == [Check(kind="impossible")]
+    assert run.checks == [Requirement(kind="impossible")]
     assert [step.after.image is not None for step in run.steps] == [True, False]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from crosscause.audit.findings import Finding, finding, quoted
+from crosscause.audit.findings import RunFinding, finding, quoted
 from crosscause.cases.diagnosis import Diagnosis
 from crosscause.cases.label import Label
 from crosscause.cases.taxonomy import canonical
@@ -12,7 +12,7 @@ from crosscause.cases.trajectory import Trajectory
 _FIELDS = ("component", "layer", "type")
 
 
-def detect(run: Trajectory) -> Iterator[Finding]:
+def detect(run: Trajectory) -> Iterator[RunFinding]:
     if run.label is None or run.passed is None:
         return
     last = [len(run.steps)]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from crosscause.audit.findings import Finding, finding, quoted
+from crosscause.audit.findings import RunFinding, finding, quoted
 from crosscause.audit.masking import masked
 from crosscause.cases.trajectory import Trajectory
 
@@ -31,7 +31,7 @@ _SETUP_FAILURE = re.compile(
 _TESTS_RAN = re.compile(r"\b\d+ (?:passed|failed)\b|\bRan \d+ tests?\b")
 
 
-def detect(run: Trajectory) -> Iterator[Finding]:
+def detect(run: Trajectory) -> Iterator[RunFinding]:
     if run.passed is None:
         return
     output = run.checker_output or ""

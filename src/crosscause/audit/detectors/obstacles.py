@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from crosscause.audit.findings import Finding, finding, quoted
-from crosscause.cases.trajectory import Move, Trajectory
+from crosscause.audit.findings import RunFinding, finding, quoted
+from crosscause.cases.trajectory import RunStep, Trajectory
 
 _LAST_STEPS = 3
 _WALL_LENGTH = 5000
@@ -28,7 +28,7 @@ _WALLS = {
 }
 
 
-def detect(run: Trajectory) -> Iterator[Finding]:
+def detect(run: Trajectory) -> Iterator[RunFinding]:
     if run.passed:
         return
     if run.ending == "error":
@@ -46,6 +46,6 @@ def detect(run: Trajectory) -> Iterator[Finding]:
             yield finding(kind, met, f"The run meets {quoted(met[min(met)])} and does not get past it.")
 
 
-def _seen(step: Move) -> str:
+def _seen(step: RunStep) -> str:
     page = step.after.text if step.after.text and len(step.after.text) <= _WALL_LENGTH else ""
     return f"{page}\n{step.error or ''}\n{(step.reasoning or '')[:_WALL_LENGTH]}".casefold()

@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl, unquote
 from crosscause.audit.answers.comparison import likeness
 from crosscause.audit.answers.likeness import Likeness
 from crosscause.audit.answers.terms import fold
-from crosscause.audit.detectors.stance import last_words, says_it_cannot, stance_of
-from crosscause.audit.findings import Finding, finding, quoted
-from crosscause.cases.trajectory import Check, Trajectory
+from crosscause.audit.detectors.final_claim import claim_of, last_words, says_it_cannot
+from crosscause.audit.findings import RunFinding, finding, quoted
+from crosscause.cases.trajectory import Requirement, Trajectory
 
 _CONFIRMATION = re.compile(
     r"(?:order|request|booking|reservation|payment|message|comment|review|changes) (?:ha(?:s|ve) been|was|were) "
@@ -31,7 +31,7 @@ def answer_likenesses(run: Trajectory) -> list[Likeness]:
     ]
 
 
-def detect(run: Trajectory) -> Iterator[Finding]:
+def detect(run: Trajectory) -> Iterator[RunFinding]:
     if run.label:  # our own answers are fields, which `diagnoses` looks at
         return
     if run.passed is False:
@@ -45,8 +45,8 @@ def _wanted(run: Trajectory) -> str:
     return quoted("; ".join(" or ".join(check.accepted) for check in run.checks_of("answer")))
 
 
-def _wrongly_failed(run: Trajectory) -> Iterator[Finding]:
-    last, likenesses, stance = [len(run.steps)], answer_likenesses(run), stance_of(run)
+def _wrongly_failed(run: Trajectory) -> Iterator[RunFinding]:
+    last, likenesses, claim = [len(run.steps)], answer_likenesses(run), claim_of(run)
     on_page = _is_on_page(run)
     weakest = min(likenesses, default=Likeness.DIFFERENT)
     if weakest and on_page is not False:
@@ -59,12 +59,12 @@ def _wrongly_failed(run: Trajectory) -> Iterator[Finding]:
             "rightly_declined", last, f"The task cannot be done, and the agent says {quoted(last_words(run))}."
         )
     if not likenesses and not run.checks_of("impossible"):
-        if stance == "done":
+        if claim == "done":
             yield finding("claims_success", last, f"The agent ends with {quoted(last_words(run) or 'done')}.")
         yield from _confirmation(run)
 
 
-def _confirmation(run: Trajectory) -> Iterator[Finding]:
+def _confirmation(run: Trajectory) -> Iterator[RunFinding]:
     if _CONFIRMATION.search(run.start.text or ""):
         return
     for number, step in enumerate(run.steps, 1):
@@ -73,7 +73,7 @@ def _confirmation(run: Trajectory) -> Iterator[Finding]:
             return
 
 
-def _wrongly_passed(run: Trajectory) -> Iterator[Finding]:
+def _wrongly_passed(run: Trajectory) -> Iterator[RunFinding]:
     last = [len(run.steps)]
     by_letter = zip(run.checks_of("answer"), answer_likenesses(run), strict=True)
     if run.answer and (missed := [check for check, alike in by_letter if not alike and not check.by_model]):
@@ -85,7 +85,7 @@ def _wrongly_passed(run: Trajectory) -> Iterator[Finding]:
     if run.checks_of("impossible"):
         detail = "The task is marked impossible, so giving up passes, for whatever reason."
         yield finding("passed_by_giving_up", last, detail, suggests="unclear")
-    elif run.ending == "gave_up" and stance_of(run) == "declined":
+    elif run.ending == "gave_up" and claim_of(run) == "declined":
         yield finding("passed_by_giving_up", last, f"The agent gave up with {quoted(last_words(run))}, and passed.")
 
 
@@ -115,14 +115,14 @@ def _parts(url: str) -> tuple[str, set[tuple[str, str]]]:
     return f"/{path}/".replace("//", "/"), query
 
 
-def _faulty_reference(run: Trajectory) -> Iterator[Finding]:
+def _faulty_reference(run: Trajectory) -> Iterator[RunFinding]:
     for check in run.checks_of("answer") if run.answer else ():
         if detail := _read_literally(run, check) or _misspelt(run, check):
             yield finding("faulty_reference", [len(run.steps)], detail)
             return
 
 
-def _read_literally(run: Trajectory, check: Check) -> str | None:
+def _read_literally(run: Trajectory, check: Requirement) -> str | None:
     """The answer is one of the alternatives to the letter, so the checker cannot have known the marker."""
     for reference in check.accepted:
         if (
@@ -134,7 +134,7 @@ def _read_literally(run: Trajectory, check: Check) -> str | None:
     return None
 
 
-def _misspelt(run: Trajectory, check: Check) -> str | None:
+def _misspelt(run: Trajectory, check: Requirement) -> str | None:
     """The answer spells a word as the screen does, and the reference spells it as no screen does."""
     if likeness(run.answer or "", check.accepted, run.goal or "") != Likeness.CLOSE:
         return None

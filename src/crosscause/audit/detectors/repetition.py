@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crosscause.audit.detectors.actions import essence, is_passive, is_scrolling, is_typing
 from crosscause.audit.detectors.screens import ScreenComparer, by_view
-from crosscause.audit.findings import Finding, finding, quoted
+from crosscause.audit.findings import RunFinding, finding, quoted
 from crosscause.cases.trajectory import Screen, Trajectory
 from crosscause.plurals import several
 
@@ -21,7 +21,7 @@ class LoopRule(NamedTuple):
     """How many steps in all must repeat an earlier one."""
 
 
-def detect(run: Trajectory) -> Iterator[Finding]:
+def detect(run: Trajectory) -> Iterator[RunFinding]:
     idle = idle_steps(run)
     if looping := looping_steps(run, LoopRule(), idle):
         first = run.steps[looping[0] - 1].action

@@ -8,7 +8,7 @@ from typing import Any
 
 from crosscause.audit.readers.loading import load_json
 from crosscause.audit.readers.values import call_text, content_of, cost_of, name_of, score_of, text_of, verdict_of
-from crosscause.cases.trajectory import Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
 
 _CONTINUATION = re.compile(r"(.*)\.cont-\d+\.json")
@@ -70,7 +70,7 @@ def _with_continuations(document: dict[str, Any], path: Path) -> Iterator[dict[s
         yield document
 
 
-def _moves(turn: dict[str, Any], folder: Path) -> Iterator[Move]:
+def _moves(turn: dict[str, Any], folder: Path) -> Iterator[RunStep]:
     message = content_of(turn.get("message"), folder)[0]
     reasoning, time = text_of(turn.get("reasoning_content")), text_of(turn.get("timestamp"))
     results = (turn.get("observation") or {}).get("results") or []
@@ -78,7 +78,7 @@ def _moves(turn: dict[str, Any], folder: Path) -> Iterator[Move]:
     if not calls:
         commands = _as_object(message).get("commands")  # Terminus, without tool calls, writes its plan and keys as JSON
         action = text_of(commands) if commands else message
-        yield Move(
+        yield RunStep(
             action=action or "",
             reasoning=reasoning or (message if commands else None),
             time=time,
@@ -86,7 +86,7 @@ def _moves(turn: dict[str, Any], folder: Path) -> Iterator[Move]:
         )
     for call in calls:
         ids = (call.get("tool_call_id"), None) if call is calls[-1] else (call.get("tool_call_id"),)
-        yield Move(
+        yield RunStep(
             action=call_text(call["function_name"], call.get("arguments")),
             reasoning="\n".join(filter(None, (reasoning, message))) or None,
             time=time,

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from crosscause.audit.readers.loading import load_json
 from crosscause.audit.readers.pickles import dig, dig_text, load_inert
 from crosscause.audit.readers.values import cost_of, score_of, text_of, verdict_of
-from crosscause.cases.trajectory import Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
 
 _STEP_FILE = re.compile(r"step_(\d+)\.pkl(?:\.gz)?")
@@ -86,7 +86,7 @@ def with_steps(run: Trajectory, observed: Sequence[Observed]) -> Trajectory:
         following = observed[index + 1] if index + 1 < len(observed) else Observed(Screen(), None, None, None)
         if record.action is not None or index + 1 < len(observed):
             steps.append(
-                Move(
+                RunStep(
                     action=record.action or "",
                     reasoning=record.reasoning,
                     error=following.last_action_error,

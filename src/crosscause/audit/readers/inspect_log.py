@@ -13,7 +13,7 @@ import zstandard
 from crosscause.audit.readers.loading import chunks_of
 from crosscause.audit.readers.skips import Readings, Skipped, attempted
 from crosscause.audit.readers.values import call_text, content_of, name_of, score_of, text_of, texts_of, verdict_of
-from crosscause.cases.trajectory import Check, Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError, unknown_name
 
 _ZSTANDARD = 93
@@ -97,7 +97,7 @@ def _trajectory(sample: dict[str, Any], spec: dict[str, Any], folder: Path, scor
         task_id=name_of(sample["id"]),
         attempt=text_of(sample.get("epoch")),
         goal=goal,
-        checks=[Check(kind="answer", accepted=accepted, by_model=by_model)] if accepted else [],
+        checks=[Requirement(kind="answer", accepted=accepted, by_model=by_model)] if accepted else [],
         start=Screen(image=image),
         steps=_steps(messages or [], folder),
         # A multiple-choice target is a letter, which only the letter that the scorer extracted can be held against.
@@ -143,19 +143,19 @@ def _completion(output: dict[str, Any], folder: Path) -> str | None:
     return text_of(output.get("completion")) or content_of(choices[0].get("message", {}).get("content"), folder)[0]
 
 
-def _steps(messages: list[dict[str, Any]], folder: Path) -> list[Move]:
-    steps: list[Move] = []
-    by_call: dict[str, Move] = {}
+def _steps(messages: list[dict[str, Any]], folder: Path) -> list[RunStep]:
+    steps: list[RunStep] = []
+    by_call: dict[str, RunStep] = {}
     for message in messages:
         text, image = content_of(message.get("content"), folder)
         if message["role"] == "assistant":
             for call in message.get("tool_calls") or []:
-                step = Move(action=call_text(call["function"], call.get("arguments")), reasoning=text)
+                step = RunStep(action=call_text(call["function"], call.get("arguments")), reasoning=text)
                 step.error = f"Parse error: {problem}" if (problem := text_of(call.get("parse_error"))) else None
                 by_call[call.get("id")] = step
                 steps.append(step)
             if not message.get("tool_calls"):
-                steps.append(Move(action=call_text("reply", text)))
+                steps.append(RunStep(action=call_text("reply", text)))
         elif message["role"] == "tool" and (called := by_call.get(message.get("tool_call_id", ""))):
             called.after = Screen(text=text, image=image)
             if error := message.get("error"):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from crosscause.audit.readers.values import content_of, cost_of, name_of, text_of
-from crosscause.cases.trajectory import Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.runs.traces import fenced
 
 _COMMAND = re.compile(r"```(?:mswea_bash_command|bash|sh)[ \t]*\n(.*?)\n```", re.S)
@@ -50,9 +50,9 @@ def read(document: Any, path: Path) -> Trajectory:
     )
 
 
-def _steps(messages: list[dict[str, Any]], folder: Path) -> list[Move]:
-    steps: list[Move] = []
-    waiting: list[Move] = []
+def _steps(messages: list[dict[str, Any]], folder: Path) -> list[RunStep]:
+    steps: list[RunStep] = []
+    waiting: list[RunStep] = []
     for message in messages:
         extra = message.get("extra") or {}
         text, image = content_of(message.get("content"), folder)
@@ -60,16 +60,18 @@ def _steps(messages: list[dict[str, Any]], folder: Path) -> list[Move]:
             waiting = _moves(text, extra)
             steps += waiting
         elif extra.get("interrupt_type") == "FormatError":  # the reply that caused it is not kept as a message
-            steps.append(Move(action="", reasoning=text_of(extra.get("model_response")), error=f"Format error: {text}"))
+            steps.append(
+                RunStep(action="", reasoning=text_of(extra.get("model_response")), error=f"Format error: {text}")
+            )
         elif waiting and message.get("role") != "exit":
             waiting.pop(0).after = Screen(text=text_of(extra.get("raw_output")) or text, image=image)
     return steps
 
 
-def _moves(text: str | None, extra: dict[str, Any]) -> list[Move]:
+def _moves(text: str | None, extra: dict[str, Any]) -> list[RunStep]:
     if actions := extra.get("actions"):
-        return [Move(action=name_of(action.get("command"), ""), reasoning=text) for action in actions]
+        return [RunStep(action=name_of(action.get("command"), ""), reasoning=text) for action in actions]
     commands = fenced(_COMMAND, text or "")
     if len(commands) != 1:
-        return [Move(action="", reasoning=text, error=f"Format error: {len(commands)} commands in one reply.")]
-    return [Move(action=commands[0].strip(), reasoning=_COMMAND.sub("", text or "", count=1).strip() or None)]
+        return [RunStep(action="", reasoning=text, error=f"Format error: {len(commands)} commands in one reply.")]
+    return [RunStep(action=commands[0].strip(), reasoning=_COMMAND.sub("", text or "", count=1).strip() or None)]

@@ -7,7 +7,7 @@ from typing import Any
 from crosscause.audit.readers.loading import load_text
 from crosscause.audit.readers.tasks import Task, TaskBook
 from crosscause.audit.readers.values import image_of, score_of, text_of, verdict_of
-from crosscause.cases.trajectory import Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 
 _OBSERVATION_TYPES = ("screenshot", "a11y_tree", "screenshot_a11y_tree", "som")
 _ENDINGS: dict[str, Ending] = {"DONE": "finished", "FAIL": "gave_up"}
@@ -37,11 +37,11 @@ def read(path: Path, tasks: TaskBook) -> Trajectory:
     )
 
 
-def _step(line: dict[str, Any], folder: Path) -> Move:
+def _step(line: dict[str, Any], folder: Path) -> RunStep:
     action = line["action"]
     if isinstance(action, dict) and action.get("action_type") in (*_ENDINGS, "WAIT"):
         action = action["action_type"]
-    return Move(
+    return RunStep(
         action=(text_of(action) or "").strip(),
         reasoning=text_of(line.get("response")),
         time=text_of(line.get("action_timestamp")),

@@ -12,7 +12,7 @@ from crosscause.cases.attempt import Outcome
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Diagnosis
 from crosscause.cases.records import Screenshot
-from crosscause.cases.trajectory import Check, Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
 from crosscause.runs.results import ScoredAttempt, scored_attempts, suite_of
 from crosscause.runs.store import ATTEMPTS, SETTINGS, Run
@@ -49,7 +49,7 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
     score = scored.scores.get("exact", scored.scores.get("block_coverage"))
     steps = list(_steps(run.journal(attempt.key), scored.case))
     if attempt.diagnosis and not (steps and steps[-1].action.startswith(SUBMIT.name)):  # returned, not called
-        steps.append(Move(action=call_text(SUBMIT.name, attempt.diagnosis.model_dump(exclude_defaults=True))))
+        steps.append(RunStep(action=call_text(SUBMIT.name, attempt.diagnosis.model_dump(exclude_defaults=True))))
     model = f"{settings.model.name}, " if settings.model else ""
     abstained = attempt.diagnosis and attempt.diagnosis.verdict == "insufficient_evidence"
     wanted = [" or ".join(map(str, cause.accepted)) for cause in label.causes] if label else []
@@ -59,7 +59,9 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
         task_id=attempt.case_id,
         attempt=str(attempt.repeat),
         goal=scored.case.manifest.alert,
-        checks=[Check(kind="state", accepted=[f"the causes are: {' and '.join(wanted) or 'none'}"])] if label else [],
+        checks=[Requirement(kind="state", accepted=[f"the causes are: {' and '.join(wanted) or 'none'}"])]
+        if label
+        else [],
         steps=steps,
         answer=_answer(attempt.diagnosis) if attempt.diagnosis else None,
         ending="gave_up" if abstained else _ENDINGS[attempt.outcome],
@@ -76,7 +78,7 @@ def _answer(diagnosis: Diagnosis) -> str:
     return f"{', '.join(map(str, diagnosis.causes)) or diagnosis.verdict}. {diagnosis.explanation}".strip()
 
 
-def _steps(events: list[Event], case: Case) -> Iterator[Move]:
+def _steps(events: list[Event], case: Case) -> Iterator[RunStep]:
     reasoning = None
     for event in events:
         if isinstance(event, ReplyEvent):
@@ -84,7 +86,7 @@ def _steps(events: list[Event], case: Case) -> Iterator[Move]:
         elif isinstance(event, ToolEvent):
             shots = (case.evidence.find(shown) for shown in event.evidence_ids if event.tool == "view_screenshot")
             images = (case.evidence.files[shot.file] for shot in shots if isinstance(shot, Screenshot))
-            yield Move(
+            yield RunStep(
                 action=call_text(event.tool, event.arguments),
                 reasoning=reasoning,
                 error=f"Invalid action: {event.text}" if event.is_error else None,

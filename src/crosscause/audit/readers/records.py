@@ -20,7 +20,7 @@ from crosscause.audit.readers.values import (
     texts_of,
     verdict_of,
 )
-from crosscause.cases.trajectory import Check, Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError, unknown_name
 from crosscause.files import encodable
 from crosscause.review.spreadsheet import Row, column_name, read_table
@@ -95,16 +95,16 @@ def _trajectory(record: Any, path: Path) -> Trajectory:
     if not (task_id := name_of(fields.get("task_id"), "")):
         raise InputError("it has no task_id")
     references = texts_of(_listed(fields.get("reference")))
-    checks = [Check(kind="answer", accepted=references)] if references else webarena_checks(fields.get("eval"))
+    checks = [Requirement(kind="answer", accepted=references)] if references else webarena_checks(fields.get("eval"))
     if url := text_of(fields.get("reference_url")):
-        checks.append(Check(kind="url", accepted=url.split(" |OR| ")))
+        checks.append(Requirement(kind="url", accepted=url.split(" |OR| ")))
     run = Trajectory(
         benchmark=name_of(fields.get("benchmark"), encodable(path.name.partition(".")[0])),
         agent=name_of(fields.get("agent")),
         task_id=task_id,
         attempt=text_of(fields.get("attempt")),
         goal=text_of(fields.get("goal")),
-        checks=[Check(kind="impossible")] if references == ["N/A"] else checks,
+        checks=[Requirement(kind="impossible")] if references == ["N/A"] else checks,
         steps=[_step(step, path.parent) for step in _listed(fields.get("steps"), separator="\n")],
         grader_reply=text_of(fields.get("grader_reply")),
         checker_output=text_of(fields.get("checker_output")),
@@ -137,10 +137,10 @@ def _listed(value: Any, separator: str | None = None) -> list[Any]:
     return [part for part in (value.split(separator) if separator else [value]) if part.strip()]
 
 
-def _step(step: Any, folder: Path) -> Move:
+def _step(step: Any, folder: Path) -> RunStep:
     if not isinstance(step, dict):
-        return Move(action=name_of(step, ""))
-    return Move(
+        return RunStep(action=name_of(step, ""))
+    return RunStep(
         action=name_of(step["action"], ""),
         reasoning=text_of(step.get("reasoning")),
         error=text_of(step.get("error")),

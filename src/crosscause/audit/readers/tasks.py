@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from crosscause.audit.readers.loading import load_json
 from crosscause.audit.readers.values import text_of, texts_of
-from crosscause.cases.trajectory import Check
+from crosscause.cases.trajectory import Requirement
 
 _MAX_DESCRIPTION = 2000
 
 
 class Task(NamedTuple):
     goal: str | None = None
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Requirement, ...] = ()
 
 
 class TaskBook:
@@ -45,18 +45,18 @@ class TaskBook:
         return self._tasks.get((benchmark, task_id))
 
 
-def _state(description: Any) -> Check:
-    return Check(kind="state", accepted=[text[:_MAX_DESCRIPTION] for text in texts_of([description])])
+def _state(description: Any) -> Requirement:
+    return Requirement(kind="state", accepted=[text[:_MAX_DESCRIPTION] for text in texts_of([description])])
 
 
-def _osworld_checks(task: dict[str, Any]) -> tuple[Check, ...]:
+def _osworld_checks(task: dict[str, Any]) -> tuple[Requirement, ...]:
     evaluator = task.get("evaluator") or {}
     if evaluator.get("func") == "infeasible":
-        return (Check(kind="impossible"),)
+        return (Requirement(kind="impossible"),)
     return (_state({key: value for key, value in evaluator.items() if key != "postconfig"}),)
 
 
-def webarena_checks(definition: Any) -> list[Check]:
+def webarena_checks(definition: Any) -> list[Requirement]:
     """From the `eval` object of a WebArena or VisualWebArena task."""
     if not isinstance(definition, dict):
         return []
@@ -64,28 +64,29 @@ def webarena_checks(definition: Any) -> list[Check]:
     checks = list(_string_checks(definition)) if "string_match" in kinds else []
     if "url_match" in kinds:
         checks.append(
-            Check(kind="url", accepted=" |OR| ".join(texts_of(definition.get("reference_url"))).split(" |OR| "))
+            Requirement(kind="url", accepted=" |OR| ".join(texts_of(definition.get("reference_url"))).split(" |OR| "))
         )
     return checks + [_state(definition.get(kind)) for kind in ("program_html", "page_image_query") if kind in kinds]
 
 
-def _string_checks(definition: dict[str, Any]) -> Iterator[Check]:
+def _string_checks(definition: dict[str, Any]) -> Iterator[Requirement]:
     for method, values in (definition.get("reference_answers") or {}).items():
         if values == "N/A":
-            yield Check(kind="impossible", accepted=texts_of(definition.get("string_note")))
+            yield Requirement(kind="impossible", accepted=texts_of(definition.get("string_note")))
         elif method == "must_exclude":
-            yield Check(kind="excludes", accepted=texts_of(values))
+            yield Requirement(kind="excludes", accepted=texts_of(values))
         elif method in ("exact_match", "one_of"):
-            yield Check(kind="answer", accepted=texts_of(values))
+            yield Requirement(kind="answer", accepted=texts_of(values))
         elif method == "required_values":
             yield _state({method: values})
         else:
             yield from (
-                Check(kind="answer", accepted=[text], by_model=method == "fuzzy_match") for text in texts_of(values)
+                Requirement(kind="answer", accepted=[text], by_model=method == "fuzzy_match")
+                for text in texts_of(values)
             )
 
 
-def verified_checks(evaluators: list[dict[str, Any]]) -> tuple[Check, ...]:
+def verified_checks(evaluators: list[dict[str, Any]]) -> tuple[Requirement, ...]:
     """From WebArena-Verified's evaluators, in a task or in a result."""
     checks = []
     for evaluator in evaluators:
@@ -93,11 +94,11 @@ def verified_checks(evaluators: list[dict[str, Any]]) -> tuple[Check, ...]:
         if not isinstance(expected, dict) or "task_type" not in expected:
             checks.append(_state(expected))
         elif str(expected.get("status", "success")).casefold() != "success":
-            checks.append(Check(kind="impossible", accepted=texts_of(expected["status"])))
+            checks.append(Requirement(kind="impossible", accepted=texts_of(expected["status"])))
         else:
             for item in expected.get("retrieved_data") or []:
                 checks.append(
-                    Check(kind="answer", accepted=list(map(plain, item if isinstance(item, list) else [item])))
+                    Requirement(kind="answer", accepted=list(map(plain, item if isinstance(item, list) else [item])))
                 )
     return tuple(checks)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from crosscause.audit.readers.loading import load_json, load_text
 from crosscause.audit.readers.tasks import webarena_checks
 from crosscause.audit.readers.values import image_of, name_of, text_of
-from crosscause.cases.trajectory import Ending, Move, Screen, Trajectory
+from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
 
 _NEW_PAGE = "<h2>New Page</h2>"
@@ -75,9 +75,9 @@ def _screen(page: str, folder: Path) -> Screen:
     )
 
 
-def _step(page: str, after: Screen) -> Move:
+def _step(page: str, after: Screen) -> RunStep:
     action = (_block(page, "parsed_action") or "none").strip()
-    return Move(
+    return RunStep(
         action=action,
         reasoning=_block(page, "raw_parsed_prediction"),
         error="The reply could not be parsed as an action." if action == "none" else None,
@@ -85,7 +85,7 @@ def _step(page: str, after: Screen) -> Move:
     )
 
 
-def _end(steps: list[Move]) -> tuple[str | None, Ending, str | None]:
+def _end(steps: list[RunStep]) -> tuple[str | None, Ending, str | None]:
     """The answer, the ending, and the harness's reason if it was the harness that wrote `stop`."""
     stop = re.fullmatch(r"stop \[(.*)\]", steps[-1].action, re.S) if steps else None
     if not stop:

@@ -103,7 +103,7 @@ async def _proposer(
 async def _review_stage(stack: AsyncExitStack, reviewers: list[str] | None, base_url: str | None) -> "Review | None":
     if not reviewers:
         return None
-    from crosscause.forge.reviews.panel import Panel
+    from crosscause.review.cases.panel import Panel
 
     return (await stack.enter_async_context(Panel.open(reviewers, base_url))).review
 

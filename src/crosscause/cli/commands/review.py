@@ -32,9 +32,9 @@ def models(
 ) -> None:
     """Let two models review each case blind, and a third rule on it."""
     from crosscause.concurrency import run_interruptibly
-    from crosscause.forge.reviews.panel import Panel
-    from crosscause.forge.reviews.sample import stratified_sample
-    from crosscause.forge.reviews.storage import label_of, store
+    from crosscause.review.cases.panel import Panel
+    from crosscause.review.cases.sample import stratified_sample
+    from crosscause.review.cases.storage import label_of, store
     from crosscause.viewer.terminal.console import progress_bar
 
     opened = _own_suite(suite)
@@ -63,9 +63,9 @@ def export(
 ) -> None:
     """Write blind packets for reviewers, packets for the senior, or a queue for a person's check."""
     from crosscause.cases.suite import Suite
-    from crosscause.forge.reviews.human_check import queue_for_people
-    from crosscause.forge.reviews.packets import awaiting_senior, export_packets
-    from crosscause.forge.reviews.sample import stratified_sample
+    from crosscause.review.cases.human_check import queue_for_people
+    from crosscause.review.cases.packets import awaiting_senior, export_packets
+    from crosscause.review.cases.sample import stratified_sample
 
     opened = Suite.open(suite)
     case_ids = awaiting_senior(opened) if to == "senior" else stratified_sample(opened, sample, seed)
@@ -93,8 +93,8 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Store answers, rulings or people's checks in the labels."""
-    from crosscause.forge.reviews.human_check import import_checks
-    from crosscause.forge.reviews.packets import import_answers
+    from crosscause.review.cases.human_check import import_checks
+    from crosscause.review.cases.packets import import_answers
     from crosscause.review.queue import INDEX, Queue
 
     if (folder / INDEX).exists():
@@ -113,7 +113,7 @@ def import_(
 def report(suite: SuiteArgument = "core", as_json: AsJson = False) -> None:
     """Show how far the reviewers agreed with the labels and with each other."""
     from crosscause.cases.suite import Suite
-    from crosscause.forge.reviews.agreement import agreement_in
+    from crosscause.review.cases.agreement import agreement_in
     from crosscause.viewer.terminal.reviews import print_agreement
 
     (print_json if as_json else print_agreement)(agreement_in(Suite.open(suite)))

@@ -14,11 +14,11 @@ from crosscause.forge.checking.block_checks import check_blocks
 from crosscause.forge.checking.leaks import LeakFinder, telltales
 from crosscause.forge.checking.lookalikes import Likeness, best_answer, compare
 from crosscause.forge.proving.injection import Injection
-from crosscause.forge.proving.reference_path import unreached
 from crosscause.ingest.distdebug import bug_name
 from crosscause.lab.targets.scenario import MAX_GROUP
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
+from crosscause.tools.reference_path import unreached
 
 MOST_WITH_ALTERNATIVES = 0.15
 FEWEST_CAUSES_FOR_A_SHARE = 20

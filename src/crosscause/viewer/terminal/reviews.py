@@ -1,7 +1,7 @@
 """The agreement figures of a suite's review."""
 
-from crosscause.forge.reviews.agreement import Agreement
 from crosscause.plurals import several
+from crosscause.review.cases.agreement import Agreement
 from crosscause.viewer.terminal.console import out, plain_table, printable
 
 

@@ -8,7 +8,7 @@ from crosscause.cases.label import Label
 from crosscause.cases.suite import LABELS, Suite
 from crosscause.errors import InputError
 from crosscause.files import read_model, write_model
-from crosscause.forge.reviews.record import ReviewRecord
+from crosscause.review.cases.record import ReviewRecord
 
 REJECTED = Path(LABELS, "rejected")
 """A rejected label names the faults of its lookalikes, which may still be in the suite."""

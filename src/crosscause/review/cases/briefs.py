@@ -1,9 +1,10 @@
 """What the senior reviewer and the person who checks a sample are told. Both know the injection."""
 
-from crosscause.cases.label import Fault, Label
-from crosscause.forge.proving.injection import Injection
-from crosscause.forge.reviews.record import ReviewRecord
+from pydantic import TypeAdapter, ValidationError
+
+from crosscause.cases.label import Fault, Label, damaged_layer
 from crosscause.lab.targets.faults import FaultSpec
+from crosscause.review.cases.record import ReviewRecord
 
 SENIOR = """\
 You are the senior reviewer of a benchmark case. Two engineers investigated it without knowing what was injected. \
@@ -18,6 +19,18 @@ def _fault(fault: Fault) -> str:
     return ": ".join(filter(None, (" or ".join(map(str, fault.accepted)), fault.description)))
 
 
+def _injection(label: Label) -> str:
+    """Empty for a case that no scenario made, such as one from a team's own tests."""
+    stored = label.provenance.injection or {}
+    if "scenario" not in stored:
+        return ""
+    try:
+        faults = TypeAdapter(list[FaultSpec]).validate_python(stored.get("faults"))
+    except ValidationError as error:
+        raise damaged_layer(label, "injection", error) from None
+    return "\n\n".join(map(_injected, faults)) or "Nothing."
+
+
 def _injected(fault: FaultSpec) -> str:
     how = fault.model_dump_json(include={str(fault.kind)}, exclude_defaults=True)
     return "\n".join(filter(None, (f"{fault.id} ({fault.mechanism_name})", fault.description, how)))
@@ -25,9 +38,8 @@ def _injected(fault: FaultSpec) -> str:
 
 def disclosure(label: Label) -> dict[str, str]:
     """The injection, the label and the reviewers' chains, by heading."""
-    injection = Injection.of(label)
     sections = {
-        "Injected": ("\n\n".join(map(_injected, injection.faults)) or "Nothing.") if injection else "",
+        "Injected": _injection(label),
         "Causes in the label": "\n".join(map(_fault, label.causes)) or "None: the case is healthy.",
         "Masked faults": "\n".join(map(_fault, label.masked)),
         "Decoys": "\n".join(map(_fault, label.decoys)),

@@ -5,7 +5,7 @@ from typing import Literal
 
 from crosscause.cases.trajectory import Trajectory
 
-Stance = Literal["done", "answered", "declined", "unfinished", "silent"]
+Claim = Literal["done", "answered", "declined", "unfinished", "silent"]
 
 _MOST_READ = 4000
 _CLOSING_SENTENCES = 3
@@ -60,12 +60,12 @@ def _own_words(text: str) -> str:
     return " ".join(part for part in _SENTENCE_END.split(words) if not _COURTESY.search(part)).strip()
 
 
-def stance_of(run: Trajectory) -> Stance:
+def claim_of(run: Trajectory) -> Claim:
     if run.ending in ("limit", "error") or run.label:
         return "silent"
     words = _own_words(last_words(run))
     if not run.answer:
-        return _wordless_stance(run, words)
+        return _wordless_claim(run, words)
     if _UNFINISHED.search(" ".join(_SENTENCE_END.split(words)[-_CLOSING_SENTENCES:])):
         return "unfinished"
     if _claims_done(words):
@@ -75,7 +75,7 @@ def stance_of(run: Trajectory) -> Stance:
     return "declined" if declines else "answered"
 
 
-def _wordless_stance(run: Trajectory, reasoning: str) -> Stance:
+def _wordless_claim(run: Trajectory, reasoning: str) -> Claim:
     if run.ending == "gave_up":
         return "declined"
     if run.checks_of("answer"):

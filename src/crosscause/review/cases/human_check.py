@@ -8,9 +8,9 @@ from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
-from crosscause.forge.reviews.briefs import disclosure
-from crosscause.forge.reviews.storage import label_of
-from crosscause.review.items import Choice, Frame, Item, Question
+from crosscause.review.cases.briefs import disclosure
+from crosscause.review.cases.storage import label_of
+from crosscause.review.items import Choice, Item, ItemStep, Question
 from crosscause.review.labels import settle
 from crosscause.review.queue import INDEX, Queue
 from crosscause.tools.toolbox import Toolbox
@@ -43,15 +43,15 @@ def queue_for_people(suite: Suite, case_ids: Sequence[str], folder: Path) -> Que
     return queue
 
 
-def _frames(queue: Queue, case: Case, label: Label) -> list[Frame]:
+def _frames(queue: Queue, case: Case, label: Label) -> list[ItemStep]:
     evidence = case.evidence
     frames = [
-        Frame(title=f"{shot.id} {shot.caption}", images=[queue.add_image(evidence.image(shot), shot.media_type)])
+        ItemStep(title=f"{shot.id} {shot.caption}", images=[queue.add_image(evidence.image(shot), shot.media_type)])
         for shot in evidence.screenshots
     ]
     with Toolbox(case) as toolbox:
         for call in label.reference_path:
-            frames.append(Frame(title=call.tool, sections={"Result": toolbox.call(call.tool, call.arguments).text}))
+            frames.append(ItemStep(title=call.tool, sections={"Result": toolbox.call(call.tool, call.arguments).text}))
     return frames
 
 

@@ -10,9 +10,9 @@ from crosscause.cases.case import Case
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.files import new_folder, read_document, read_model
-from crosscause.forge.reviews.briefs import senior_brief
-from crosscause.forge.reviews.record import REVIEWERS, Decision, Opinion, ReviewRecord, with_opinion, with_ruling
-from crosscause.forge.reviews.storage import label_of, store
+from crosscause.review.cases.briefs import senior_brief
+from crosscause.review.cases.record import REVIEWERS, Decision, Opinion, ReviewRecord, with_opinion, with_ruling
+from crosscause.review.cases.storage import label_of, store
 from crosscause.review.labels import Rater
 from crosscause.tools.tool import plain_schema
 from crosscause.tools.toolset import Toolset

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations, pairwise
 
-from crosscause.audit.opinions import Opinions
+from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import AuditedRun
 from crosscause.audit.taxonomy import WRONG_LABELS
 from crosscause.cases.taxonomy import Strict
@@ -76,7 +76,7 @@ class Agreement(Strict):
     pairs_without_screenshots: list[Pair]
 
 
-def agreement_of(runs: Sequence[AuditedRun], opinions: Opinions) -> Agreement:
+def agreement_of(runs: Sequence[AuditedRun], opinions: AuditLabels) -> Agreement:
     models: dict[str, dict[str, Answers]] = defaultdict(dict)
     people: dict[str, dict[str, Answers]] = defaultdict(dict)
     spellings: dict[str, str] = {}

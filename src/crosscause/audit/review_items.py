@@ -7,7 +7,7 @@ from crosscause.audit.detectors.screens import open_image
 from crosscause.audit.masking import masked
 from crosscause.audit.taxonomy import CATEGORIES, FAIL_LABELS, PASS_LABELS
 from crosscause.cases.trajectory import Screen, Trajectory
-from crosscause.review.items import Choice, Frame, Item, Question
+from crosscause.review.items import Choice, Item, ItemStep, Question
 
 MAX_IMAGE_SIDE = 1568
 """Providers scale down anything larger."""
@@ -50,7 +50,7 @@ def _choices(meanings: Mapping[str, str], keys: str) -> list[Choice]:
     ]
 
 
-def packet_of(run: Trajectory, run_id: str, keep_image: KeepImage | None) -> Item:
+def review_item(run: Trajectory, run_id: str, keep_image: KeepImage | None) -> Item:
     """Without `keep_image`, the screenshots are left out."""
     most = min(MAX_SECTION, max(300, STEP_TEXT_BUDGET // (3 * len(run.steps) + 1)))
     frames = [_frame("Start", {}, run.start, most, keep_image)]
@@ -79,14 +79,14 @@ def packet_of(run: Trajectory, run_id: str, keep_image: KeepImage | None) -> Ite
 
 def _frame(
     title: str, told: Mapping[str, str | None], screen: Screen, most: int, keep_image: KeepImage | None
-) -> Frame:
+) -> ItemStep:
     images = []
     if keep_image and (image := open_image(screen.image)):
         image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
         buffer = io.BytesIO()
         image.convert("RGB").save(buffer, "JPEG", quality=85)
         images.append(keep_image(buffer.getvalue(), "image/jpeg"))
-    return Frame(
+    return ItemStep(
         title=title, sections=_sections({**told, "URL": screen.url, "Screen": screen.text}, most), images=images
     )
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from crosscause.cases.suite import Suite
 from crosscause.cases.taxonomy import Component, resolve_component
-from crosscause.forge.reviews.record import REVIEWERS, Chain, ReviewRecord
-from crosscause.forge.reviews.storage import rejected_cases
+from crosscause.review.cases.record import REVIEWERS, Chain, ReviewRecord
+from crosscause.review.cases.storage import rejected_cases
 from crosscause.scoring.agreement import cohen_kappa, raw_agreement
 from crosscause.scoring.proportions import Share, wilson
 

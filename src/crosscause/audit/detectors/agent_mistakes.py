@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from crosscause.audit.detectors.actions import is_looking, is_passive, is_typing
-from crosscause.audit.detectors.stance import last_words, stance_of
-from crosscause.audit.findings import Finding, finding, quoted
-from crosscause.cases.trajectory import Move, Trajectory
+from crosscause.audit.detectors.final_claim import claim_of, last_words
+from crosscause.audit.findings import RunFinding, finding, quoted
+from crosscause.cases.trajectory import RunStep, Trajectory
 from crosscause.plurals import several
 
 _ERRORS = {
@@ -34,20 +34,20 @@ _LONG_FIGURE = re.compile(r"\d[\d,.]{2,}\d")
 _LOOKED = re.compile(r"confirm|verif|\bshows?\b|\bshown\b|\bsee\b|visible|displayed|appears|indicat", re.I)
 
 
-def detect(run: Trajectory) -> Iterator[Finding]:
+def detect(run: Trajectory) -> Iterator[RunFinding]:
     yield from _refused_actions(run)
     if run.passed is not False or run.label:
         return
     yield from _altered_text(run)
     yield from _unsupported_answer(run)
-    stance, last = stance_of(run), [len(run.steps)]
-    if stance in ("declined", "unfinished") and run.steps and not run.checks_of("impossible"):
+    claim, last = claim_of(run), [len(run.steps)]
+    if claim in ("declined", "unfinished") and run.steps and not run.checks_of("impossible"):
         yield finding("stopped_early", last, f"The agent stops with {quoted(last_words(run) or run.steps[-1].action)}.")
-    if stance == "done" and (unchecked := _unchecked_change(run)):
+    if claim == "done" and (unchecked := _unchecked_change(run)):
         yield finding("never_checked", [unchecked, *last], f"Nothing looks at the result of step {unchecked}.")
 
 
-def _refused_actions(run: Trajectory) -> Iterator[Finding]:
+def _refused_actions(run: Trajectory) -> Iterator[RunFinding]:
     refusals: dict[str, dict[int, str]] = {kind: {} for kind in _ERRORS}
     for number, step in enumerate(run.steps, 1):
         error = step.error or _fault_in(step)
@@ -62,7 +62,7 @@ def _refused_actions(run: Trajectory) -> Iterator[Finding]:
             yield found if decisive else found.model_copy(update={"category": None})
 
 
-def _fault_in(step: Move) -> str | None:
+def _fault_in(step: RunStep) -> str | None:
     """OSWorld runs the agent's Python without recording that it did not compile."""
     if "pyautogui." not in step.action or step.action.startswith("{"):
         return None
@@ -74,7 +74,7 @@ def _fault_in(step: Move) -> str | None:
     return None
 
 
-def _altered_text(run: Trajectory) -> Iterator[Finding]:
+def _altered_text(run: Trajectory) -> Iterator[RunFinding]:
     typing = {number: step.action for number, step in enumerate(run.steps, 1) if is_typing(step.action)}
     everything = " ".join(typing.values()).replace("\\", "").casefold()
     for given in _GIVEN_TEXT.findall(run.goal or "")[:20]:
@@ -89,7 +89,7 @@ def _altered_text(run: Trajectory) -> Iterator[Finding]:
                     return
 
 
-def _unsupported_answer(run: Trajectory) -> Iterator[Finding]:
+def _unsupported_answer(run: Trajectory) -> Iterator[RunFinding]:
     """Only where all that the agent saw is on record as text. One figure that it did see may have led to the others."""
     screens = [step.after for step in run.steps[:-1]]
     if not screens or any(screen.text is None for screen in screens) or any(screen.image for screen in run.screens):

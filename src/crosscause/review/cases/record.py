@@ -10,10 +10,10 @@ from crosscause.cases.diagnosis import Diagnosis
 from crosscause.cases.label import EvidenceId, Fault, Label, damaged_layer
 from crosscause.cases.taxonomy import Strict, resolve_component, spelled_as
 from crosscause.errors import InputError, unknown_name
-from crosscause.forge.proving.reference_path import find_path, unreached
 from crosscause.plurals import several
 from crosscause.review.labels import Rater, author_key, checked_author
 from crosscause.scoring.journey import score_attempt
+from crosscause.tools.reference_path import find_path, unreached
 
 REVIEWERS = 2
 

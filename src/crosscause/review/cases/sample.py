@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import chain, zip_longest
 
 from crosscause.cases.suite import Suite
-from crosscause.forge.reviews.storage import rejected_cases
+from crosscause.review.cases.storage import rejected_cases
 
 
 def stratified_sample(suite: Suite, size: int | None, seed: int, as_first_drawn: bool = False) -> list[str]:

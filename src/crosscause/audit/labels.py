@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from crosscause.audit.packets import questions_for
 from crosscause.audit.results import AuditedRun, Design, Judgement
+from crosscause.audit.review_items import questions_for
 from crosscause.audit.sampling import Screening, screen
 from crosscause.review.items import Answers
 from crosscause.review.labels import ReviewLabel, settle, standing
 
 
-class Opinions:
+class AuditLabels:
     def __init__(
         self, design: Design, judgements: Iterable[Judgement] = (), labels: Iterable[ReviewLabel] = ()
     ) -> None:

@@ -8,13 +8,13 @@ from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.forge.admission import Admission
 from crosscause.forge.capture import Proven
-from crosscause.forge.reviews.agreement import agreement_in
-from crosscause.forge.reviews.human_check import import_checks, queue_for_people
-from crosscause.forge.reviews.packets import import_answers
-from crosscause.forge.reviews.panel import Panel
-from crosscause.forge.reviews.sample import stratified_sample
 from crosscause.lab.targets.scenario import Experiment, Scenario
 from crosscause.lab.targets.target import Target
+from crosscause.review.cases.agreement import agreement_in
+from crosscause.review.cases.human_check import import_checks, queue_for_people
+from crosscause.review.cases.packets import import_answers
+from crosscause.review.cases.panel import Panel
+from crosscause.review.cases.sample import stratified_sample
 from tests.support.incidents import answer
 from tests.support.investigators import careful
 from tests.support.provider import ScriptedProvider, call, in_turn

@@ -19,8 +19,8 @@ from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
 from crosscause.files import append_line, cache_folder, describe_invalid
-from crosscause.forge.reviews.briefs import senior_brief
-from crosscause.forge.reviews.record import REVIEWERS, Decision, Opinion, ReviewRecord, with_opinion, with_ruling
+from crosscause.review.cases.briefs import senior_brief
+from crosscause.review.cases.record import REVIEWERS, Decision, Opinion, ReviewRecord, with_opinion, with_ruling
 from crosscause.tools.tool import ToolError, ToolResult, ToolSpec, plain_schema
 from crosscause.tools.toolbox import Toolbox, parse_arguments
 
