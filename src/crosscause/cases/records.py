@@ -216,6 +216,10 @@ class Log(Record, kw_only=True):
     attributes: dict[str, Any] = {}
     origin: str | None = None
     """File name and line, when it was read from a text log."""
+    zone_unknown: bool = False
+    """The time was written without a zone and the other evidence did not settle it, so it may be hours off."""
+    time_borrowed: bool = False
+    """The entry has no time of its own, and has that of a neighbouring line."""
 
 
 class MetricPoint(Record, kw_only=True):
