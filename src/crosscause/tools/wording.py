@@ -1,15 +1,14 @@
 """How each kind of evidence reads: one line in a list, or in full."""
 
 import json
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from crosscause.cases.records import Change, ConsoleMessage, Log, MetricPoint, Request, Span, Step, StorageItem
+from crosscause.cases.trace_context import trace_id_of
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TRACEPARENT = re.compile(r"\b00-([0-9a-f]{32})-[0-9a-f]{16}-")
 _LOG_WIDTH = 420
 _DATA_REQUESTS = ("fetch", "xhr")
 
@@ -64,11 +63,7 @@ def request_outcome(request: Request) -> str:
 
 
 def request_line(request: Request) -> str:
-    carriers = (
-        *map(request.response_header, ("server-timing", "traceresponse")),
-        request.request_header("traceparent"),
-    )
-    trace = _TRACEPARENT.search(words(*carriers))
+    trace = trace_id_of(request)
     shows_body = request.resource_type in _DATA_REQUESTS or request.status >= 400
     return words(
         request.id,
@@ -82,7 +77,7 @@ def request_line(request: Request) -> str:
         request.media_type,
         request.response_bytes is not None and f"{request.response_bytes}B",
         request.answered_by != "network" and f"answered by {request.answered_by}",
-        trace and f"trace={trace[1]}",
+        trace and f"trace={trace}",
         shows_body and request.response_body is not None and f"body: {clip(request.response_body, 140) or '(empty)'}",
     )
 

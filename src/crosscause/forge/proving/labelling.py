@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 from crosscause.cases.label import Fault
 from crosscause.cases.records import Record
 from crosscause.cases.taxonomy import CLIENT, EDGE, Cause, Component, Family, route_owner
-from crosscause.forge.proving.predicates import Finder, trace_of
+from crosscause.cases.trace_context import trace_id_of
+from crosscause.forge.proving.predicates import Finder
 from crosscause.forge.rejection import Rejection
 from crosscause.lab.proxy.access_log import Exchange
 from crosscause.lab.targets.faults import FaultSpec
@@ -56,7 +57,7 @@ def required_evidence(fault: FaultSpec, finder: Finder, touched: Sequence[Exchan
         requests: list[Record] = [
             request
             for request in finder.evidence.requests
-            if urlsplit(request.url).path in paths and trace_of(request) in traces
+            if urlsplit(request.url).path in paths and trace_id_of(request) in traces
         ]
         logs: list[Record] = [log for log in finder.logs if log.service == EDGE.name and log.request_id in request_ids]
         groups += [("the request", requests), ("the edge's log line", logs)]
@@ -70,7 +71,7 @@ def decisive_evidence(groups: Sequence[list[Record]], finder: Finder) -> list[li
     """Backend evidence is this user's only through the request that carried its trace id, so that is decisive too."""
     backend = [record for group in groups for record in group if record.id.startswith(("span-", "log-"))]
     traces = {getattr(record, "trace_id", None) for record in backend} - {None}
-    joining: list[Record] = [request for request in finder.evidence.requests if trace_of(request) in traces]
+    joining: list[Record] = [request for request in finder.evidence.requests if trace_id_of(request) in traces]
     if any(record in joining for group in groups for record in group):
         joining = []
     distinct = {

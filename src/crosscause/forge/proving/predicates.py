@@ -1,6 +1,5 @@
 """Finds the records that satisfy a fault's required evidence, in the frozen and redacted case."""
 
-import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -11,19 +10,13 @@ import msgspec
 
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Log, Record, Request, Span, Step
+from crosscause.cases.trace_context import trace_id_of
 from crosscause.lab.targets.faults import Predicate
-
-_TRACE_ID = re.compile(r"\b00-([0-9a-f]{32})-")
-
-
-def trace_of(request: Request) -> str | None:
-    found = _TRACE_ID.search(request.request_header("traceparent") or request.response_header("traceresponse") or "")
-    return found[1] if found else None
 
 
 def own_traces(evidence: Evidence) -> set[str]:
     """The traces of this user's requests, and those that link to them, as a queue consumer's do."""
-    own = {trace for request in evidence.requests if (trace := trace_of(request))}
+    own = {trace for request in evidence.requests if (trace := trace_id_of(request))}
     linking = evidence.spans.select("links <> '[]'")
     return own | {span.trace_id for span in linking if any(trace in own for trace, _ in span.links)}
 

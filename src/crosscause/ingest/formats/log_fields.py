@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from crosscause.cases.records import Level, Log
+from crosscause.cases.trace_context import parse_traceparent
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
 from crosscause.ingest.reading import Reading
@@ -53,7 +54,6 @@ _IDS_IN_TEXT = re.compile(
 )
 # Spring's `[app,trace,span]` and `[trace-span]`, and a bare traceparent.
 _BARE_IDS = re.compile(r"[\[,-]([0-9a-f]{32})[,-]([0-9a-f]{16})[\],-]")
-_TRACEPARENT = re.compile(r"[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}")
 
 
 def level_of(value: Any) -> Level:
@@ -138,8 +138,8 @@ def _level(key: str, value: Any) -> Level:
 def _trace_id(key: str, value: Any) -> str | None:
     """Datadog writes the low 64 bits in decimal, which gives an id whose high half is zero."""
     spelled = text(value).rpartition("/traces/")[2]
-    if parent := _TRACEPARENT.fullmatch(spelled):
-        return hex_id(parent[1], 32)
+    if parent := "-" in spelled and parse_traceparent(spelled):
+        return parent.trace_id
     decimal = spelled.isascii() and spelled.isdigit() and len(spelled) <= 20
     if decimal and (key.lower().startswith("dd") or len(spelled) > 16):
         return hex_id(f"{int(spelled):x}", 32)

@@ -28,10 +28,11 @@ _REQUEST_ID_KEYS = (
 )
 _ERROR_KEYS = ("error", "error.type", "rpc.grpc.status_code", "grpc.status_code", "rpc.response.status_code")
 _RARE_KEYS = frozenset((*_REQUEST_ID_KEYS, *_ERROR_KEYS))
-# The gRPC codes that OpenTelemetry counts as the server's own failure.
-_GRPC_SERVER_FAULTS = {
+# The codes of gRPC, Connect and JSON-RPC that count as the server's own failure.
+_RPC_SERVER_FAULTS = {
     *("2", "4", "12", "13", "14", "15"),
     *("UNKNOWN", "DEADLINE_EXCEEDED", "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"),
+    "-32603",
 }
 
 
@@ -87,10 +88,10 @@ def _marked_as_failed(attributes: Json, kind: SpanKind) -> bool:
     get = attributes.get
     if get("error.type") or get("error") not in (None, False, "false", "False", ""):
         return True
-    code = get("rpc.grpc.status_code") or get("grpc.status_code") or get("rpc.response.status_code")
-    if not code or code in ("0", "OK"):
+    code = text(get("rpc.grpc.status_code") or get("grpc.status_code") or get("rpc.response.status_code")).upper()
+    if code in ("", "0", "OK"):
         return False
-    return kind != "server" or text(code) in _GRPC_SERVER_FAULTS
+    return kind != "server" or code in _RPC_SERVER_FAULTS
 
 
 def apply_status_tags(span: Span) -> Span:

@@ -1,6 +1,5 @@
 """Watches a target while somebody else's tests drive the browser, and makes evidence of what each test left."""
 
-import re
 import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 from crosscause.cases.case import Case, Manifest, new_case, new_case_id
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.recording import Recording
+from crosscause.cases.trace_context import request_context, response_context
 from crosscause.errors import InputError
 from crosscause.ingest.components import with_seen_services
 from crosscause.lab.freezing import Freezer
@@ -23,7 +23,6 @@ from crosscause.lab.targets.faults import FaultSpec
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Window
 
-_TRACE_ID = re.compile(r"\b00-([0-9a-f]{32})-")
 _NO_REPLY = (CLIENT_LEFT, CLOSED_WITHOUT_REPLY)
 
 
@@ -154,10 +153,6 @@ def _window_of(recording: Recording) -> Window:
     timed = [(step.time_ns, step.duration_ms) for step in recording.journey.steps]
     timed += [(request.time_ns, request.duration_ms) for request in recording.requests]
     spans = [(start, start + round((took or 0) * 1e6)) for start, took in timed if start] or [(0, 0)]
-    headers = (
-        header or ""
-        for request in recording.requests
-        for header in (request.request_header("traceparent"), request.response_header("traceresponse"))
-    )
-    trace_ids = frozenset(trace_id for header in headers for trace_id in _TRACE_ID.findall(header))
+    contexts = (read(request) for request in recording.requests for read in (request_context, response_context))
+    trace_ids = frozenset(context.trace_id for context in contexts if context)
     return Window(min(start for start, _ in spans), max(end for _, end in spans), trace_ids)

@@ -1,7 +1,6 @@
 """One request on its way through the edge. This is where proxy faults and patches are made."""
 
 import asyncio
-import re
 import secrets
 import socket
 import struct
@@ -14,6 +13,7 @@ import aiohttp
 from aiohttp import web
 
 from crosscause.cases.records import Headers
+from crosscause.cases.trace_context import parse_traceparent
 from crosscause.lab.http_server import MAX_BODY_BYTES, is_stream, read_body
 from crosscause.lab.proxy import tampering
 from crosscause.lab.proxy.access_log import CLOSED_WITHOUT_REPLY, Exchange, Reply
@@ -22,7 +22,6 @@ from crosscause.lab.proxy.upstream import Upstream, as_sent_by, as_sent_to, new_
 from crosscause.lab.proxy.websocket import carry_websocket, is_websocket
 from crosscause.lab.targets.faults import Patch, ProxyRule
 
-_TRACEPARENT = re.compile(r"[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}")
 _NOT_FORWARDED = frozenset(
     {"connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade"}
     | {"content-length", "date", "host", "server"}
@@ -62,8 +61,8 @@ class ProxiedRequest:
     def of(
         cls, request: web.BaseRequest, upstream: Upstream, rules: Rules, visitor: str | None, door: str | None
     ) -> "ProxiedRequest":
-        sent = _TRACEPARENT.match(request.headers.get("traceparent", ""))
-        trace_id = sent[1] if sent else secrets.token_hex(16)
+        sent = parse_traceparent(request.headers.get("traceparent"))
+        trace_id = sent.trace_id if sent else secrets.token_hex(16)
         headers = _forwarded(request.headers.items())
         exchange = Exchange(
             time_ns=time.time_ns(),
@@ -75,7 +74,7 @@ class ProxiedRequest:
             visitor=visitor,
         )
         met = {name: rule for name, rule in rules.items() if tampering.matches(rule, request.method, request.path)}
-        traceparent = sent[0] if sent else new_traceparent(trace_id)
+        traceparent = sent.traceparent if sent else new_traceparent(trace_id)
         return cls(request, upstream, exchange, met, traceparent, None if sent else traceparent, door)
 
     async def run(self, client: aiohttp.ClientSession) -> web.StreamResponse:
@@ -166,9 +165,9 @@ class ProxiedRequest:
     def _adopt_ids(self, headers: Mapping[str, str]) -> None:
         """A gateway may give a request new ids. Those are the ones that its logs and spans have."""
         self.exchange.request_id = headers.get("x-request-id") or self.exchange.request_id
-        said = _TRACEPARENT.match(headers.get("traceresponse", ""))
-        if said and said[1] != self.exchange.trace_id:
-            self.exchange.trace_id, self.traceresponse = said[1], said[0]
+        said = parse_traceparent(headers.get("traceresponse"))
+        if said and said.trace_id != self.exchange.trace_id:
+            self.exchange.trace_id, self.traceresponse = said.trace_id, said.traceparent
 
     def _patched(self, headers: Headers) -> Headers:
         for name, patch in self._patches(of_headers=True):
