@@ -44,6 +44,10 @@ class Step(Record, kw_only=True):
     file: str | None = None
     line: int | None = None
 
+    @property
+    def moves_the_page(self) -> bool:
+        return self.kind in ("navigate", "action") and self.status == "passed" and self.actor == "page"
+
 
 class PageEvent(Struct, kw_only=True, omit_defaults=True):
     """A native dialog, a new tab, a download or a closed page."""

@@ -3,16 +3,19 @@
 import base64
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from crosscause.cases.records import Headers, Request
+from crosscause.cases.records import Headers, Request, SocketMessage
 from crosscause.ingest.limits import MAX_BODY_BYTES, MIB
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
-from crosscause.ingest.values import Json, integer, mapping, mappings, number, sequence, text
+from crosscause.ingest.sources import Source
+from crosscause.ingest.values import Json, integer, mapping, mappings, number, parse_json, sequence, text
 
+_MOST_SOCKET_MESSAGES, _MOST_FRAME_CHARACTERS = 1000, 20_000
 _BLOCKED = re.compile(
     r"(?i)blocked|^csp$|^mixed-content$|^inspector$|access control|content security|NS_ERROR_(?:CSP|DOM_BAD_URI)"
 )
@@ -85,18 +88,41 @@ def request_of(entry: Json, reading: Reading, by_playwright: bool) -> Request:
         request.media_type = None
     request.resource_type = _resource_type(text(entry.get("_resourceType")).lower(), request)
     request.failure = _failure(entry, received, request.status)
-    if request.status:
+    if entry.get("_apiRequest") or entry.get("_apiRequestRef"):
+        request.sent_by, request.resource_type = "test", "fetch"
+    if request.resource_type == "websocket":
+        request.messages = _socket_messages(entry, content, reading)
+    elif request.status:
         request.response_bytes = _size(content, received)
         request.response_body = _body(content, declared, reading)
         if request.response_body is None and request.response_bytes == 0 and request.response_header("content-length"):
             request.response_body = "" if request.response_header("content-length") == "0" else None
-    elif not request.duration_ms:
+    if not request.status and not request.duration_ms:
         request.duration_ms = None
     if request.failure:
         request.state = "blocked" if _BLOCKED.search(request.failure) else "failed"
     elif not request.status:
         request.state = "pending" if by_playwright or _says_pending(received) else "failed"
     return request
+
+
+def _socket_messages(entry: Json, content: Json, reading: Reading) -> list[SocketMessage]:
+    """The first and last text frames. Chrome lists them in the entry, and Playwright in a side file."""
+    frames = list(mappings(entry.get("_webSocketMessages")))
+    if side_file := _side_file(content, reading):
+        for line in side_file.lines():
+            with suppress(ValueError, Unusable):
+                frames.append(mapping(parse_json(line)))
+    frames = [frame for frame in frames if frame.get("opcode", 1) == 1]
+    del frames[_MOST_SOCKET_MESSAGES // 2 : -_MOST_SOCKET_MESSAGES // 2]
+    return [
+        SocketMessage(
+            time_ns=reading.times.read(frame.get("time")),
+            sent=frame.get("type") == "send",
+            text=text(frame.get("data"))[:_MOST_FRAME_CHARACTERS],
+        )
+        for frame in frames
+    ]
 
 
 def _says_pending(received: Json) -> bool:
@@ -167,17 +193,14 @@ def _posted(posted: Json, reading: Reading) -> str | None:
 
 def _body(content: Json, media_type: str, reading: Reading) -> str | None:
     """A missing or binary body is `None`, never empty."""
-    name = text(content.get("_file") or content.get("_sha1"))
-    side_file = (reading.source.neighbour(name) or reading.source.neighbour(f"resources/{name}")) if name else None
-    if side_file:
-        reading.side_files.add(side_file.name)
+    side_file = _side_file(content, reading)
     if _BINARY_MEDIA.search(media_type.lower()):
         return None
     inline = content.get("text")
     if isinstance(inline, str) and inline:
         data = _unpacked(inline) if content.get("encoding") == "base64" else None
         body = inline if data is None else _as_text(data, media_type)
-    elif name:
+    elif content.get("_file") or content.get("_sha1"):
         if side_file is None:
             reading.report.warn("Some bodies are in side files that are missing, or outside the file's folder.")
             return None
@@ -187,6 +210,14 @@ def _body(content: Json, media_type: str, reading: Reading) -> str | None:
     else:
         return "" if inline == "" and (integer(content.get("size")) or 0) == 0 else None
     return _too_large(reading) if len(body or "") > MAX_BODY_BYTES else body
+
+
+def _side_file(content: Json, reading: Reading) -> Source | None:
+    name = text(content.get("_file") or content.get("_sha1"))
+    found = (reading.source.neighbour(name) or reading.source.neighbour(f"resources/{name}")) if name else None
+    if found:
+        reading.side_files.add(found.name)
+    return found
 
 
 def _too_large(reading: Reading) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,17 @@ from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
 from crosscause.ingest.sources import Source
 from crosscause.ingest.times import MILLISECOND, in_range
-from crosscause.ingest.values import Json, integer, mapping, number, parse_json, sequence, text, without_colours
+from crosscause.ingest.values import (
+    Json,
+    integer,
+    mapping,
+    mappings,
+    number,
+    parse_json,
+    sequence,
+    text,
+    without_colours,
+)
 
 
 @dataclass
@@ -38,6 +49,11 @@ class Call:
         return mapping(self.before.get("params"))
 
     @property
+    def place(self) -> tuple[str | None, int | None]:
+        """The file and line of the test code that made it."""
+        return place_of(self.before)
+
+    @property
     def duration_ms(self) -> float | None:
         start, end = number(self.before.get("startTime")), number(mapping(self.after).get("endTime"))
         return None if start is None or end is None or not 0 <= end - start < 1e12 else round(end - start, 3)
@@ -46,6 +62,11 @@ class Call:
     def error(self) -> str | None:
         error = mapping(self.after).get("error")
         return message_of(error) or "failed" if error else None
+
+
+def place_of(event: Json) -> tuple[str | None, int | None]:
+    frames = (frame for frame in mappings(event.get("stack")) if re.search(r"\.\w+$", text(frame.get("file"))))
+    return next(((text(frame["file"]), integer(frame.get("line"))) for frame in frames), (None, None))
 
 
 def message_of(error: Any) -> str:
@@ -58,6 +79,8 @@ class Member:
     options: Json = field(default_factory=dict)
     calls: dict[str, Call] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
+    error_places: list[tuple[str | None, int | None]] = field(default_factory=list)
+    page_events: list[Json] = field(default_factory=list)
     console: list[Json] = field(default_factory=list)
     page_errors: list[Json] = field(default_factory=list)
     frames: list[Json] = field(default_factory=list)
@@ -94,6 +117,7 @@ class Member:
             self._take_protocol_event(event)
         elif kind == "error":
             self.errors.append(message_of(event))
+            self.error_places.append(place_of(event))
         elif kind == "console":
             self.console.append(event)
         elif kind == "screencast-frame":
@@ -102,6 +126,15 @@ class Member:
             self.snapshots.append(mapping(event.get("snapshot")))
         elif kind == "resource-snapshot":
             self.network.append(mapping(event.get("snapshot")))
+
+    def take_stacks(self, document: Json) -> None:
+        """Without a runner, where each call was made is in a member of its own."""
+        files = sequence(document.get("files"))
+        for stack in map(sequence, sequence(document.get("stacks"))):
+            with suppress(ValueError, TypeError, LookupError):
+                call_id, [[file, line, *_], *_] = stack
+                call = self.calls.get(text(call_id)) or self.calls[f"call@{call_id}"]
+                call.before.setdefault("stack", [{"file": files[file], "line": line}])
 
     def _set_clock(self, wall_ms: Any, monotonic_ms: Any) -> None:
         wall, monotonic = number(wall_ms), number(monotonic_ms)
@@ -134,6 +167,8 @@ class Member:
             self._objects.get(text(mapping(params.get("message")).get("guid")), {})["time"] = event.get("time")
         elif event.get("method") == "pageError":
             self.page_errors.append(params | {"time": event.get("time")})
+        elif event.get("method") in ("dialog", "download", "page"):
+            self.page_events.append(params | {"time": event.get("time"), "method": event["method"]})
         elif event.get("method") == "crash":
             self.page_errors.append({"error": "The page crashed.", "time": event.get("time")})
 

@@ -1,15 +1,19 @@
 """DOM snapshots as HTML. A snapshot is a tree of lists that points back at unchanged parts of earlier ones."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
+from crosscause.cases.records import DomSnapshot, FrameSnapshot
 from crosscause.ingest.limits import MAX_BODY_BYTES
-from crosscause.ingest.values import Json, mapping, text
+from crosscause.ingest.values import Json, mapping, number, text
 
 _LEFT_OUT = {"script", "style", "base"}
+_DRAWING = {"path", "defs", "use", "circle", "rect", "line", "polyline", "polygon", "ellipse"}
 _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _LIVE_ATTRIBUTES = {"__playwright_value_": "value", "__playwright_checked_": "checked"}
+_MOST_FRAMES = 20
 _MOST_NODES = 500_000
 
 
@@ -20,8 +24,10 @@ class Frame:
         self.snapshots: list[Json] = []
         self._nodes: dict[int, list[Any]] = {}
 
-    def render(self, index: int) -> str:
-        """Without scripts, styles and drawings. It stops at a size limit, since references can repeat without end."""
+    def render(self, index: int, iframes: list[str]) -> str:
+        """Without scripts, styles and drawings. The id of each iframe in it is appended to `iframes`.
+
+        It stops at a size limit, since references can repeat without end."""
         parts: list[str] = []
         size = 0
         pending: list[tuple[Any, int] | str] = [(self.snapshots[index].get("html"), index)]
@@ -29,12 +35,12 @@ class Frame:
             if not pending or size > MAX_BODY_BYTES:
                 break
             item = pending.pop()
-            part = item if isinstance(item, str) else self._open(*item, pending)
+            part = item if isinstance(item, str) else self._open(*item, pending, iframes)
             parts.append(part)
             size += len(part)
         return "".join(parts)
 
-    def _open(self, node: Any, index: int, pending: list[tuple[Any, int] | str]) -> str:
+    def _open(self, node: Any, index: int, pending: list[tuple[Any, int] | str], iframes: list[str]) -> str:
         if isinstance(node, str):
             return html.escape(node, quote=False) if node.strip() else " " * bool(node)
         if _is_reference(node):
@@ -45,17 +51,44 @@ class Frame:
             return ""
         if not _is_element(node) or (tag := node[0].lower()) in _LEFT_OUT:
             return ""
+        attributes = attributes_of(node)
+        if tag in _DRAWING:
+            attributes = {
+                name: value for name, value in attributes.items() if name.startswith(("id", "class", "data-"))
+            }
+            if not attributes:
+                return ""
+        if tag in ("iframe", "frame") and attributes.get("src", "").startswith("/snapshot/"):
+            attributes["data-frame"] = str(len(iframes))
+            iframes.append(attributes.pop("src").removeprefix("/snapshot/"))
         if tag not in _VOID:
             pending.append(f"</{tag}>")
-        if tag != "svg":
-            pending.extend((child, index) for child in reversed(node[2:]))
-        shown = "".join(f' {name}="{html.escape(value)}"' for name, value in attributes_of(node).items())
+        pending.extend((child, index) for child in reversed(node[2:]))
+        shown = "".join(f' {name}="{html.escape(value)}"' for name, value in attributes.items())
         return f"<{tag}{shown}>"
 
     def _numbered(self, index: int) -> list[Any]:
         if index not in self._nodes:
             self._nodes[index] = list(nodes_of(self.snapshots[index]))
         return self._nodes[index]
+
+
+def render_page(frames: Mapping[str, Frame], main: Frame, index: int) -> DomSnapshot:
+    """One snapshot of a main frame, with each of its iframes as it last was by the end of the same call."""
+    snapshot, iframes = main.snapshots[index], list[str]()
+    content = main.render(index, iframes)
+    page = DomSnapshot(url=text(snapshot.get("frameUrl")) or None, format="html", content=content)
+    for frame_id in islice(iframes, _MOST_FRAMES):  # The list grows as nested iframes are found.
+        frame = frames.get(frame_id, Frame())
+        known = [
+            place
+            for place, other in enumerate(frame.snapshots)
+            if other.get("callId") == snapshot.get("callId")
+            or (number(other.get("timestamp")) or 0) <= (number(snapshot.get("timestamp")) or 0)
+        ]
+        url = text(frame.snapshots[known[-1]].get("frameUrl")) if known else None
+        page.frames.append(FrameSnapshot(url=url, content=frame.render(known[-1], iframes) if known else ""))
+    return page
 
 
 def nodes_of(snapshot: Json) -> Iterator[Any]:

@@ -1,14 +1,14 @@
 """The journey: the runner's and the browser's accounts of each call, merged into one list of steps."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
 from crosscause.cases.records import Journey, Step
 from crosscause.ingest.formats.playwright.events import Call, Member
-from crosscause.ingest.values import mapping, mappings, text, without_colours
+from crosscause.ingest.values import integer, mapping, mappings, text, without_colours
 
 StepKind = Literal["navigate", "action", "expect", "other"]
 
@@ -20,8 +20,25 @@ _ACTIONS = {
     *("dragAndDrop", "dispatchEvent", "keyboardPress", "mouseClick", "touchscreenTap", "fetch"),
 }
 _WAITS = {"waitForSelector", "waitForFunction", "waitForEventInfo", "__waitInfo__", "waitForTimeout"}
+_READS = {
+    *("isVisible", "isHidden", "isEnabled", "isDisabled", "isChecked", "queryCount", "querySelector", "title"),
+    *("innerText", "textContent", "innerHTML", "inputValue", "getAttribute", "querySelectorAll", "evalOnSelectorAll"),
+}
+_PREPARATIONS = {"addCookies", "clearCookies", "setNetworkInterceptionPatterns", "setOffline", "setViewportSize"}
 _SCRIPTS = {"evaluateExpression", "evaluateExpressionHandle"}
 _CONTAINERS = re.compile(r"(?:hook|fixture|test\.step|attach|test\.attach)(?:@|$)")
+_PUBLIC_NAMES = {
+    **dict.fromkeys(_SCRIPTS, "evaluate"),
+    "setNetworkInterceptionPatterns": "route",
+    "queryCount": "count",
+}
+_NAMING_KEYS = ("name", "glob", "regexSource", "valueOrLabel", "label", "value")
+_PHASES: dict[str, Literal["setup", "teardown"]] = {
+    "Before Hooks": "setup",
+    "After Hooks": "teardown",
+    "Worker Cleanup": "teardown",
+}
+_TEST_TIMEOUT = re.compile(r"Test timeout of \d+ms exceeded")
 _MOST_LOG_LINES = 20
 _FIRST_WITH_ERRORS = 6
 
@@ -53,16 +70,63 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
         errors = _errors_in_old_schema(merged, runner_calls, schema)
     failed = _fatal_for_runner(merged, runner_calls, errors) if runners else _fatal_for_library(merged)
     fatal = {id(told) for told in failed}
-    shown = [told for told in merged if id(told) in fatal or _worth_showing(told)]
-    steps = [_step(told, id(told) in fatal) for told in shown]
-    titles = (text(member.options.get("title")) for member in members)
-    journey = Journey(name=next(filter(None, titles), fallback_name), status="unknown", steps=steps)
+    kept = fatal | {id(told) for told in _last_reads(merged, fatal)}
+    shown = [told for told in merged if id(told) in kept or _worth_showing(told)]
+    journey = _described(members, fallback_name)
+    journey.steps = [_step(told, id(told) in fatal, runner_calls, errors) for told in shown]
     journey.error = "\n\n".join(dict.fromkeys(errors)) or (journey.failed_step.error if journey.failed_step else None)
-    if errors or failed:
-        journey.status = "failed"
-    elif runner_calls or any(step.kind == "expect" for step in steps):
+    # Only a runner knows that a test passed: a plain `assert` leaves nothing in the browser's trace.
+    journey.status = "failed" if errors or failed else "passed" if runner_calls else "unknown"
+    if journey.status == "unknown" and any(step.kind == "expect" for step in journey.steps):
         journey.status = "passed"
+    if journey.expected_to_fail:
+        _invert(journey)
     return journey, shown
+
+
+def _described(members: Sequence[Member], fallback_name: str) -> Journey:
+    """The test's name and place, and the browser's settings."""
+    facts = {name: value for member in reversed(members) for name, value in member.options.items() if value}
+    options = {name: value for member in members for name, value in mapping(member.options.get("options")).items()}
+    name, size = text(facts.get("title")) or fallback_name, mapping(options.get("viewport"))
+    place = re.match(r"(\S.*?\.\w+):(\d{1,9}) ", name)
+    width, height = integer(size.get("width")), integer(size.get("height"))
+    return Journey(
+        name=name,
+        status="unknown",
+        file=place[1] if place else None,
+        line=int(place[2]) if place else None,
+        expected_to_fail=any(note.get("type") == "fail" for note in mappings(facts.get("annotations"))),
+        browser=text(facts.get("browserName")) or None,
+        language=text(facts.get("sdkLanguage")) or None,
+        base_url=text(options.get("baseURL")) or None,
+        viewport=(width, height) if width and height else None,
+        saved_sign_in=any(mapping(options.get("storageState")).values()),
+    )
+
+
+def _invert(journey: Journey) -> None:
+    """`test.fail()` passes if it fails, though not by timing out."""
+    if journey.status == "passed":
+        journey.status, journey.error = "failed", "Expected to fail, but passed."
+    elif not _TEST_TIMEOUT.match(journey.error or ""):
+        journey.status, journey.error = "passed", None
+        for step in journey.steps:
+            step.status = "passed"
+
+
+def _last_reads(merged: list[Told], fatal: set[int]) -> Iterator[Told]:
+    """What the test read from the page just before it failed or ended, which is what a plain assertion judged."""
+    reads: list[Told] = []
+    for told in merged:
+        if id(told) in fatal:
+            yield from reads[-3:]
+        if told.browser and told.browser.method in _READS:
+            reads.append(told)
+        elif _kind(told) in ("navigate", "action"):
+            reads = []
+    if not fatal:
+        yield from reads[-3:]
 
 
 def _merged(runner_calls: dict[str, Call], browser_calls: list[Call]) -> list[Told]:
@@ -121,13 +185,14 @@ def _gist(error: str) -> str:
 
 
 def _escaped(call: Call, calls: dict[str, Call]) -> bool:
+    return all(parent.after is None or parent.error for parent in _ancestors(call, calls))
+
+
+def _ancestors(call: Call, calls: dict[str, Call]) -> Iterator[Call]:
     for _ in range(100):
         if not (parent := calls.get(text(call.before.get("parentId")))):
             break
-        if parent.after is not None and not parent.error:
-            return False
-        call = parent
-    return True
+        yield (call := parent)
 
 
 def _fatal_for_library(merged: list[Told]) -> list[Told]:
@@ -145,7 +210,7 @@ def _fatal_for_library(merged: list[Told]) -> list[Told]:
 
 def _worth_showing(told: Told) -> bool:
     if told.browser:
-        return _kind(told) != "other" or told.browser.method in _WAITS | _SCRIPTS
+        return _kind(told) != "other" or told.browser.method in _WAITS | _SCRIPTS | _PREPARATIONS
     call = told.call
     return _kind(told) != "other" and not _CONTAINERS.match(call.method) and not _CONTAINERS.match(call.id)
 
@@ -161,8 +226,12 @@ def _kind(told: Told) -> StepKind:
     return "expect" if expects else "other"
 
 
-def _step(told: Told, fatal: bool) -> Step:
+def _step(told: Told, fatal: bool, calls: dict[str, Call], test_errors: list[str]) -> Step:
     timed, error = told.browser or told.call, _error(told, fatal)
+    if fatal and test_errors and _TEST_TIMEOUT.match(test_errors[0]) and (not error or "imeout" not in error):
+        error = f"{test_errors[0]}\n{error}"
+    around = [call.name for call in _ancestors(told.call, calls)][::-1]
+    outermost, (file, line) = next(iter(around), told.call.name), told.call.place
     return Step(
         title=_title(told),
         kind=_kind(told),
@@ -172,7 +241,41 @@ def _step(told: Told, fatal: bool) -> Step:
         duration_ms=timed.duration_ms if timed.duration_ms is not None else told.call.duration_ms,
         selector=text(timed.params.get("selector") or told.call.params.get("locator")) or None,
         error=error if fatal or not error else f"The test went on after this error: {error}",
+        method=_method(told),
+        value=_value(told) or None,
+        negated=bool(timed.params.get("isNot")) or bool(re.search(r'[."]not[. ]', told.call.name[:20])),
+        actor="api" if timed.method == "fetch" else "page" if told.browser else "code",
+        phase=_PHASES.get(outermost, "test"),
+        within=[name for name in around if name not in _PHASES],
+        file=file,
+        line=line,
     )
+
+
+def _method(told: Told) -> str | None:
+    """As the JavaScript API spells it."""
+    name, method = told.call.name.replace("_", " "), told.browser.method if told.browser else ""
+    if _kind(told) == "expect":
+        expression = text(told.browser.params.get("expression")) if told.browser else ""
+        if found := re.search(r"\bto[A-Z]\w+", name) or re.search(r"\bto(?:[ .][a-z]+)+", f"{expression} {name}"[:60]):
+            return re.sub(r"[ .](url|css|[a-z])", lambda start: start[1].upper(), found[0])
+        return None
+    if method in ("waitForEventInfo", "__waitInfo__"):
+        waits = {"waitForLoadState": r"load ?state", "waitForURL": "navigation|for ?url"}
+        return next((wait for wait, sign in waits.items() if re.search(sign, name, re.IGNORECASE)), "waitForEvent")
+    return _PUBLIC_NAMES.get(method, method) or None
+
+
+def _value(told: Told) -> str:
+    call = told.browser or told.call
+    params = call.params
+    if _kind(told) == "expect":
+        return "" if _method(told) == "toHaveValue" else _expected(call).strip('"')
+    listed = [*mappings(params.get("cookies")), *mappings(params.get("patterns")), *mappings(params.get("options"))]
+    names = [text(next((item[key] for key in _NAMING_KEYS if key in item), "")) for item in listed]
+    named_key = len(text(params.get("key"))) > 1 and params["key"]  # Single keys could spell out a password.
+    said = params.get("url") or named_key or params.get("state") or mapping(params.get("info")).get("event")
+    return text(said or params.get("waitUntil")) or ", ".join(names)
 
 
 def _title(told: Told) -> str:
@@ -194,8 +297,9 @@ def _title(told: Told) -> str:
         return f"{text(params.get('method')) or 'GET'} {text(params.get('url'))}"
     if call.method in ("waitForEventInfo", "__waitInfo__"):
         return told.call.name or "Wait for an event"
-    words = "evaluate" if call.method in _SCRIPTS else re.sub(r"(?<=[a-z])(?=[A-Z])", " ", call.method).lower()
-    return " ".join(filter(None, [words.capitalize(), selector, text(params.get("key"))]))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _PUBLIC_NAMES.get(call.method, call.method))
+    detail = _value(told) if call.method in _PREPARATIONS else text(params.get("key"))
+    return " ".join(filter(None, [words.capitalize(), selector, detail]))
 
 
 def typed_in(call: Call) -> str:
@@ -212,16 +316,16 @@ def _expected(call: Call) -> str:
 
 def _error(told: Told, fatal: bool) -> str | None:
     """The runner's message is the fuller one. The browser's says only "Expect failed", so its log is added."""
-    if told.runner and told.runner.error:
-        return told.runner.error
-    call = told.browser or told.call
-    message = call.error or ("The call had not returned when the recording ended." if fatal else None)
+    call, said = told.browser or told.call, told.runner and told.runner.error
+    if said and (not call.log or "Call log" in said or "= logs =" in said or not fatal):
+        return said
+    message = said or call.error or ("The call had not returned when the recording ended." if fatal else None)
     if message is None:
         return None
     lines = [message]
-    if expected := _expected(call):
+    if not said and (expected := _expected(call)):
         lines.append(f"Expected: {expected}")
-    if received := mapping(mapping(mapping(call.after).get("result")).get("received")):
+    if not said and (received := mapping(mapping(mapping(call.after).get("result")).get("received"))):
         lines.append(f"Received: {text(next(iter(received.values())))}")
     log = [without_colours(line) for line, _ in groupby(call.log)]
     if log:

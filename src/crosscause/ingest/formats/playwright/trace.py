@@ -1,18 +1,22 @@
 """Reads a whole trace: its steps, network, console, page snapshots and screenshots."""
 
+import hashlib
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Request
+from msgspec.structs import replace
+
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, PageEvent, Request
 from crosscause.files import decode_text
 from crosscause.ingest.formats.har import add_requests, request_of
 from crosscause.ingest.formats.images import add_image
 from crosscause.ingest.formats.log_fields import level_of
+from crosscause.ingest.formats.playwright.errors import numbered_source, read_error_context
 from crosscause.ingest.formats.playwright.events import Member, events_in, is_member, message_of
-from crosscause.ingest.formats.playwright.snapshots import Frame, typed_passwords
+from crosscause.ingest.formats.playwright.snapshots import Frame, render_page, typed_passwords
 from crosscause.ingest.formats.playwright.steps import Told, journey_of
 from crosscause.ingest.limits import MAX_BODY_BYTES
 from crosscause.ingest.reading import Reading
@@ -25,7 +29,6 @@ MOST_PICTURED_STEPS = 30
 """Only the last steps keep their page snapshot and screenshot."""
 
 RETRY = re.compile(r"-(?:retry|rerun)\d+$")
-_PAGE_SNAPSHOT = re.compile(r"# Page snapshot\s+```yaml\n(.*?)\n```", re.DOTALL)
 
 
 def is_trace(files: Mapping[str, Source]) -> bool:
@@ -47,6 +50,10 @@ def members_of(files: Mapping[str, Source], reading: Reading, only_calls: bool =
         if is_member(name) and not (only_calls and name.endswith(".network")) and "/" not in name:
             for event in events_in(files[name], reading, snapshots=not only_calls):
                 members[name.rpartition(".")[0]].take(event)
+    if not only_calls and not any(member.of_runner for member in members.values()):
+        for name, member in members.items():
+            for document in events_in(files[f"{name}.stacks"], reading) if f"{name}.stacks" in files else ():
+                member.take_stacks(document)
     return list(members.values())
 
 
@@ -55,7 +62,13 @@ def read_trace(files: Mapping[str, Source], reading: Reading) -> None:
     _check_schema(members, reading)
     journey, calls = journey_of(members, name_of_trace(reading.source))
     if any(name.endswith(".network") for name in files) or any(member.network for member in members):
-        convert = partial(_request, reading=reading)
+        inner = {
+            text(shot.get("frameId"))
+            for member in members
+            for shot in member.snapshots
+            if shot.get("isMainFrame") is False
+        }
+        convert = partial(_request, reading=reading, iframes=inner)
         requests = [item for member in members for item in reading.each(member.network, partial(convert, member))]
         add_requests(requests, reading)
     else:
@@ -65,9 +78,11 @@ def read_trace(files: Mapping[str, Source], reading: Reading) -> None:
     reading.typed_passwords += [text for member in members for text in typed_passwords(member.snapshots)]
     _add_pages(members, journey, calls, reading)
     _add_frames(members, journey, reading)
-    _add_attachments(members, journey, reading)
+    journey.events = [event for member in members for event in _page_events(member)]
+    journey.source = _source(members, journey, reading)
     if journey.steps or journey.error:
         _add_journey(journey, reading)
+    _add_attachments(members, journey, reading)
 
 
 def _check_schema(members: list[Member], reading: Reading) -> None:
@@ -89,14 +104,15 @@ def _add_journey(journey: Journey, reading: Reading) -> None:
     reading.count("journey", len(journey.steps))
     if earlier := reading.recording.journey:
         leading = journey if journey.status == "failed" and earlier.status != "failed" else earlier
-        steps = [*earlier.steps, *journey.steps]
-        journey = Journey(name=leading.name, status=leading.status, error=leading.error, steps=steps)
+        journey = replace(leading, steps=[*earlier.steps, *journey.steps], events=[*earlier.events, *journey.events])
     reading.recording.journey = journey
 
 
-def _request(member: Member, entry: Json, reading: Reading) -> Request:
+def _request(member: Member, entry: Json, reading: Reading, iframes: set[str]) -> Request:
     request = request_of(entry, reading, by_playwright=True)
     request.time_ns = request.time_ns or member.wall_ns(entry.get("_monotonicTime"))
+    if text(entry.get("_frameref")) in iframes or request.request_header("sec-fetch-dest") == "iframe":
+        request.sent_by = "frame"
     return request
 
 
@@ -126,9 +142,9 @@ def _placed(message: ConsoleMessage, event: Json, member: Member) -> ConsoleMess
 
 def _add_pages(members: list[Member], journey: Journey, calls: list[Told], reading: Reading) -> None:
     """Give each step its page's address, and keep the page as it was after the step."""
+    frames: dict[str, Frame] = defaultdict(Frame)
     last_of_call: dict[str, tuple[Member, Frame, int]] = {}
     for member in members:
-        frames: dict[str, Frame] = defaultdict(Frame)
         for snapshot in member.snapshots:
             frame = frames[text(snapshot.get("frameId"))]
             frame.snapshots.append(snapshot)
@@ -141,13 +157,41 @@ def _add_pages(members: list[Member], journey: Journey, calls: list[Told], readi
             member, frame, index = last_of_call[told.browser.id]
             url = text(frame.snapshots[index].get("frameUrl")) or url
             if number > len(calls) - MOST_PICTURED_STEPS or step.status == "failed":
-                content = frame.render(index)
-                if step.status == "failed" or not pages or pages[-1].content != content:
-                    time_ns = member.wall_ns(frame.snapshots[index].get("timestamp"))
-                    pages.append(DomSnapshot(time_ns=time_ns, step=number, url=url, format="html", content=content))
+                page = render_page(frames, frame, index)
+                page.time_ns, page.step = member.wall_ns(frame.snapshots[index].get("timestamp")), number
+                changed = not pages or (pages[-1].content, pages[-1].frames) != (page.content, page.frames)
+                if changed or step.status == "failed" or step.moves_the_page:
+                    pages.append(page)
         step.page_url = url
     if pages:
         reading.add("dom", pages)
+
+
+def _page_events(member: Member) -> Iterator[PageEvent]:
+    answers = [call.time_ns or 0 for call in member.calls.values() if call.before.get("class") == "Dialog"]
+    for event in member.page_events:
+        time_ns, kind = member.wall_ns(event.get("time")), event.get("type")
+        if event["method"] == "download":
+            yield PageEvent(time_ns=time_ns, kind="download", text=text(event.get("suggestedFilename")))
+        elif event.get("openerPageId"):
+            own = (entry for entry in member.network if entry.get("pageref") == event.get("pageId"))
+            url = text(mapping(next(own, {}).get("request")).get("url"))
+            yield PageEvent(time_ns=time_ns, kind="popup", text=url)
+        elif kind in ("alert", "confirm", "prompt", "beforeunload"):
+            handled = any(answered >= (time_ns or 0) for answered in answers)
+            yield PageEvent(time_ns=time_ns, kind=kind, text=text(event.get("message")), handled=handled)
+
+
+def _source(members: list[Member], journey: Journey, reading: Reading) -> str | None:
+    """The test's code where it failed. The trace names each source file after the hash of its path."""
+    places = [(step.file, step.line) for step in journey.steps if step.status == "failed"]
+    places += [place for member in members for place in member.error_places]
+    for file, line in places:
+        digest = hashlib.sha1((file or "").encode(errors="replace"), usedforsecurity=False).hexdigest()
+        names = (f"resources/src@{digest}.txt", f"src/{digest}.{(file or '').rpartition('.')[2]}")
+        if line and (found := next(filter(None, map(reading.source.neighbour, names)), None)):
+            return numbered_source(decode_text(found.start(MAX_BODY_BYTES)), line)
+    return None
 
 
 def _add_frames(members: list[Member], journey: Journey, reading: Reading) -> None:
@@ -176,16 +220,12 @@ def _add_attachments(members: list[Member], journey: Journey, reading: Reading) 
                 continue
             if text(attachment.get("contentType")).startswith("image/"):
                 add_image(source, reading, text(attachment.get("name")), call.time_ns, last_step)
-            elif attachment.get("name") == "error-context":
-                add_page_snapshot(source, reading, call.time_ns, last_step)
-
-
-def add_page_snapshot(source: Source, reading: Reading, time_ns: int | None = None, step: int | None = None) -> None:
-    """Read the accessibility tree in an `error-context.md`."""
-    found = _PAGE_SNAPSHOT.search(decode_text(source.start(MAX_BODY_BYTES)))
-    if found and not any(page.content == found[1] for page in reading.recording.dom):
-        reading.add("dom", [DomSnapshot(time_ns=time_ns, step=step, content=found[1])])
+            elif "error-context" in text(attachment.get("name")) and journey.status != "passed":
+                read_error_context(source, reading, call.time_ns)
 
 
 def _resource(event: Json, reading: Reading) -> Source | None:
     return reading.source.neighbour(text(event.get("file")) or f"resources/{text(event.get('sha1'))}")
+
+
+add_page_snapshot = read_error_context

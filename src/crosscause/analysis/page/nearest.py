@@ -1,0 +1,205 @@
+"""What on a page comes nearest to a locator that matched nothing, and a locator that does match."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from rapidfuzz import fuzz
+
+from crosscause.analysis.page.elements import CONTROLS, FIELDS, Element, squashed
+from crosscause.analysis.page.page import Page
+from crosscause.analysis.page.resolve import Unresolvable, resolve
+from crosscause.analysis.step.locator import Locator, Part, Text
+from crosscause.analysis.text.vocabulary import words
+
+Difference = Literal["none", "hidden", "frame", "index", "scope", "syntax", "spelling", "role", "label", "hook", "text"]
+
+_MOST_ELEMENTS = 4000
+_HOOK_ATTRIBUTES = ("data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "id", "name")
+_ROLE_OF_SELECTOR = {"button": "button", "a": "link", **{f"h{level}": "heading" for level in range(1, 7)}}
+
+
+class Near(NamedTuple):
+    element: Element
+    difference: Difference
+    """`scope`: it is outside the parent that the locator names. `syntax`: text or an id was written as a CSS tag.
+    `spelling`: case, white space or exactness. `label`: the words are in another attribute. `hook`: an id or class."""
+    has: str = ""
+    """What it has in place of what was asked for."""
+    likeness: float = 1.0
+
+
+def likeness(one: str, other: str) -> float:
+    """From 0 to 1. Shared words count, as in "Save" and "Save changes"; letters shared by chance do not."""
+    one, other = one[:200].casefold(), other[:200].casefold()
+    ours, theirs = (set(re.findall(r"[^\W_]+", text)) for text in (one, other))
+    shared = sum(map(len, ours & theirs))
+    by_words = shared / (sum(map(len, ours)) * sum(map(len, theirs))) ** 0.5 if shared > 2 else 0
+    by_letters = fuzz.ratio(one, other) / 100
+    return max(by_words, by_letters if by_letters >= 0.72 or shared > 2 else by_letters / 2)
+
+
+def nearest(page: Page, locator: Locator, expected: Text | None = None) -> Near | None:
+    """The plainest difference that explains why nothing matched. `expected` is the text that it should have."""
+    found = next(_same_element(page, locator), None) or _same_words(page, locator)
+    if found:
+        return found
+    similar = [*_similar_hooks(page, locator), *_similar_words(page, locator)]
+    if expected and len(expected.value) > 3 and not locator.text:
+        saying = (element for element in page.visible if expected.matches(element.wording))
+        similar += [Near(element, "hook", outline(element), 0.9) for element in saying][:1]
+    return max(similar, key=lambda near: near.likeness, default=None)
+
+
+def _matching(page: Page, *parts: Part, any_frame: bool = False) -> list[Element]:
+    for tree in filter(None, (page.tree, page.html)):
+        with suppress(Unresolvable):
+            return resolve(tree, parts, any_frame)
+    return []
+
+
+def _same_element(page: Page, locator: Locator) -> Iterator[Near]:
+    """Loosen one condition at a time."""
+    parts, target = locator.parts, locator.target
+    for element in sorted(_matching(page, *parts), key=lambda element: element.hidden):
+        yield Near(element, "hidden" if element.hidden else "none")
+    if not any(part.engine == "control" for part in parts):
+        yield from (Near(element, "frame") for element in _matching(page, *parts, any_frame=True))
+    if counted := _matching(page, *(part for part in parts if part.engine != "nth")):
+        yield Near(counted[-1], "index", str(len(counted)))
+    own = parts[parts.index(target) :] if target in parts else parts
+    if own != parts and (locator.text or _hooks_of(target)):
+        yield from (Near(e, "scope") for e in _matching(page, *own, any_frame=True) if not e.hidden)
+    if target.engine == "css" and re.fullmatch(r"[\w !?'-]{4,}", target.body) and target.body not in _ROLE_OF_SELECTOR:
+        named = (e for e in page.tree.elements if target.body in map(e.get, (*_HOOK_ATTRIBUTES, "class")))
+        saying = (e for e in page.visible if not target.body.islower() and Text(target.body).matches(e.wording))
+        yield from (Near(element, "syntax", element.wording) for element in (*named, *saying))
+
+
+def _hooks_of(part: Part) -> list[str]:
+    return [part.text.value] if part.engine == "testid" and part.text else Locator(part.body).hooks
+
+
+def _wanted_role(locator: Locator) -> str | None:
+    tag = re.match(r"[a-z]\w*", locator.target.body.lstrip("/")) if locator.target.engine in ("css", "xpath") else None
+    return locator.role or (tag and _ROLE_OF_SELECTOR.get(tag[0]))
+
+
+def _same_words(page: Page, locator: Locator) -> Near | None:
+    """An element with the very words, but not in the way that the locator asks for them."""
+    if not locator.text:
+        return None
+    role, engine, found = _wanted_role(locator), locator.target.engine, []
+    for wording in filter(None, map(squashed, locator.text.wordings)):
+        for element in page.tree.elements[:_MOST_ELEMENTS]:
+            names = (element.wording, element.own_text, element.get("placeholder"), element.get("title"))
+            name = next((name for name in names if wording in squashed(name)), "")
+            share = len(wording) / len(squashed(name)) if name else 0
+            is_field = element.role in FIELDS
+            if element.tag in ("title", "label") or share < (0.3 if element.role == role or is_field else 0.7):
+                continue
+            if element.hidden:
+                found += [Near(element, "hidden", name, share / 4)] * (element.role == role)
+            elif engine in ("label", "attr") or role in FIELDS:
+                differs: Difference = "role" if role and is_field and element.role != role else "label"
+                found.append(Near(element, differs, name, share if is_field else share / 2))
+            elif role and (element.role != role or locator.text.matches(name)):
+                found.append(Near(element, "role", name, share if element.role in CONTROLS else share * 0.9))
+            elif engine in ("css", "xpath") and locator.text.matches(name):
+                found.append(Near(element, "hook", outline(element), share))
+            else:
+                found.append(Near(element, "label" if name != element.text else "spelling", name, share))
+    return max(found, key=lambda near: (near.element.role == role, near.likeness), default=None)
+
+
+def _similar_words(page: Page, locator: Locator) -> Iterator[Near]:
+    role = _wanted_role(locator)
+    wants_field = role in FIELDS or locator.target.engine == "label" or locator.target.body == "placeholder"
+    for wording in locator.text.wordings if locator.text else ():
+        for element in page.visible[:_MOST_ELEMENTS]:
+            fits = element.role in FIELDS if wants_field else role in (None, element.role)
+            name = element.get("placeholder") if locator.target.body == "placeholder" else element.wording
+            if name and (fits or {role, element.role} <= CONTROLS):
+                score = likeness(wording, name) * (1 if fits else 0.8)
+                yield from [Near(element, "text", name, score)] * (score >= 0.4)
+
+
+def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
+    """For the first id, test id or class in the locator that the page lacks."""
+    elements = (page.html or page.tree).elements[:_MOST_ELEMENTS]
+    classes = [
+        name for part in locator.parts if part.engine == "css" for name in re.findall(r"\.([\w-]{4,})", part.body)
+    ]
+    for wanted in [*locator.hooks, *classes][:10]:
+        attributes = ("class",) if wanted in classes else _HOOK_ATTRIBUTES
+        held = [(e, name, value) for e in elements for name in attributes for value in e.get(name).split()]
+        same = [(element, name) for element, name, value in held if value == wanted]
+        if same and (
+            same[0][1] in locator.source or wanted in classes or (f"#{wanted}" in locator.source and same[0][1] == "id")
+        ):
+            continue
+        for element, name, value in held:
+            score = (
+                1 if squashed(value) == squashed(wanted) else likeness(wanted, value) * (0.8 if name == "class" else 1)
+            )
+            if score >= 0.6 and not element.hidden:
+                yield Near(element, "hook", f'{name}="{value}"', score)
+        about = words(wanted) - {"btn", "field"}
+        for element in page.visible if about and wanted not in classes else ():
+            if element.role in CONTROLS | FIELDS and about == words(element.name):
+                yield Near(element, "hook", outline(element), 0.7)
+        return
+
+
+def outline(element: Element) -> str:
+    """Its tag with the attributes by which a test might find it."""
+    names = (*_HOOK_ATTRIBUTES, "type", "role", "class")
+    shown = [f' {name}="{element.get(name)[:50]}"' for name in names if element.get(name)]
+    return f"<{element.tag}{''.join(shown[:3])}>"
+
+
+def locator_for(page: Page, element: Element, language: str | None = None) -> str | None:
+    """Code that finds this element and no other in the snapshot, in the test's own language."""
+    tree = page.html if page.html and element.node in page.html.by_node else page.tree
+    for part in _ways_to_find(element):
+        with suppress(Unresolvable):
+            found = [e for e in resolve(tree, [part], any_frame=True) if e.frame is element.frame]
+            if len(found) == 1 and (element in found[0].ancestors or found[0] in element.ancestors):
+                frame = [Part("frame", _frame_selector(element.frame))] if element.frame else []
+                return ".".join(_code(each, language == "python") for each in (*frame, part))
+    return None
+
+
+def _frame_selector(frame: Element) -> str:
+    named = (f'iframe[{name}="{frame.get(name)}"]' for name in ("id", "name", "title") if frame.get(name))
+    return next(named, "iframe")
+
+
+def _ways_to_find(element: Element) -> Iterator[Part]:
+    if element.role in CONTROLS | FIELDS | {"heading", "img"} and 0 < len(element.name) <= 80:
+        yield from (Part("role", element.role, Text(element.name, exact)) for exact in (False, True))
+    if element.get("data-testid"):
+        yield Part("testid", "data-testid", Text(element.get("data-testid"), True))
+    if 0 < len(element.text) <= 80:
+        yield from (Part("text", text=Text(element.text, exact)) for exact in (False, True))
+    yield from (Part("css", f'[{name}="{element.get(name)}"]') for name in _HOOK_ATTRIBUTES if element.get(name))
+
+
+def _code(part: Part, python: bool) -> str:
+    def literal(text: str) -> str:
+        written = json.dumps(text, ensure_ascii=False)
+        return written if python else "'" + written[1:-1].replace('\\"', '"').replace("'", "\\'") + "'"
+
+    method = {"css": "locator", "frame": "frameLocator", "testid": "getByTestId"}.get(part.engine)
+    method = method or f"getBy{part.engine.title()}"
+    options = {"name": literal(part.text.value)} if part.text and part.engine == "role" else {}
+    if part.text and part.text.exact and part.engine != "testid":
+        options["exact"] = "True" if python else "true"
+    first = literal(part.text.value if part.text and part.engine != "role" else part.body)
+    if python:
+        method = re.sub(r"[A-Z]", lambda found: f"_{found[0].lower()}", method)
+        return f"{method}({', '.join([first, *(f'{name}={value}' for name, value in options.items())])})"
+    listed = ", ".join(f"{name}: {value}" for name, value in options.items())
+    return f"{method}({first}{f', {{ {listed} }}' if options else ''})"

@@ -1,0 +1,291 @@
+"""The fields of a failed step. Playwright for Node and for Python, and the lab, each word them differently."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from crosscause.analysis.step.locator import STRING, Locator, Text, unquoted
+from crosscause.analysis.step.network_errors import NetworkError, network_error
+from crosscause.analysis.text.phrasing import excerpt, first_line, plain_selectors, quoted
+from crosscause.analysis.text.vocabulary import words
+from crosscause.cases.records import Journey, Step
+
+Subject = Literal["element", "url", "title", "screenshot", "navigation", "request", "script", "wait", "value", "code"]
+
+_MOST_CHARACTERS = 20_000
+_MOST_FAILURES = 10
+_KIND_OF_VALUE = r"(?: (?:string|substring|pattern|value|text|array|object|length))?"
+_EXPECTED = rf"(?m)^\s*Expected{_KIND_OF_VALUE}: *(?:not )?({STRING}$|.*)|expected (?:not )?to [a-z A-Z]+ ('.*')"
+_RECEIVED = rf"(?m)^\s*(?:Received|Actual){_KIND_OF_VALUE}: *({STRING}$|\"(?s:.*?)\"$|.*)"
+_STATE = re.compile(
+    r"<?element(\(s\))? not found>?|None|visible|hidden|enabled|disabled|attached|detached|editable|broken"
+    r"|(not |un)?(empty|loaded|checked|focused)|inactive|(at least )?\d+ elements|(in )?viewport.*"
+)
+_METHOD = r"\)\.(?:not\.|resolves\.|soft\.)*(to\w+)\(|^(?:\w*Error: )?(?:[A-Za-z]+\.)+([\w$]+): "
+_PYTHON_CLAIM = r"(?:Locator|Page (URL|title)) expected (?:not )?to (be|have|contain) ?([a-zA-Z]*)"
+_LOCATOR = r"(?m)^\s*Locator: +(.+)|(?:waiting for|violation:) ((?:locator|frame_?[lL]ocator|get_?[bB]y\w+)\(.*\))"
+_SUBJECTS: dict[Subject, str] = {
+    "url": r"toHaveURL|waitForURL|waitForNavigation",
+    "title": r"toHaveTitle",
+    "screenshot": r"toHaveScreenshot|toMatchSnapshot",
+    "navigation": r"goto|reload|goBack|goForward",
+    "request": r"fetch|get|post|put|patch|delete|head|toBeOK",
+    "script": r"\$*eval\w*|waitForFunction",
+    "wait": r"waitFor(?:Event\w*|Response|Request|LoadState|Timeout)",
+}
+_ABOUT_STYLE = re.compile(r"(?im)to ?have ?css|to_have_css|screenshot|^Expected: [a-z-]+: ")
+_ABOUT_PICTURE = re.compile(r"(?im)naturalWidth|screenshot|^Expected: loaded|\bimg\b")
+
+
+@dataclass(frozen=True, eq=False)
+class FailedStep:
+    record: Step
+    number: int
+    """Its place in the journey, from 1. One past the end if the test failed in its own code."""
+    trigger: Step | None
+    """The last action or navigation, whose effect it waited for."""
+
+    @cached_property
+    def error(self) -> str:
+        return (self.record.error or "")[:_MOST_CHARACTERS]
+
+    @cached_property
+    def message(self) -> str:
+        """The error without its call log."""
+        return re.split(r"Call log:|\n=+ logs =+", self.error)[0].strip()
+
+    @property
+    def headline(self) -> str:
+        return excerpt(re.sub(r"^(?:Error: )+", "", first_line(self.message)), 240)
+
+    @property
+    def end_ns(self) -> int | None:
+        step = self.record
+        return None if step.time_ns is None else step.time_ns + int((step.duration_ms or 0) * 1e6)
+
+    @cached_property
+    def method(self) -> str:
+        """The call or matcher, spelt as in JavaScript. Empty if it is not known."""
+        if self.record.method:
+            return self.record.method
+        if claim := re.search(_PYTHON_CLAIM, self.message):
+            about = claim[1] or claim[3]
+            return f"to{'Have' if claim[1] else claim[2].title()}{about[:1].upper()}{about[1:]}"
+        name = _find(_METHOD, self.message) or ""
+        return re.sub(r"_(url|[a-z])", lambda found: found[1].upper(), name)
+
+    @property
+    def negated(self) -> bool:
+        """It wanted something to be absent, or to differ."""
+        said = re.search(
+            r"(?m)\)\.not\.|expected not to|^Expected: (?:hidden|0 elements)| to be (hidden|detached)", self.error
+        )
+        return self.record.negated or self.method == "toBeHidden" or bool(said)
+
+    @cached_property
+    def subject(self) -> Subject:
+        """What it looked at. `value` is a plain assertion, and `code` any other error in the test's own code."""
+        for subject, methods in _SUBJECTS.items():
+            if re.fullmatch(methods, self.method):
+                return subject
+        if self.record.kind == "navigate":
+            return "navigation"
+        if self.locator:
+            return "element"
+        if "Expected: an address with" in self.error:
+            return "url"
+        return "value" if self.record.kind == "expect" or self.method.startswith("to") else "code"
+
+    @cached_property
+    def locator(self) -> Locator | None:
+        source = self.record.selector or _find(_LOCATOR, self.error)
+        return Locator(source) if source and source not in (":root", "locator(':root')") else None
+
+    @cached_property
+    def locator_code(self) -> str:
+        """The locator as the test wrote it."""
+        written = re.sub(r"\) to be \w+$", ")", _find(_LOCATOR, self.error) or "")
+        return excerpt(written or plain_selectors(self.record.selector or ""), 200)
+
+    @cached_property
+    def expected(self) -> str | None:
+        """The text, number, address or `/pattern/` that it wanted. `None` for a state such as "visible"."""
+        written = _find(_EXPECTED, self.message) or self._diff("-")
+        if self.subject == "url":
+            written = written or _find(r'waiting for navigation to "(.*)" until', self.error) or self.record.value
+            written = written and written.removeprefix("an address with ")
+        return None if self.subject == "screenshot" else _value(written)
+
+    @cached_property
+    def received(self) -> str | None:
+        seen = re.findall(r'unexpected value ("(?s:.*?)")(?:\n|$)', self.error)
+        written = _find(_RECEIVED, self.message) or self._diff("+") or (seen[-1] if seen else None)
+        return None if "stylesheet" in self.looks_at and not self.record.method else _value(written)
+
+    def _diff(self, sign: str) -> str | None:
+        """One side of a difference that is printed line by line."""
+        lines = re.split(r"\+ Received +\+ \d+\n", self.message)[1:]
+        return (lines and " ".join(re.findall(rf"(?m)^\s*[{sign}] +(.*)", lines[0]))) or None
+
+    @cached_property
+    def expected_text(self) -> Text | None:
+        """`expected`, ready to be compared with a page."""
+        if self.expected is None:
+            return None
+        return (
+            Text.parse(self.expected) if re.search(r"Expected(?: pattern)?: +/", self.message) else Text(self.expected)
+        )
+
+    @property
+    def sought(self) -> str | None:
+        """The text that it wanted to see."""
+        text = self.expected_text or (self.locator and self.locator.text)
+        return next(iter(text.wordings), None) if text else None
+
+    @cached_property
+    def counts(self) -> tuple[int, int] | None:
+        """How many elements it wanted, and how many it found."""
+        if found := re.search(r"Expected: (?:at least )?(\d{1,9}) elements\s+Received: (\d{1,9})", self.error):
+            return int(found[1]), int(found[2])
+        numbers = [int(text) for text in (self.expected, self.received) if text and re.fullmatch(r"\d{1,9}", text)]
+        return (numbers[0], numbers[1]) if self.method == "toHaveCount" and len(numbers) == 2 else None
+
+    @cached_property
+    def resolved_to(self) -> str | None:
+        """The element that the runner found, as it printed it."""
+        found = re.findall(r"(?:locator|selector) resolved to (?:visible |hidden )?(<.*)", self.error)
+        return found[-1] if found else None
+
+    @property
+    def found_nothing(self) -> bool:
+        if self.subject != "element" or self.ambiguous:
+            return False
+        if re.search(r"element(\(s\))? not found|\b0 elements|Failed to find element", self.message):
+            return not self.negated
+        return (
+            self.counts[1] == 0
+            if self.counts
+            else not (
+                self.received
+                or self.resolved_to
+                or self.obstacle
+                or self.negated
+                or "Received" in self.message
+                or self.covered_by
+                or self.over_budget
+            )
+        )
+
+    @cached_property
+    def ambiguous(self) -> int:
+        """How many elements matched where one was required. 0 if that is not the error."""
+        return int(_find(r"(?s)strict mode violation.*? resolved to (\d{1,9}) elements", self.error) or 0)
+
+    @cached_property
+    def matches(self) -> list[tuple[str, str]]:
+        """Each of those elements, and the locator that the runner offers for it."""
+        return re.findall(r"(?m)^\s*\d+\) (<.*?)(?: aka (.*))?$", self.error)
+
+    @cached_property
+    def covered_by(self) -> str | None:
+        """The element that took the click."""
+        found = re.findall(r"(?m)^[\s\d\xd7-]*(<.*?)(?: subtree)? intercepts pointer events", self.error)
+        return found[-1] if found else _find(r": (another element) covers it", self.error)
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why an element that was found could not be used, such as `not visible` or `not enabled`."""
+        found = re.findall(
+            r"[Ee]lement (?:is|was) (not (?:visible|enabled|editable|stable|attached)|outside of the viewport|detached)",
+            self.error,
+        )
+        if re.search(r'Received: +hidden|resolved to hidden|unexpected value "hidden"', self.error):
+            return "not visible"
+        return found[-1] if found else "not enabled" if re.search(r"Received: +disabled", self.error) else None
+
+    @cached_property
+    def network_error(self) -> NetworkError | None:
+        return network_error(first_line(self.message)) if self.subject not in ("element", "value") else None
+
+    @cached_property
+    def url(self) -> str | None:
+        """The address that it opened or requested."""
+        said = _find(r'navigating to "(.*?)", waiting|→ [A-Z]+ (\S+)| at (http\S+)|^(\S+) answered', self.error)
+        return said or (self.record.value if self.subject in ("navigation", "request") else None)
+
+    @property
+    def timed_out(self) -> bool:
+        return bool(re.search(r"(?i)time(?:d ?)?out", self.message))
+
+    @property
+    def test_timeout_ms(self) -> int | None:
+        """The whole test's limit, if that is what ran out."""
+        return int(_find(r"(?:Test|hook) timeout of (\d{1,9})ms exceeded", self.error) or 0) or None
+
+    @property
+    def over_budget(self) -> bool:
+        """It got what it wanted, but late."""
+        return bool(re.search(r"(?i)over its budget|too slow|took [\d.]+ ?m?s", first_line(self.message)))
+
+    @cached_property
+    def looks_at(self) -> set[Literal["stylesheet", "media"]]:
+        """The kinds of static file on which its outcome directly depends."""
+        said = f"{self.record.title[:500]}\n{self.record.selector}\n{self.message}"
+        style: set[Literal["stylesheet", "media"]] = {"stylesheet"} if _ABOUT_STYLE.search(said) else set()
+        return style | {"media"} if _ABOUT_PICTURE.search(said) else style
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words(f"{self.record.title} {self.locator.source if self.locator else ''} {self.expected or ''}")
+
+    def names(self, path: str) -> bool:
+        """Whether the error itself speaks of a request for this path, as a navigation's or a health check's does."""
+        said = f"{self.message.replace(self.record.selector or chr(0), '')} {self.url or ''}"
+        return self.subject != "url" and bool(re.search(rf"(^|\s|//[^/\s]+){re.escape(path)}(?![\w/.-])", said))
+
+    @cached_property
+    def description(self) -> str:
+        """One sentence on what went wrong, with no claim about why."""
+        names = {"element": f"`{self.locator_code}`", "url": "the address", "title": "the title"}
+        what = names.get(self.subject, "")
+        if self.ambiguous:
+            return f"The test needed one element, but {what} resolved to {self.ambiguous} elements."
+        if self.found_nothing:
+            wanted = f" with {quoted(self.expected, 80)}" if self.expected and not self.counts else ""
+            return f"The test waited for {what}{wanted}, and no such element was found."
+        if self.covered_by or self.obstacle:
+            state = f"covered by `{excerpt(self.covered_by, 120)}`" if self.covered_by else self.obstacle
+            return f"The test found {what}, but it was {state}."
+        if self.expected is not None and self.received is not None:
+            wanted = f"{'not ' * self.negated}{quoted(self.expected, 120)}"
+            return f"The test expected {wanted}{what and ' of '}{what}, and received {quoted(self.received, 160)}."
+        said = excerpt(self.message, 200) if self.record.kind == "expect" else self.headline
+        return f"The step {quoted(plain_selectors(self.record.title), 100)} failed: {said.rstrip('.')}."
+
+
+def _find(pattern: str, text: str) -> str | None:
+    """The first group that takes part in the first match."""
+    found = re.search(pattern, text)
+    return next((group for group in found.groups() if group is not None), None) if found else None
+
+
+def _value(written: str | None) -> str | None:
+    if written is None or _STATE.fullmatch(written.strip().strip('"')):
+        return None
+    text = written.strip()
+    return text[1:-1] if unquoted(text) == text and len(text) > 1 and text[0] == text[-1] == '"' else unquoted(text)
+
+
+def failed_steps(journey: Journey | None, error: str | None = None) -> list[FailedStep]:
+    """Every failed step in order. A test that failed outside any step, or with `error`, gets one made of its error."""
+    steps = list(journey.steps) if journey else []
+    if journey and not journey.failed_step and (journey.status == "failed" or error):
+        steps.append(Step(title="The test", kind="other", status="failed", actor="code", error=journey.error or error))
+    failures, trigger = [], None
+    for number, step in enumerate(steps, 1):
+        if step.status == "failed":
+            failures.append(FailedStep(step, number, step if step.kind == "navigate" else trigger))
+        elif step.kind in ("navigate", "action") and step.status == "passed":
+            trigger = step
+    return failures[:_MOST_FAILURES]
