@@ -197,7 +197,7 @@ class FailedStep:
     def obstacle(self) -> str | None:
         """Why an element that was found could not be used, such as `not visible` or `not enabled`."""
         found = re.findall(
-            r"[Ee]lement (?:is|was) (not (?:visible|enabled|editable|stable|attached)|outside of the viewport|detached)",
+            r"[Ee]lement (?:is|was) (not (?:\w+ble|enabled|attached)|outside of the viewport|detached)",
             self.error,
         )
         if re.search(r'Received: +hidden|resolved to hidden|unexpected value "hidden"', self.error):
