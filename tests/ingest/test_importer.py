@@ -34,10 +34,10 @@ def test_the_same_files_give_the_same_case(imported):
 
 
 def test_the_manifest_tells_the_symptom_and_what_is_missing(imported):
-    files = {"trace.zip": zipped(runner_trace(error="no")), "cart.log": "Jan  1 12:00:00 started"}
+    files = {"trace.zip": zipped(runner_trace(error="no")), "cart.log": "started"}
     result = imported(files, healthy=files)
     assert result.case.manifest.alert == 'The journey failed at this step: Expect h1 to have text "Paid"'
-    assert [note.partition(" such")[0] for note in result.case.manifest.notes] == ["cart.log: Times"]
+    assert [note.partition(" has")[0] for note in result.case.manifest.notes] == ["cart.log: No entry"]
     assert "given as healthy failed too" in result.report.warnings[0]
 
 

@@ -21,10 +21,11 @@ def read(value, **options):
     [
         *("2026-03-24T15:04:05Z", "2026-03-24t15:04:05z", "2026-03-24 15:04:05 UTC", "2026-03-24T17:04:05+0200"),
         *("2026-03-24 10:04:05-05", "2026-03-24 16:04:05 +0100 CET", "2026-03-24T16:04:05+01:00[Europe/Berlin]"),
+        *("24-Mar-2026 16:04:05 Europe/Berlin", "24-Mar-2026 12:04:05 America/Argentina/Buenos_Aires"),
         *("2026/03/24 15:04:05", "20260324T150405Z", "24/Mar/2026:15:04:05 +0000", "24-MAR-2026 15:04:05"),
         *("Tue, 24 Mar 2026 15:04:05 GMT", "Tue Mar 24 15:04:05 2026", "Tue Mar 24 08:04:05 PDT 2026"),
         *("Tue Mar 24 2026 16:04:05 GMT+0100 (Central European Time)", "March 24th, 2026 at 3:04:05 PM"),
-        *("Mar 24, 2026 @ 15:04:05.000", "3/24/2026, 3:04:05\u202fpm", "24/03/26 15:04:05", "24.03.2026 15:04:05"),
+        *("Mar 24, 2026 @ 15:04:05.000", "3/24/2026, 3:04:05\u202fpm", "24.03.26 15:04:05", "24.03.2026 15:04:05"),
         *(1774364645, 1774364645.0, "1774364645000", 1774364645000000, "1774364645000000000", "1.774364645e9"),
     ],
 )
@@ -42,6 +43,19 @@ def test_offsets_and_fractions_are_exact(moment, quarters, fraction, spelling):
     moment = moment.replace(microsecond=0, tzinfo=timezone(timedelta(minutes=15 * quarters)))
     exact = int(moment.timestamp()) * 10**9 + int(fraction.ljust(9, "0"))
     assert read(moment.strftime(spelling.format(fraction))) == (exact, "")
+
+
+@pytest.mark.parametrize(
+    "spelled", ["26/03/24 15:04:05", "24/03/26 15:04:05", "03/24/26 15:04:05", "24 Mar 15:04:05", "3:04:05 PM"]
+)
+@pytest.mark.parametrize("hours_later", [0, 10])
+def test_the_time_of_the_run_supplies_what_a_date_leaves_open(spelled, hours_later):
+    assert TimeReader(near_ns=MOMENT + hours_later * 3_600 * 10**9).read(spelled) == MOMENT
+
+
+def test_a_date_without_a_year_may_be_in_the_year_before_the_run():
+    new_year = TimeReader().read("2027-01-01T00:00:01Z")
+    assert TimeReader(near_ns=new_year).read("Dec 31 23:59:59") == new_year - 2 * 10**9
 
 
 def test_an_assumed_zone_is_reported():
@@ -62,6 +76,7 @@ def test_an_assumed_zone_is_reported():
         ("15:04:05", "--captured-at", {"captured_at_ns": MOMENT - 10**12}, 0),
         ("04/03/2026 15:04:05", "--date-order", {"date_order": "mdy"}, 10),
         ("04/03/2026 15:04:05", "--date-order", {"date_order": "dmy"}, -20),
+        ("26/03/24 15:04:05", "--date-order dmy or ymd", {"date_order": "ymd"}, 0),
     ],
 )
 def test_what_is_missing_or_ambiguous_is_not_guessed(spelled, remedy, options, days_later):

@@ -96,6 +96,14 @@ class Spool(Generic[RecordT]):
             if len(self._pending) >= _BLOCK_BYTES:
                 self._flush()
 
+    def absorb(self, other: "Spool[RecordT]") -> None:
+        """Take over another spool's blocks, without reading them."""
+        self._flush()
+        self.folder.mkdir(exist_ok=True)
+        for block in other.blocks():
+            self._blocks.append(block.rename(self.folder / f"{len(self._blocks)}.jsonl"))
+        self._count += len(other)
+
     def _unseen(self, batch: list[RecordT]) -> list[RecordT]:
         if self._identity is None:
             return batch

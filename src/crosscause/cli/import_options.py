@@ -30,11 +30,11 @@ Year = Annotated[
     typer.Option("--year", metavar="YEAR", min=1971, max=2200, help="For times without one.", rich_help_panel=_READING),
 ]
 DateOrder = Annotated[
-    Literal["dmy", "mdy"] | None,
+    Literal["dmy", "mdy", "ymd"] | None,
     typer.Option(
         "--date-order",
         metavar="ORDER",
-        help="dmy or mdy: whether 01/02/2026 has the day or the month first.",
+        help="dmy, mdy or ymd: the order of day, month and year in a date such as 01/02/26.",
         rich_help_panel=_READING,
     ),
 ]

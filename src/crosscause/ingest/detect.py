@@ -46,6 +46,8 @@ def read_file(reading: Reading) -> None:
         _read_empty(reading)
     elif _is_binary(head):
         raise Unusable("Is not text, an image or an archive. If it is OTLP in protobuf, export it as JSON instead.")
+    elif head.startswith('{"method":"onBlobReportMetadata"'):
+        raise Unusable("Is a Playwright blob report. Give it to `crosscause diagnose`.")
     elif _TRACE_EVENT.match(head):
         report.format = "playwright"
         read_trace({"trace.network" if "resource-snapshot" in head[:40] else "trace.trace": source}, reading)

@@ -15,6 +15,7 @@ from crosscause.errors import InputError
 from crosscause.ingest.components import with_seen_services
 from crosscause.ingest.detect import read_file
 from crosscause.ingest.formats.playwright.trace import read_trace
+from crosscause.ingest.local_time import LocalTimes
 from crosscause.ingest.options import DEFAULT_OPTIONS, ImportOptions
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import COUNTED, FileReport, ImportReport
@@ -90,11 +91,14 @@ def _read(
         everything = list(walk(paths, cleanup))
         _refuse_several_attempts(everything)
         side_files: set[str] = set()
+        local_times = LocalTimes(recording, [recording])
         for done, found in enumerate(sorted(everything, key=_reading_order)):
             if found.source.name in side_files:
                 continue
             progress(f"Reading {found.source.file_name}", done, len(everything))
-            reading = Reading(found.source, recording, found.report, options, progress, side_files=side_files)
+            reading = Reading(
+                found.source, recording, found.report, options, progress, side_files=side_files, local_times=local_times
+            )
             with reporting_problems(found.report):
                 if found.trace:
                     found.report.format = "playwright"
@@ -103,6 +107,7 @@ def _read(
                     read_file(reading)
             for password in reading.typed_passwords:
                 redactor.add_typed(password)
+    local_times.settle()
     recording.frontend_spans[:] = {(span.trace_id, span.span_id): span for span in recording.frontend_spans}.values()
     return [found.report for found in everything if found.source.name not in side_files or found.report.read]
 

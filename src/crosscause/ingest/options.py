@@ -10,13 +10,13 @@ from crosscause.errors import InputError, unknown_name
 
 LOG_FIELDS = ("time", "level", "message", "service", "trace_id", "span_id", "request_id")
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True)
 class ImportOptions:
     zone: tzinfo | None = None
-    """For times that name no zone. Without it they are read as UTC, and the report says so."""
+    """For times that name no zone. Without it, each log's offset is worked out from the other evidence."""
     year: int | None = None
     date_order: DateOrder | None = None
     captured_at_ns: int | None = None

@@ -13,6 +13,7 @@ STACKS = {
     "php": '[stacktrace]\n#0 /a.php(1): f()\n#1 {main}\n"}',
     "node": "Error: shut\n    at f (a.js:1:2) {\n  code: 14\n}",
     "go": "goroutine 4 [running]:\nmain.f(0x1)\n\t/a.go:6 +0x39\n\ngoroutine 1 [idle]:\nmain.(*T).g(...)\n\t/a.go:9",
+    "ruby": "NoMethodError (undefined method 'a'):\napp/a.rb:1:in 'f'\nrack (3.1.0) lib/rack.rb:2:in `call'",
     "postgres": "\tSELECT '2026-01-01 12:00:00'",
 }
 
@@ -35,7 +36,30 @@ STACKS = {
         ("W, [2026-01-01T12:00:00.000000 #7]  WARN -- : slow", "warn"),
         ("[Nest] 7  - 01/01/2026, 12:00:00 PM   ERROR [Cart] shut", "error"),
         ("Jan  1 12:00:00 host cart[7]: started", "unknown"),
-        ("1:M 01 Jan 2026 12:00:00.000 * Ready", "unknown"),
+        ("1:M 01 Jan 2026 12:00:00.000 * Ready", "info"),
+        ("1:M 01 Jan 2026 12:00:00.000 # Background saving error", "warn"),
+        ("2026-01-01T12:00:00.000000Z 0 [System] [MY-010931] [Server] ready", "info"),
+        ("2026-01-01 12:00:00 0 [Note] InnoDB: Buffer pool(s) load completed", "info"),
+        ("[01-Jan-2026 13:00:00 Europe/Berlin] PHP Parse error:  syntax error", "error"),
+        ("[01-Jan-2026 12:00:00] NOTICE: PHP message: PHP Warning:  Undefined variable $a", "warn"),
+        ("[2026-01-01 12:00:00] production.ERROR: shut", "error"),
+        ("[Thu Jan 01 12:00:00.000000 2026] [authz_core:trace1] [pid 7] granted", "trace"),
+        ("[2026-01-01 12:00:00,000: ERROR/ForkPoolWorker-1] Task raised", "error"),
+        ("2026-01-01 13:00:00.000 +01:00 [WRN] slow", "warn"),
+        ("2026/01/01 12:00:00 cart/pay.go:7:Charge() [E] shut", "error"),
+        ("[W 2026-01-01 12:00:00.000 App] slow", "warn"),
+        ("2026-01-01T12:00:00Z E! [outputs] shut", "error"),
+        ("2026/01/01 12:00:00 http: panic serving 10.0.0.1:7: shut", "error"),
+        ("1 Jan 12:00:00 - [warn] slow", "warn"),
+        ("1767268800000|7|ERROR|shut", "error"),
+        ("job 7 of the nightly queue ended badly at 2026-01-01T12:00:00Z", "unknown"),
+        ("7;20260101120000;shut", "unknown"),
+        ('{"time":1767268800,"level":1,"reqId":"a","message":"done"}', "info"),
+        ('{"time":1767268800,"level":1,"message":"done"}', "unknown"),
+        ('{"timestamp":1767268800,"level":3,"short_message":"shut"}', "error"),
+        ('{"created":1767268800,"levelno":30,"msg":"slow"}', "warn"),
+        ('{"@t":"2026-01-01T12:00:00Z","@mt":"done"}', "info"),
+        ('{"__REALTIME_TIMESTAMP":"1767268800000000","PRIORITY":"3","MESSAGE":[104,105]}', "error"),
         ('10.0.0.1 - ann [01/Jan/2026:12:00:00 +0000] "GET /error HTTP/1.1" 502 7', "unknown"),
         ("[2026-01-01 12:00:00 +0000] [7] [CRITICAL] WORKER TIMEOUT", "fatal"),
         ("2026-01-01\xa012:00:00 WARN slow", "warn"),
@@ -117,6 +141,8 @@ def test_join_keys(imported, line, trace_id):
         "cart.err.txt",
         "cart/access.log",
         "cart-error.log",
+        "cart/production.log",
+        "cart_errors.log.2",
         "cart-7d9f8b6c5-x2x4z.log",
     ],
 )
@@ -160,4 +186,109 @@ def test_entries_in_a_json_array(imported):
 def test_a_traceback_is_no_part_of_the_access_line_before_it(imported):
     content = f'[01/Jan/2026 12:00:00] "GET /cart HTTP/1.1" 200 7\nInternal Server Error: /pay\n{STACKS["python"]}'
     messages = [log.message for log in imported({"cart.log": content}).evidence.logs]
-    assert messages == ['"GET /cart HTTP/1.1" 200 7', "Internal Server Error: /pay", STACKS["python"]]
+    assert messages == ['"GET /cart HTTP/1.1" 200 7', f"Internal Server Error: /pay\n{STACKS['python']}"]
+
+
+def entries(imported, content, **options):
+    return [(log.service, log.level, log.message) for log in imported({"all.log": content}, **options).evidence.logs]
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ('[GIN] 2026/01/01 - 12:00:00 | 500 |  1.2ms |  ::1 | POST     "/pay?a=1"', 500),
+        ('2026/01/01 12:00:00 "POST http://a.test/pay HTTP/1.1" from 10.0.0.1:7 - 502 0B in 1ms', 502),
+        ("[E 260101 12:00:00 web:2] 500 POST /pay (::1) 3.1ms", 500),
+        ("[Thu Jan  1 12:00:00 2026] 127.0.0.1:7 [500]: POST /pay - Uncaught Error", 500),
+        ("[12:00:00 ERR] HTTP POST /pay responded 500 in 3.1 ms", 500),
+        ('INFO:     10.0.0.1:7 - "POST /pay HTTP/1.1" 422 Unprocessable Entity', 422),
+        ("  --> POST /pay 500 3ms", 500),
+        (" POST /pay 500 in 25ms", 500),
+        ("[2026-01-01 12:00:00,000] ERROR in app: Exception on /pay [POST]", None),
+        ("2026-01-01 12:00:00 POST /pay failed after 300 attempts", None),
+        ("2026-01-01 12:00:00 POST /pay 300 ms", None),
+    ],
+)
+def test_request_lines(imported, line, status):
+    [log] = imported({"cart.log": f"started\n{line}"}).evidence.logs.select("message LIKE '%pay%'")
+    said = {"http.request.method": "POST", "url.path": "/pay", "http.response.status_code": status}
+    assert log.origin == "cart.log:2" and log.attributes == {key: value for key, value in said.items() if value}
+
+
+def test_the_parts_of_a_postgres_report_are_one_entry(imported):
+    parts = ["ERROR:  duplicate key", "DETAIL:  Key (a)=(1) exists.", "STATEMENT:  INSERT\n\tINTO a", "LOG:  HINT:  a"]
+    assert entries(imported, "".join(f"2026-01-01 12:00:00 UTC [7] a@b {part}\n" for part in parts)) == [
+        ("all", "error", "[7] a@b " + "\n".join(parts[:3])),
+        ("all", "info", "[7] a@b LOG:  HINT:  a"),
+    ]
+
+
+@pytest.mark.parametrize("header", ["", "I, [2026-01-01T12:00:00.000000 #7]  INFO -- : "])
+def test_a_rails_request(imported, header):
+    request_id = "3f2a7c1e-0000-4000-8000-0123456789ab"
+    own = ['Started POST "/pay" for ::1 at 2026-01-01 13:00:00 +0100', "Completed 500 Internal Server Error in 2ms"]
+    content = [f"{header}[{request_id}] {line}" for line in own]
+    content += [header.replace("I,", "F,").replace(" INFO", "FATAL") + f"[{request_id}]   "]
+    content += [f"[{request_id}] {line}" for line in STACKS["ruby"].split("\n")]
+    result = imported({"logs/test.log": "\n".join(content)})
+    _, completed, raised = result.evidence.logs
+    assert {(log.service, log.time_ns, log.request_id) for log in result.evidence.logs} == {("rails", NOON, request_id)}
+    assert list(completed.attributes.values()) == ["POST", "/pay", 500]
+    assert raised.message == STACKS["ruby"] and raised.level in ("error", "fatal")
+
+
+@pytest.mark.parametrize("time", ["Jan 01 12:00:00", "2026-01-01T13:00:00+0100", "Thu 2026-01-01 12:00:00 UTC"])
+def test_the_journal_names_each_lines_service(imported, time):
+    own = ["cart[7]: Error: shut", "kernel: eth0 up", "cart[7]:     at f (a.js:1:2)"]
+    content = "-- Boot 1 --\n" + "".join(f"{time} box {line}\n" for line in own)
+    assert sorted(entries(imported, content, year=2026)) == [
+        ("cart", "error", "Error: shut\n    at f (a.js:1:2)"),
+        ("kernel", "unknown", "eth0 up"),
+    ]
+
+
+@pytest.mark.parametrize("step", ["", "e2e\tRun tests\t"])
+def test_a_ci_job_with_servers_and_containers_inside(imported, step):
+    own = [
+        "##[group]Run tests",
+        "[WebServer] Error: shut",
+        "[WebServer]     at f (a.js:1:2)",
+        "##[error]Process completed with exit code 1.",
+        "cart-1  | 2026-01-01T12:00:00Z WARN slow",
+        f"Print service container logs: {TRACE}_postgres16_a1b2c3",
+        " 2026-01-01 12:00:00.000 UTC [7] FATAL:  too many clients",
+    ]
+    content = "".join(f"{step}2026-01-01T12:09:0{n}.0000000Z {line}\n" for n, line in enumerate(own))
+    logs = imported({"3_e2e.txt": content}).evidence.logs.select("level IN ('warn', 'error', 'fatal')")
+    assert sorted((log.service, log.level, (log.time_ns - NOON) // 10**9, log.message.count("\n")) for log in logs) == [
+        *(("WebServer", "error", 541, 1), ("cart", "warn", 0, 0), ("ci", "error", 543, 0), ("postgres", "fatal", 0, 0))
+    ]
+
+
+def test_lines_without_a_time_take_a_neighbours_and_keep_their_order(imported):
+    own = ["starting", '[01/Jan/2026 12:00:00] "GET / HTTP/1.1" 200 7', "Not Found: /a"]
+    own += ['[01/Jan/2026 12:00:09] "GET /a HTTP/1.1" 404 7', "stopping"]
+    logs = imported({"cart.log": "\n".join(own)}).evidence.logs
+    assert [(log.origin[-1], (log.time_ns - NOON) // 10**9, log.time_borrowed) for log in logs] == [
+        *(("1", 0, True), ("2", 0, False), ("3", 9, True), ("4", 9, False), ("5", 9, True))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"@t": 1, "@mt": "Paid {@Order} in {Ms:0.0} {{ms}} {Lost}", "Order": 7, "Ms": 2}, "Paid 7 in 2 {ms} {Lost}"),
+        ({"MessageTemplate": "Paid {Order}", "Properties": {"Order": "a"}}, "Paid a"),
+        ({"level": "error", "msg": "query failed", "error": "connection refused"}, "query failed: connection refused"),
+    ],
+)
+def test_a_structured_entrys_message_tells_what_happened(imported, fields, message):
+    assert entries(imported, lines(fields))[0][2] == message
+
+
+def test_logs_with_common_names_are_named_by_their_layout(imported):
+    files = {
+        "failing/access.log": '::1 - - [01/Jan/2026:12:00:00 +0000] "GET / HTTP/1.1" 502 7',
+        "failing/error.log": "2026/01/01 12:00:00 [error] 7#7: *1 connect() failed",
+    }
+    assert [log.service for log in imported(files).evidence.logs] == ["nginx", "nginx"]

@@ -32,10 +32,12 @@ def command(
     options: "ImportOptions",
 ) -> None:
     """Make a case from your own traces, HARs, logs and metrics, with their secrets masked."""
+    from crosscause.files.outputs import NEW_FOLDER, check_output
     from crosscause.ingest.importer import import_case
     from crosscause.viewer.terminal.console import progress_bar
     from crosscause.viewer.terminal.imports import show_import
 
+    check_output(out, NEW_FOLDER, [*paths, *(healthy or ())])
     options = replace(options, alert=alert, case_id=case_id)
     with progress_bar() as progress:
         case, report = import_case(paths, out, healthy or (), source, options, progress)

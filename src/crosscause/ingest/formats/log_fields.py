@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from crosscause.cases.records import Level, Log
@@ -15,13 +15,15 @@ from crosscause.ingest.values import Json, hex_id, integer, text, without_colour
 LEVELS: dict[str, Level] = {
     **dict.fromkeys(("trace", "trc", "trce", "finest", "finer", "verbose", "vrb", "silly"), "trace"),
     **dict.fromkeys(("debug", "dbg", "dbug", "debu", "fine"), "debug"),
-    **dict.fromkeys(("info", "inf", "information", "informational", "notice", "log", "http", "success"), "info"),
+    **dict.fromkeys(("info", "inf", "information", "informational", "notice", "note", "system"), "info"),
+    **dict.fromkeys(("log", "http", "success"), "info"),
     **dict.fromkeys(("warn", "warning", "wrn"), "warn"),
     **dict.fromkeys(("error", "err", "eror", "erro", "severe", "fail"), "error"),
     **dict.fromkeys(("fatal", "ftl", "fata", "critical", "crit", "alert", "emerg", "emergency", "panic"), "fatal"),
     "dpanic": "fatal",
 }
-_LETTERS: dict[str, Level] = {"d": "debug", "i": "info", "w": "warn", "e": "error", "f": "fatal"}
+_LETTERS: dict[str, Level] = {level[0]: level for level in ("trace", "debug", "info", "warn", "error", "fatal")}
+_LETTERS["c"] = "fatal"
 _BY_SEVERITY: tuple[Level, ...] = ("trace", "debug", "info", "warn", "error", "fatal")
 _BY_SYSLOG_PRIORITY: tuple[Level, ...] = ("fatal", "fatal", "fatal", "error", "warn", "info", "info", "debug")
 
@@ -31,7 +33,7 @@ _KEYS = {
     "startutc timeunixnano timemillis realtimetimestamp t$date instantepochsecond recordtimetimestamp "
     "observedtimestamp observedtime createdat created",
     "level": "level loglevel levelname severitytext severity lvl @l @level detectedlevel recordlevelname "
-    "severitynumber priority s",
+    "errorseverity severitynumber levelno priority s",
     "message": "message msg @m @message body fieldsmessage renderedmessage @mt messagetemplate event log textpayload "
     "shortmessage jsonpayloadmessage recordmessage line text",
     "service": "servicename resourceservicename resourceattributesservicename service ddservice app application "
@@ -41,6 +43,7 @@ _KEYS = {
     "span_id": "spanid otelspanid @sp mdcspanid fieldsspanid contextspanid logginggoogleapiscom/spanid xb3spanid",
     "request_id": "requestid xrequestid httprequestid reqheadersxrequestid httpxrequestid requestxrequestid reqid "
     "correlationid xcorrelationid mdcrequestid fieldsrequestid contextrequestid attributesrequestid",
+    "error": "error err errormessage errmessage exceptionmessage",
     "stack": "exceptionstacktrace stacktrace stack errstack errorstack errorstacktrace excinfo exception @x traceback "
     "attributesexceptionstacktrace recordexceptionvalue",
 }
@@ -52,6 +55,8 @@ _IDS_IN_TEXT = re.compile(
     r"(?P<name>trace[_. -]?id|span[_. -]?id|(?:request|req|correlation)[_. -]?id|traceparent)"
     r"""["']? ?[=:] ?["'\[]?(?P<value>[\w-]{1,128})"""
 )
+_MOST_HOLES, _LONGEST_HOLE = 100, 10_000
+_TEMPLATE_HOLE = re.compile(r"\{\{|\}\}|\{[@$]?(\w+)(?:[,:][^{}]{0,40})?\}")
 # Spring's `[app,trace,span]` and `[trace-span]`, and a bare traceparent.
 _BARE_IDS = re.compile(r"[\[,-]([0-9a-f]{32})[,-]([0-9a-f]{16})[\],-]")
 
@@ -108,17 +113,22 @@ def log_of(fields: Json, reading: Reading, log: Log) -> Log:
                 return value
         return None
 
-    log.time_ns = log.time_ns or take("time", lambda _, value: reading.times.read(value))
+    if not log.time_ns:
+        take("time", lambda _, value: reading.times.set_time(log, value))
     if log.level == "unknown":
-        log.level = take("level", _level) or "unknown"
+        # Serilog's compact format leaves out the commonest level.
+        log.level = take("level", partial(_level, fields)) or ("info" if "@t" in fields else "unknown")
     if log.service == UNKNOWN_SERVICE or "service" in reading.options.fields:
         log.service = take("service", lambda _, value: isinstance(value, str) and value.lstrip("/")) or log.service
     log.trace_id = log.trace_id or take("trace_id", _trace_id)
     log.span_id = log.span_id or take("span_id", lambda _, value: hex_id(value, 16))
     log.request_id = log.request_id or take("request_id", lambda _, value: text(value).strip("-"))
-    log.message = log.message or take("message", lambda _, value: text(value)) or ""
+    log.message = log.message or take("message", partial(_message, fields)) or ""
     stack = take("stack", lambda _, value: "\n".join(map(text, value)) if isinstance(value, list) else text(value))
     log.message = log.message or " ".join(_pairs(rest))
+    error = next((rest[key] for key in keys.get("error", ()) if isinstance(rest.get(key), str)), "")
+    if error not in log.message and error not in (stack or "") and log.level in ("warn", "error", "fatal"):
+        log.message = f"{log.message}: {error}"
     if stack and stack not in log.message:
         log.message = f"{log.message}\n{stack}".lstrip("\n")
     log.attributes = log.attributes | rest
@@ -131,8 +141,28 @@ def _pairs(fields: Json) -> Iterator[str]:
             yield f'{key}="{shown}"' if " " in shown else f"{key}={shown}"
 
 
-def _level(key: str, value: Any) -> Level:
-    return level_of_severity(value) if key.lower().endswith("number") else level_of(value)
+def _level(fields: Json, key: str, value: Any) -> Level:
+    """Programs count small levels in opposite directions, so only their other keys tell which is meant."""
+    if key.lower().endswith("number"):
+        return level_of_severity(value)
+    code = integer(value)
+    if code is not None and key == "levelno":  # Python
+        return _BY_SEVERITY[min(max(code // 10, 0), 5)]
+    if code is None or code >= 10 or key.lower() != "level" or "short_message" in fields:
+        return level_of(value)
+    return _BY_SEVERITY[code + 1] if "reqId" in fields and 0 <= code <= 4 else "unknown"  # Nextcloud
+
+
+def _message(fields: Json, key: str, value: Any) -> str:
+    """Serilog stores a template, and the values for its holes beside it."""
+
+    def filled(hole: re.Match[str]) -> str:
+        if not hole[1]:
+            return hole[0][0]
+        return text(fields.get(hole[1], fields.get(f"Properties.{hole[1]}", hole[0])))[:_LONGEST_HOLE]
+
+    is_template = key in ("@mt", "MessageTemplate")
+    return _TEMPLATE_HOLE.sub(filled, text(value), _MOST_HOLES) if is_template else text(value)
 
 
 def _trace_id(key: str, value: Any) -> str | None:

@@ -1,40 +1,74 @@
-"""A program's own lines, out of what Compose, kubectl and container runtimes put around them."""
+"""A program's own lines, out of what Compose, kubectl, container runtimes, journalctl and CI jobs put around them."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from crosscause.cases.records import Level
 from crosscause.files import decode_text
-from crosscause.ingest.formats.log_fields import LEVELS, meanings
+from crosscause.ingest.formats.log_fields import LEVELS, level_of, meanings
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
-from crosscause.ingest.reading import Reading, without_pod_suffix
+from crosscause.ingest.reading import Reading
+from crosscause.ingest.service_names import without_pod_suffix
 from crosscause.ingest.values import json_object, text, without_colours
 
-_COMPOSE = re.compile(r"(?P<service>[A-Za-z][\w.-]{0,99}?)(?:[-_]\d{1,3})? {1,60}\|(?: |$)")
+CI_SERVICE = "ci"
+"""The service of what a CI job printed itself, such as the test runner's output."""
+
+_COMPOSE = re.compile(r"(?:\d{1,3}\|)?(?P<service>[A-Za-z][\w.-]{0,99}?)(?:[-_.]\d{1,3})? {1,60}\|(?: |$)")
 _KUBECTL = re.compile(r"\[pod/(?P<pod>[\w.-]+)/(?P<container>[\w.-]+)\] ")
+_WEB_SERVER = re.compile(r"\[(?P<service>WebServer)\](?: |$)")
 _NAMES_OF_ANY_CONTAINER = {"app", "application", "main", "server", "service", "container", "user-container"}
 # `docker logs -t`, the container runtimes and CI systems stamp every line, also those of a stack trace.
 _STAMP = re.compile(
     r"(?P<time>\d{4}-\d\d-\d\dT[\d:]{8}(?:\.\d{7,9}|[.\d]{0,7}(?=\S{1,6} std(?:out|err) [FP]))(?:Z|[+-]\d\d:\d\d))"
     r"(?: std(?:out|err) (?P<tag>[FP]))?(?: |$)"
 )
+# `gh run view --log` puts the job and the step first.
+_JOB_STAMP = r"(?:[^\t\n]{1,300}\t[^\t\n]{1,300}\t)?\ufeff?(?P<time>\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z)(?: |$)"
+_JOB_LINE = re.compile(_JOB_STAMP)
+_SIGN_OF_JOB = re.compile(
+    rf"^{_JOB_STAMP}(?:##\[|\[WebServer\]|Current runner|[\w.-]+-\d+ +\| )|\t\ufeff?\S+\.\d{{7}}Z ", re.M
+)
+_JOB_COMMAND = re.compile(r"##\[(\w+)\]")
+_JOB_CONTAINER = re.compile(r"Print service container logs: \w{32}_(?P<image>[A-Za-z]+)|Stop and remove container")
+_SYSLOG = re.compile(
+    r"(?P<time>[A-Z][a-z]{2} [ \d]\d [\d:.]{8,15}|\d{4}-\d\d-\d\dT[\d:.Z+-]{8,26}|\d{10}\.\d{6}"
+    r"|[A-Z][a-z]{2} \d{4}-\d\d-\d\d [\d:]{8} \w{1,5}) (?P<host>[\w.-]{1,64}) "
+    r"(?P<service>[\w(][\w.@()/-]{0,99})(?P<process>\[\d+\])?:(?: |$)"
+)
 _DOCKERS_LONGEST_LINE = 16_000
 _MOST_LINES_OF_AN_OBJECT = 2_000
 
 
-class Line(NamedTuple):
+class Line(Struct):
     content: str
     number: int | None
     service: str | None = None
     time_ns: int | None = None
+    """When the line was written. It outranks a time in the line."""
+    zone_unknown: bool = False
+    level: Level = "unknown"
     partial: bool = False
     """Container runtimes cut long lines into parts."""
+    printed_ns: int | None = None
+    """When a CI job printed the line. For a container's log, that may be long after it was written."""
+    live: bool = False
+    """Whether the job printed it as it was written."""
+    begins_entry: bool = False
 
 
 def own_lines(reading: Reading) -> Iterator[Line]:
     """A line that was cut into parts is whole again, and so is an entry or a span printed as indented JSON."""
-    unwrapped = (_unwrapped(_decoded(raw), reading) for raw in reading.numbered_lines())
-    return _with_objects_joined(_with_parts_joined(unwrapped), reading)
+    lines = (Line(_decoded(raw), reading.line) for raw in reading.numbered_lines())
+    head = without_colours(reading.source.text_head)
+    if _SIGN_OF_JOB.search(head):
+        lines = _out_of_job(lines, reading)
+    elif _is_syslog(head):
+        lines = _out_of_syslog(lines, reading)
+    return _with_objects_joined(_with_parts_joined(_unwrapped(line, reading) for line in lines), reading)
 
 
 def _decoded(raw: bytes) -> str:
@@ -45,31 +79,86 @@ def _decoded(raw: bytes) -> str:
     return without_colours(line.replace("\0", ""))
 
 
-def _unwrapped(line: str, reading: Reading) -> Line:
-    line, service = _without_prefix(line)
-    if stamp := _STAMP.match(line):
-        return Line(line[stamp.end() :], reading.line, service, reading.times.read(stamp["time"]), stamp["tag"] == "P")
-    if line.startswith(('{"log":"', '{"log": "')) and (fields := json_object(line)) and "stream" in fields:
-        logged, time_ns = text(fields["log"]), reading.times.read(fields.get("time"))
-        partial = len(logged.encode()) >= _DOCKERS_LONGEST_LINE and not logged.endswith("\n")
-        return Line(without_colours(logged).rstrip("\r\n"), reading.line, service, time_ns, partial)
-    return Line(line, reading.line, service)
+def _out_of_job(lines: Iterator[Line], reading: Reading) -> Iterator[Line]:
+    """GitHub Actions stamps each line, and at a job's end prints its service containers' logs, indented by one."""
+    printed_ns = container = None
+    for line in lines:
+        if stamp := _JOB_LINE.match(line.content):
+            printed_ns, line.content = reading.times.read(stamp["time"]), line.content[stamp.end() :]
+        line.printed_ns, line.service, line.live = printed_ns, CI_SERVICE, True
+        if found := _JOB_CONTAINER.match(line.content):
+            container = found["image"]
+        elif command := _JOB_COMMAND.match(line.content):
+            line.content, line.begins_entry = line.content[command.end() :], True
+            line.level = LEVELS.get(command[1], "info")
+        elif container:
+            line.content, line.service, line.live = line.content.removeprefix(" "), container, False
+        yield line
 
 
-def _without_prefix(line: str) -> tuple[str, str | None]:
-    if (prefix := _COMPOSE.match(line)) and prefix["service"].lower() not in LEVELS:
-        return line[prefix.end() :], prefix["service"]
-    if prefix := _KUBECTL.match(line):
+def _is_syslog(head: str) -> bool:
+    """`TIME word word:` alone is no sign: most lines must have it, with a process id somewhere and few hosts."""
+    lines = [line for line in head.split("\n", 200)[:200] if line[:1].strip() and not line.startswith("-- ")]
+    headers = [found for found in map(_SYSLOG.match, lines) if found and found["host"].lower() not in LEVELS]
+    has_process = any(found["process"] or found["service"] == "kernel" for found in headers)
+    return has_process and len(headers) >= 0.8 * len(lines) and len({found["host"] for found in headers}) <= 10
+
+
+def _out_of_syslog(lines: Iterator[Line], reading: Reading) -> Iterator[Line]:
+    """journalctl indents the later lines of a message, and gives them no header."""
+    service = None
+    for line in lines:
+        if header := _SYSLOG.match(line.content):
+            service, line.content = header["service"].strip("()"), line.content[header.end() :]
+            line.time_ns, line.zone_unknown = reading.times.read_local(header["time"]), reading.times.zoneless
+        elif line.content.startswith("-- "):
+            continue
+        line.service = service
+        yield line
+
+
+def _unwrapped(line: Line, reading: Reading) -> Line:
+    _remove_prefix(line)
+    content = line.content
+    if stamp := _STAMP.match(content):
+        line.content, line.partial = content[stamp.end() :], stamp["tag"] == "P"
+        line.time_ns, line.zone_unknown = reading.times.read(stamp["time"]), False
+    elif content.startswith(('{"log":"', '{"log": "')) and (fields := json_object(content)) and "stream" in fields:
+        logged, line.time_ns = text(fields["log"]), reading.times.read(fields.get("time"))
+        line.partial = len(logged.encode()) >= _DOCKERS_LONGEST_LINE and not logged.endswith("\n")
+        line.content = without_colours(logged).rstrip("\r\n")
+    elif '"__REALTIME_TIMESTAMP"' in content and (fields := json_object(content)) and "MESSAGE" in fields:
+        line.content, line.level = _journal_message(fields["MESSAGE"]), level_of(fields.get("PRIORITY"))
+        line.time_ns = reading.times.read(fields.get("__REALTIME_TIMESTAMP"))
+        line.service = text(fields.get("CONTAINER_NAME") or fields.get("SYSLOG_IDENTIFIER")) or None
+    return line
+
+
+def _journal_message(message: object) -> str:
+    """The journal exports a message that has colours as a list of bytes."""
+    if isinstance(message, list) and all(type(byte) is int and 0 <= byte < 256 for byte in message):
+        return without_colours(bytes(message).decode(errors="replace"))
+    return text(message)
+
+
+def _remove_prefix(line: Line) -> None:
+    if (prefix := _COMPOSE.match(line.content)) and prefix["service"].lower() not in LEVELS:
+        line.service, line.live = prefix["service"], False
+    elif prefix := _KUBECTL.match(line.content):
         unnamed = prefix["container"] in _NAMES_OF_ANY_CONTAINER
-        return line[prefix.end() :], without_pod_suffix(prefix["pod"]) if unnamed else prefix["container"]
-    return line, None
+        line.service, line.live = without_pod_suffix(prefix["pod"]) if unnamed else prefix["container"], False
+    elif prefix := _WEB_SERVER.match(line.content):
+        line.service = prefix["service"]
+    else:
+        return
+    line.content = line.content[prefix.end() :]
 
 
 def _with_parts_joined(lines: Iterator[Line]) -> Iterator[Line]:
     begun: dict[str | None, Line] = {}
     for line in lines:
         start = begun.pop(line.service, None)
-        whole = start._replace(content=start.content + line.content) if start else line
+        whole = replace(start, content=start.content + line.content) if start else line
         if line.partial and len(whole.content) <= MAX_LOG_ENTRY_CHARACTERS:
             begun[line.service] = whole
         else:
@@ -99,7 +188,7 @@ def _as_one(block: list[Line], reading: Reading) -> list[Line]:
     content = "\n".join(line.content for line in block)
     fields = json_object(content) or {}
     if "resource" in fields or {"time", "level", "message"} <= meanings(fields, reading).keys():
-        return [block[0]._replace(content=content)]
+        return [replace(block[0], content=content)]
     if "  instrumentationScope: {" in content or "  instrumentationLibrary: {" in content:
         reading.report.warn("What Node's console exporter printed was kept as text. To get spans, export OTLP JSON.")
     return block

@@ -1,13 +1,15 @@
 """Text logs: JSON lines, logfmt and plain text in any mixture, with each stack trace joined to its entry."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from crosscause.cases.records import Log
 from crosscause.ingest.formats.log_fields import finished
-from crosscause.ingest.formats.log_lines import CRASH, Shape, parse_line
+from crosscause.ingest.formats.log_levels import CRASH, level_of_failure
+from crosscause.ingest.formats.log_lines import Shape, parse_line, read_time_within, without_request_tag
+from crosscause.ingest.formats.log_requests import METHOD, METHODS, STATUS, RailsRequests
 from crosscause.ingest.formats.log_wrappers import Line, own_lines
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
@@ -15,28 +17,39 @@ from crosscause.ingest.reading import Reading
 from crosscause.ingest.values import Json, json_object
 
 _CONTINUES = re.compile(
-    r"""[\s}\])]|"\}|#\d+ |\[stacktrace\]|\[previous exception\]|Stack trace:|stack backtrace:|Caused by|\[cause\]"""
+    # Next.js and Koa indent their own lines.
+    rf"""\s(?! {{0,2}}(?:[\u2a2f⚠✓○] |(?:<--|-->|xxx) [A-Z]|(?:{METHODS}) /\S* \d{{3}}))"""
+    rf"""|[}}\])]|"\}}|#\d+ """
+    r"""|\[stacktrace\]|\[previous exception\]|Stack trace:|stack backtrace:|Caused by|\[cause\]|Next \S+: """
     r"""|\.\.\. \d+ |at \S+ ?\(|File ".*", line \d|goroutine \d+ .*\[|created by \S|\[signal SIG|--- End of """
-    r"|During handling of the above|The above exception was"
+    r"|During handling of the above|The above exception was|(?:DETAIL|HINT|CONTEXT|LINE \d+): |\[(?:SQL|parameters): "
+    r"|(?:[\w-]+ \([\w.]+\) )?\S+:\d+:in [`']|app/\S+:\d+$|Require stack:$"
 )
+# PostgreSQL and Xdebug put a whole header before each part of an entry.
+_LATER_PART = re.compile(
+    r"(?:[^A-Z]|(?![A-Z]+:  )[A-Z]++)*?"
+    r"((?:DETAIL|HINT|STATEMENT|CONTEXT|QUERY|LOCATION|BACKTRACE):  |PHP (?:Stack trace:| +\d+\. ))"
+)
+_FRAME = re.compile(r"^(?:\s+at \S|Traceback \(most|goroutine \d+ |#0 /)", re.MULTILINE)
 _TRACEBACK = "Traceback (most recent call last)"
 _GO_FUNCTION = re.compile(r"\S++$|[^\s(]++\(.*\)$|exit status \d")
-_REQUEST_FIRST = re.compile(r"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) /")
+_REQUEST_FIRST = re.compile(rf"\s*(?:{METHODS}) /")
+_SERIOUS = ("warn", "error", "fatal")
 _FORMAT_NAMES = {"json": "json-log", "logfmt": "logfmt"}
 _BATCH = 5_000
 
 
-@dataclass
+@dataclass(slots=True)
 class _Entry:
     """An entry that may still get more lines."""
 
     log: Log
     shape: Shape
     among_bare_lines: bool
-    more: list[str] = field(default_factory=list)
-    size: int = 0
     in_traceback: bool = False
     in_go_trace: bool = False
+    more: list[str] = field(default_factory=list)
+    size: int = 0
 
     def add(self, line: str) -> None:
         if self.size <= MAX_LOG_ENTRY_CHARACTERS:
@@ -54,14 +67,28 @@ class _Entry:
             return False
         if self.in_traceback or (self.in_go_trace and _GO_FUNCTION.match(line)):
             return True
-        serious = self.log.level in ("warn", "error", "fatal")
-        if not serious and "http.response.status_code" in self.log.attributes:
+        serious = self.log.level in _SERIOUS
+        if not serious and METHOD in self.log.attributes:
             return False  # An access line is complete.
         if log.level == "error" and self.shape in ("timed", "levelled"):
             return serious or (self.shape == "timed" and self.log.level == "unknown") or line.startswith(_TRACEBACK)
+        if self.shape == "bare":
+            return serious and not self.more and line.startswith(_TRACEBACK)
         after_frames = bool(self.more) and self.more[-1][:1].isspace()
         mixed = self.among_bare_lines and (after_frames or not serious)
         return self.shape == "timed" and not mixed and not _REQUEST_FIRST.match(line)
+
+
+@dataclass(slots=True)
+class _Stream:
+    """The lines of one service. Compose and journalctl interleave several in a file."""
+
+    open: _Entry | None = None
+    last_timed: Log | None = None
+    untimed: list[Log] = field(default_factory=list)
+    """Entries that wait for a neighbour's time."""
+    printed_ns: int | None = None
+    has_headers: bool = False
 
 
 def read_log(reading: Reading, read_embedded: Callable[[Json], bool]) -> str:
@@ -75,17 +102,20 @@ def read_log(reading: Reading, read_embedded: Callable[[Json], bool]) -> str:
 
 
 class _Joiner:
-    """Keeps one open entry for each service, since Compose interleaves their lines."""
-
     def __init__(self, reading: Reading, read_embedded: Callable[[Json], bool]) -> None:
         self.shapes: Counter[Shape] = Counter()
         self._reading, self._read_embedded = reading, read_embedded
-        self._open: dict[str | None, _Entry] = {}
+        self._file_name = reading.source.file_name
+        self._streams: defaultdict[str | None, _Stream] = defaultdict(_Stream)
+        self._rails = RailsRequests()
         self._done: list[Log] = []
-        self._any_time = False
 
     def read(self, own: Line) -> None:
-        line, service, entry = own.content.rstrip(), own.service, self._open.get(own.service)
+        stream = self._streams[own.service]
+        request_id, line = without_request_tag(own.content.rstrip())
+        entry = stream.open
+        if entry and (own.begins_entry or (request_id and request_id != entry.log.request_id)):
+            entry = None
         if not line or line.startswith("```"):
             if entry and (entry.more or entry.log.level == "fatal") and entry.more[-1:] != [""]:
                 entry.add("")
@@ -97,36 +127,84 @@ class _Joiner:
         if fields is not None and self._read_embedded(fields):
             return
         shape, log = parse_line(line.strip(), self._reading, fields, own.time_ns)
+        if entry and shape == "timed" and (part := _LATER_PART.match(line, 0, 200)):
+            entry.add(line[part.start(1) :])
+            return
         if entry and entry.takes(line, shape, log):
             entry.add(line)
             return
-        if log.service == UNKNOWN_SERVICE:
-            log.service = service or self._reading.name_from_file
         if fields is None and line.startswith('{"'):
             self._reading.report.warn("Some lines begin as JSON but are not valid. They were kept as plain text.")
-        log.origin = f"{self._reading.source.file_name}:{own.number}"
-        self.shapes[shape] += 1
-        if entry:
-            self._close(entry)
-        among_bare_lines = self.shapes["bare"] > self.shapes["timed"] // 2
-        self._open[service] = _Entry(log, shape, among_bare_lines, in_traceback=line.rstrip(": ").endswith(_TRACEBACK))
+        log.request_id = log.request_id or request_id
+        self._begin(stream, shape, log, own)
 
     def finish(self) -> None:
-        for entry in self._open.values():
-            self._close(entry)
+        for stream in self._streams.values():
+            self._close(stream)
+            self._release(stream, stream.last_timed)
         self._reading.add("logs", self._done)
-        if self.shapes and not self._any_time and not self._reading.times.complained:
+        any_time = any(stream.last_timed or stream.printed_ns for stream in self._streams.values())
+        if self.shapes and not any_time and not self._reading.times.complained:
             self._reading.report.warn(
                 "No entry has a time. Add --timestamps to `docker logs` or `kubectl logs`, or give --field time=KEY."
             )
 
-    def _close(self, entry: _Entry) -> None:
-        log = entry.log
+    def _begin(self, stream: _Stream, shape: Shape, log: Log, own: Line) -> None:
+        self._close(stream)
+        if log.service == UNKNOWN_SERVICE:
+            log.service = own.service or self._reading.name_from_file
+        if log.level == "unknown" or own.begins_entry:
+            log.level = own.level
+        if own.time_ns:
+            log.zone_unknown = own.zone_unknown
+        elif log.time_ns:
+            stream.has_headers = True
+        elif not stream.has_headers and shape in ("bare", "levelled"):
+            read_time_within(log, self._reading)
+        if own.live and (not log.time_ns or (log.zone_unknown and _same_second(log.time_ns, own.printed_ns))):
+            log.time_ns, log.zone_unknown = own.printed_ns, False
+        log.origin = f"{self._file_name}:{own.number}"
+        self._rails.note(log)
+        self.shapes[shape] += 1
+        among_bare_lines = self.shapes["bare"] > self.shapes["timed"] // 2
+        stream.open = _Entry(log, shape, among_bare_lines, own.content.rstrip(": ").endswith(_TRACEBACK))
+        stream.printed_ns = own.printed_ns
+
+    def _close(self, stream: _Stream) -> None:
+        if not (entry := stream.open):
+            return
+        log, stream.open = entry.log, None
+        if entry.more:
+            log.message = "\n".join([log.message, *entry.more]).lstrip()
+            if log.level == "unknown":
+                log.level = "error" if _FRAME.search(log.message) else level_of_failure(log.message)
         if entry.more or entry.shape not in ("json", "logfmt"):
-            log.message = "\n".join([log.message, *entry.more])
             finished(log, self._reading)
-        self._any_time = self._any_time or log.time_ns is not None
-        self._done.append(log)
+        if log.time_ns:
+            if stream.untimed:
+                # A server prints what went wrong with a request before the request's own line.
+                status = log.attributes.get(STATUS)
+                failed = isinstance(status, int) and status >= 400
+                self._release(stream, log if failed or not stream.last_timed else stream.last_timed)
+            stream.last_timed = log
+            self._done.append(log)
+        else:
+            stream.untimed.append(log)
+            if len(stream.untimed) >= _BATCH:
+                self._release(stream, stream.last_timed)
         if len(self._done) >= _BATCH:
             self._reading.add("logs", self._done)
             self._done = []
+
+    def _release(self, stream: _Stream, neighbour: Log | None) -> None:
+        """Give the waiting entries a neighbour's time, or else the time at which a CI job printed them."""
+        time_ns, zone_unknown = (neighbour.time_ns, neighbour.zone_unknown) if neighbour else (stream.printed_ns, False)
+        for log in stream.untimed if time_ns else ():
+            log.time_ns, log.zone_unknown, log.time_borrowed = time_ns, zone_unknown, True
+        self._done += stream.untimed
+        stream.untimed = []
+
+
+def _same_second(local_ns: int, printed_ns: int | None) -> bool:
+    """Whether two times differ only by a zone's offset, which is a multiple of 15 minutes."""
+    return printed_ns is not None and (printed_ns - local_ns) // 10**9 % 900 < 2

@@ -56,7 +56,7 @@ def read_table(header: Header, reading: Reading) -> str:
 
 def _settle_date_order(lines: list[str], header: Header, reading: Reading) -> None:
     """One date that can be read only one way tells the order of day and month in all rows."""
-    cell = re.compile(rf'(?:^|{re.escape(header.delimiter)})[" ]*(\d\d?)[-/](\d\d?)[-/]\d\d')
+    cell = re.compile(rf'(?:^|{re.escape(header.delimiter)})[" ]*(\d\d?)[-/](\d\d?)[-/]\d{{4}}')
     for found in (found for line in lines for found in cell.finditer(line)):
         reading.times.learn_order(int(found[1]), int(found[2]))
 
