@@ -15,7 +15,8 @@ from crosscause.ingest.documents import export_reader, reader_for
 from crosscause.ingest.formats import opensearch, otlp, prometheus, tabular
 from crosscause.ingest.formats.images import add_image, image_type
 from crosscause.ingest.formats.logs import read_log
-from crosscause.ingest.formats.playwright.trace import add_page_snapshot, read_trace
+from crosscause.ingest.formats.playwright.errors import read_error_context
+from crosscause.ingest.formats.playwright.trace import read_trace
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
@@ -81,9 +82,9 @@ def _read_text(head: str, reading: Reading) -> None:
         prometheus.read_exposition(reading)
     elif _YAML_KEY.search(head) and ("variants:" in head or name.lower().endswith((".yaml", ".yml"))):
         _read_document(_yaml(reading), reading)
-    elif head.startswith("# ") and re.search(r"^# (?:Page snapshot|Error details)", head, re.MULTILINE):
+    elif head.startswith("# ") and re.search(r"^# (?:Page snapshot|Error details|Test info)", head, re.MULTILINE):
         report.format = "playwright-error-context"
-        add_page_snapshot(reading.source, reading)
+        read_error_context(reading.source, reading)
     elif header := tabular.find_header(reading):
         report.format = "csv"
         report.format = tabular.read_table(header, reading)
