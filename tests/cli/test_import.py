@@ -16,7 +16,7 @@ def test_the_json_report_and_the_flags(crosscause, tmp_path):
     assert counted == {"requests": 2, "spans": 6, "logs": 9, "metric_points": 4, "console": 0}
     files = {file["path"].removeprefix("in/"): file for file in report["files"]}
     assert {"format": "text-log", "read": 2, "skipped": 0}.items() <= files["cart.log"].items()
-    assert files["cart.log"]["warnings"] == ["Times without a zone were read as UTC+01:00."]
+    assert files["cart.log"]["warnings"] == []
     assert not files["notes.md"]["usable"]
     case = Case.open(tmp_path / "case")
     assert (case.id, [component.name for component in case.manifest.components]) == ("friday", ["basket", "db", "web"])
