@@ -53,6 +53,27 @@ def nearest(page: Page, locator: Locator, expected: Text | None = None) -> Near 
     return max(similar, key=lambda near: near.likeness, default=None)
 
 
+def in_its_place(page: Page, usual: Page, locator: Locator) -> Near | None:
+    """The element that stands where the locator's did on `usual`, the same page in a passing run."""
+    old = usual.find(locator)
+    if old is None or (old.node in usual.tree.by_node and usual.tree.is_html) != page.tree.is_html:
+        return None
+    before, now = (
+        [e for e in each.tree.elements[:_MOST_ELEMENTS] if e.role == old.role and e.tag == old.tag]
+        for each in (usual, page)
+    )
+    known = {(e.wording, outline(e)) for e in before}
+    fresh = [e for e in now if (e.wording, outline(e)) not in known and not e.hidden]
+    same = [e for e in fresh if e.wording == old.wording != "" or (outline(e) == outline(old) and "=" in outline(e))]
+    if not same and len(fresh) == 1 and len(now) == len(before) and now.index(fresh[0]) == [*before, old].index(old):
+        same = fresh
+    if len(same) != 1:
+        return None
+    if locator.text and same[0].wording != old.wording:
+        return Near(same[0], "text", same[0].wording)
+    return Near(same[0], "hook", outline(same[0])) if outline(same[0]) != outline(old) else None
+
+
 def _matching(page: Page, *parts: Part, any_frame: bool = False) -> list[Element]:
     for tree in filter(None, (page.tree, page.html)):
         with suppress(Unresolvable):
@@ -82,7 +103,7 @@ def _hooks_of(part: Part) -> list[str]:
     return [part.text.value] if part.engine == "testid" and part.text else Locator(part.body).hooks
 
 
-def _wanted_role(locator: Locator) -> str | None:
+def wanted_role(locator: Locator) -> str | None:
     tag = re.match(r"[a-z]\w*", locator.target.body.lstrip("/")) if locator.target.engine in ("css", "xpath") else None
     return locator.role or (tag and _ROLE_OF_SELECTOR.get(tag[0]))
 
@@ -91,7 +112,7 @@ def _same_words(page: Page, locator: Locator) -> Near | None:
     """An element with the very words, but not in the way that the locator asks for them."""
     if not locator.text:
         return None
-    role, engine, found = _wanted_role(locator), locator.target.engine, []
+    role, engine, found = wanted_role(locator), locator.target.engine, []
     for wording in filter(None, map(squashed, locator.text.wordings)):
         for element in page.tree.elements[:_MOST_ELEMENTS]:
             names = (element.wording, element.own_text, element.get("placeholder"), element.get("title"))
@@ -115,7 +136,7 @@ def _same_words(page: Page, locator: Locator) -> Near | None:
 
 
 def _similar_words(page: Page, locator: Locator) -> Iterator[Near]:
-    role = _wanted_role(locator)
+    role = wanted_role(locator)
     wants_field = role in FIELDS or locator.target.engine == "label" or locator.target.body == "placeholder"
     for wording in locator.text.wordings if locator.text else ():
         for element in page.visible[:_MOST_ELEMENTS]:

@@ -41,9 +41,10 @@ _SIGNS: dict[Kind, str] = {
     r"|access denied.{0,200}(?:reference #|permission to access \"http)|pardon our interruption",
     "placeholder": r"welcome to nginx|apache2? \w* ?default page|^it works!|iis windows server|^index of /"
     r"|directory listing for|domain (?:is|may be) for sale|deployment.not.found|there isn't a github pages site"
-    r"|no such app\b|site not found|err_ngrok|log in to vercel|service has been suspended|^example domain",
+    r"|no such app\b|site not found|err_ngrok|log in to vercel|service has been suspended",
     "not_found": r"\b404\b|page (?:was )?not found|^not found|cannot get /|page could not be found|no route matches"
-    r"|page (?:you.{1,30} )?does ?n.t exist|page (?:you.{1,30} )?does not exist",
+    r"|(?:could|can).{0,4}t find (?:that|the|this) page|page (?:you.{1,30} )?does ?n.t exist"
+    r"|page (?:you.{1,30} )?does not exist",
     "error_page": r"internal server error|server error|bad gateway|service (?:temporarily )?unavailable|gateway time"
     r"|application error|something went wrong|whitelabel error|traceback \(most|fatal error|unhandled \w* ?(?:exception"
     r"|error)|an? (?:unexpected )?error (?:has )?occurred|\b\w+(?:Error|Exception) at /|^403 forbidden"

@@ -171,7 +171,7 @@ class FailedStep:
                 or self.resolved_to
                 or self.obstacle
                 or self.negated
-                or "Received" in self.message
+                or re.search(r"Received: +(?!hidden)", self.message)
                 or self.covered_by
                 or self.over_budget
             )
@@ -197,10 +197,12 @@ class FailedStep:
     def obstacle(self) -> str | None:
         """Why an element that was found could not be used, such as `not visible` or `not enabled`."""
         found = re.findall(
-            r"[Ee]lement (?:is|was) (not (?:\w+ble|enabled|attached)|outside of the viewport|detached)",
+            r"[Ee]lement (?:is|was) (not (?:\w+bled?|attached)|outside of the viewport|detached)",
             self.error,
         )
-        if re.search(r'Received: +hidden|resolved to hidden|unexpected value "hidden"', self.error):
+        # Old versions say "hidden" of an element that is not there, and then log no element.
+        exists = self.resolved_to or "Call log" not in self.error
+        if exists and re.search(r'Received: +hidden|resolved to hidden|unexpected value "hidden"', self.error):
             return "not visible"
         return found[-1] if found else "not enabled" if re.search(r"Received: +disabled", self.error) else None
 

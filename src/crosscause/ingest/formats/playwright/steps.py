@@ -43,7 +43,7 @@ _MOST_LOG_LINES = 20
 _FIRST_WITH_ERRORS = 6
 
 
-@dataclass
+@dataclass(eq=False)
 class Told:
     """One call, as the runner and the browser each told it. Either may be missing."""
 
@@ -68,7 +68,11 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
     schema = min((member.version for member in members if member.version), default=_FIRST_WITH_ERRORS)
     if schema < _FIRST_WITH_ERRORS and not errors:
         errors = _errors_in_old_schema(merged, runner_calls, schema)
+    # The first versions of schema 6 have no event for a timeout.
+    errors = errors or [call.error for call in runner_calls.values() if call.error and _TEST_TIMEOUT.search(call.error)]
     failed = _fatal_for_runner(merged, runner_calls, errors) if runners else _fatal_for_library(merged)
+    if errors and not failed:
+        failed = [_error_in_own_code(merged, runner_calls, errors[0], runners[0].error_places)]
     fatal = {id(told) for told in failed}
     kept = fatal | {id(told) for told in _last_reads(merged, fatal)}
     shown = [told for told in merged if id(told) in kept or _worth_showing(told)]
@@ -177,7 +181,36 @@ def _fatal_for_runner(merged: list[Told], calls: dict[str, Call], errors: list[s
     gists = set(map(_gist, errors))
     named = [told for told in innermost if told.call.error and _gist(told.call.error) in gists]
     timed_out = any("timeout" in error.lower() for error in errors)
-    return named or (innermost[-1:] if timed_out else [])
+    fatal = named or (innermost[-1:] if timed_out else [])
+    if _TEST_TIMEOUT.match("".join(errors)) and all(_is_container(told.call) for told in fatal):
+        # The call that was running may have returned while the test was being torn down.
+        running = [told for told in merged if told.browser and _phase(told.call, calls) != "teardown"]
+        hooks = [call.time_ns or 0 for call in calls.values() if call.name == "After Hooks"]
+        return [told for told in running if _end_ns(told.call) >= min(hooks, default=2**63)][:1] or fatal
+    return fatal
+
+
+def _error_in_own_code(
+    merged: list[Told], calls: dict[str, Call], error: str, places: list[tuple[str | None, int | None]]
+) -> Told:
+    """A step for an error that no call raised. It is put into `merged`, before the hooks that tidy up."""
+    body = [told for told in merged if _phase(told.call, calls) != "teardown" and not _is_container(told.call)]
+    before = {"title": "The test", "stack": [{"file": file, "line": line} for file, line in places]}
+    told = Told(Call(before, _end_ns(body[-1].call) or None if body else None, {"error": error}), None)
+    merged.insert(merged.index(body[-1]) + 1 if body else 0, told)
+    return told
+
+
+def _end_ns(call: Call) -> int:
+    return (call.time_ns or 0) + int((call.duration_ms or 0) * 1e6)
+
+
+def _phase(call: Call, calls: dict[str, Call]) -> Literal["setup", "test", "teardown"]:
+    return _PHASES.get([call, *_ancestors(call, calls)][-1].name, "test")
+
+
+def _is_container(call: Call) -> bool:
+    return bool(_CONTAINERS.match(call.method) or _CONTAINERS.match(call.id))
 
 
 def _gist(error: str) -> str:
@@ -211,8 +244,7 @@ def _fatal_for_library(merged: list[Told]) -> list[Told]:
 def _worth_showing(told: Told) -> bool:
     if told.browser:
         return _kind(told) != "other" or told.browser.method in _WAITS | _SCRIPTS | _PREPARATIONS
-    call = told.call
-    return _kind(told) != "other" and not _CONTAINERS.match(call.method) and not _CONTAINERS.match(call.id)
+    return _kind(told) != "other" and not _is_container(told.call)
 
 
 def _kind(told: Told) -> StepKind:
@@ -231,7 +263,7 @@ def _step(told: Told, fatal: bool, calls: dict[str, Call], test_errors: list[str
     if fatal and test_errors and _TEST_TIMEOUT.match(test_errors[0]) and (not error or "imeout" not in error):
         error = f"{test_errors[0]}\n{error}"
     around = [call.name for call in _ancestors(told.call, calls)][::-1]
-    outermost, (file, line) = next(iter(around), told.call.name), told.call.place
+    file, line = told.call.place
     return Step(
         title=_title(told),
         kind=_kind(told),
@@ -245,7 +277,7 @@ def _step(told: Told, fatal: bool, calls: dict[str, Call], test_errors: list[str
         value=_value(told) or None,
         negated=bool(timed.params.get("isNot")) or bool(re.search(r'[."]not[. ]', told.call.name[:20])),
         actor="api" if timed.method == "fetch" else "page" if told.browser else "code",
-        phase=_PHASES.get(outermost, "test"),
+        phase=_phase(told.call, calls),
         within=[name for name in around if name not in _PHASES],
         file=file,
         line=line,

@@ -226,6 +226,3 @@ def _add_attachments(members: list[Member], journey: Journey, reading: Reading) 
 
 def _resource(event: Json, reading: Reading) -> Source | None:
     return reading.source.neighbour(text(event.get("file")) or f"resources/{text(event.get('sha1'))}")
-
-
-add_page_snapshot = read_error_context

@@ -1,0 +1,49 @@
+"""Causes in the test or its set-up: the candidates for `test_fault`, `stale_test` and `setup_fault`."""
+
+from collections.abc import Iterator
+
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.test_side import address, expectations, locators, refusals, runner_errors, timing
+from crosscause.analysis.candidates.test_side.scene import Scene
+from crosscause.analysis.incident import Incident
+
+# From the most telling down. One failure often fits several, as a missing element does on the wrong page.
+_EXPLANATIONS = (
+    runner_errors.known_error,
+    locators.ambiguous,
+    address.unreachable,
+    address.blocked,
+    address.another_site,
+    refusals.refused_sign_in,
+    refusals.refused_request,
+    address.missing_page,
+    address.not_signed_in,
+    address.redirected,
+    runner_errors.mistake_in_locator,
+    expectations.screenshot,
+    timing.unanswered_dialog,
+    locators.covered,
+    refusals.refused_on_page,
+    refusals.refused_by_browser,
+    timing.interrupted_write,
+    timing.before_hydration,
+    timing.other_tab,
+    timing.endless_wait,
+    timing.out_of_time,
+    timing.no_wait,
+    locators.unusable,
+    locators.twin,
+    refusals.own_mock,
+    timing.open_dialog,
+    runner_errors.exception,
+)
+_LAST_RESORTS = (locators.absent, expectations.differs)
+
+
+def candidates(incident: Incident) -> Iterator[Candidate]:
+    """The most telling explanation, or else a plain account of how the page differs from what the test asks."""
+    if incident.step is not None:
+        scene = Scene(incident, incident.step)
+        found = (explain(scene) for explain in (*_EXPLANATIONS, *_LAST_RESORTS))
+        if best := next(filter(None, found), None):
+            yield best
