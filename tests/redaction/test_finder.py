@@ -118,7 +118,34 @@ MARKED = [
     f"/callback?a=1\\u0026code=«{TOKEN}»",
     '<s:Password Type="text"><![CDATA[«swordfish»]]></s:Password>',
     "- name: DB_PASSWORD\n  value: «swordfish»",
-    f"curl -b 'who=«{TOKEN}»; lang=«dutch»' http://a",
+    f"curl -b 'who=«{TOKEN}»; lang=dutch' http://a",
+    "running: mysql -uroot -p«hunter2» shop",
+    "mysqldump -h db -p'«two words»' shop",
+    "redis-cli -h cache -a «hunter2» ping",
+    "docker login -u ci -p «hunter2» registry",
+    "sshpass -p «hunter2» ssh a",
+    "sqlcmd -S db -U sa -P «hunter2»",
+    '1700000000.1 [0 10.0.0.1:5000] "AUTH" "default" "«hunter2»"',
+    "INSERT INTO users (id, at, password, name) VALUES (7, now(), '«hunter2»', 'ann')",
+    "[SQL: SELECT 1 FROM users WHERE age > ? AND password = ?] [parameters: (18, '«hunter2»')]",
+    "[SQL: INSERT INTO users (name, password) VALUES (?, ?)]\n[parameters: ('ann', '«hunter2»')]",
+    "jdbc:oracle:thin:scott/«swordfish»@db:1521/shop",
+    "postgres://app:«sword/fish»@db:5432/shop",
+    "postgres://app:«sw@rd#fish»@db:5432/shop",
+    f'Authorization: Digest username="ann", realm="shop", response="«{TOKEN}»"',
+    '{"kennwort":"«tiger»","contraseña":"«zebra»","senha":"«llama»","mot_de_passe":"«otter»","n":1}',
+    '{"пароль":"«tiger»","密码":"«zebra»","新しいパスワード":"«llama»"}',
+    '{"\\u043f\\u0430\\u0440\\u043e\\u043b\\u044c":"«tiger»"}',
+    "user=ann&contrase%C3%B1a=«tiger»",
+    '- textbox "Пароль": «tiger»',
+    f"open https://shop.test/reset-password/«{TOKEN}» now",
+    f"GET /accounts/reset/MQ/«c3x9ab-{TOKEN}»/ 302",
+    f"GET /email/verify/«{TOKEN}»?lang=de",
+    "GET /invite/«3f2b8c1e-5a6d-4e7f-9a0b-1c2d3e4f5a6b»",
+    '<input type="hidden" name="guard" value="«a81f7c20be»">',
+    f"<input value=«{TOKEN}» name=__sx type=hidden>",
+    f"Cookie: back=https%3A%2F%2Fshop.test%2Fgo%3Ft%3D«{TOKEN}»",
+    "Cookie: gate_pass=«letmein»; s=«8f3ka92m»",
     "at pay (/home/«ann»/shop/pay.js:4:2)",
     "at C:\\Users\\«ann»\\shop\\pay.spec.ts:4:2",
 ]
@@ -178,6 +205,17 @@ def test_only_the_secret_changes_and_keeps_its_length(masked, marked):
         "token bucket-limiter-v2 is empty, code=E_UPSTREAM_503_TIMEOUT",
         "docker run -u 1000:1000 shop",
         '{"card": "visa", "pin": "map"}',
+        '{"password":"Password","forgotPassword":"Forgot your password?","credentials":"Credentials"}',
+        '{"password":"Пароль","apiKey":"Rotate it now","resetPassword":"Passwort zurücksetzen"}',
+        '{"tokens":[],"secret":{},"password":[ ],"credentials":[[]],"n":[]}',
+        "Cookie: authjs.callback-url=http%3A%2F%2Flocalhost%3A3000; login_next=/account/orders; logged_in=yes",
+        "Cookie: cart=CL-01-GR_1|AU-02_2; currency=USD; lang=de-CH; tz=Europe%2FBerlin; seen=1790000000",
+        "GET /orders/confirm/3f2b8c1e-5a6d-4e7f-9a0b-1c2d3e4f5a6b /reset-password/confirmation-page",
+        '<input type="hidden" name="order_id" value="a81f7c20be12"><input type="hidden" name="step" value="shipping2">',
+        "mysql -h db -P 3306 -p shop; docker run -p 8080:80 mongo",
+        "http://shop.test:8080/users/ann@shop.test",
+        "INSERT INTO users (name, password) VALUES ($1, $2)",
+        "export DB_PASSWORD=$DB_PASSWORD TOKEN=$(cat token)",
     ],
 )
 def test_what_only_resembles_a_secret_is_left_alone(masked, text):
@@ -208,5 +246,5 @@ def test_json_stays_json(masked):
 
 def test_in_a_script_only_literals_are_masked(masked):
     script = f'e.token=t.token2,n={{password:r,credentials:"include"}};const apiKey="{TOKEN}"'
-    result = masked(script, code=True)
+    result = masked(script, where="script")
     assert result.startswith(script.partition(TOKEN)[0]) and TOKEN not in result

@@ -5,14 +5,19 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, quote_plus, urlencode
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import inspect
 
+from crosscause.cases import records
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Step, StorageItem
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Log, Request, Step, StorageItem
 from crosscause.errors import InputError
 from crosscause.ingest.importer import import_case, read_into
+from crosscause.redaction import Redactor
+from crosscause.redaction.fields import visit_record
 from crosscause.redaction.masks import Masks
 from tests.support.exports import TRACE, entry, har, lines, otlp, span
 
@@ -49,15 +54,15 @@ def test_a_secret_seen_in_one_header_is_masked_everywhere_and_stays_equal(import
     assert [log.message for log in result.evidence.logs] == [f"no cart for {mask}"]
 
 
-def test_cookies_keep_their_structure_and_do_not_take_ordinary_values_with_them(imported):
-    sent = {"Cookie": "cart=CL-01-GR_1|AU-02_2; currency=USD; theme_main=dark; user=undefined; n=2; sid="}
+def test_cookies_keep_their_structure_and_their_harmless_values(imported):
+    sent = {"Cookie": "cart=CL-01-GR_1|AU-02_2; currency=USD; theme_id=7fk29dk1; session=ab-cd; n=2; sid="}
     received = {"Set-Cookie": "cart=CL-01-GR%3A1; Path=/; Max-Age=60; HttpOnly"}
     body = {"text": '{"sku":"CL-01-GR","currency":"USD","price":1999}'}
     recorded = har(entry(sent=sent, received=received, content=body))
     [request] = imported({"a.har": recorded}, public_cookies=["theme*"]).evidence.requests
-    expected = "cart=**-**-**_*|**-**_*; currency=***; theme_main=dark; user=undefined; n=*; sid="
+    expected = "cart=CL-01-GR_1|AU-02_2; currency=USD; theme_id=7fk29dk1; session=**-**; n=2; sid="
     assert request.request_header("cookie") == expected
-    assert request.response_header("set-cookie") == "cart=**-**-**%3A*; Path=/; Max-Age=60; HttpOnly"
+    assert request.response_header("set-cookie") == "cart=CL-01-GR%3A1; Path=/; Max-Age=60; HttpOnly"
     assert request.response_body == body["text"]
 
 
@@ -80,12 +85,12 @@ def test_fields_under_a_plural_and_secrets_as_keys(imported):
     logged = {
         "msg": "loaded",
         "api_keys": {"stripe": SESSION, "owner": "ann-1234567"},
-        "users": [{"passwords": ["swordfish"], "cookies": [{"name": "who", "value": "ann"}], "page": {"token": OTHER}}],
+        "users": [{"passwords": ["swordfish"], "cookies": [{"name": "sid", "value": "ann"}], "page": {"token": OTHER}}],
         "hits": [{SESSION: 1}],
         "max_tokens": 4096,
     }
     [log] = imported({"a.log": lines(logged)}).evidence.logs
-    user = {"passwords": ["*" * 9], "cookies": [{"name": "who", "value": "***"}], "page": {"token": "*" * 15 + "1"}}
+    user = {"passwords": ["*" * 9], "cookies": [{"name": "sid", "value": "***"}], "page": {"token": "*" * 15 + "1"}}
     assert log.attributes == {
         "api_keys.stripe": "*" * 16,
         "api_keys.owner": "ann-1234567",
@@ -155,6 +160,66 @@ def test_masks_are_equal_exactly_when_values_are(values):
     given = [masks.of(value, value, "token") for value in values]
     assert len(set(given)) == len(set(values)) == len(set(zip(values, given, strict=True)))
     assert all(mask != value and len(mask) == len(value) for value, mask in zip(values, given, strict=True))
+
+
+def after_typing(selector, value, text, field="response_body"):
+    with Recording() as recording:
+        step = Step(title=f'Fill {selector} with "{value}"', selector=selector)
+        recording.journey = Journey(name="log in", status="passed", steps=[step])
+        recording.requests.append(Request(method="POST", url="http://shop.test/admin", **{field: text}))
+        recording.logs.extend([Log(service="cart", message=text)])
+        read_into(recording, [])
+        assert value not in step.title.removeprefix(f"Fill {selector}")
+        return getattr(recording.requests[0], field), next(iter(recording.logs)).message
+
+
+@pytest.mark.parametrize(
+    ("selector", "value", "text", "stored"),
+    [
+        ("#pin", "8317", '{"c":"8317","d":8317,"id":8317,"n":18317}', '{"c":"9999","d":9999,"id":8317,"n":18317}'),
+        ("#pin", "8317", "8317 refused at db:8317/a/8317 in 8317 ms", "9999 refused at db:8317/a/8317 in 8317 ms"),
+        ("#cvc", "500", '{"c":"500","status":"500"} gave 500', '{"c":"999","status":"500"} gave 500'),
+        ("#password", "tiger", '{"tiger":"tiger"} tigers', '{"tiger":"*****"} tigers'),
+        ("#password", "swordfish", "swordfish at http://swordfish/a", "********* at http://swordfish/a"),
+        ("#password", "admin", '{"role":"admin","area":"admin"}', '{"role":"admin","area":"admin"}'),
+    ],
+)
+def test_a_short_typed_secret_is_masked_where_it_is_not_something_else(selector, value, text, stored):
+    assert after_typing(selector, value, text) == (stored, stored)
+
+
+def test_a_common_word_typed_as_a_password_is_masked_in_what_was_sent():
+    sent, _ = after_typing("#password", "admin", "user=admin&p=admin&next=/admin", "request_body")
+    assert sent == "user=admin&p=*****&next=/admin"
+
+
+def filled(declared, text):
+    """A value of the type, with `text` in every place that takes one."""
+    match declared:
+        case inspect.StructType():
+            return declared.cls(**{field.name: filled(field.type, text) for field in declared.fields})
+        case inspect.UnionType():
+            return filled(declared.types[0], text)
+        case inspect.ListType():
+            return [filled(declared.item_type, text)]
+        case inspect.TupleType():
+            return tuple(filled(item, text) for item in declared.item_types)
+        case inspect.DictType():
+            return {text: filled(declared.value_type, text)}
+        case inspect.LiteralType():
+            return declared.values[0]
+    return text if isinstance(declared, inspect.StrType | inspect.AnyType) else 1
+
+
+def test_no_field_of_any_record_escapes_but_the_ids():
+    kinds = [kind for kind in vars(records).values() if isinstance(kind, type) and issubclass(kind, msgspec.Struct)]
+    escaped = set()
+    for kind in set(kinds) - {msgspec.Struct}:
+        record = filled(inspect.type_info(kind), f'token="{SESSION}"')
+        visit_record(record, Redactor().text)
+        plain = {name: value for name, value in msgspec.structs.asdict(record).items() if "(id=" not in repr(value)}
+        escaped |= {name for name, value in plain.items() if SESSION in repr(value)}
+    assert escaped == {"id", "trace_id", "span_id", "parent_id", "links", "service", "media_type", "origin", "file"}
 
 
 def test_what_the_caller_put_in_is_redacted_too():

@@ -7,10 +7,10 @@ from typing import Any
 from crosscause.agents.blocking import run_agent
 from crosscause.agents.endings import InfrastructureError, LimitReached
 from crosscause.agents.investigation import Investigation
-from crosscause.agents.keys import storable
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.attempt import Outcome
 from crosscause.errors import InputError
+from crosscause.redaction.keys import storable
 
 CRASHED = "The agent crashed."
 

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from crosscause.agents.keys import without_keys
 from crosscause.agents.messages import Reply
 from crosscause.cases.attempt import Usage
+from crosscause.redaction.keys import without_keys
 
 
 class PromptEvent(BaseModel):

@@ -6,10 +6,10 @@ import time
 from collections.abc import Awaitable, Callable
 
 from crosscause.agents.endings import InfrastructureError, ModelRefused
-from crosscause.agents.keys import storable
 from crosscause.agents.messages import Reply
 from crosscause.agents.providers import PROVIDERS, ModelSettings
 from crosscause.plurals import several
+from crosscause.redaction.keys import storable
 
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 60

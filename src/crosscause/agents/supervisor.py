@@ -12,7 +12,6 @@ from crosscause.agents.budget import Limits, Purse
 from crosscause.agents.clock import Clock
 from crosscause.agents.endings import InfrastructureError, LimitReached, RunBudgetSpent
 from crosscause.agents.journal import Journal, NoteEvent, PromptEvent, ReplyEvent, ToolEvent
-from crosscause.agents.keys import storable
 from crosscause.agents.messages import Prompt, Question, Reply, Responder
 from crosscause.agents.task import SUBMIT, task_for
 from crosscause.cases.attempt import Outcome, Usage
@@ -20,6 +19,7 @@ from crosscause.cases.diagnosis import Diagnosis
 from crosscause.errors import InputError
 from crosscause.files import describe_invalid, encodable
 from crosscause.plurals import several
+from crosscause.redaction.keys import storable
 from crosscause.tools.tool import ToolError, ToolResult, ToolSpec
 from crosscause.tools.toolbox import Toolbox, parse_arguments
 

@@ -3,9 +3,9 @@
 import gzip
 import hashlib
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -27,6 +27,7 @@ from crosscause.cases.records import (
     StorageItem,
 )
 from crosscause.cases.tables import RecordT, Spool
+from crosscause.files.scratch import scratch_folder
 
 
 class Pile(list[RecordT]):
@@ -47,8 +48,8 @@ class Recording:
     """Use as a context manager: bulk records wait in a temporary folder."""
 
     def __init__(self) -> None:
-        self._scratch = TemporaryDirectory(prefix="crosscause-")
-        scratch = Path(self._scratch.name)
+        self._cleanup = ExitStack()
+        scratch = self._cleanup.enter_context(scratch_folder())
         self.journey: Journey | None = None
         self.screenshots: Pile[Screenshot] = Pile()
         self.requests: Pile[Request] = Pile()
@@ -69,12 +70,27 @@ class Recording:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._scratch.cleanup()
+        self._cleanup.close()
+
+    def in_memory(self) -> list[msgspec.Struct]:
+        """The journey, and every record that is not in a spool."""
+        piles = [part for part in vars(self).values() if isinstance(part, Pile)]
+        return [*filter(None, [self.journey]), *(record for pile in piles for record in pile)]
+
+    def spools(self) -> list[Spool[Any]]:
+        return [part for part in vars(self).values() if isinstance(part, Spool)]
 
     def add_screenshot(self, screenshot: Screenshot, image: bytes) -> None:
-        name = f"{hashlib.sha256(image).hexdigest()[:12]}.{screenshot.media_type.removeprefix('image/')}"
+        self.screenshots.append(replace(screenshot, file=self.store_image(image, screenshot.media_type)))
+
+    def store_image(self, image: bytes, media_type: str) -> str:
+        """Return the name of the file that it will have."""
+        name = f"{hashlib.sha256(image).hexdigest()[:12]}.{media_type.removeprefix('image/')}"
         self._images[name] = image
-        self.screenshots.append(replace(screenshot, file=name))
+        return name
+
+    def take_image(self, file: str) -> bytes:
+        return self._images.pop(file)
 
     def has_image(self, image: bytes) -> bool:
         return image in self._images.values()

@@ -1,20 +1,15 @@
 """Copies a source tree into a case, without what is ignored, generated, binary or secret."""
 
 import os
-import re
 import subprocess
 from pathlib import Path
 
 from crosscause.errors import InputError
 from crosscause.ingest.limits import MAX_SOURCE_BYTES, MAX_SOURCE_FILE_BYTES, MAX_SOURCE_FILES, MIB
 from crosscause.redaction.redactor import Redactor
+from crosscause.redaction.source import is_key_file
 
 _GENERATED = {"node_modules", "__pycache__", "venv", "dist", "target", "test-results", "playwright-report"}
-_KEY_FILES = re.compile(
-    r"(?i)\.env(?:\..*)?|.*\.(?:env|pem|key|p12|pfx|jks|tfstate|tfvars|har)|id_(?:rsa|ed25519|ecdsa)"
-    r"|\.(?:n\w+rc|pypirc|pgpass|htpasswd|git-credentials)"
-)
-_SETTINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".properties", ".conf", ".cfg", ".xml")
 
 
 def copy_source(folder: Path, target: Path, redactor: Redactor) -> tuple[int, int]:
@@ -32,7 +27,7 @@ def copy_source(folder: Path, target: Path, redactor: Redactor) -> tuple[int, in
                 f"{folder}: holds more than the limit of {MAX_SOURCE_BYTES // MIB} MiB. Give a part of it."
             )
         (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (target / name).write_bytes(redactor.text(text, code=not name.endswith(_SETTINGS)).encode())
+        (target / name).write_bytes(redactor.source(text, name).encode())
     return copied, len(names) - copied
 
 
@@ -58,7 +53,7 @@ def _all_under(folder: Path) -> list[str]:
 
 
 def _text_of(path: Path, folder: Path) -> str | None:
-    if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()) or _KEY_FILES.fullmatch(path.name):
+    if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()) or is_key_file(path.name):
         return None
     if path.stat().st_size > MAX_SOURCE_FILE_BYTES or b"\0" in (data := path.read_bytes()):
         return None

@@ -14,12 +14,12 @@ from crosscause.ingest.importer import read_into
 from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.report import ImportReport
 from crosscause.lab.browser.visit import Visit
-from crosscause.lab.concealing import Concealer
 from crosscause.lab.proxy.access_log import Exchange
 from crosscause.lab.running.local_app import VISITOR_COOKIE
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Collected
 from crosscause.lab.telemetry.otlp_receiver import save_batches
+from crosscause.redaction.concealing import Concealer
 from crosscause.redaction.redactor import Redactor
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Freezer:
         self._topology = target.settings.topology if target else []
         public = target.settings.public_cookies if target else []
         self._options = ImportOptions(public_cookies=[VISITOR_COOKIE, *public] if self._local else public)
-        self._redactor = Redactor(self._options.secret_names, self._options.public_cookies)
+        self._redactor = Redactor(self._options.secret_names, self._options.public_cookies, self._local)
         for secret in self._concealer.secrets:
             self._redactor.add_typed(secret)
 
@@ -45,7 +45,7 @@ class Freezer:
         return report
 
     def text(self, text: str) -> str:
-        return self._concealer.text(self._redactor.text(text))
+        return self._concealer.text(self._redactor.text(text, where="page"))
 
     def freeze_backend(
         self, collected: Collected, exchanges: Sequence[Exchange], changes: Sequence[Change], folder: Path

@@ -16,7 +16,6 @@ from crosscause.concurrency import together
 from crosscause.errors import InputError
 from crosscause.lab.browser.chromium import launch
 from crosscause.lab.browser.visit import Visit, take_journey, user_agent
-from crosscause.lab.concealing import Concealer
 from crosscause.lab.freezing import mask_errors
 from crosscause.lab.proxy.access_log import Exchange
 from crosscause.lab.proxy.edge import Door, rules_of
@@ -28,6 +27,7 @@ from crosscause.lab.targets.journey import JourneyPlan
 from crosscause.lab.targets.scenario import Faults, digest
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Collected, Window
+from crosscause.redaction.concealing import Concealer
 
 IDLE_APPS = 8
 SECONDS_BETWEEN_VISITORS = 1.2

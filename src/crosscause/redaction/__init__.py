@@ -1,1 +1,5 @@
-"""Redaction by value: find each secret once, then give it the same mask wherever it appears."""
+"""Finds secrets and masks them. `mask` is for loose text, and a `Redactor` for texts that belong together."""
+
+from crosscause.redaction.redactor import Redactor, mask, mask_source
+
+__all__ = ["Redactor", "mask", "mask_source"]

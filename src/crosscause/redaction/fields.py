@@ -1,60 +1,90 @@
-"""Visits every piece of text in a record that could hold a secret. Ids and service names are not among them."""
+"""Visits every text in a record. A new field is visited too, unless it is a `Literal` or is listed in `_IDS`."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct, inspect
 
 from crosscause.cases import records
 from crosscause.redaction.names import Kind
 
-_TEXT_FIELDS: dict[type, tuple[str, ...]] = {
-    records.Journey: ("name", "error"),
-    records.Step: ("title", "selector", "page_url", "error"),
-    records.Request: ("url", "failure", "request_body"),
-    records.ConsoleMessage: ("text", "url", "stack"),
-    records.Screenshot: ("caption",),
-    records.DomSnapshot: ("url", "content"),
-    records.Span: ("name", "status_message", "http_path", "request_id"),
-    records.SpanEvent: ("name",),
-    records.Log: ("message", "request_id"),
-    records.Change: ("summary", "reference"),
+Where = Literal["text", "page", "sent", "script", "source"]
+"""What a user typed turns up in a `page` or a step, and in what the page `sent` or logged.
+
+A `script` came to the browser, and `source` is a team's own code.
+"""
+
+_IDS = {"id", "trace_id", "span_id", "parent_id", "links", "service", "media_type", "origin", "Screenshot.file"}
+_WHERE: dict[str, Where] = {
+    "Journey.source": "source",
+    **dict.fromkeys(("Journey.error", "Step.title", "Step.error", "Step.value"), "page"),
+    **dict.fromkeys(("DomSnapshot.content", "FrameSnapshot.content"), "page"),
+    **dict.fromkeys(("Request.request_body", "ConsoleMessage.text", "SocketMessage.text"), "sent"),
 }
+_SCRIPT = re.compile("javascript|ecmascript|css")
 
 
 class Visit(Protocol):
-    def __call__(self, text: str, name: str = "", kind: Kind | None = None, code: bool = False) -> str:
+    def __call__(self, text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
         """Given a text, the name it stands under and its kind where that is known, return what to store."""
 
 
+@cache
+def _text_fields(record: type[Struct]) -> list[tuple[str, Where]]:
+    def holds_text(declared: inspect.Type) -> bool:
+        if isinstance(declared, inspect.UnionType):
+            return any(map(holds_text, declared.types))
+        return not isinstance(
+            declared, inspect.IntType | inspect.FloatType | inspect.BoolType | inspect.LiteralType | inspect.NoneType
+        )
+
+    info = inspect.type_info(record)
+    assert isinstance(info, inspect.StructType)
+    named = {field.name: f"{record.__name__}.{field.name}" for field in info.fields if holds_text(field.type)}
+    return [(name, _WHERE.get(full, "text")) for name, full in named.items() if not {name, full} & _IDS]
+
+
 def visit_record(record: Any, visit: Visit) -> None:
-    for field in _TEXT_FIELDS.get(type(record), ()):
-        if text := getattr(record, field):
-            setattr(record, field, visit(text))
-    if attributes := getattr(record, "attributes", None):
-        record.attributes = _visit_object(attributes, "", visit)
-    if visit_rest := _REST.get(type(record)):
-        visit_rest(record, visit)
+    for field, where in _text_fields(type(record)):
+        if not (value := getattr(record, field)):
+            continue
+        if field == "response_body" and _SCRIPT.search(record.media_type or ""):
+            value = visit(value, "", None, "script")
+        elif isinstance(record, records.StorageItem) and field == "value":
+            value = visit(value, record.name, "cookie" if record.area == "cookie" else None)
+        elif isinstance(record, records.FlagState) and field == "value":
+            value = visit_value(value, record.name, visit)
+        elif isinstance(value, str):
+            value = visit(value, "", None, where)
+        else:
+            value = visit_value(value, field if field.endswith("headers") else "", visit)
+        setattr(record, field, value)
 
 
-def _visit_value(value: Any, name: str, visit: Visit) -> Any:
+def visit_value(value: Any, name: str, visit: Visit) -> Any:
+    """A changed copy of JSON-like data. Records inside it are changed in place."""
     if isinstance(value, str):
         return visit(value, name)
     if type(value) is int and 100 <= value < 10**19:
         masked = visit(str(value), name)
         return int(masked) if masked.isdigit() else masked
     if isinstance(value, dict):
-        return _visit_object(value, f"{name}.", visit)
+        return _visit_object(value, name and f"{name}.", visit)
     if isinstance(value, list | tuple):
-        return [_visit_item(value, place, name, visit) for place in range(len(value))]
+        return type(value)(_visit_item(value, place, name, visit) for place in range(len(value)))
+    if isinstance(value, Struct):
+        visit_record(value, visit)
     return value
 
 
 def _visit_object(members: dict[str, Any], path: str, visit: Visit) -> dict[str, Any]:
     """A member goes by its dotted path, as in a flattened log entry. A key may be a secret too."""
     if "value" in members and isinstance(name := members.get("name"), str):
-        return {key: _visit_value(item, path + name if key == "value" else key, visit) for key, item in members.items()}
+        return {key: visit_value(item, path + name if key == "value" else key, visit) for key, item in members.items()}
     return {
-        visit(key): visit(item, path + key) if type(item) is str else _visit_value(item, path + key, visit)
+        visit(key): visit(item, path + key) if type(item) is str else visit_value(item, path + key, visit)
         for key, item in members.items()
     }
 
@@ -64,47 +94,7 @@ def _visit_item(items: Sequence[Any], place: int, name: str, visit: Visit) -> An
     item = items[place]
     if name.lower().endswith("headers"):
         if isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[0], str):
-            return [visit(item[0]), _visit_value(item[1], item[0], visit)]
+            return type(item)([visit(item[0]), visit_value(item[1], item[0], visit)])
         if place % 2 and name.endswith("rawHeaders"):
             name = str(items[place - 1])
-    return _visit_value(item, name, visit)
-
-
-def _request(request: records.Request, visit: Visit) -> None:
-    request.request_headers = [(name, visit(value, name)) for name, value in request.request_headers]
-    request.response_headers = [(name, visit(value, name)) for name, value in request.response_headers]
-    if request.response_body:
-        code = re.search("javascript|ecmascript|css", request.media_type or "") is not None
-        request.response_body = visit(request.response_body, code=code)
-
-
-def _journey(journey: records.Journey, visit: Visit) -> None:
-    for step in journey.steps:
-        visit_record(step, visit)
-
-
-def _span(span: records.Span, visit: Visit) -> None:
-    for event in span.events:
-        visit_record(event, visit)
-
-
-def _stored(item: records.StorageItem, visit: Visit) -> None:
-    item.value = visit(item.value, item.name, "cookie" if item.area == "cookie" else None)
-
-
-def _point(point: records.MetricPoint, visit: Visit) -> None:
-    point.labels = {name: visit(value, name) for name, value in point.labels.items()}
-
-
-def _flag(flag: records.FlagState, visit: Visit) -> None:
-    flag.value = _visit_value(flag.value, flag.name, visit)
-
-
-_REST: dict[type, Callable[[Any, Visit], None]] = {
-    records.Request: _request,
-    records.Journey: _journey,
-    records.Span: _span,
-    records.StorageItem: _stored,
-    records.MetricPoint: _point,
-    records.FlagState: _flag,
-}
+    return visit_value(item, name, visit)

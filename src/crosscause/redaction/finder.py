@@ -4,9 +4,10 @@ One pass of an Aho-Corasick automaton finds the few places worth a closer look, 
 costs almost nothing, and the look at each place is bounded.
 """
 
+import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import product
 from urllib.parse import unquote
 
@@ -15,11 +16,12 @@ from msgspec.structs import replace
 
 from crosscause.cases.taxonomy import canonical
 from crosscause.redaction import names, shapes
-from crosscause.redaction.names import Kind, kind_of_name, looks_random
-from crosscause.redaction.syntax import Value, members_after, value_after
+from crosscause.redaction.fields import Where
+from crosscause.redaction.names import Kind, kind_of_name, looks_random, with_ascii_names
+from crosscause.redaction.shapes import Rule
+from crosscause.redaction.source import is_literal_in_script, is_literal_in_source
+from crosscause.redaction.syntax import Value, in_tag, members_after, value_after
 from crosscause.redaction.values import Secret, secrets_in_value, shifted
-
-Rule = Callable[[str, int], Iterable[Secret]]
 
 
 def _fold(byte: int) -> int:
@@ -29,14 +31,30 @@ def _fold(byte: int) -> int:
     return ord(character.lower() if character.isascii() and character.isalpha() else folded)
 
 
-FOLDED = bytes(map(_fold, range(256)))
+_FOLDED = bytes(map(_fold, range(256)))
 """Maps text to the alphabet of the triggers: lower case, `0` for a digit and one sign for each kind of mark."""
 
 _NAME_BACKWARDS = re.compile(r"[\w.\[\]-]{0,60}")
 _NAME_REST = re.compile(r"[\w-]{0,30}(?i:[ .](?:number|num|no|key|code|id|time code)\b)?")
 _PARAMETER = re.compile(r"[^A-Za-z]?(?P<name>[A-Za-z]+)=(?P<value>[\w%~./+-]{16,4096}+)")
+_IS_LITERAL = {"script": is_literal_in_script, "source": is_literal_in_source}
 _BEFORE_PARAMETER = ("?", "&", ";", "#", "\\u0026")
 _BEFORE_VALUE = ('"', "=", " =", ' "', "&", "%00", "%0a", "%0b", "%0d", "<")
+
+
+_FOREIGN_NAMES = BytesAhoCorasick(
+    json.dumps(name, ensure_ascii=False)[1:-1].encode() for name in sorted(names.FOREIGN_NAMES)
+)
+
+
+@cache
+def _triggers(secret_names: tuple[str, ...]) -> tuple[list[Rule | None], BytesAhoCorasick]:
+    """Each trigger's rule, which is None for a name, and the automaton that finds them."""
+    rules: dict[str, Rule | None] = dict.fromkeys(_name_triggers(secret_names))
+    rules |= {f"{before}{name}=": _in_query for before, name in product('&0" ', names.ONLY_IN_URLS)}
+    rules |= dict.fromkeys(("type=hidden", 'type="hidden', 'type=""hidden'), _in_hidden_field)
+    rules |= shapes.TRIGGERS
+    return list(rules.values()), BytesAhoCorasick(map(str.encode, rules), implementation=Implementation.DFA)
 
 
 class Finder:
@@ -44,11 +62,8 @@ class Finder:
         self._public_cookies = tuple(public_cookies)
         self._own_names = tuple(filter(None, map(canonical, secret_names)))
         self.kind_of = lru_cache(maxsize=65_536)(self._kind_of)
-        triggers: dict[str, Rule] = dict.fromkeys(_name_triggers(secret_names), self._after_name)
-        triggers |= {f"{before}{name}=": _in_query for before, name in product('&0" ', names.ONLY_IN_URLS)}
-        triggers |= shapes.TRIGGERS
-        self._rules = list(triggers.values())
-        self.triggers = BytesAhoCorasick(map(str.encode, triggers), implementation=Implementation.DFA)
+        rules, self._triggers = _triggers(tuple(secret_names))
+        self._rules = [rule or self._after_name for rule in rules]
 
     def _kind_of(self, name: str) -> Kind | None:
         if self._own_names and canonical(name).endswith(self._own_names):
@@ -58,18 +73,30 @@ class Finder:
     def in_value(self, value: str, kind: Kind, name: str = "") -> list[Secret]:
         return secrets_in_value(value, kind, self._public_cookies, name)
 
-    def in_text(self, text: str, code: bool = False) -> list[Secret]:
-        """In `code`, names are variables: only a quoted value that looks random counts."""
+    def places_in_json(self, data: bytes) -> list[int]:
+        """Where stored JSON may hold a secret, in order."""
+        found = self._triggers.find_matches_as_indexes(data.translate(_FOLDED))
+        if not data.isascii() or b"%" in data or b"\\" in data:
+            found += _FOREIGN_NAMES.find_matches_as_indexes(data)
+        return sorted(start for _, start, _ in found)
+
+    def in_text(self, original: str, where: Where = "text") -> list[Secret]:
+        text = with_ascii_names(original)
         # One byte for each character, so that places in it are places in the text.
-        folded = f" {text} ".encode("ascii", errors="replace").translate(FOLDED)
+        folded = f" {text} ".encode("ascii", errors="replace").translate(_FOLDED)
         secrets: list[Secret] = []
         reached = 0
-        for rule, start, _ in self.triggers.find_matches_as_indexes(folded, overlapping=True):
-            if start >= reached:
-                for secret in self._rules[rule](text, max(start - 1, 0)):
-                    if not code or _is_literal(secret, text):
-                        secrets.append(secret)
-                        reached = reached if secret.member else max(reached, secret.end)
+        for rule, start, _ in self._triggers.find_matches_as_indexes(folded, overlapping=True):
+            if start < reached:
+                continue
+            for secret in self._rules[rule](text, max(start - 1, 0)):
+                if (spelled := original[secret.start : secret.end]) != text[secret.start : secret.end]:
+                    if names.is_label(spelled, secret.kind):
+                        continue
+                    secret = replace(secret, value=spelled)
+                if where not in _IS_LITERAL or _IS_LITERAL[where](secret, text):
+                    secrets.append(secret)
+                    reached = reached if secret.member else max(reached, secret.end)
         return secrets
 
     def _after_name(self, text: str, place: int) -> Iterator[Secret]:
@@ -92,6 +119,11 @@ class Finder:
         ]
 
 
+def _in_hidden_field(text: str, place: int) -> Iterator[Secret]:
+    if value := in_tag(text, place, "token", lambda _: None):
+        yield Secret(value.start, value.start + len(value.raw), value.plain, "token", spreads=True)
+
+
 def _in_query(text: str, place: int) -> Iterator[Secret]:
     """A parameter has a separator before it, or else is the first of a form and has one after it."""
     if not (found := _PARAMETER.match(text, place)):
@@ -103,18 +135,11 @@ def _in_query(text: str, place: int) -> Iterator[Secret]:
 
 def _name_triggers(own_names: Iterable[str]) -> Iterator[str]:
     """Short words count only before a mark that a value can follow, which keeps most records off the slow path."""
-    own = [name.encode().translate(FOLDED).decode().strip(" _").replace(" ", "_") for name in own_names]
+    own = [name.encode().translate(_FOLDED).decode().strip(" _").replace(" ", "_") for name in own_names]
     for name in [*" ".join(names.ENDINGS.values()).replace("2", "").split(), *filter(None, own)]:
         yield from (name.replace("_", gap) for gap in ("_", "", " "))
     words = " ".join(names.LAST_WORDS.values()).split()
     words.remove("pan")
     words += [f"{before}pan" for before in ' "&_<']  # and not every "span"
     yield from (word + after for word, after in product(words, _BEFORE_VALUE))
-    yield from ("jwt", "pwd", "_pass ", "_pin ")
-
-
-def _is_literal(secret: Secret, text: str) -> bool:
-    quoted = secret.start == secret.end or text[secret.start - 1 : secret.start] in ("'", '"', "`", " ", ":", "\n")
-    return (
-        quoted and secret.kind != "card" and looks_random(secret.value, 12) and not re.search(r"[(){}]", secret.value)
-    )
+    yield from ("jwt", "pwd", "_pass ", "_pin ", "_pw ", "senha")

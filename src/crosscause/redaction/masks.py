@@ -11,6 +11,7 @@ from crosscause.redaction.names import Kind
 _SIGNS = "*123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 # Digits stay digits, so that a JSON number stays one. Nines, since no card number starts with one.
 _DIGITS = "9876543210"
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _SEPARATOR = re.compile(
     r"""(%(?:2[0-9A-Fa-f]|3[A-Fa-f]|[57][B-Db-d]|40)|\\+(?:u[0-9A-Fa-f]{4}|["/bfnrt])?|&(?:amp|quot|[lg]t|#x?\d\d);"""
     r"|[^\w*]|_)"
@@ -30,9 +31,9 @@ class Masks:
 
         A password has no separators: its punctuation is part of the secret.
         """
-        # A cookie `items=2` must not seem to say `items=9`.
-        numeric = value.isascii() and value.isdigit() and (kind != "cookie" or len(value) >= 10)
-        signs, opaque = _DIGITS if numeric else _SIGNS, kind == "password"
+        # A cookie `session=204` must not seem to say `session=999`.
+        numeric = _NUMBER.fullmatch(value) is not None and (kind != "cookie" or len(value) >= 10)
+        signs, opaque = _DIGITS if numeric else _SIGNS, kind == "password" and not numeric
         if (value, numeric) not in self._codes:
             code = self._next_code(signs, len(value))
             if _laid_out(code, signs[0], value, opaque) == value:

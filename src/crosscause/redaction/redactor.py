@@ -1,40 +1,54 @@
-"""Redacts whole recordings in two passes: learn every secret, then mask it wherever it appears."""
+"""Masks whole recordings in two passes: learn every secret, then mask it wherever it appears."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
-from crosscause.cases.evidence import KINDS
-from crosscause.cases.recording import Pile, Recording
+from crosscause.cases.recording import Recording
 from crosscause.cases.records import DomSnapshot, Journey, Request
-from crosscause.cases.tables import Spool
 from crosscause.progress import Progress, silent
-from crosscause.redaction.fields import visit_record
-from crosscause.redaction.finder import FOLDED, Finder
+from crosscause.redaction.fields import Where, visit_record, visit_value
+from crosscause.redaction.finder import Finder
+from crosscause.redaction.keys import keys_in_use
 from crosscause.redaction.known import Known, parts_of
 from crosscause.redaction.masks import Masks
-from crosscause.redaction.names import Kind
-from crosscause.redaction.shapes import LOGIN_NAME, named_as_id
-from crosscause.redaction.values import Secret
+from crosscause.redaction.names import Kind, is_placeholder
+from crosscause.redaction.screenshots import cover_screenshots
+from crosscause.redaction.shapes import named_as_id
+from crosscause.redaction.source import is_code, is_key_file, passwords_in_settings
+from crosscause.redaction.values import Secret, is_distinctive
 
-_TRACE_HEADERS = re.compile(r"(?i)traceparent|traceresponse|server-timing|b3|sentry-trace|x-b3-\w+|x-datadog-\w+-id")
+_JOIN_HEADERS = re.compile(
+    r"(?i)traceparent|traceresponse|server-timing|b3|sentry-trace|x-b3-\w+|[\w-]*(?:request|correlation|trace|parent)-?id"
+)
+_ADDRESS = re.compile(r"(\w+://)(?:[^/@]*@)?([^?#]*)")
+_NOT_A_WORD = re.compile(r"(?<=/)(?!(?:[a-z][a-z_-]{0,23}|v\d)(?![^/]))[^/]+")
 _NAMED_COOKIE = re.compile(r"[Cc]ookies\.(.+)")
 _TYPED = re.compile(r"""(?i)\b(?:fill|type|enter)\b.*?(?:with )?(?:"(?P<double>.+)"|'(?P<single>.+)')""")
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_TO_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 class Redactor:
-    """Use one for recordings that will be compared, so that equal values get equal masks."""
+    """Use one for texts and recordings that will be compared, so that equal values get equal masks."""
 
-    def __init__(self, secret_names: Sequence[str] = (), public_cookies: Sequence[str] = ()) -> None:
+    def __init__(
+        self, secret_names: Sequence[str] = (), public_cookies: Sequence[str] = (), keep_screenshots: bool = False
+    ) -> None:
         self._finder, self._masks = Finder(secret_names, public_cookies), Masks()
+        self._keep_screenshots = keep_screenshots
+        self.covered_screenshots = 0
         self._spreading: dict[str, Kind] = {}
-        self._passwords: set[str] = set()
-        self._trace_ids: set[str] = set()
         self._typed: dict[str, Kind] = {}
+        self._passwords: set[str] = set()
+        self._public: set[str] = set()
+        """Origins, routes and join keys. They stay readable even if a secret is one of them, or a part of one."""
         self._known: Known | None = None
         self._sightings = 0
 
@@ -45,14 +59,28 @@ class Redactor:
 
     def add_typed(self, value: str, kind: Kind = "password") -> None:
         """Name a value that was typed into a secret field."""
-        phrase = [Secret(0, 0, value, kind, spreads=True)] if kind == "password" and " " in value.strip() else []
-        for secret in self._finder.in_value(value, kind) or phrase:
-            self._typed[secret.value] = kind
-            self._remember(secret)
+        if value not in self._typed and not is_placeholder(value):
+            self._typed[value], self._known = kind, None
+            self._remember(Secret(0, 0, value, kind, is_distinctive(value, kind)))
+
+    def text(self, text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
+        """One text with its own secrets, and all that were learnt, masked. Its lines and its JSON keep their shape."""
+        if not (secrets := self._secrets(text, name, kind, where)):
+            return text
+        masked = self._masked(text, secrets)
+        if _breaks_json(text, masked):
+            return json.dumps(visit_value(json.loads(text), name, self.text), ensure_ascii=False)
+        return masked
+
+    def source(self, text: str, file_name: str) -> str:
+        """A source or settings file with its secrets masked. Every line keeps its number."""
+        if is_code(file_name):
+            return self._masked(text, self._secrets(text, where="source"))
+        return self._masked(text, [*self._secrets(text), *passwords_in_settings(text)])
 
     def redact(self, *recordings: Recording, progress: Progress = silent) -> None:
-        records = [record for recording in recordings for record in _in_memory(recording)]
-        spools = [spool for recording in recordings for spool in vars(recording).values() if isinstance(spool, Spool)]
+        records = [record for recording in recordings for record in recording.in_memory()]
+        spools = [spool for recording in recordings for spool in recording.spools()]
         blocks = [(block, msgspec.json.Decoder(spool.record)) for spool in spools for block in spool.blocks()]
         # Most texts repeat. Each block gets caches of its own, which bounds their memory.
         learn, mask = cache(self._learn), cache(self.text)
@@ -63,33 +91,31 @@ class Redactor:
         for done, (block, decoder) in enumerate(blocks):
             progress("Redacting", done, 2 * len(blocks))
             marked.append(self._learn_block(block.read_bytes(), decoder))
+        for recording in () if self._keep_screenshots else recordings:
+            self.covered_screenshots += cover_screenshots(recording, self._holds_secret)
         for record in records:
-            if isinstance(record, Journey | DomSnapshot):
-                visit_record(record, self._mask_typed)
             visit_record(record, mask)
         for done, ((block, decoder), starts) in enumerate(zip(blocks, marked, strict=True), len(blocks)):
             progress("Redacting", done, 2 * len(blocks))
             self._mask_block(block, decoder, starts)
 
-    def text(self, text: str, name: str = "", kind: Kind | None = None, code: bool = False) -> str:
-        """One text with its own secrets, and all that were learnt, masked."""
-        if secrets := [*self._find(text, name, kind, code), *self._known_secrets().in_text(text)]:
-            text = self._masked(text, secrets)
-        return LOGIN_NAME.sub(_without_login, text) if "/home/" in text or "Users" in text else text
+    def _secrets(self, text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> list[Secret]:
+        return [*self._find(text, name, kind, where), *self._known_secrets().in_text(text, name, where)]
 
-    def _find(self, text: str, name: str, kind: Kind | None, code: bool) -> list[Secret]:
+    def _holds_secret(self, text: str) -> bool:
+        return any(secret.kind != "login" for secret in self._secrets(text))
+
+    def _find(self, text: str, name: str, kind: Kind | None, where: Where) -> list[Secret]:
         if "ookies." in name and (cookie := _NAMED_COOKIE.search(name)):
             name, kind = cookie[1], "cookie"
         kind = kind or (self._finder.kind_of(name) if name else None)
         named = self._finder.in_value(text, kind, name) if kind else []
-        if kind == "cookie" or (named and kind not in ("cookies", "set-cookie")):
+        if named or kind in ("cookie", "cookies", "set-cookie"):
             return named
-        if text.isdigit() and named_as_id(f"{name}="):
-            return []
-        return named if kind in ("cookies", "set-cookie") else self._finder.in_text(text, code)
+        return [] if text.isdigit() and named_as_id(f"{name}=") else self._finder.in_text(text, where)
 
-    def _learn(self, text: str, name: str = "", kind: Kind | None = None, code: bool = False) -> str:
-        for secret in self._find(text, name, kind, code):
+    def _learn(self, text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
+        for secret in self._find(text, name, kind, where):
             self._remember(secret)
         return text
 
@@ -103,39 +129,37 @@ class Redactor:
             self._known = None
 
     def _learn_context(self, record: Any) -> None:
-        """What only a whole record tells: the ids that must stay joinable, and what was typed into a secret field."""
+        """What only a whole record tells: what must stay joinable, and what was typed into a secret field."""
         if isinstance(record, Request):
-            for name, value in [*record.request_headers, *record.response_headers]:
-                if _TRACE_HEADERS.fullmatch(name):
-                    self._trace_ids.update([value], re.findall(r"[0-9a-fA-F]{16,32}", value))
+            self._public.update(_public_parts(record))
+            self._known = None
         elif isinstance(record, DomSnapshot):
-            self._typed |= {found.value: "pin" for found in self._finder.in_text(record.content) if found.kind == "pin"}
+            for content in (record.content, *(frame.content for frame in record.frames)):
+                for found in self._finder.in_text(content):
+                    if found.kind in ("pin", "password") and content.endswith(('value="', ": "), 0, found.start):
+                        self.add_typed(found.value, found.kind)
         elif isinstance(record, Journey):
             for step in record.steps:
                 selector = step.selector or ""
                 typed = _TYPED.search(step.title.replace(selector, "", 1)[:2000])
                 if typed and (kind := self._kind_of_field(selector)):
-                    self.add_typed(typed["double"] or typed["single"], kind)
+                    value = typed["double"] or typed["single"]
+                    if kind == "password" or self._finder.in_value(value, kind):
+                        self.add_typed(value, kind)
 
     def _kind_of_field(self, selector: str) -> Kind | None:
-        words = re.findall(r"[A-Za-z]+", selector.rpartition(">> internal")[2][-200:])
+        words = re.findall(r"[^\W\d_]+", selector.rpartition(">> internal")[2][-200:])
         kinds = (self._finder.kind_of("_".join(words[:end])) for end in range(len(words), 0, -1))
         return next((kind for kind in kinds if kind in ("password", "token", "card", "pin")), None)
 
-    def _mask_typed(self, text: str, name: str = "", kind: Kind | None = None, code: bool = False) -> str:
-        """A PIN is too short to be masked everywhere, but in steps and page snapshots it stands in quotes."""
-        for value, typed_as in self._typed.items():
-            for quoted in (f'"{value}"', f"'{value}'") if value not in self._spreading else ():
-                if quoted in text:
-                    mask = self._masks.of(value, value, typed_as)
-                    text = re.sub(rf"(?<!type=)(?<!name=){re.escape(quoted)}", f"{quoted[0]}{mask}{quoted[0]}", text)
-        return text
-
     def _known_secrets(self) -> Known:
         if self._known is None:
-            self._known = Known(
-                {value: kind for value, kind in self._spreading.items() if value not in self._trace_ids}
-            )
+            readable = "\n".join(self._public)
+            values = (value for value in self._spreading | self._typed if not value.isdigit() or len(value) >= 16)
+            public = {value for value in values if unquote(value) in readable}
+            spreading = {value: kind for value, kind in self._spreading.items() if value not in public}
+            short = {value: kind for value, kind in self._typed.items() if value not in spreading}
+            self._known = Known(spreading, short, public)
         return self._known
 
     def _masked(self, text: str, secrets: list[Secret]) -> str:
@@ -143,25 +167,39 @@ class Redactor:
         for secret in sorted(secrets, key=lambda secret: (secret.start, -secret.end)):
             if secret.end <= max(reached, secret.start):
                 continue
-            if secret.start < reached:  # two secrets overlap
-                parts.append("*" * (secret.end - reached))
+            spelled = text[max(reached, secret.start) : secret.end]
+            if secret.start < reached or secret.kind == "login" or "\n" in spelled:  # The first: two secrets overlap.
+                mask = re.sub(".", "9" if spelled.isdigit() else "*", spelled)
             else:
-                masked_as = "password" if secret.value in self._passwords else secret.kind
-                mask = self._masks.of(secret.value, text[secret.start : secret.end], masked_as)
-                parts += [text[reached : secret.start], mask]
+                mask = self._masks.of(
+                    secret.value, spelled, "password" if secret.value in self._passwords else secret.kind
+                )
+            parts += [text[reached : secret.start], mask]
             reached = secret.end
         return "".join(parts) + text[reached:]
 
     def _learn_block(self, data: bytes, decoder: msgspec.json.Decoder[Any]) -> list[int]:
-        """Learn from the lines that hold a trigger. If there was a secret among them, return where they start."""
-        triggers = self._finder.triggers.find_matches_as_indexes(data.translate(FOLDED))
-        lines = list(_lines_at(data, [place for _, place, _ in triggers]))
-        learn, before = cache(self._learn), self._sightings
-        for start, end in lines:
-            visit_record(decoder.decode(data[start:end]), learn)
-        return [start for start, _ in lines] if self._sightings > before else []
+        """Learn from the lines that hold a trigger. Return where those with a secret start."""
+        learn, marked = cache(self._has_secret), []
+        for start, end in _lines_at(data, self._finder.places_in_json(data)):
+            found: list[bool] = []
+
+            def visit(text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
+                found.append(learn(text, name, kind, where))  # noqa: B023 (used before the loop goes on)
+                return text
+
+            visit_record(decoder.decode(data[start:end]), visit)
+            marked += [start] * any(found)
+        return marked
+
+    def _has_secret(self, text: str, name: str, kind: Kind | None, where: Where) -> bool:
+        before = self._sightings
+        self._learn(text, name, kind, where)
+        return self._sightings > before
 
     def _mask_block(self, block: Path, decoder: msgspec.json.Decoder[Any], marked: list[int]) -> None:
+        if not (marked or self._spreading or self._typed):
+            return
         data, mask = block.read_bytes(), cache(self.text)
         parts, reached = [], 0
         for start, end in _lines_at(data, sorted([*self._known_secrets().places_in_json(data), *marked])):
@@ -173,14 +211,46 @@ class Redactor:
             block.write_bytes(b"".join([*parts, data[reached:]]))
 
 
-def _without_login(found: re.Match[str]) -> str:
-    return found[0].removesuffix(found[1]) + "*" * len(found[1])
+@cache
+def _shared_redactor(keys: frozenset[str]) -> Redactor:
+    redactor = Redactor()
+    for key in keys:
+        redactor.add_typed(key, "token")
+    return redactor
 
 
-def _in_memory(recording: Recording) -> Iterator[Any]:
-    for name in KINDS:
-        collected = getattr(recording, name)
-        yield from collected if isinstance(collected, Pile) else [collected] if isinstance(collected, Journey) else ()
+def mask(text: str) -> str:
+    """A text that belongs to no recording, without its secrets or this process's own keys."""
+    return _shared_redactor(keys_in_use()).text(text)
+
+
+def mask_source(text: str, file_name: str) -> str:
+    """As `Redactor.source`, for a file that belongs to no recording. Nothing of a key file is left."""
+    return "" if is_key_file(file_name) else Redactor().source(text, file_name)
+
+
+def _public_parts(request: Request) -> Iterator[str]:
+    if address := _ADDRESS.match(request.url):
+        yield address[1] + _NOT_A_WORD.sub("\n", address[2])
+    for name, value in [*request.request_headers, *request.response_headers]:
+        if _JOIN_HEADERS.fullmatch(name):
+            yield value
+
+
+def _breaks_json(text: str, masked: str) -> bool:
+    """A secret may look like a piece of JSON, so that masking it as text would change the document's shape."""
+    if not text.lstrip().startswith(("{", "[")) or not _is_json(text):
+        return False
+    before, after = (_JSON_STRING.sub('""', each).translate(_TO_ZEROS) for each in (text, masked))
+    return before != after or not _is_json(masked)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _lines_at(data: bytes, places: Iterable[int]) -> Iterator[tuple[int, int]]:

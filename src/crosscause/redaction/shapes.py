@@ -1,15 +1,17 @@
 """Secrets that their own shape gives away. Each rule looks at one place in a text, where its trigger was seen."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from string import ascii_lowercase
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from crosscause.redaction.names import looks_generated, looks_random
+from crosscause.redaction.names import Kind, kind_of_name, looks_generated, looks_random
 from crosscause.redaction.values import Secret, basic_password, is_card_number, secrets_in_value, shifted
+
+Rule = Callable[[str, int], Iterable[Secret]]
 
 _ISSUED_KEY = re.compile(
     r"eyJ[\w-]{8,8192}+\.[\w-]{0,16384}+(?:\.[\w-]{0,8192}+){1,3}"
@@ -25,14 +27,32 @@ _KEY_STARTS = (
 _SHORT_PREFIX_KEY = re.compile(r"\W?(sk-(?:[a-z\d]{1,10}-){0,2}[A-Za-z\d]{32,100}+|SG\.[\w-]{22}\.[\w-]{43})", re.ASCII)
 _KEY_VARIABLE = re.compile(r"""_KEY=\\?["']?([\w+/=-]{16,300}+)""", re.ASCII)
 _LOOKUP_KEY = ("CACHE", "IDEMPOTENCY", "LOCK", "OBJECT", "PARTITION", "PUBLIC", "PUBLISHABLE", "ROUTING", "SHARD")
-_SQL_PASSWORD = re.compile(r"(?i)identified by \\?'([^'\\]{1,200})")
 _SCHEME = re.compile(r"(?i)(bearer|basic)(?: |%20)([\w.~+/=-]{4,16384}+)", re.ASCII)
-_USER_AND_PASSWORD = re.compile(r"://([^\s/:@\"']{0,100}):([^\s/\"']{1,200})@$")
+_USER_AND_PASSWORD = re.compile(r"://([^\s/:@\"']{0,100}):(?!\d*/)([^\s\"']{1,200})@$")
 _USER_ALONE = re.compile(r"://([\w-]{16,200})@$")
 _GO_ADDRESS = re.compile(r"(\w{1,100}):([^\s:/\"']{1,200})@$")
-_WEBHOOK = re.compile(r"hooks\.slack\.com/(?:[\w-]{1,40}/){3}(\w{16,64})")
 _CURL_COOKIES = re.compile(r""" -b \\?["']?((?:[^\s"'\\]|(?<=;) ){1,16384}+)""")
 _CURL_USER = re.compile(r""" (?:-u|--user) \\?["']?[^\s:"']{1,100}:([^\s"'\\]{1,200})""")
+_ARGUMENT = r"""(?:\\?"([^"\\\n]{1,200})|'([^'\n]{1,200})|([^\s"'\\-][^\s"'\\]{0,200}))"""
+_PASSWORD_FLAGS = {
+    ("mysql", "mariadb"): "-p",
+    ("redis_cli", "valkey_cli"): "-a ",
+    ("sshpass", "mongo", " login _"): "-p ?",
+    ("sqlcmd",): "-P ?",
+    ("ldapsearch",): "-w ",
+}
+_LINK_WORDS = ("reset", "password", "recover", "magic", "invit", "verif", "confirm", "activat", "unsubscribe", "token")
+_LINK_TOKEN = re.compile(r".([\w-]{5,40})/(?:(?:confirm|key|[\w=]{1,8})/){0,2}([\w.~=-]{16,500}+)(?<!\.js)(?<!\.css)")
+_SIGNS_IN = re.compile("reset|password|recover|magic|invit|token")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_INSERT = re.compile(r"(?i)insert into [^(\n]{1,100}(\([^)]{1,2000})\)\s*values\s*\((?![?%$:])([^\n]{1,4000})")
+_PARAMETERS = re.compile(r"(?s)SQL: (.{1,4000}?)\]\s*\[parameters: \(([^\n]{1,4000})")
+_BOUND_COLUMN = re.compile(r"""(\w+)["`]? ?(?:[<>!]?=|[<>]|LIKE) ?(?:\?|%s|\$\d)""")
+_SQL_VALUE = re.compile(r"'((?:[^']|'')*+)'|[^\s,()']++(?:\([^()]*\))?")
+_LOGIN_NAME = re.compile(
+    r"(?:(?<![\w.%-])/home/|(?<![\w.%-])/Users/|(?<=:)\\{1,4}Users\\{1,4})"
+    r"""([\w.-]{1,40})(?=[/\\][^\s"':]{0,300}\.\w{1,5}(?::\d|:line |\\?", line |\(\d))"""
+)
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----((?:[\w+/=\s:,]|\\{1,4}[nr]|-(?!--)){40,16384}+)")
 _CARD = re.compile(r"(?<![\d.-])(?:\d{14,16}|\d{4}([ -])\d{4}\1\d{4}\1\d{4}|\d{4}([ -])\d{6}\2\d{4,5})(?![\w-]|\.\d)")
 _BEFORE_CARD = re.compile(r"(?:^|[^\w]|\\[nt])$")
@@ -59,9 +79,37 @@ def _key_variable(text: str, place: int) -> Iterator[Secret]:
         yield Secret(*found.span(1), found[1], "token", spreads=True)
 
 
-def _sql_password(text: str, place: int) -> Iterator[Secret]:
-    if found := _SQL_PASSWORD.match(text, place):
-        yield from shifted(secrets_in_value(found[1], "password"), found.start(1))
+def _matching(pattern: str, kind: Kind) -> Rule:
+    """A rule whose secret is the last group of `pattern`, matched where the trigger starts."""
+    compiled = re.compile(pattern)
+
+    def rule(text: str, place: int) -> Iterator[Secret]:
+        if (found := compiled.match(text, place)) and found.lastindex:
+            yield from shifted(secrets_in_value(found[found.lastindex], kind), found.start(found.lastindex))
+
+    return rule
+
+
+def _in_path(text: str, place: int) -> Iterator[Secret]:
+    """`/orders/confirm/ID` has an id where `/reset/TOKEN` has a token, so a UUID counts after fewer words."""
+    found = _LINK_TOKEN.match(text, place)
+    if found and looks_generated(found[2]) and (_SIGNS_IN.search(found[1]) or not _UUID.fullmatch(found[2])):
+        yield Secret(*found.span(2), found[2], "token", spreads=True)
+
+
+def _in_statement(text: str, place: int) -> Iterator[Secret]:
+    """The values of an INSERT, or a statement's logged parameters, go by the names of their columns."""
+    if not (found := _INSERT.match(text, place) or _PARAMETERS.match(text, place)):
+        return
+    columns = _BOUND_COLUMN.findall(found[1]) or re.findall(r"\w+", found[1].partition("(")[2] or found[1])
+    for column, value in zip(columns, _SQL_VALUE.finditer(text, *found.span(2)), strict=False):
+        if value[1] and (kind := kind_of_name(column)):
+            yield from shifted(secrets_in_value(value[1], kind), value.start(1))
+
+
+def _login_name(text: str, place: int) -> Iterator[Secret]:
+    if found := _LOGIN_NAME.search(text, max(0, place - 4), place + 360):
+        yield Secret(*found.span(1), found[1], "login", spreads=False)
 
 
 def _after_scheme(text: str, place: int) -> Iterator[Secret]:
@@ -82,11 +130,6 @@ def _in_url(text: str, place: int) -> Iterator[Secret]:
                 secret, start=found.start(2), end=found.end(2), spreads=secret.spreads and found[1] != found[2]
             )
     elif (found := _USER_ALONE.search(text, *before)) and looks_generated(found[1]):
-        yield Secret(found.start(1), found.end(1), found[1], "token", spreads=True)
-
-
-def _webhook(text: str, place: int) -> Iterator[Secret]:
-    if found := _WEBHOOK.match(text, place):
         yield Secret(found.start(1), found.end(1), found[1], "token", spreads=True)
 
 
@@ -125,7 +168,7 @@ def _card_triggers() -> Iterator[str]:
         yield gap.join("0" * length for length in groups)
 
 
-TRIGGERS: dict[str, Callable[[str, int], Iterator[Secret]]] = {
+TRIGGERS: dict[str, Rule] = {
     **dict.fromkeys(_KEY_STARTS.split(), _issued_key),
     **{before + prefix: _short_prefix_key for before, prefix in product(' "=', ("sk_", "sg_"))},
     **dict.fromkeys(("bearer ", "basic ", "bearer%00"), _after_scheme),
@@ -133,16 +176,19 @@ TRIGGERS: dict[str, Callable[[str, int], Iterator[Secret]]] = {
     **{f"{before}@": _in_url for before in ascii_lowercase + "0_=&%< "},
     **dict.fromkeys((" _u ", " __user ", " _b "), _curl_argument),
     "_key=": _key_variable,
-    "identified by ": _sql_password,
-    "hooks_slack_com/": _webhook,
+    **{
+        program: _matching(rf"[^\n|;&]{{1,300}}? {flag}{_ARGUMENT}", "password")
+        for programs, flag in _PASSWORD_FLAGS.items()
+        for program in programs
+    },
+    **{before + word: _in_path for before, word in product("/_", _LINK_WORDS)},
+    **dict.fromkeys(("insert into ", "sql= "), _in_statement),
+    **dict.fromkeys(("/home/", "/users/", '"users"'), _login_name),
+    "identified by ": _matching(r"(?i)identified by \\?'([^'\\]{1,200})", "password"),
+    "oracle=thin=": _matching(r"oracle:thin:\w{1,100}/([^\s@]{1,200})@", "password"),
+    **dict.fromkeys(('auth" "', 'auth"" ""'), _matching(r'(?i)auth\\?"(?: \\?"([^"\\]{1,200})\\?"){1,2}', "password")),
+    "hooks_slack_com/": _matching(r"hooks\.slack\.com/(?:[\w-]{1,40}/){3}(\w{16,64})", "token"),
     "private key_": _private_key,
     "private key block_": _private_key,
 }
 """Spelled in the finder's folded alphabet."""
-
-HOME_FOLDERS = ("/home/", "/Users/", "\\Users\\")
-LOGIN_NAME = re.compile(
-    r"(?:(?<![\w.%-])/home/|(?<![\w.%-])/Users/|(?<=:)\\{1,4}Users\\{1,4})"
-    r"""([\w.-]{1,40})(?=[/\\][^\s"':]{0,300}\.\w{1,5}(?::\d|:line |\\?", line |\(\d))"""
-)
-"""The owner of a home folder, in the path of a stack frame."""

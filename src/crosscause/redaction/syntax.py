@@ -21,13 +21,21 @@ class Value(NamedTuple):
 
 
 _LONGEST = 16_384
-_QUOTE = r"""(?:\\{0,7}["']|\\{1,4}(?:x22|u0022)|&quot;|&#34;|%22)"""
+_QUOTE = r"""(?:\\{0,7}["'`]|\\{1,4}(?:x22|u0022)|&quot;|&#34;|%22)"""
 _WRAPPER = rf"\{{\s{{0,40}}{_QUOTE}?value{_QUOTE}?: ?"
+_TYPE = r"(?:: ?(?:[Ss]tr(?:ing)?|&str|Final)| string)?"
 _OPERATOR = re.compile(
-    rf"{_QUOTE}?(?:\[?\]|(?:%5[Bb])?%5[Dd])?(?P<operator>[ \t]{{0,3}}(?:=>|:=|[:=](?![=:]|//)|%3[AaDd]))"
+    rf"{_QUOTE}?(?:\[?\]|(?:%5[Bb])?%5[Dd])?"
+    rf"(?P<operator>(?:{_TYPE}[ \t]{{0,40}}=|\)? (?:\|\||\?\?|or))(?= ?{_QUOTE})"
+    rf"|[ \t]{{0,3}}(?:=>|:=|[:=](?![=:]|//)|%3[AaDd]))"
     rf"(?P<gap>[ \t]{{0,40}})(?:(?:\[\s{{0,40}}|b|Some\(|{_WRAPPER})(?={_QUOTE}))?(?P<opening>{_QUOTE})?"
 )
 _NEXT_ITEM = re.compile(rf"{_QUOTE},\s{{0,40}}b?(?P<opening>{_QUOTE})")
+_FILLED = re.compile(
+    rf"[^\n.]{{0,40}}\.(?:fill|type|press_?[Ss]equentially|send_?[Kk]eys)\((?P<opening>{_QUOTE})"
+    rf"(?!#|[^\n]{{0,80}}?{_QUOTE}, ?{_QUOTE})"
+)
+_TAKES_NAME_AND_VALUE = re.compile(r"(?i)(?:\.fill|getenv|environ\.get|setdefault|ENV\.fetch|\benv)\([^()\n,]*$")
 _BRACKETED = re.compile(rf"""\[([^\[\]{{}}"'\\\n]{{1,{_LONGEST}}}+)\]""")
 _REST_OF_HEADER = re.compile(
     rf"""(?:[^\s"'\\;=]|="[^\s";]{{0,4096}}"(?=;)|=|; ?|(?<=\w,) |(?<=\d) (?=\w{{3}})|(?<=[a-z]) (?=\d{{4}} ))"""
@@ -41,6 +49,9 @@ _WORDS = re.compile(rf"(?:[^{_WORD_END}\[{{]|, ?(?![\w.-]{{1,60}}[=:] ?\w)){{1,{
 _UNQUOTED: dict[Kind, re.Pattern[str]] = {
     "password": re.compile(rf"""[^\s&;"'<>\\]{{1,{_LONGEST}}}+"""),
     "card": re.compile(r"\d(?:(?:[ +.-]|%20)?\d){11,18}"),
+    "authorization": re.compile(
+        rf"""(?:Digest|OAuth|Hawk|AWS4\S*) (?:\w+=(?:\\*"[^"\n]*"|[^\s,"]*),? ?)+|{_WORD.pattern}"""
+    ),
     "tokens": _WORDS,
     "protocols": _WORDS,
     "cookies": _REST_OF_HEADER,
@@ -66,6 +77,10 @@ _ARIA_VALUE = re.compile(
 )
 _TAG = re.compile(r"""<(?:input|meta)\b(?:[^<>"']|"[^"]{0,4096}+"|'[^']{0,4096}+'){0,2000}+>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]{1,40})=(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
+_CSRF = re.compile(r"(?=.*\d)(?=.*[a-z]|.{16})(?=.*[A-Za-z])(?:[A-Za-z\d]{10,}|(?=.*[A-Za-z\d]{12})\w[\w+/=.:|-]+)")
+_OF_DATA = re.compile(
+    r"(?i:(?<![a-z])(?:u?u?id|pk|ref|sku|slug|order|product|item|cart|version|next|url)s?)\W*$|[a-z]I[dD]\W*$"
+)
 _DESCRIBING = ("type", "name", "id", "autocomplete", "placeholder", "aria-label")
 
 
@@ -81,15 +96,17 @@ def value_after(text: str, start: int, end: int, kind: Kind, kind_of: Callable[[
     if item := _NEXT_ITEM.match(text, end):
         value = _quoted(text, item, kind)
         # Headers come as pairs, `("x-api-key", "…")`, but so do mere lists of names.
-        return value if value and _is_credential(value.plain, kind) else None
-    if text.startswith("--", start):
+        return value if value and (_is_credential(value.plain, kind) or _TAKES_NAME_AND_VALUE.search(before)) else None
+    if filled := _FILLED.match(text, end):
+        return _quoted(text, filled, kind)
+    if text.startswith("--", start) or before.endswith("ENV "):
         return _captured(_ARGUMENT.match(text, end), kind)
     if re.search(r"<(?:\w{1,20}:)?$", before[-22:]):
         return _captured(_ELEMENT.match(text, end), kind)
     part = _FORM_PART.match(text, end) if before.endswith('name="') else None
     if part:
         return Value(part.start(1), part[1], part[1], kind)
-    return _in_tag(text, start, kind, kind_of) or _in_prose(text, end, kind)
+    return in_tag(text, start, kind, kind_of) or _in_prose(text, end, kind)
 
 
 def members_after(text: str, end: int, kind: Kind) -> Iterator[Value]:
@@ -210,16 +227,21 @@ def _stands_out(raw: str, kind: Kind, sign: str) -> bool:
     return "(" not in raw and (any_word_will_do or looks_random(raw, 6) or (raw.isdigit() and len(raw) > 3))
 
 
-def _in_tag(text: str, place: int, kind: Kind, kind_of: Callable[[str], Kind | None]) -> Value | None:
+def in_tag(text: str, place: int, kind: Kind, kind_of: Callable[[str], Kind | None]) -> Value | None:
+    """The value of a secret field. A hidden field with a random value is a CSRF token, unless it is named as an id."""
     opening = text.rfind("<", max(0, place - 4096), place)
     if opening < 0 or not (tag := _TAG.match(text, opening)) or tag.end() < place:
         return None
     attributes = {found[1].lower(): found for found in _ATTRIBUTE.finditer(tag[0])}
     plain = {name: found[found.lastindex or 0] for name, found in attributes.items()}
     value = attributes.get("value") or attributes.get("content")
-    described = any(kind_of(plain.get(name, "")) for name in _DESCRIBING)
-    if not value or not described or plain.get("type") in ("submit", "button", "checkbox", "radio"):
+    if not value or plain.get("type") in ("submit", "button", "checkbox", "radio"):
         return None
     group = value.lastindex or 0
+    is_csrf = (
+        plain.get("type") == "hidden" and _CSRF.fullmatch(value[group]) and not _OF_DATA.search(plain.get("name", ""))
+    )
+    if not is_csrf and not any(kind_of(plain.get(name, "")) for name in _DESCRIBING):
+        return None
     kind = "password" if plain.get("type") == "password" else kind
     return Value(opening + value.start(group), value[group], html.unescape(value[group]), kind)

@@ -4,12 +4,14 @@ import base64
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from urllib.parse import unquote
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from crosscause.redaction.names import (
     Kind,
+    is_label,
     is_placeholder,
     is_verdict,
     kind_of_name,
@@ -37,8 +39,17 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9-]{1,30} +(?=\S)")
 _LISTED = re.compile(r"""[^\s,;"'\[\]]+""")
 _NO_TOKEN = re.compile(r"\d{4}-\d\d-\d\d|[\w.+-]+@|[\d.]+$|\w+=\d+$")
 _OBJECT = re.compile(r'\{\\*"')
-_SESSION_COOKIE = re.compile(r"(?i)sess|token|auth|sid|jwt|[cx]srf|login|remember|secret|key")
-_COMMON_PASSWORDS = {"password", "secret", "changeme", "postgres", "example", "default", "testing", "invalid", "123456"}
+_SESSION_COOKIE = re.compile(
+    r"(?i)sess|token|auth|sid|jwt|[cx]srf|login|remember|secret|key|pass|pw|access|cred|pin|otp"
+)
+_ADDRESS = re.compile(r"(?i)(?:https?(?::|%3A))?(?:/|%2F)(?:[a-z/.:?=&\d_-]|%[23]\w){0,40}(?:$|/|%2F|\?)")
+_RUN = re.compile(r"%[0-9A-Fa-f]{2}|([A-Za-z0-9]+)")
+_READABLE_RUN = re.compile(r"[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15}){0,2}|[A-Z]{1,10}|\d{1,5}|1\d{9}(?:\d{3})?|.{1,4}")
+_DIGEST = re.compile(r"""\b(?:response|oauth_signature|oauth_token|Signature|mac)=\\*"?([\w%+/=-]{8,})""")
+_COMMON_PASSWORDS = {
+    *("password", "secret", "changeme", "postgres", "example", "default", "testing", "invalid", "123456"),
+    *("admin", "administrator", "demo", "guest", "pass", "root", "test", "user", "wrong", "short", "welcome"),
+}
 # Each issuer's prefixes and lengths. Thirteen digits are left out, since times in milliseconds have as many.
 _ISSUED = re.compile(
     r"4\d{15}|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}|3[47]\d{13}"
@@ -66,10 +77,11 @@ def secrets_in_value(value: str, kind: Kind, public_cookies: Sequence[str] = (),
         case "passwords":
             is_count = value.isdigit() and len(value) < 6
             return [] if is_count or value.startswith(("[", "{")) else secrets_in_value(value, "password")
-    if is_placeholder(value) or not _fits(value, kind, public_cookies, name):
+        case "cookie":
+            return [] if any(fnmatchcase(name, pattern) for pattern in public_cookies) else _cookie(name, value)
+    if is_placeholder(value) or not _fits(value, kind):
         return []
-    start, end = (1, len(value) - 1) if kind == "cookie" and value[0] == value[-1] == '"' else (0, len(value))
-    return [Secret(start, end, value[start:end], kind, _distinctive(value[start:end], kind, name))]
+    return [Secret(0, len(value), value, kind, is_distinctive(value, kind))]
 
 
 def shifted(secrets: Iterable[Secret], offset: int) -> list[Secret]:
@@ -83,6 +95,30 @@ def _cookies(header: str, kind: Kind, public_cookies: Sequence[str]) -> Iterator
             yield from shifted(found, pair.start(2))
 
 
+def _cookie(name: str, quoted: str) -> list[Secret]:
+    """A setting, a cart or an address is often the telling fact, and opens nothing."""
+    value = quoted.strip('"')
+    start = quoted.find(value)
+    if is_placeholder(value) or len(value) < 3 or value.lower() in ("yes", "off"):
+        return []
+    unreadable = [run for run in _RUN.finditer(value) if run[1] and not _READABLE_RUN.fullmatch(run[1])]
+    if (
+        _ADDRESS.match(value)
+        and "@" not in unquote(value)
+        and not re.search(r"(?i)pass|secret|token", value.partition("?")[2])
+    ):
+        found = [Secret(*run.span(), run[0], "cookie", spreads=False) for run in unreadable if looks_generated(run[0])]
+        return shifted(found, start)
+    of_session = _SESSION_COOKIE.search(name) or kind_of_name(name)
+    if not (of_session or unreadable or any(map(kind_of_name, re.findall(r"[A-Za-z_]+", unquote(value))))):
+        return []
+    spreads = (
+        (bool(unreadable) and looks_random(value, 6)) if of_session else looks_generated(value) and len(value) >= 16
+    )
+    spreads = spreads or bool(of_session and looks_random(value, 10) and not _NO_TOKEN.match(value))
+    return [Secret(start, start + len(value), value, "cookie", spreads)]
+
+
 def _listed_tokens(listed: str, kind: Kind) -> Iterator[Secret]:
     """Pages cannot set a WebSocket's headers, so they pass a token among its protocols: `chat.v2, bearer, TOKEN`."""
     announced = kind == "tokens"
@@ -93,6 +129,8 @@ def _listed_tokens(listed: str, kind: Kind) -> Iterator[Secret]:
 
 
 def _credentials(header: str) -> list[Secret]:
+    if signed := [Secret(*part.span(1), part[1], "token", spreads=True) for part in _DIGEST.finditer(header)]:
+        return signed
     scheme = _SCHEME.match(header)
     start = scheme.end() if scheme else 0
     secrets = [] if is_verdict(header) else shifted(secrets_in_value(header[start:].rstrip(), "token"), start)
@@ -110,24 +148,23 @@ def basic_password(encoded: str) -> str | None:
     return password or user if colon and (user + password).isprintable() else None
 
 
-def _fits(value: str, kind: Kind, public_cookies: Sequence[str], name: str) -> bool:
-    if kind == "cookie":
-        return not any(fnmatchcase(name, pattern) for pattern in public_cookies)
+def _fits(value: str, kind: Kind) -> bool:
     if kind == "card":
         return re.fullmatch(r"(?:\d[ .-]?){12,19}", value) is not None
     if kind == "pin":
         return 3 <= len(value) <= 12 and any(map(str.isdigit, value)) and value.replace(" ", "").isalnum()
     # A link to a token endpoint is not a token, and whatever is inside an object has its own name.
-    is_link = kind == "token" and value.startswith(("http://", "https://"))
-    return not (is_link or is_verdict(value) or _OBJECT.match(value))
+    is_link = kind == "token" and re.match(r"https?://|(?:/[a-z][a-z\d_-]{0,23})+/?$", value)
+    return not (is_link or is_verdict(value) or is_label(value, kind) or _OBJECT.match(value))
 
 
-def _distinctive(value: str, kind: Kind, name: str) -> bool:
-    if kind == "cookie":
-        if _SESSION_COOKIE.search(name) or kind_of_name(name):
-            return looks_random(value, 6) or len(value) >= (16 if value.islower() else 10)
-        return looks_random(value, 16) and re.search(r"[A-Za-z0-9]{12}", value) is not None
+def is_common_password(value: str) -> bool:
+    return value.lower() in _COMMON_PASSWORDS
+
+
+def is_distinctive(value: str, kind: Kind) -> bool:
+    """Whether the value can be masked wherever else it appears."""
     if kind == "password":
         mixed = not (value.isalpha() or value.isdigit())
-        return len(value) >= (5 if mixed else 6) and value.lower() not in _COMMON_PASSWORDS
+        return len(value) >= (5 if mixed else 6) and not is_common_password(value)
     return kind == "card" or (kind == "token" and (looks_random(value, 6) or (len(value) >= 10 and " " not in value)))

@@ -11,6 +11,8 @@ from pydantic import Field
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from crosscause.plurals import several
+from crosscause.redaction import mask_source
+from crosscause.redaction.source import is_key_file
 from crosscause.tools.paging import PAGE_CHARACTERS, PAGE_ROWS, Row, page, page_from
 from crosscause.tools.tool import Image, Offset, Scope, ToolError, ToolResult, tool
 from crosscause.workspace.checkout import has_source, open_workspace
@@ -61,7 +63,7 @@ def search_source(
         text = read_source(root / name)
         if not text or not matches(text):
             continue
-        for number, line in enumerate(split_lines(text), 1):
+        for number, line in enumerate(split_lines(mask_source(text, name)), 1):
             if matches(line):
                 total += 1
                 if offset < total <= offset + PAGE_ROWS:
@@ -76,11 +78,13 @@ def read_source_file(scope: Scope, path: Within, start_line: Line = 1, end_line:
     file = _resolve(root, path)
     if file.is_dir():
         raise ToolError(f"{path} is a folder. Use list_source.")
+    if is_key_file(file.name):
+        raise ToolError(f"{path} may hold keys, so it is not shown. Read the code that uses it.")
     if file.suffix.lower() in _IMAGES and file.stat().st_size <= MAX_IMAGE_BYTES:
         return ToolResult(f"The image {path}.", image=Image(file.read_bytes(), _IMAGES[file.suffix.lower()]))
     if (text := read_source(file)) is None:
         raise ToolError(f"{path} is not text, or is larger than {MAX_FILE_BYTES // 2**20} MiB. Read another file.")
-    lines = split_lines(text)
+    lines = split_lines(mask_source(text, file.name))
     if start_line > len(lines) or (end_line and end_line < start_line):
         length = several(len(lines), "line")
         raise ToolError(f"{path} has {length}. Give a start_line within it, and no end_line before that.")

@@ -4,6 +4,7 @@ The paths are a promise: docs/viewer.md lists them.
 """
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from crosscause.viewer.library import Library
 from crosscause.viewer.listing import Document, NotFound, Query, page_of
 
 _NO_SUCH_ROUTE = "The viewer has no such route."
+# Spelled out, as in the terminal. The first group steps over an escaped backslash.
+_DIRECTION_MARK = re.compile(r"(\\\\)|\\u(?:202[a-e]|206[6-9])")
 
 
 class Image(NamedTuple):
@@ -91,4 +94,5 @@ def image(library: Library, path: Sequence[str]) -> Image:
 
 def encode(content: object) -> str:
     """JSON in plain ASCII and without `<`, so that it can stand inside an HTML script element."""
-    return json.dumps(content, default=to_jsonable_python, separators=(",", ":")).replace("<", "\\u003c")
+    text = json.dumps(content, default=to_jsonable_python, separators=(",", ":"))
+    return _DIRECTION_MARK.sub(lambda found: found[1] or json.dumps(found[0])[1:-1], text).replace("<", "\\u003c")

@@ -18,12 +18,12 @@ from crosscause.agents.command.process import Launched, launch
 from crosscause.agents.command.program import Program, find_program
 from crosscause.agents.endings import InfrastructureError, LimitReached
 from crosscause.agents.investigation import Investigation
-from crosscause.agents.keys import keep_secret, without_keys
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.supervisor import Supervisor
 from crosscause.agents.task import SUBMIT
 from crosscause.errors import InputError
 from crosscause.files import cache_folder
+from crosscause.redaction.keys import keep_secret, without_keys
 from crosscause.tools.desk import serving
 from crosscause.tools.shell_face import install_commands
 from crosscause.workspace.sandbox import BASE_ENVIRONMENT, Sandbox, why_unavailable

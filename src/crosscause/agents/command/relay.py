@@ -18,12 +18,12 @@ import httpx2
 from crosscause.agents.command.replies import read_reply
 from crosscause.agents.command.requests import Forwarded
 from crosscause.agents.endings import LimitReached
-from crosscause.agents.keys import without_keys
 from crosscause.agents.messages import Question, Reply
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.retries import REQUEST_SECONDS, RequestFailed, Retries, refusal
 from crosscause.cases.attempt import Usage
+from crosscause.redaction.keys import without_keys
 
 _BAD_KEY = re.compile("API_KEY_INVALID")
 _NO_CREDIT = re.compile("insufficient_quota|credit balance is too low")

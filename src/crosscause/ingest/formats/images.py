@@ -1,4 +1,4 @@
-"""Screenshots. Text redaction cannot reach into them."""
+"""Screenshots."""
 
 from crosscause.cases.records import Screenshot
 from crosscause.ingest.limits import MAX_IMAGE_BYTES, MIB

@@ -11,7 +11,6 @@ from crosscause.cases.records import Journey, Step
 from crosscause.errors import InputError
 from crosscause.lab.browser.expectations import unhealthy, unmet
 from crosscause.lab.browser.page_observer import PageObserver
-from crosscause.lab.concealing import SHORTEST_SECRET
 from crosscause.lab.targets.journey import JourneyPlan, JourneyStep
 
 HEALTH_TITLE = "The page stays healthy"
@@ -81,7 +80,7 @@ class StepRunner:
         for name, value in self.plan.secrets.items():
             for spelling in {value, quote(value, safe="/@:+=")}:
                 # A quantity of 2 from the environment is no reason to spoil the status 502.
-                whole = rf"(?<!\w){re.escape(spelling)}(?!\w)" if len(value) < SHORTEST_SECRET else re.escape(spelling)
+                whole = rf"(?<!\w){re.escape(spelling)}(?!\w)" if len(value) < 4 else re.escape(spelling)
                 text = re.sub(whole, f"${{{name}}}", text)
         return text
 

@@ -15,7 +15,6 @@ from typing import Any
 import aiohttp
 
 from crosscause.files import write_atomically
-from crosscause.lab.concealing import Concealer
 from crosscause.lab.http_server import serve
 from crosscause.lab.proxy.edge import Edge
 from crosscause.lab.running.source import AppFailure, Source, edited, levelled, read_source, write_source
@@ -23,6 +22,7 @@ from crosscause.lab.targets.faults import Edit, Flag
 from crosscause.lab.targets.target import LocalApp
 from crosscause.lab.telemetry.collected import Collected, Window
 from crosscause.lab.telemetry.otlp_receiver import Receiver
+from crosscause.redaction.concealing import Concealer
 
 VISITOR_COOKIE = "sid"
 START_SECONDS = 90

@@ -13,7 +13,6 @@ import aiohttp
 from crosscause.errors import InputError
 from crosscause.files import read_document
 from crosscause.ingest.values import mappings, text
-from crosscause.lab.concealing import Concealer
 from crosscause.lab.http_client import Endpoint, parse_url
 from crosscause.lab.proxy.edge import Edge
 from crosscause.lab.proxy.upstream import Upstream
@@ -25,6 +24,7 @@ from crosscause.lab.targets.target import Target
 from crosscause.lab.targets.variables import expand_path, variables_in
 from crosscause.lab.telemetry.collected import Collected, Window
 from crosscause.lab.telemetry.collector import Collector
+from crosscause.redaction.concealing import Concealer
 
 SHORTEST_STORED_SECRET = 16
 

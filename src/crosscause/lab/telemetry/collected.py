@@ -10,8 +10,8 @@ from typing import Any
 
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import Log, Span
-from crosscause.lab.concealing import rewrite
 from crosscause.lab.telemetry.otlp_receiver import Batch, save_batches
+from crosscause.redaction.concealing import rewrite
 
 PARTIAL = "Partial telemetry:"
 AFTERMATH_NS = 10**9

@@ -6,6 +6,7 @@ from pathlib import Path
 from crosscause.cases.blocks import normal_path, same_file
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Block
+from crosscause.redaction import mask_source
 from crosscause.viewer.listing import Document
 from crosscause.workspace.repositories import local_clone
 from crosscause.workspace.text import read_source, source_text, split_lines
@@ -23,7 +24,7 @@ def excerpts(blocks: Iterable[Block], case: Case, folder: Path | None = None) ->
         text = _text_of(normal_path(block.file), case, folder) if place < MAX_BLOCKS else None
         first = max(1, block.start_line - _LINES_AROUND)
         last = min(block.end_line + _LINES_AROUND, first + _MOST_LINES - 1)
-        lines = [line[:_WIDEST_LINE] for line in split_lines(text or "")[first - 1 : last]]
+        lines = [line[:_WIDEST_LINE] for line in split_lines(mask_source(text or "", block.file))[first - 1 : last]]
         shown.append({**block.model_dump(), "first_line": first, "lines": lines})
     return shown
 

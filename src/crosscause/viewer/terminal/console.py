@@ -1,6 +1,5 @@
 """The two consoles, and the progress bar. Markup is off, so that users' text stays text."""
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,17 +9,13 @@ from rich import progress as bars
 from rich.console import Console
 from rich.table import Table
 
+from crosscause.markdown import printable as printable
 from crosscause.progress import Progress
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 _SECONDS_BETWEEN_LINES = 10
-
-
-def printable(text: str) -> str:
-    """Recorded text with its control codes spelt out, so that it cannot steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda code: f"\\x{ord(code[0]):02x}", text)
 
 
 def plain_table(*headings: str, numbers: Sequence[str] = ()) -> Table:

@@ -11,6 +11,7 @@ from rich.text import Text
 from crosscause.analysis.locate.index import Index
 from crosscause.analysis.locate.locator import Location
 from crosscause.cases.diagnosis import Block
+from crosscause.redaction import mask_source
 from crosscause.viewer.terminal.console import out, printable
 from crosscause.workspace.text import read_source, split_lines
 
@@ -48,7 +49,8 @@ def print_block(number: int, block: Block, lines: Sequence[str] = ()) -> None:
     )
     if block.reason:
         out.print(Padding(Text(printable(block.reason), "dim"), (0, 0, 0, 3), expand=False))
-    if code := printable("\n".join(line[:500] for line in lines[block.start_line - 1 : block.end_line])):
+    masked = mask_source("\n".join(lines), block.file).split("\n")
+    if code := printable("\n".join(line[:500] for line in masked[block.start_line - 1 : block.end_line])):
         lexer = Syntax.guess_lexer(block.file)
         out.print(
             Syntax(

@@ -1,6 +1,6 @@
 import pytest
 
-from crosscause.agents.keys import masked, masked_command
+from crosscause.redaction.keys import masked, masked_command
 
 
 @pytest.mark.parametrize(
