@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
+from crosscause.files.scratch import scratch_folder
 from crosscause.forge.capture import Capturer, Proven, capturing_here
 from crosscause.forge.proving.trials import Inputs
 from crosscause.forge.rejection import Rejection
@@ -60,8 +60,8 @@ def capture_on_worker(experiment: Experiment, inputs: str) -> list[Parcel]:
         async with capturing_here() as here:
             return await here(experiment, scratch)
 
-    with TemporaryDirectory(prefix="crosscause-") as scratch:
-        return list(map(_packed, asyncio.run(capture(Path(scratch)))))
+    with scratch_folder() as scratch:
+        return list(map(_packed, asyncio.run(capture(scratch))))
 
 
 def _packed(result: Proven | Rejection) -> Parcel:

@@ -4,12 +4,12 @@ import copy
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import Change, Dependency
+from crosscause.files.scratch import scratch_folder
 from crosscause.ingest.importer import read_into
 from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.report import ImportReport
@@ -51,7 +51,7 @@ class Freezer:
         self, collected: Collected, exchanges: Sequence[Exchange], changes: Sequence[Change], folder: Path
     ) -> None:
         """What cannot be read is added to `collected.notes`."""
-        with Recording() as recording, TemporaryDirectory(prefix="crosscause-") as scratch:
+        with Recording() as recording, scratch_folder() as scratch:
             if exchanges:
                 recording.logs.extend(exchange.as_log() for exchange in exchanges)
             # We know only what the target says, and an empty list would claim that there are none.
@@ -59,7 +59,7 @@ class Freezer:
                 recording.changes.extend(changes)
             if self._topology:
                 recording.topology.extend(Dependency(**link.model_dump()) for link in self._topology)
-            for file in self.read(recording, collected.save(Path(scratch))).files:
+            for file in self.read(recording, collected.save(scratch)).files:
                 if not self._local and (file.problem or file.skipped):
                     collected.partial(f"{Path(file.path).name}: {file.warnings[0].rstrip('.')}")
             collected.notes[:] = map(self.text, collected.notes)
@@ -70,8 +70,7 @@ class Freezer:
 def freeze(run: "Run", changes: Sequence[Change], folders: Sequence[Path]) -> list[Evidence]:
     """Fill one folder for each visit. The backend is frozen once, so that all visitors have the same bytes of it."""
     freezer = Freezer(run.target, run.concealer)
-    with TemporaryDirectory(prefix="crosscause-") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         for visit, folder in zip(run.visits, folders, strict=True):
             _freeze_browser(visit, freezer, scratch / visit.visitor, folder, own_spans=bool(run.target.settings.app))
         freezer.freeze_backend(run.telemetry, run.exchanges, changes, scratch / "backend")

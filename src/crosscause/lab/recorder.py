@@ -7,13 +7,13 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from playwright.async_api import Browser
 from playwright.async_api import Error as BrowserError
 
 from crosscause.concurrency import together
 from crosscause.errors import InputError
+from crosscause.files.scratch import scratch_folder
 from crosscause.lab.browser.chromium import launch
 from crosscause.lab.browser.visit import Visit, take_journey, user_agent
 from crosscause.lab.freezing import mask_errors
@@ -99,8 +99,8 @@ class Lab:
                 return await self._run(target, plan, visitors, seed, shoppers, folder, pull=True)
             async with self._turns[target.reference]:  # There is only one of a site.
                 # Even a rehearsal needs the browser's evidence, to learn which secrets its errors must hide.
-                with TemporaryDirectory(prefix="crosscause-") as scratch:
-                    kept_in = folder or Path(scratch)
+                with scratch_folder() as scratch:
+                    kept_in = folder or scratch
                     run = await self._run(target, plan, visitors, seed, shoppers, kept_in, pull=folder is not None)
                     mask_errors(run)
             return run

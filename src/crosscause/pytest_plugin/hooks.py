@@ -6,7 +6,6 @@ import threading
 from collections.abc import Coroutine, Generator
 from contextlib import AsyncExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, TypeVar
 
 import pytest
@@ -121,10 +120,11 @@ class CaseKeeper:
         return self._config.rootpath, self._config.getini(f"crosscause_{name}")
 
     async def _keep(self, name: str, traces: list[Path], failure: str) -> "Case":
+        from crosscause.files.scratch import scratch_folder
         from crosscause.lab.own_tests.watch import case_of
 
-        with TemporaryDirectory(prefix="crosscause-") as scratch:
-            watched = await self._watch.freeze(traces, Path(scratch) / "failing", name=name, failure=failure)
+        with scratch_folder() as scratch:
+            watched = await self._watch.freeze(traces, scratch / "failing", name=name, failure=failure)
             return self._suite.add(case_of(self._watch.target, watched))
 
     def _call(self, work: Coroutine[None, None, T]) -> T:
