@@ -124,6 +124,8 @@ MARKED = [
     "redis-cli -h cache -a «hunter2» ping",
     "docker login -u ci -p «hunter2» registry",
     "sshpass -p «hunter2» ssh a",
+    'waiting for getByLabel("Password")\n  - fill("«plum-Tree-88»")',
+    'waiting for locator("#pw")\n  - locator resolved to <input type="password"/>\n  - fill("«tiger»")',
     "sqlcmd -S db -U sa -P «hunter2»",
     '1700000000.1 [0 10.0.0.1:5000] "AUTH" "default" "«hunter2»"',
     "INSERT INTO users (id, at, password, name) VALUES (7, now(), '«hunter2»', 'ann')",

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -47,9 +48,14 @@ class Pile(list[RecordT]):
 class Recording:
     """Use as a context manager: bulk records wait in a temporary folder."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path | None = None) -> None:
+        """`scratch` is a place inside the caller's own `scratch_folder`, for one who holds many recordings."""
         self._cleanup = ExitStack()
-        scratch = self._cleanup.enter_context(scratch_folder())
+        if scratch:
+            scratch.mkdir(parents=True, exist_ok=True)
+            self._cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+        else:
+            scratch = self._cleanup.enter_context(scratch_folder())
         self.journey: Journey | None = None
         self.screenshots: Pile[Screenshot] = Pile()
         self.requests: Pile[Request] = Pile()

@@ -78,7 +78,7 @@ class Finder:
         found = self._triggers.find_matches_as_indexes(data.translate(_FOLDED))
         if not data.isascii() or b"%" in data or b"\\" in data:
             found += _FOREIGN_NAMES.find_matches_as_indexes(data)
-        return sorted(start for _, start, _ in found)
+        return sorted(start for _, start, _ in found if not data.startswith(b"/users/", start))  # A route, not /Users/.
 
     def in_text(self, original: str, where: Where = "text") -> list[Secret]:
         text = with_ascii_names(original)

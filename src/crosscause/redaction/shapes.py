@@ -31,16 +31,21 @@ _SCHEME = re.compile(r"(?i)(bearer|basic)(?: |%20)([\w.~+/=-]{4,16384}+)", re.AS
 _USER_AND_PASSWORD = re.compile(r"://([^\s/:@\"']{0,100}):(?!\d*/)([^\s\"']{1,200})@$")
 _USER_ALONE = re.compile(r"://([\w-]{16,200})@$")
 _GO_ADDRESS = re.compile(r"(\w{1,100}):([^\s:/\"']{1,200})@$")
-_CURL_COOKIES = re.compile(r""" -b \\?["']?((?:[^\s"'\\]|(?<=;) ){1,16384}+)""")
-_CURL_USER = re.compile(r""" (?:-u|--user) \\?["']?[^\s:"']{1,100}:([^\s"'\\]{1,200})""")
 _ARGUMENT = r"""(?:\\?"([^"\\\n]{1,200})|'([^'\n]{1,200})|([^\s"'\\-][^\s"'\\]{0,200}))"""
-_PASSWORD_FLAGS = {
-    ("mysql", "mariadb"): "-p",
-    ("redis_cli", "valkey_cli"): "-a ",
-    ("sshpass", "mongo", " login _"): "-p ?",
-    ("sqlcmd",): "-P ?",
-    ("ldapsearch",): "-w ",
-}
+_ARGUMENTS: list[tuple[re.Pattern[str], re.Pattern[str], Kind]] = [
+    (re.compile(program), re.compile(argument), kind)
+    for program, argument, kind in (
+        ("mysql|mariadb", f" -p{_ARGUMENT}", "password"),
+        (r"sshpass|\bmongo\w* |\blogin -", f" -p ?{_ARGUMENT}", "password"),
+        ("redis-cli|valkey-cli", f" -a {_ARGUMENT}", "password"),
+        ("sqlcmd", f" -P ?{_ARGUMENT}", "password"),
+        ("ldap", f" -w {_ARGUMENT}", "password"),
+        ("curl", r""" (?:-u|--user) \\?["']?[^\s:"']{1,100}:([^\s"'\\]{1,200})""", "password"),
+        ("curl", r""" -b \\?["']?((?:[^\s"'\\]|(?<=;) ){1,16384}+)""", "cookies"),
+    )
+]
+"""A program, one of its arguments, and the kind of secret in that."""
+_PORTS = re.compile(r"[\d.]+(?::\d+)+")
 _LINK_WORDS = ("reset", "password", "recover", "magic", "invit", "verif", "confirm", "activat", "unsubscribe", "token")
 _LINK_TOKEN = re.compile(r".([\w-]{5,40})/(?:(?:confirm|key|[\w=]{1,8})/){0,2}([\w.~=-]{16,500}+)(?<!\.js)(?<!\.css)")
 _SIGNS_IN = re.compile("reset|password|recover|magic|invit|token")
@@ -133,12 +138,12 @@ def _in_url(text: str, place: int) -> Iterator[Secret]:
         yield Secret(found.start(1), found.end(1), found[1], "token", spreads=True)
 
 
-def _curl_argument(text: str, place: int) -> Iterator[Secret]:
-    found = _CURL_USER.match(text, place) or _CURL_COOKIES.match(text, place)
-    if found and "curl" in text[max(0, place - 1000) : place]:
-        yield from shifted(
-            secrets_in_value(found[1], "password" if found.re is _CURL_USER else "cookies"), found.start(1)
-        )
+def _argument(text: str, place: int) -> Iterator[Secret]:
+    command = re.split(r"(?<!\\)\n| && | \| ", text[max(0, place - 1000) : place])[-1] + " -"
+    for program, argument, kind in _ARGUMENTS:
+        found = argument.match(text, place)
+        if found and found.lastindex and program.search(command) and not _PORTS.fullmatch(found[found.lastindex]):
+            yield from shifted(secrets_in_value(found[found.lastindex], kind), found.start(found.lastindex))
 
 
 def _private_key(text: str, place: int) -> Iterator[Secret]:
@@ -174,13 +179,8 @@ TRIGGERS: dict[str, Rule] = {
     **dict.fromkeys(("bearer ", "basic ", "bearer%00"), _after_scheme),
     **dict.fromkeys(_card_triggers(), _card_number),
     **{f"{before}@": _in_url for before in ascii_lowercase + "0_=&%< "},
-    **dict.fromkeys((" _u ", " __user ", " _b "), _curl_argument),
+    **dict.fromkeys((" _u ", " __user ", " _b ", " _p", " _a ", " _w "), _argument),
     "_key=": _key_variable,
-    **{
-        program: _matching(rf"[^\n|;&]{{1,300}}? {flag}{_ARGUMENT}", "password")
-        for programs, flag in _PASSWORD_FLAGS.items()
-        for program in programs
-    },
     **{before + word: _in_path for before, word in product("/_", _LINK_WORDS)},
     **dict.fromkeys(("insert into ", "sql= "), _in_statement),
     **dict.fromkeys(("/home/", "/users/", '"users"'), _login_name),

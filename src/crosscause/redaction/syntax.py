@@ -32,7 +32,8 @@ _OPERATOR = re.compile(
 )
 _NEXT_ITEM = re.compile(rf"{_QUOTE},\s{{0,40}}b?(?P<opening>{_QUOTE})")
 _FILLED = re.compile(
-    rf"[^\n.]{{0,40}}\.(?:fill|type|press_?[Ss]equentially|send_?[Kk]eys)\((?P<opening>{_QUOTE})"
+    rf"(?:[^\n.]{{0,40}}\.|[^\n]{{0,200}}(?:\n *- [^\n]{{0,600}}){{0,2}}?\n *- )"  # In code, or in a call log.
+    rf"(?:fill|type|press_?[Ss]equentially|send_?[Kk]eys)\((?P<opening>{_QUOTE})"
     rf"(?!#|[^\n]{{0,80}}?{_QUOTE}, ?{_QUOTE})"
 )
 _TAKES_NAME_AND_VALUE = re.compile(r"(?i)(?:\.fill|getenv|environ\.get|setdefault|ENV\.fetch|\benv)\([^()\n,]*$")
