@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from crosscause.agents.messages import Answer, Call, Prompt, Reply
     from crosscause.agents.task import SUBMIT
     from crosscause.analysis.result import Analysis
-    from crosscause.api import diagnose, evaluate, score
+    from crosscause.api import attempts, diagnose, evaluate, score
     from crosscause.cases.diagnosis import Block, Diagnosis
     from crosscause.cases.taxonomy import Cause
     from crosscause.errors import InputError
@@ -34,6 +34,7 @@ __all__ = [
     "Summary",
     "ToolResult",
     "ToolSpec",
+    "attempts",
     "diagnose",
     "evaluate",
     "score",
@@ -44,7 +45,7 @@ _HOMES = {
     "agents.messages": ("Answer", "Call", "Prompt", "Reply"),
     "agents.task": ("SUBMIT",),
     "analysis.result": ("Analysis",),
-    "api": ("diagnose", "evaluate", "score"),
+    "api": ("attempts", "diagnose", "evaluate", "score"),
     "cases.diagnosis": ("Block", "Diagnosis"),
     "cases.taxonomy": ("Cause",),
     "errors": ("InputError",),

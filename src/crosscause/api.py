@@ -1,4 +1,4 @@
-"""The three jobs that a program can ask for. Each returns what its command prints with `--json`, as a model."""
+"""The public functions. Each returns what its command prints with `--json` or exports."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -13,10 +13,11 @@ from crosscause.errors import InputError
 from crosscause.ingest.options import ImportOptions
 from crosscause.progress import silent
 from crosscause.runs import evaluate as running
+from crosscause.runs.attempt_table import attempt_rows
 from crosscause.runs.diagnose import Diagnoser
 from crosscause.runs.plan import Evaluation
 from crosscause.runs.results import Summary, suite_of, summarise
-from crosscause.runs.store import Run
+from crosscause.runs.store import Run, find_runs
 
 
 def evaluate(
@@ -40,6 +41,8 @@ def evaluate(
     max_run_tokens: int | None = None,
     max_run_dollars: float | None = None,
     out: str | Path | None = None,
+    tags: Sequence[str] | str = (),
+    allow_changed_agent: bool = False,
 ) -> Summary:
     """Run an agent, given by name or as a function, and score it. The same `out` resumes."""
     if any(number is not None and number <= 0 for number in (repeats, concurrency, max_turns, max_seconds, limit)):
@@ -67,6 +70,8 @@ def evaluate(
         max_run_tokens=max_run_tokens,
         max_run_dollars=max_run_dollars,
         out=None if out is None else Path(out),
+        tags=[tags] if isinstance(tags, str) else tags,
+        allow_changed_agent=allow_changed_agent,
     )
     return running.evaluate(asked)
 
@@ -75,6 +80,11 @@ def score(run: str | Path, *, suite: str | Path | None = None) -> Summary:
     """Score a saved run again."""
     opened = Run.open(Path(run))
     return summarise(opened, suite_of(opened, suite))
+
+
+def attempts(*runs: str | Path, suite: str | Path | None = None) -> list[dict[str, Any]]:
+    """A row for each attempt of these runs or sweeps, with all its scores. `pandas.DataFrame` takes the list."""
+    return attempt_rows([run for place in runs for run in find_runs(Path(place))], suite)
 
 
 def diagnose(

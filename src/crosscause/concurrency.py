@@ -41,6 +41,10 @@ def stop_as_on_ctrl_c() -> None:
 
     for stop in _stop_signals():
         signal.signal(stop, interrupt)
+    # A shell's background job ignores SIGINT, and then asyncio sets up no orderly stop. Blocking it ignores it too.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN and hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def run_interruptibly(work: Coroutine[None, None, T]) -> T:

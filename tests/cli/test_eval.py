@@ -128,6 +128,25 @@ def test_a_killed_run_resumes_without_paying_twice(crosscause, toy_suite, tmp_pa
     assert summary["cost"]["usage"]["requests"] == 16
 
 
+def test_a_shells_background_job_stops_in_order(toy_suite, tmp_path):
+    """Such a job ignores SIGINT. The signal comes while the agent is running, and not while the loop waits."""
+    (tmp_path / "stopped.py").write_text(
+        "import asyncio, signal\n"
+        "async def agent(investigation):\n"
+        "    signal.raise_signal(signal.SIGINT)\n"
+        "    if 'c2' in investigation.alert:\n"
+        "        signal.raise_signal(signal.SIGTERM)\n"
+        "        await asyncio.sleep(60)\n"
+    )
+    arguments = ("eval", toy_suite, "--agent", "stopped:agent", "--concurrency", 1, "--out", "run")
+    process = start(*arguments, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
+    said = process.communicate(timeout=120)[1]
+    assert (process.returncode, said) == (
+        130,
+        "What was done is saved. To resume, run the same command with --out run\n",
+    )
+
+
 def test_kills_errors_and_cut_connections_do_not_change_the_scores(crosscause, toy_suite, tmp_path):
     chance, running = random.Random(7), []
     kills = set(chance.sample(range(3, 45), 3))
@@ -179,7 +198,7 @@ def test_the_flags_have_the_librarys_defaults():
     """The command spells them out, since importing them would slow down --help."""
     flags = {name: parameter.default for name, parameter in inspect.signature(eval_command).parameters.items()}
     library = vars(Evaluation()) | {name: field.default for name, field in ModelSettings.model_fields.items()}
-    names = ("suite", "agent", "repeats", "concurrency", "max_seconds", "max_output_tokens", "retries")
+    names = ("suite", "repeats", "concurrency", "max_seconds", "max_output_tokens", "retries")
     assert [flags[name] for name in names] == [library[name] for name in names]
 
 

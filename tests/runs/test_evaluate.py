@@ -9,9 +9,10 @@ from crosscause.agents import retries
 from crosscause.agents.providers import ModelSettings
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
+from crosscause.runs.comparison import compare
 from crosscause.runs.evaluate import evaluate
 from crosscause.runs.plan import Evaluation
-from crosscause.runs.results import compare, suite_of, summarise
+from crosscause.runs.results import suite_of, summarise
 from crosscause.runs.store import Run
 from tests.support.incidents import TRACE, answer, make_case, make_label
 from tests.support.investigators import careful, conclude
@@ -222,7 +223,7 @@ def test_cases_that_share_only_an_id_are_not_paired(run, tmp_path):
     run("oracle")
     run("oracle", suite=other.folder, out=tmp_path / "second")
     with pytest.raises(InputError, match="c1 shares only its id"):
-        compare([Run.open(tmp_path / "run"), Run.open(tmp_path / "second")])
+        compare([tmp_path / "run", tmp_path / "second"])
 
 
 def test_a_dollar_limit_needs_a_price(run):

@@ -37,7 +37,7 @@ def test_a_project_can_be_moved_with_its_suite_and_runs(toy_suite, tmp_path, mon
 
 def test_a_run_in_a_newer_format_is_refused_and_left_alone(toy_suite, tmp_path):
     evaluate(toy_suite, agent="idle", out=tmp_path)
-    rewrite(tmp_path, format_version=2, new_setting=True)
+    rewrite(tmp_path, format_version=99, new_setting=True)
     before = (tmp_path / "run.json").read_text()
     for use in (score, lambda run: evaluate(toy_suite, agent="idle", out=run), lambda run: replay(run, None, None)):
         with pytest.raises(InputError, match="Upgrade Crosscause"):
@@ -76,5 +76,5 @@ def test_a_replay_survives_our_rewording_but_not_the_users(toy_suite, tmp_path, 
         live = evaluate(toy_suite, agent=agent, cases=["c1"], out=tmp_path / "live", **model)
     rewrite(tmp_path / "live", **release)
     monkeypatch.setattr(baselines, "_LOOP", "Other words.")
-    replayed = replay(tmp_path / "live", None, tmp_path / "again")
+    replayed = replay(tmp_path / "live", None, tmp_path / "again").summary()
     assert (replayed.complete, replayed.metrics == live.metrics, replayed.cost.usage.requests) == (replays, replays, 4)

@@ -25,6 +25,7 @@ ROUTES = {
     "GET /api/needs": "runs",
     "GET /api/attempts": LIST,
     "GET /api/attempts/RUN/ATTEMPT": "result scores diagnosis label decisive events usage",
+    "GET /api/compare/BASELINE/RUN": "fixed broken metrics p_worse worse",
     "GET /api/queues/QUEUE": "title instructions items answers",
     "GET /api/queues/QUEUE/items/ID": "id title sections frames questions",
     "GET /api/queues/QUEUE/images/NAME": None,

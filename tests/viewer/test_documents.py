@@ -72,6 +72,9 @@ PAYMENT = Fault(**cause("billing/backend/data"), alternatives=[Cause(**cause("we
         ),
         ([PAYMENT], "healthy", ["billing → healthy"]),
         ([PAYMENT], "insufficient_evidence", ["billing → (no answer)"]),
+        ([PAYMENT], "stale_test", ["billing → (stale test)"]),
+        ([PAYMENT], "setup_fault", ["billing → (setup fault)"]),
+        ([], "test_fault", ["healthy → (test fault)"]),
         ([], "healthy", ["healthy → healthy"]),
         ([], ["stock/backend/data"], ["healthy → stock"]),
     ],
@@ -85,7 +88,9 @@ def test_confusion_keeps_accepted_answers_on_the_diagonal(toy_suite, causes, ans
         else {"verdict": "cause_found", "causes": map(cause, answered)}
     )
     attempt = Attempt(case_id="c1", outcome="submitted", diagnosis=Diagnosis(**said))
-    found = confusion_cells(ScoredAttempt(attempt, case, label, score_attempt(attempt, label, case.components, False)))
+    found = confusion_cells(
+        ScoredAttempt(attempt, case, label, score_attempt(attempt, label, case.components, False), None)
+    )
     assert [cell.removeprefix("component:") for cell in found if cell.startswith("component")] == cells
 
 

@@ -1,9 +1,10 @@
 from types import SimpleNamespace
 
-from crosscause.agents.registry import find_agent
+from crosscause import evaluate
 from crosscause.cases.attempt import Attempt
 from crosscause.scoring.summary import Tally
-from crosscause.viewer.runs.ranks import standings
+from crosscause.viewer.library import Library
+from crosscause.viewer.runs.ranks import Entrant, standings
 
 
 def places(incomplete=(), **solved):
@@ -13,10 +14,36 @@ def places(incomplete=(), **solved):
         tally = Tally()
         for n in range(100):
             tally.add(Attempt(case_id=f"c{n}", outcome="submitted"), {"exact": float(n in numbers)}, f"c{n}", {})
-        board = tally.scoreboard()
-        summary = SimpleNamespace(headline=board.headline, metrics=board.metrics, complete=key not in incomplete)
-        runs.append(SimpleNamespace(key=key, tally=tally, summary=summary, agent=find_agent("idle")))
-    return {run.key: standing["rank"] for run, standing in standings(runs)}
+        board, marks = tally.scoreboard(), ["incomplete"] * (key in incomplete)
+        runs.append(Entrant(key, tally, SimpleNamespace(headline=board.headline, metrics=board.metrics, marks=marks)))
+    return {key: standing["rank"] for key, standing in standings(runs).items()}
+
+
+def board_of(suite, folder, **runs):
+    for name, (agent, options) in runs.items():
+        evaluate(suite, agent=agent, out=folder / name, **options)
+    (board,) = Library.open([folder]).board.leaderboards()["suites"]
+    return {run["key"]: run["standing"]["rank"] or run["standing"]["notes"] for run in board["runs"]}, board["warnings"]
+
+
+THOROUGH = "tests.viewer.samples:thorough"
+
+
+def test_a_run_on_one_case_does_not_tie_the_others(toy_suite, tmp_path):
+    ranks, _ = board_of(toy_suite, tmp_path, trial=(THOROUGH, {"limit": 1}), good=(THOROUGH, {}), idle=("idle", {}))
+    assert ranks == {"good": 1, "idle": 2, "trial": ["other cases"]}
+
+
+def test_as_many_other_cases_are_not_ranked_together(toy_suite, tmp_path):
+    runs = {"first": ("idle", {"cases": ["c1", "c2"]}), "second": (THOROUGH, {"cases": ["c2", "c3"]})}
+    ranks, warnings = board_of(toy_suite, tmp_path, **runs)
+    assert ranks == {"first": 1, "second": ["other cases"]}
+    assert "do not compare" in warnings[-1]
+
+
+def test_one_case_ranks_nothing(toy_suite, tmp_path):
+    ranks, _ = board_of(toy_suite, tmp_path, good=(THOROUGH, {"limit": 1}), idle=("idle", {"limit": 1}))
+    assert ranks == {"good": ["too few cases"], "idle": ["too few cases"]}
 
 
 def test_a_run_that_is_better_case_by_case_leads_although_the_intervals_overlap():

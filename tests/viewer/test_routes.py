@@ -42,6 +42,7 @@ def test_each_route_answers_with_its_keys(address, queue, route, keys):
         "attachments/NAME": f"attachments/{quote(ATTACHMENT)}",
         "NAME": queue.item("i0").frames[0].images[0],
         "RUN/ATTEMPT": "run/c1.1",
+        "BASELINE/RUN": "run/run",
         "QUEUE/": "mine/",
         "QUEUE": "mine?author=Ada",
     }

@@ -75,6 +75,7 @@ def test_each_number_leads_to_the_attempts_that_it_counts(visit, address):
         ("By family", "wobbly", "83%", ["c1", "c1", "c2", "c2", "c3", "c3"]),
         ("By needs", "thorough", "100%", None),
         ("Evidence funnel", "wobbly", "5 (83%)", ["c1", "c2", "c2", "c3", "c3"]),
+        ("Why attempts failed", "tests.viewer.samples:wobbly", "1", ["c1"]),
         ("Flaky cases", "wobbly", "1 in all", ["c1", "c1"]),
         ("Flaky cases", "wobbly", "75.0%", ["c2", "c2", "c3", "c3", "c4", "c4"]),
     ]:
@@ -124,6 +125,21 @@ def test_a_list_keeps_its_place_and_an_attempt_leads_to_its_neighbours(visit, ad
     expect(card(page, "Evidence funnel")).to_be_in_viewport()
 
 
+def test_a_broken_case_opens_both_attempts_side_by_side(visit, address):
+    page = visit(address)
+    page.get_by_role("link", name="Compare runs").click()
+    page.get_by_label("Baseline").select_option("thorough")
+    expect(card(page, "Broken").locator("tbody tr")).to_have_count(4)
+    page.get_by_label("Run", exact=True).select_option("wobbly")
+    expect(page.locator(".notice")).to_contain_text("1 broken and 0 fixed of 4 cases. Not shown to be worse")
+    card(page, "Broken").get_by_role("link", name="c1").click()
+    left, right = (page.locator(".side-by-side > *").nth(place) for place in (0, 1))
+    expect(left.locator(".cause")).to_contain_text("billing")
+    expect(right.locator(".cause")).to_contain_text("stock")
+    expect(right.locator(".title")).to_contain_text("Not fetched")
+    assert left.bounding_box()["y"] == right.bounding_box()["y"]
+
+
 def test_tables_export_with_their_text_left_as_text(visit, address):
     page = visit(address)
 
@@ -139,6 +155,8 @@ def test_tables_export_with_their_text_left_as_text(visit, address):
         ("3", f"'{ODD_NAME}", "0"),
         ("", "oracle", "1"),
     ]
+    for title in ("Leaderboard", "By family", "Why attempts failed", "All metrics", "Accuracy against cost"):
+        assert "reads the label" in exported(card(page, title), "CSV")
     assert "| 3 | =\\<b class=pwn\\>#?\\|%41 | idle |" in exported(card(page, "Leaderboard"), "Markdown")
     page.goto(f"{address}#/attempts")
     assert len(listed(page)) == 24 == len(exported(page, "CSV").splitlines()) - 1

@@ -6,6 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from crosscause.cases.case import MANIFEST, RESTORE, SHARED_FOLDER, Case, CaseId, Sha256, shared_name
 from crosscause.cases.label import Label
@@ -25,15 +28,18 @@ LABELS = "labels"
 class Index(Strict):
     format_version: int = 1
     name: str
+    version: Annotated[str, Field(coerce_numbers_to_str=True)] = "1"
+    """For citing. The suite's maintainer raises it after changing cases or labels."""
     content_hash: Sha256
     """Covers the cases and not the labels, so that labels can be withheld or corrected."""
     cases: dict[CaseId, Sha256]
     """The hash of each case's manifest."""
 
 
-def _index(name: str, cases: Mapping[str, str]) -> Index:
+def _index(name: str, cases: Mapping[str, str], version: str = "1") -> Index:
     ordered = dict(sorted(cases.items()))
-    return Index(name=name, cases=ordered, content_hash=hashlib.sha256(repr(ordered).encode()).hexdigest())
+    content_hash = hashlib.sha256(repr(ordered).encode()).hexdigest()
+    return Index(name=name, version=version, cases=ordered, content_hash=content_hash)
 
 
 class Suite:
@@ -121,7 +127,8 @@ class Suite:
     def remove(self, case_id: str) -> None:
         """Drop a case and its label. `pack` then drops the shared files that only it used."""
         with self._writing():
-            index = _index(self.name, {other: digest for other, digest in self.index.cases.items() if other != case_id})
+            kept = {other: digest for other, digest in self.index.cases.items() if other != case_id}
+            index = _index(self.name, kept, self.index.version)
             write_model(self.folder / INDEX, index)
             self.index = index
             shutil.rmtree(_case_folder(self.folder, case_id), ignore_errors=True)
@@ -166,7 +173,7 @@ class Suite:
                 digests[case.id] = sha256_of(stored.folder / MANIFEST)
                 if label:
                     write_model(_label_path(draft, case.id), label)
-            index = _index(self.name, digests)
+            index = _index(self.name, digests, self.index.version)
             write_model(draft / INDEX, index)
         self.index = index
 

@@ -1,37 +1,131 @@
-"""How `eval` and `score` end: print the summary, then fail if it is incomplete or under a gate."""
+"""What `eval` and `score` share: how the scores are printed, and the gates that can fail them."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from crosscause.cli.options import print_json
+from crosscause.errors import InputError
 
 if TYPE_CHECKING:
-    from crosscause.runs.results import Summary
-    from crosscause.scoring.intervals import Estimate
+    from crosscause.runs.comparison import Difference
+    from crosscause.runs.evaluate import Finished
+    from crosscause.runs.results import RunResult
+    from crosscause.runs.settings import RunSettings
 
+_RESULTS = "Results"
 FailUnder = Annotated[
-    list[str] | None, typer.Option(metavar="KEY=X", help="Exit with 1 if a metric's mean is lower, as in exact=0.8.")
+    list[str] | None,
+    typer.Option(metavar="KEY=X", help="Exit with 1 if a mean is lower, as in exact=0.8.", rich_help_panel=_RESULTS),
+]
+FailIfWorseThan = Annotated[
+    Path | None,
+    typer.Option(metavar="RUN", help="Exit with 1 if worse than this run or sweep.", rich_help_panel=_RESULTS),
+]
+TableFormat = Annotated[
+    Literal["markdown", "csv", "latex"] | None,
+    typer.Option("--format", metavar="NAME", help="Print as markdown, csv or latex.", rich_help_panel=_RESULTS),
+]
+Metric = Annotated[
+    str | None, typer.Option(metavar="KEY", help="The table's metric. Default: the headline.", rich_help_panel=_RESULTS)
 ]
 SuiteOverride = Annotated[
     str | None, typer.Option("--suite", metavar="SUITE", help="Where the suite and its labels are now.")
 ]
+TagFilter = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only runs with this tag. Repeatable.")]
 
 
-def conclude(summary: "Summary", gates: Mapping[str, float], as_json: bool) -> None:
-    from crosscause.viewer.terminal.scores import print_summary
+@dataclass
+class Reporter:
+    """Made before any work, so that a mistake in these flags costs no run."""
 
-    (print_json if as_json else print_summary)(summary)
-    enforce(gates, summary.metrics, summary.complete)
+    fail_under: Sequence[str] | None
+    baseline: Path | None
+    format: str | None
+    metric: str | None
+    as_json: bool
+    suite: str | None = None
+
+    def __post_init__(self) -> None:
+        from crosscause.runs.gates import check_metric, parse_gates
+        from crosscause.runs.results import score_runs
+        from crosscause.runs.store import find_runs
+
+        if self.as_json and self.format:
+            raise InputError("--json and --format each say what to print. Leave one out.")
+        if self.metric:
+            check_metric(self.metric)
+        self.gates: Mapping[str, float] = parse_gates(self.fail_under or [])
+        self._baselines = score_runs(find_runs(self.baseline), self.suite) if self.baseline else []
+
+    def check_baseline(self, folder: Path, settings: "RunSettings") -> None:
+        """Refuse a baseline that could not judge the run in `folder`."""
+        from crosscause.runs.comparison import baseline_for, refuse_disjoint
+
+        if not self._baselines:
+            return
+        baseline = baseline_for(folder.resolve().name, [result.run for result in self._baselines])
+        if baseline is None:
+            raise InputError(
+                f"{self.baseline}: holds several runs, and none is named {folder.name}. "
+                "Give one run as the baseline, or a sweep of the same agents and models."
+            )
+        if baseline.folder.resolve() == folder.resolve():
+            raise InputError(f"{folder}: is its own baseline, so the gate could never fail. Give an earlier run.")
+        refuse_disjoint(baseline, settings.case_ids, str(folder))
+
+    def conclude(self, finished: "Finished", as_table: bool) -> None:
+        """Print the scores. Exit with 1 if they are incomplete or fail a gate."""
+        from crosscause.runs.gates import failed_gates
+
+        self._print(finished, as_table)
+        failures = [
+            f"{result.run.name}: {failure}" if as_table else failure
+            for result in finished.results
+            for failure in failed_gates(self.gates, result.summary.metrics)
+        ]
+        differences = self._differences(finished.results)
+        used = {difference.baseline for difference in differences}
+        failures += [
+            f"The baseline {result.run.folder} is incomplete, so it cannot judge every case. Resume it first."
+            for result in self._baselines
+            if not result.summary.complete and str(result.run.folder) in used
+        ]
+        enforce(failures, differences, all(result.summary.complete for result in finished.results))
+
+    def _print(self, finished: "Finished", as_table: bool) -> None:
+        from crosscause.viewer.runs.tables import FORMATS
+        from crosscause.viewer.terminal import console, scores
+
+        if self.as_json:
+            print_json(finished.table() if as_table else finished.summary())
+        elif self.format:
+            table = finished.table()
+            print(FORMATS[self.format](table, self.metric or table.headline), end="")
+            scores.print_warnings(table.warnings, console.err)
+        elif as_table or self.metric:
+            table = finished.table()
+            scores.print_table(table, self.metric or table.headline)
+        else:
+            scores.print_summary(finished.summary())
+
+    def _differences(self, results: Sequence["RunResult"]) -> list["Difference"]:
+        from crosscause.runs.comparison import compare_with
+
+        return compare_with(self._baselines, results).differences if self._baselines else []
 
 
-def enforce(gates: Mapping[str, float], metrics: Mapping[str, "Estimate"], complete: bool = True) -> None:
-    from crosscause.runs.gates import failed_gates
-    from crosscause.viewer.terminal.console import err
+def enforce(failures: Sequence[str], differences: Sequence["Difference"] = (), complete: bool = True) -> None:
+    """Report the gates on standard error. A comparison with no scored case fails its gate."""
+    from crosscause.viewer.terminal.comparison import print_gate
+    from crosscause.viewer.terminal.console import err, printable
 
-    failures = failed_gates(gates, metrics)
     for failure in failures:
-        err.print(failure, style="red")
-    if failures or not complete:
+        err.print(printable(failure), style="red", soft_wrap=True)
+    for difference in differences:
+        print_gate(difference)
+    if failures or not complete or any(difference.worse or difference.p_worse is None for difference in differences):
         raise typer.Exit(1)

@@ -14,7 +14,7 @@ from crosscause.cases.records import Screenshot
 from crosscause.cases.suite import Suite
 from crosscause.files import new_folder
 from crosscause.progress import Progress, silent
-from crosscause.runs.results import ScoredAttempt, scored_attempts
+from crosscause.runs.results import ScoredAttempt, Summary, scored_attempts, summarise
 from crosscause.runs.store import Run
 from crosscause.tools.tool import ToolError
 from crosscause.tools.toolbox import parse_arguments
@@ -27,18 +27,18 @@ ContentOf = Callable[[ToolEvent], Any]
 
 def export_atif(run: Run, suite: Suite, out: Path, progress: Progress = silent) -> int:
     """Write OUT/KEY/trajectory.json for each finished attempt, with its screenshots beside it. Returns how many."""
-    count = 0
+    count, summary = 0, summarise(run, suite)
     with new_folder(out) as draft:
         for count, scored in enumerate(scored_attempts(run, suite), 1):
             folder = draft / Path(scored.attempt.key).name
             folder.mkdir()
-            document = json.dumps(_document(run, scored, folder), indent=1, ensure_ascii=False)
+            document = json.dumps(_document(run, summary, scored, folder), indent=1, ensure_ascii=False)
             (folder / "trajectory.json").write_text(document + "\n", encoding="utf-8")
             progress("Exporting", count, run.settings.planned_attempts)
     return count
 
 
-def _document(run: Run, scored: ScoredAttempt, folder: Path) -> dict[str, Any]:
+def _document(run: Run, summary: Summary, scored: ScoredAttempt, folder: Path) -> dict[str, Any]:
     settings, attempt = run.settings, scored.attempt
     events = run.journal(attempt.key)
     steps = steps_of(events, lambda event: _content(event, scored.case, folder))
@@ -47,7 +47,7 @@ def _document(run: Run, scored: ScoredAttempt, folder: Path) -> dict[str, Any]:
     agent = {
         "name": settings.agent,
         "version": settings.crosscause_version,
-        "extra": {"toolset": settings.toolset, "isolation": settings.isolation},
+        "extra": {"toolset": settings.toolset, "isolation": settings.isolation, "revision": summary.agent_revision},
     }
     totals = {f"total_{name}": value for name, value in _metrics(attempt.usage).items()}
     return {
@@ -58,9 +58,11 @@ def _document(run: Run, scored: ScoredAttempt, folder: Path) -> dict[str, Any]:
         "final_metrics": totals | {"total_steps": len(steps)},
         "extra": {
             "benchmark": settings.suite_name,
+            **summary.model_dump(include={"citation", "marks", "tags"}),
             "task_id": attempt.case_id,
             **attempt.model_dump(mode="json", include={"repeat", "outcome", "reason", "diagnosis"}),
             "scores": scored.scores,
+            "failure_mode": scored.failure_mode,
             "notes": [{"kind": note.kind, "text": note.text} for note in events if isinstance(note, NoteEvent)],
         },
     }

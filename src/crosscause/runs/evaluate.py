@@ -2,51 +2,108 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from crosscause.agents.journal import usage_of
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
+from crosscause.files.outputs import check_output
 from crosscause.progress import Progress, silent
 from crosscause.runs import cluster
 from crosscause.runs.investigator import Investigator
 from crosscause.runs.plan import Evaluation, plan
 from crosscause.runs.remote import RemoteInvestigator
-from crosscause.runs.results import Summary, how_to_resume, suite_of, summarise
-from crosscause.runs.runner import Attempts, Runner, run_purse
+from crosscause.runs.results import RunResult, Summary, suite_of, summarise
+from crosscause.runs.runner import Attempts, Runner, finish, shared_purse
 from crosscause.runs.settings import RunSettings, place_of
-from crosscause.runs.store import ATTEMPTS, SETTINGS, Run
+from crosscause.runs.store import ATTEMPTS, SETTINGS, SWEEP, Run
+from crosscause.runs.table import ResultsTable, results_table
+from crosscause.runs.warnings import how_to_resume
 
-OpenAttempts = Callable[[Run], AbstractAsyncContextManager[Attempts]]
+OpenAttempts = Callable[[Sequence[Run]], AbstractAsyncContextManager[Sequence[Attempts]]]
+Check = Callable[[Path, RunSettings], None]
+"""Called with each planned run before anything is written or spent. It may raise `InputError`."""
+
+
+class _Planned(NamedTuple):
+    folder: Path
+    suite: Suite
+    settings: RunSettings
+
+
+class Finished(NamedTuple):
+    results: list[RunResult]
+    stopped_because: str | None = None
+
+    def summary(self) -> Summary:
+        summary = self.results[0].summary
+        return summary.model_copy(update={"warnings": [*filter(None, [self.stopped_because]), *summary.warnings]})
+
+    def table(self) -> ResultsTable:
+        table = results_table(self.results)
+        return table.model_copy(update={"warnings": [*filter(None, [self.stopped_because]), *table.warnings]})
 
 
 def evaluate(asked: Evaluation, progress: Progress = silent) -> Summary:
-    suite, planned = plan(asked, progress)
-    if asked.model and not asked.scheduler:
-        asked.model.key()
+    return run_one(asked, progress).summary()
+
+
+def run_one(asked: Evaluation, progress: Progress = silent, check: Check | None = None) -> Finished:
+    suite, settings = plan(asked, progress)
+    folder = asked.out or _new_folder(settings.agent_as_shown, settings.id)
+    return _run_planned([asked], [_Planned(folder, suite, settings)], progress, check)
+
+
+def run_sweep(asked: Mapping[str, Evaluation], progress: Progress = silent, check: Check | None = None) -> Finished:
+    """Each run goes in a folder of its name. They share the first one's `out`, budget, concurrency and scheduler."""
+    out = next(iter(asked.values())).out
+    check_output(out, SWEEP)
+    plans = {name: plan(evaluation, progress) for name, evaluation in asked.items()}
+    folder = out or _new_folder("sweep", next(iter(plans.values()))[1].id)
+    planned = [
+        _Planned(folder / name, suite, settings.model_copy(update={"in_sweep": True}))
+        for name, (suite, settings) in plans.items()
+    ]
+    return _run_planned(list(asked.values()), planned, progress, check)
+
+
+def _run_planned(
+    asked: Sequence[Evaluation], planned: Sequence[_Planned], progress: Progress, check: Check | None
+) -> Finished:
+    shared = asked[0]
+    for evaluation, (folder, _, settings) in zip(asked, planned, strict=True):
+        if evaluation.model and not shared.scheduler:
+            evaluation.model.key()
+        if check:
+            check(folder, settings)
 
     @asynccontextmanager
-    async def open_attempts(run: Run) -> AsyncIterator[Attempts]:
-        # The planned settings also hold what is never stored, such as the model's address.
-        settings = planned.model_copy(update={"id": run.settings.id})
-        purse = run_purse(run, asked.max_run_tokens, asked.max_run_dollars)
-        if asked.scheduler:
-            async with cluster.connect(asked.scheduler) as client:
-                yield RemoteInvestigator(client, settings, purse)
-        else:
-            agent = None if isinstance(asked.agent, str) else asked.agent
-            async with Investigator.open(settings, agent, purse) as investigator:
-                yield investigator
+    async def open_attempts(runs: Sequence[Run]) -> AsyncIterator[Sequence[Attempts]]:
+        purse = shared_purse(runs, shared.max_run_tokens, shared.max_run_dollars)
+        async with AsyncExitStack() as stack:
+            client = shared.scheduler and await stack.enter_async_context(cluster.connect(shared.scheduler))
+            attempts: list[Attempts] = []
+            for evaluation, each, run in zip(asked, planned, runs, strict=True):
+                # The planned settings also hold what is never stored, such as the model's address.
+                settings = each.settings.model_copy(update={"id": run.settings.id})
+                if shared.scheduler:
+                    attempts.append(RemoteInvestigator(client, settings, purse))
+                else:
+                    agent = None if isinstance(evaluation.agent, str) else evaluation.agent
+                    attempts.append(await stack.enter_async_context(Investigator.open(settings, agent, purse)))
+            yield attempts
 
-    return _carry_out(suite, planned, asked.out, open_attempts, asked.concurrency, progress)
+    return _carry_out(planned, open_attempts, shared.concurrency, progress, shared.allow_changed_agent)
 
 
-def replay(folder: Path, suite_place: str | None, out: Path | None, progress: Progress = silent) -> Summary:
+def replay(
+    folder: Path, suite_place: str | None, out: Path | None, progress: Progress = silent, check: Check | None = None
+) -> Finished:
     from crosscause.runs.replay import Replayer, copy_journals, replay_settings
 
     recorded = Run.open(folder)
@@ -54,47 +111,56 @@ def replay(folder: Path, suite_place: str | None, out: Path | None, progress: Pr
     settings.suite = place_of(suite_place or settings.suite, suite)
     summarise(recorded, suite)  # refuses a suite that is not the recording's
     suite.verify(settings.case_ids, progress)
+    out = out or _new_folder(settings.agent_as_shown, settings.id)
+    if check:
+        check(out, settings)
 
     @asynccontextmanager
-    async def open_attempts(run: Run) -> AsyncIterator[Attempts]:
-        copy_journals(recorded, run)
-        yield Replayer(settings, recorded.settings.releases)
+    async def open_attempts(runs: Sequence[Run]) -> AsyncIterator[Sequence[Attempts]]:
+        copy_journals(recorded, runs[0])
+        yield [Replayer(settings, recorded.settings.releases)]
 
-    return _carry_out(suite, settings, out, open_attempts, Evaluation.concurrency, progress)
+    return _carry_out([_Planned(out, suite, settings)], open_attempts, Evaluation.concurrency, progress)
 
 
 def _carry_out(
-    suite: Suite,
-    settings: RunSettings,
-    out: Path | None,
+    planned: Sequence[_Planned],
     open_attempts: OpenAttempts,
     concurrency: int,
     progress: Progress,
-) -> Summary:
-    async def finish(run: Run) -> str | None:
+    allow_changed_agent: bool = False,
+) -> Finished:
+    async def work() -> str | None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(concurrency + 2))
-        async with open_attempts(run) as attempts:
-            return await Runner(run, suite, attempts, progress).finish(concurrency)
+        async with open_attempts(runs) as attempts:
+            return await finish(list(map(Runner, runs, suites, attempts)), concurrency, progress)
 
-    folder = out or _new_folder(settings)
-    is_new = not (folder / SETTINGS).exists()
-    made_folders = [place for place in (folder, *folder.parents) if not place.exists()]
-    with Run.start_or_resume(folder, settings) as run:
+    suites = [each.suite for each in planned]
+    new = {each.folder for each in planned if not (each.folder / SETTINGS).exists()}
+    made_folders = {place for each in planned for place in (each.folder, *each.folder.parents) if not place.exists()}
+    runs: list[Run] = []
+    with ExitStack() as locks:
         try:
-            stopped_because = _run_to_end(finish(run))
+            for folder, _, settings in planned:
+                runs.append(locks.enter_context(Run.start_or_resume(folder, settings, allow_changed_agent)))
+            stopped_because = _run_to_end(work())
         except (InputError, OSError, KeyboardInterrupt) as error:
-            if is_new and _holds_no_work(run):  # so that a corrected command is not taken for another run
-                run.discard()
-                with suppress(OSError):
-                    for place in made_folders:
-                        place.rmdir()
-            else:
-                error.add_note(f"What was done is saved. {how_to_resume(run)}")
+            # A run that never got going is removed, so that a corrected command is not taken for another run.
+            empty = [run for run in runs if run.folder in new and _holds_no_work(run)]
+            if len(empty) < len(runs) == len(planned):
+                error.add_note(f"What was done is saved. {how_to_resume(runs[0])}")
+            if len(empty) == len(runs) or isinstance(error, InputError):
+                _discard(empty, made_folders)
             raise
-        summary = summarise(run, suite)
-    if stopped_because:
-        summary.warnings.insert(0, stopped_because)
-    return summary
+        return Finished(list(map(RunResult, runs, suites)), stopped_because)
+
+
+def _discard(runs: Sequence[Run], made_folders: set[Path]) -> None:
+    for run in runs:
+        run.discard()
+    for place in sorted(made_folders, reverse=True):
+        with suppress(OSError):
+            place.rmdir()
 
 
 def _run_to_end(work: Coroutine[Any, Any, str | None]) -> str | None:
@@ -109,9 +175,9 @@ def _run_to_end(work: Coroutine[Any, Any, str | None]) -> str | None:
     return asyncio.run(work)
 
 
-def _new_folder(settings: RunSettings) -> Path:
-    agent = re.sub(r"\W+", "-", settings.agent_as_shown)[:40].strip("-")
-    return Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{agent}-{settings.id[:4]}"
+def _new_folder(what: str, run_id: str) -> Path:
+    name = re.sub(r"\W+", "-", what)[:40].strip("-")
+    return Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{name}-{run_id[:4]}"
 
 
 def _holds_no_work(run: Run) -> bool:

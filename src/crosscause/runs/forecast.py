@@ -29,6 +29,22 @@ class Forecast(BaseModel):
     """Every turn, each with the longest reply and a full page."""
 
 
+class SweepForecast(BaseModel):
+    runs: dict[str, Forecast]
+    attempts: int
+    typical: Usage
+    high: Usage
+
+    @classmethod
+    def of(cls, runs: dict[str, Forecast]) -> "SweepForecast":
+        return cls(
+            runs=runs,
+            attempts=sum(run.attempts for run in runs.values()),
+            typical=sum((run.typical for run in runs.values()), Usage()),
+            high=sum((run.high for run in runs.values()), Usage()),
+        )
+
+
 def forecast(settings: RunSettings, suite: Suite) -> Forecast:
     spec = find_agent(settings.agent)
     # An agent that could use a model and is given none may well bring its own.

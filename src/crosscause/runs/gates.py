@@ -7,9 +7,16 @@ from crosscause.scoring.blocks import block_metrics
 from crosscause.scoring.intervals import Estimate
 from crosscause.scoring.journey import LOWER_IS_BETTER, METRICS
 
+_KNOWN = (*METRICS, *block_metrics([], [[]]))
+
+
+def check_metric(key: str) -> None:
+    if key not in _KNOWN:
+        raise InputError(f"--metric: {unknown_name('metric', key, _KNOWN)}")
+
 
 def parse_gates(texts: Sequence[str]) -> dict[str, float]:
-    known = [key for key in (*METRICS, *block_metrics([], [[]])) if key not in LOWER_IS_BETTER]
+    known = [key for key in _KNOWN if key not in LOWER_IS_BETTER]
     gates = {}
     for text in texts:
         key, _, least = text.partition("=")

@@ -15,8 +15,10 @@ from crosscause.agents.providers import ModelSettings
 from crosscause.agents.registry import DEFAULT_AGENT, Agent, AgentSpec, find_agent
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError, unknown_name
+from crosscause.files import encodable
 from crosscause.ingest.distdebug import open_suite, select_bugs
 from crosscause.progress import Progress, silent
+from crosscause.runs.agent_version import agent_version
 from crosscause.runs.settings import RunSettings, place_of
 from crosscause.tools.shell import shell_isolation
 from crosscause.tools.toolset import SOURCE_ADDONS, Toolset
@@ -47,6 +49,10 @@ class Evaluation:
     max_run_tokens: int | None = None
     max_run_dollars: float | None = None
     scheduler: str | None = None
+    tags: Sequence[str] = ()
+    allow_changed_agent: bool = False
+    agent_title: str | None = None
+    model_title: str | None = None
 
     @property
     def limits(self) -> Limits:
@@ -58,8 +64,7 @@ class Evaluation:
 def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSettings]:
     agent_name = asked.agent if isinstance(asked.agent, str) else _import_path(asked.agent)
     spec = find_agent(agent_name)
-    if isinstance(asked.agent, str):
-        spec.load()
+    agent = spec.load() if isinstance(asked.agent, str) else asked.agent
     _check_storable(asked)
     _check_options(asked, agent_name, spec)
     price_source = _check_model(asked, agent_name, spec)
@@ -94,6 +99,10 @@ def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSett
         price_source=price_source,
         limits=asked.limits,
         isolation=isolation,
+        agent_version=agent_version(spec, agent, asked.agent_options.get("mounts", ()) if spec.command else ()),
+        tags=list(dict.fromkeys(map(encodable, asked.tags))),
+        agent_title=asked.agent_title,
+        model_title=asked.model_title,
     )
 
 

@@ -8,6 +8,7 @@ import asyncio
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,10 +17,12 @@ from crosscause.agents.budget import Purse
 from crosscause.agents.endings import InfrastructureError
 from crosscause.agents.journal import Event, Journal, charges_in, parse_events, usage_of
 from crosscause.agents.keys import without_keys
+from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, Usage
 from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
+from crosscause.runs.agent_version import AgentVersion, agent_version
 from crosscause.runs.cluster import pack, unpack
 from crosscause.runs.investigator import Investigator, Job
 from crosscause.runs.settings import RunSettings
@@ -48,9 +51,28 @@ def _lines_from(position: int, lines: dict[str, str] | None) -> list[Event]:
     return events
 
 
+@cache
+def _loaded_version(agent: str) -> AgentVersion:
+    """Cached, because a worker keeps the code that it first imported."""
+    spec = find_agent(agent)
+    return agent_version(spec, spec.load())
+
+
+def _refuse_other_code(settings: RunSettings) -> None:
+    """A run must hold the results of the code that it records. Only files that both machines have are compared."""
+    if settings.agent_version is None or find_agent(settings.agent).command:
+        return
+    ours, theirs = _loaded_version(settings.agent).files, settings.agent_version.files
+    if changed := sorted(name for name in ours.keys() & theirs.keys() if ours[name] != theirs[name]):
+        raise InputError(
+            f"A worker runs another version of {changed[0]}. Give every worker the same code, and restart the workers."
+        )
+
+
 def attempt_on_worker(parcel: Parcel) -> Attempt:
     from distributed import get_client
 
+    _refuse_other_code(parcel.settings)
     scheduler: Any = get_client()
     owner, lines = [*parcel.place, "owner"], [*parcel.place, "lines"]
     token = secrets.token_hex(8)
@@ -79,9 +101,10 @@ class RemoteInvestigator:
         self._client, self._settings, self._run_purse = client, settings, run_purse
 
     async def attempt(self, job: Job, journal: Journal) -> Attempt:
-        """Workers cannot share the run's purse, so each attempt has its whole limit set aside before it leaves."""
+        """Workers cannot see each other's spending, so each running attempt reserves its full limit."""
         limits = self._settings.limits
-        async with self._run_purse.reserve(Usage(input_tokens=limits.tokens or 0, dollars=limits.dollars or 0)):
+        most = Usage(input_tokens=limits.tokens or 0, dollars=limits.dollars or 0)
+        async with self._run_purse.reserve(most if self._settings.model else Usage()):
             known = len(journal.events)
             try:
                 return await self._send(job, journal)

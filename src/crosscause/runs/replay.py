@@ -11,6 +11,7 @@ from crosscause.agents.providers import ModelSettings
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, Usage
 from crosscause.errors import InputError
+from crosscause.runs.agent_version import agent_version
 from crosscause.runs.investigator import Investigator, Job
 from crosscause.runs.settings import THIS_RELEASE, RunSettings
 from crosscause.runs.store import Run
@@ -34,10 +35,11 @@ class _Offline:
 def replay_settings(recorded: Run) -> RunSettings:
     if recorded.settings.isolation["agent"] != "in-process":
         raise InputError(f"{recorded.folder}: an outside program made this run, so it cannot be replayed. Use `score`.")
-    find_agent(recorded.settings.agent).load()
-    its_own = {"format_version", "id", "created", "crosscause_version", "resumed_with", "replay_of"}
+    spec = find_agent(recorded.settings.agent)
+    its_own = {"format_version", "id", "created", "crosscause_version", "resumed_with", "replay_of", "tags"}
+    its_own |= {"agent_version", "earlier_agent_versions", "in_sweep"}
     taken = {name: value for name, value in recorded.settings if name not in its_own}
-    return RunSettings(**taken, replay_of=recorded.settings.id)
+    return RunSettings(**taken, replay_of=recorded.settings.id, agent_version=agent_version(spec, spec.load()))
 
 
 def copy_journals(recorded: Run, replay: Run) -> None:

@@ -1,15 +1,12 @@
 """Scoring saved runs. No agent is run again."""
 
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from crosscause.agents.conduct import CRASHED
-from crosscause.agents.journal import usage_of
+from crosscause.agents.journal import Event, NoteEvent, ReplyEvent, ToolEvent, usage_of
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, Usage
 from crosscause.cases.case import Case
@@ -18,14 +15,17 @@ from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.ingest.distdebug import open_suite
 from crosscause.plurals import several
-from crosscause.runs.leakage import FLAGGED, flagged_count
-from crosscause.runs.store import ATTEMPTS, Run
-from crosscause.scoring.intervals import Estimate
-from crosscause.scoring.journey import Scores, score_attempt
-from crosscause.scoring.summary import Scoreboard, Tally, paired_differences
+from crosscause.runs.store import Run
+from crosscause.runs.suite_hash import case_hashes, short_hash
+from crosscause.runs.warnings import Problems, warnings_about
+from crosscause.scoring.failures import FAILURE_MODES, Activity, failed, failure_mode
+from crosscause.scoring.journey import Scores, abstained, headline_of, score_attempt
+from crosscause.scoring.summary import Scoreboard, Tally
 from crosscause.tools.toolset import Toolset
 
-FEWEST_MODEL_REPEATS = 3
+INCOMPLETE, READS_THE_LABEL = "incomplete", "reads the label"
+# An outside program that exits, or a model that refuses, also ends its attempt with a "limit" note.
+_RAN_OUT = re.compile(r"limit of|time limit|budget|context", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class ScoredAttempt:
     case: Case
     label: Label | None
     scores: Scores
+    run: Run
 
     @property
     def group(self) -> str:
@@ -45,18 +46,63 @@ class ScoredAttempt:
         facets = {"family": self.label and self.label.family, "app": manifest.app, "split": manifest.split}
         return {facet: value for facet, value in facets.items() if value}
 
+    @property
+    def result(self) -> str:
+        """correct, wrong, abstained or unscored for a submitted answer, and otherwise the outcome."""
+        if self.attempt.outcome != "submitted":
+            return self.attempt.outcome
+        if abstained(self.attempt):
+            return "abstained"
+        headline = self.scores.get(headline_of(self.scores))
+        return "unscored" if headline is None else "correct" if headline == 1 else "wrong"
+
+    @property
+    def truth(self) -> str:
+        if self.label is None:
+            return ""
+        files = dict.fromkeys(block.file for blocks in self.label.block_sets[:1] for block in blocks)
+        return " + ".join(map(str, self.label.causes or files)) or "healthy"
+
+    @cached_property
+    def failure_mode(self) -> str | None:
+        if self.label is None or not failed(self.scores):
+            return None
+        # Most attempts can be judged without reading their journal.
+        undecided = self.attempt.diagnosis is None or self.scores.get("evidence_seen") != 1
+        events = self.run.journal(self.attempt.key) if undecided and self.attempt.tools_called else []
+        return failure_mode(self.attempt, self.label, self.scores, self.case.components, _activity(events))
+
+
+def _activity(events: Sequence[Event]) -> Activity:
+    replies = [event.reply for event in events if isinstance(event, ReplyEvent)]
+    limits = (event.text for event in events if isinstance(event, NoteEvent) and event.kind == "limit")
+    return Activity(
+        steps=[(event.tool, event.arguments) for event in events if isinstance(event, ToolEvent)],
+        ran_out=any(map(_RAN_OUT.search, limits)) and (not replies or bool(replies[-1].calls)),
+    )
+
 
 class Summary(Scoreboard):
-    """A run's scores, beside what is needed to read them."""
+    """A run's scores, beside what is needed to read and cite them. docs/eval.md describes each field."""
 
     run: str
     suite: str
+    suite_version: str
+    suite_hash: str
+    suite_cases: int
+    split: str | None
+    citation: str
     agent: str
+    agent_hash: str | None
+    agent_revision: str | None
     model: str | None
     toolset: str
     isolation: dict[str, str]
     repeats: int
+    tags: list[str]
+    failure_modes: dict[str, int]
     complete: bool
+    marks: list[str]
     warnings: list[str]
 
 
@@ -88,129 +134,70 @@ def scored_attempts(run: Run, suite: Suite) -> Iterator[ScoredAttempt]:
         if attempt.outcome == "infrastructure_error":  # a later try that did not finish may have spent more
             attempt.usage = max(attempt.usage, usage_of(run.journal(attempt.key)), key=lambda usage: usage.requests)
         case, label = case_and_label(attempt.case_id)
-        yield ScoredAttempt(attempt, case, label, score_attempt(attempt, label, case.components, read_source))
+        yield ScoredAttempt(attempt, case, label, score_attempt(attempt, label, case.components, read_source), run)
 
 
-def how_to_resume(run: Run) -> str:
-    """Without --out the same command would begin a new run, and pay for everything again."""
-    return f"To resume, run the same command with --out {shlex.quote(str(run.folder))}"
+class RunResult:
+    """A run, scored. `visit` is called with each attempt, since none is kept."""
+
+    def __init__(self, run: Run, suite: Suite, visit: Callable[[ScoredAttempt], object] | None = None) -> None:
+        self.run, self.suite = run, suite
+        self.tally, self.problems = Tally(), Problems(run)
+        modes, unfinished = dict.fromkeys(FAILURE_MODES, 0), set(run.begun())
+        for scored in scored_attempts(run, suite):
+            self.tally.add(scored.attempt, scored.scores, scored.group, scored.facets)
+            self.problems.add(scored.attempt, scored.label is not None)
+            unfinished.discard(scored.attempt.key)
+            if scored.failure_mode:
+                modes[scored.failure_mode] += 1
+            if visit:
+                visit(scored)
+        board = self.tally.scoreboard(sum((usage_of(run.journal(key)) for key in sorted(unfinished)), Usage()))
+        self.summary = self._summary(board, modes)
+
+    @property
+    def selection(self) -> tuple[str, frozenset[str]]:
+        """Equal for runs that were given the same cases with the same labels."""
+        return self.summary.suite_hash, frozenset(self.run.settings.case_ids)
+
+    def _summary(self, board: Scoreboard, failure_modes: dict[str, int]) -> Summary:
+        settings, suite, hashes = self.run.settings, self.suite, case_hashes(self.suite)
+        really_run = [case for case in self.tally.cases.values() if case.totals]
+        split = "+".join(sorted({case.facets["split"] for case in really_run if "split" in case.facets})) or None
+        complete = not (self.problems.unfinished or self.problems.outages)
+        marks = {INCOMPLETE: not complete, READS_THE_LABEL: find_agent(settings.agent).needs_label}
+        cited = [
+            f"{suite.name} v{suite.index.version} ({short_hash(hashes)})",
+            split and f"split {split}",
+            f"{len(really_run):,} of {several(len(hashes), 'case')}",
+        ]
+        return Summary(
+            **dict(board),
+            run=str(self.run.folder),
+            suite=suite.name,
+            suite_version=suite.index.version,
+            suite_hash=short_hash(hashes),
+            suite_cases=len(hashes),
+            split=split,
+            citation=", ".join(filter(None, cited)),
+            agent=settings.agent,
+            agent_hash=settings.agent_version.source_hash if settings.agent_version else None,
+            agent_revision=settings.agent_version.revision if settings.agent_version else None,
+            model=settings.model.name if settings.model else None,
+            toolset=settings.toolset,
+            isolation=settings.isolation,
+            repeats=settings.repeats,
+            tags=settings.tags,
+            failure_modes=failure_modes,
+            complete=complete,
+            marks=[mark for mark, applies in marks.items() if applies],
+            warnings=warnings_about([self.problems]),
+        )
 
 
 def summarise(run: Run, suite: Suite) -> Summary:
-    return tally_and_summary(run, suite)[1]
+    return RunResult(run, suite).summary
 
 
-@dataclass
-class _Troubles:
-    """What went wrong in a run's attempts. Only the first reason of each kind is kept."""
-
-    unlabelled: set[str] = field(default_factory=set)
-    crashes: int = 0
-    first_crash: str | None = None
-    first_failure: str | None = None
-    first_miss: str | None = None
-
-    def add(self, scored: ScoredAttempt) -> None:
-        reason = scored.attempt.reason
-        if scored.label is None:
-            self.unlabelled.add(scored.case.id)
-        if scored.attempt.outcome == "infrastructure_error":
-            self.first_failure = self.first_failure or reason
-        elif reason and reason.startswith(CRASHED):
-            self.crashes += 1
-            self.first_crash = self.first_crash or reason.removeprefix(CRASHED).strip()
-        else:
-            self.first_miss = self.first_miss or reason
-
-
-def tally_and_summary(run: Run, suite: Suite, attempts: Iterable[ScoredAttempt] | None = None) -> tuple[Tally, Summary]:
-    tally, troubles, settings = Tally(), _Troubles(), run.settings
-    unfinished = set(run.begun())
-    for scored in scored_attempts(run, suite) if attempts is None else attempts:
-        tally.add(scored.attempt, scored.scores, scored.group, scored.facets)
-        troubles.add(scored)
-        unfinished.discard(scored.attempt.key)
-    board = tally.scoreboard(sum((usage_of(run.journal(key)) for key in sorted(unfinished)), Usage()))
-    return tally, Summary(
-        **dict(board),
-        run=str(run.folder),
-        suite=suite.name,
-        agent=settings.agent,
-        model=settings.model.name if settings.model else None,
-        toolset=settings.toolset,
-        isolation=settings.isolation,
-        repeats=settings.repeats,
-        complete=board.attempts >= settings.planned_attempts and not board.outcomes["infrastructure_error"],
-        warnings=[*_what_went_wrong(run, board, troubles), *_cautions(run)],
-    )
-
-
-def _what_went_wrong(run: Run, board: Scoreboard, troubles: _Troubles) -> Iterator[str]:
-    planned = run.settings.planned_attempts
-    if missing := planned - board.attempts:
-        yield f"Unfinished: {missing:,} of {several(planned, 'attempt')}. {how_to_resume(run)}"
-    if failed := board.outcomes["infrastructure_error"]:
-        yield (
-            f"{several(failed, 'attempt')} ended in an infrastructure error, which the scores leave out. "
-            f"The first: {troubles.first_failure}\n{how_to_resume(run)}"
-        )
-    if troubles.crashes:
-        crashed = several(troubles.crashes, "attempt")
-        yield f"The agent crashed in {crashed}. A crash scores 0. The first: {troubles.first_crash}"
-    if troubles.first_miss and not board.outcomes["submitted"]:
-        yield f"No attempt was submitted. The first: {troubles.first_miss}"
-    if missing and run.damaged_lines:
-        yield f"Skipped {several(run.damaged_lines, 'damaged line')} in {ATTEMPTS}."
-    if troubles.unlabelled:
-        cases = several(len(troubles.unlabelled), "case")
-        yield f"No label yet for {cases}. Score the run later with `crosscause score --suite`."
-
-
-def _cautions(run: Run) -> Iterator[str]:
-    settings = run.settings
-    if settings.model and settings.repeats < FEWEST_MODEL_REPEATS:
-        yield f"Models vary from run to run. Use --repeats {FEWEST_MODEL_REPEATS} or more before you compare scores."
-    if flagged := flagged_count(run):
-        yield f"The leakage guard set aside {several(flagged, 'attempt')} for naming the issue or fix: {FLAGGED}/"
-    if settings.resumed_with:
-        yield f"Crosscause {' and '.join(settings.releases)} worked on this run. Their prompts and tools may differ."
-    if settings.replay_of:
-        yield "This is a replay: the replies and their cost are the recording's."
-    if "none" in settings.isolation.values():
-        yield "The agent ran without a sandbox, so it could have read the labels."
-
-
-class Difference(BaseModel):
-    run: str
-    baseline: str
-    cases: int
-    """The cases that both runs attempted."""
-    metrics: dict[str, Estimate]
-    """The run's score minus the baseline's."""
-
-
-class Comparison(BaseModel):
-    runs: list[Summary]
-    differences: list[Difference]
-
-
-def compare(runs: Sequence[Run], suite_place: str | Path | None = None) -> Comparison:
-    """Set each run against the first, case by case."""
-    if len(runs) < 2:
-        raise InputError("There is nothing to compare one run with. Give two runs or more.")
-    suites = [suite_of(run, suite_place) for run in runs]
-    tallies, summaries = zip(*map(tally_and_summary, runs, suites), strict=True)
-    differences = []
-    for run, suite, tally in zip(runs[1:], suites[1:], tallies[1:], strict=True):
-        shared = sorted(tally.cases.keys() & tallies[0].cases.keys())
-        if unlike := [case_id for case_id in shared if suite.index.cases[case_id] != suites[0].index.cases[case_id]]:
-            raise InputError(
-                f"{run.folder}: its case {unlike[0]} shares only its id with the one in {runs[0].folder}. "
-                "Run both on the same suite."
-            )
-        if not shared:
-            raise InputError(f"{run.folder}: has no case in common with {runs[0].folder}. Run both on the same cases.")
-        metrics = paired_differences(tallies[0], tally)
-        baseline = str(runs[0].folder)
-        differences.append(Difference(run=str(run.folder), baseline=baseline, cases=len(shared), metrics=metrics))
-    return Comparison(runs=list(summaries), differences=differences)
+def score_runs(runs: Sequence[Run], suite_place: str | Path | None = None) -> list[RunResult]:
+    return [RunResult(run, suite_of(run, suite_place)) for run in runs]

@@ -15,8 +15,10 @@ from crosscause.agents.registry import COMMAND
 from crosscause.cases.suite import BUNDLED, Suite
 from crosscause.cases.taxonomy import Strict
 from crosscause.ingest.distdebug import benchmark_folder
+from crosscause.runs.agent_version import AgentVersion
 
 THIS_RELEASE = version("crosscause")
+FORMAT_VERSION = 2
 
 
 class RunSettings(Strict):
@@ -26,7 +28,7 @@ class RunSettings(Strict):
     """
 
     # A new field raises the version, and defaults to what runs did before there was such a setting.
-    format_version: int = 1
+    format_version: int = FORMAT_VERSION
     id: str = Field(default_factory=lambda: secrets.token_hex(8))
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     crosscause_version: str = Field(default_factory=lambda: THIS_RELEASE)
@@ -47,6 +49,15 @@ class RunSettings(Strict):
     isolation: dict[str, str] = {"agent": "in-process"}
     """How the agent, and its shell if it has one, were kept from the labels."""
     replay_of: str | None = None
+    agent_version: AgentVersion | None = None
+    earlier_agent_versions: list[AgentVersion] = []
+    """Those that it had before a resume with --allow-changed-agent."""
+    tags: list[str] = []
+    in_sweep: bool = False
+    """Whether the run's folder lies in a sweep's, which is then the --out that resumes it."""
+    agent_title: str | None = None
+    model_title: str | None = None
+    """The headings of its column and its row in a table."""
 
     # The agent gets its command line and its options whole. What is stored and compared holds no secret.
     @field_serializer("agent")
@@ -59,8 +70,7 @@ class RunSettings(Strict):
 
     @property
     def agent_as_shown(self) -> str:
-        is_command = self.agent.startswith(COMMAND)
-        return COMMAND + masked_command(self.agent.removeprefix(COMMAND)) if is_command else self.agent
+        return agent_as_shown(self.agent)
 
     @property
     def planned_attempts(self) -> int:
@@ -95,6 +105,11 @@ class RunSettings(Strict):
             **{f"the {part}'s isolation": how for part, how in self.isolation.items()},
             "the run replayed": self.replay_of,
         }
+
+
+def agent_as_shown(agent: str) -> str:
+    """Without the secrets that a command line may hold."""
+    return COMMAND + masked_command(agent.removeprefix(COMMAND)) if agent.startswith(COMMAND) else agent
 
 
 def place_of(given: str | Path, suite: Suite) -> str:

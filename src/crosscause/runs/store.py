@@ -2,9 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -14,12 +15,17 @@ from crosscause.agents.keys import without_keys
 from crosscause.cases.attempt import Attempt
 from crosscause.errors import InputError
 from crosscause.files import append_line, portable_path, read_model, write_model
-from crosscause.runs.settings import THIS_RELEASE, RunSettings
+from crosscause.files.outputs import RUN, OutputFolder, check_output
+from crosscause.runs.settings import FORMAT_VERSION, THIS_RELEASE, RunSettings
 
 SETTINGS = "run.json"
 ATTEMPTS = "attempts.jsonl"
 _JOURNALS = "journals"
 _LOCK = ".lock"
+_SEARCH_DEPTH = 3
+
+# A kill may come after a sweep's first run is locked, and before its settings are written.
+SWEEP = OutputFolder("a sweep", {f"*/{SETTINGS}": RUN.markers[SETTINGS], f"*/{_LOCK}": rb""})
 
 
 class Run:
@@ -30,8 +36,12 @@ class Run:
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
-        if not (folder / SETTINGS).is_file():
-            raise InputError(f"{folder}: not a run (it has no {SETTINGS}). Give the --out folder of `crosscause eval`.")
+        if not is_run(folder):
+            inner = run_folders(folder, depth=1)
+            remedy = (
+                f"Give one of its runs, such as {inner[0]}" if inner else "Give the --out folder of `crosscause eval`"
+            )
+            raise InputError(f"{folder}: not a run (it has no {SETTINGS}). {remedy}.")
         settings = read_model(folder / SETTINGS, RunSettings, "Restore it from a copy.")
         if settings.suite.startswith(".."):  # A suite cannot lie within a run, so any relative path starts so.
             settings.suite = str((folder / settings.suite).resolve())
@@ -39,11 +49,9 @@ class Run:
 
     @classmethod
     @contextmanager
-    def start_or_resume(cls, folder: Path, settings: RunSettings) -> Iterator["Run"]:
+    def start_or_resume(cls, folder: Path, settings: RunSettings, allow_changed_agent: bool = False) -> Iterator["Run"]:
         """Hold the folder against other processes for as long as the block lasts."""
-        foreign = folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*"))
-        if foreign and not (folder / SETTINGS).exists():
-            raise InputError(f"{folder}: already holds something that is not a run. Choose another --out.")
+        check_output(folder, RUN)
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(folder / _LOCK, thread_local=False).acquire(blocking=False)
@@ -58,10 +66,27 @@ class Run:
                     f"{folder}: cannot be resumed, because {'; '.join(differences)}. "
                     "Give the settings that it began with, or choose another --out."
                 )
-            if run.settings.suite != settings.suite:  # the same cases, moved
-                run.settings.suite = settings.suite
-                run.save_settings()
+            run._take_over(settings, allow_changed_agent)
             yield run
+
+    def _take_over(self, now: RunSettings, allow_changed_agent: bool) -> None:
+        """Save what a resume may change: the suite's place, the tags and, if allowed, the agent's code."""
+        saved = self.settings
+        update: dict[str, Any] = {"suite": now.suite, "tags": list(dict.fromkeys([*saved.tags, *now.tags]))}
+        new, old = now.agent_version, saved.agent_version
+        if new and old and (changed := ", ".join(new.changes_since(old)[:5])):
+            begun = (self.folder / ATTEMPTS).exists()
+            if begun and not allow_changed_agent:
+                raise InputError(
+                    f"{self.folder}: cannot be resumed, because the agent has changed since ({changed}). "
+                    "Choose another --out to measure the new code. If the change cannot affect its answers, "
+                    "add --allow-changed-agent."
+                )
+            earlier = [*saved.earlier_agent_versions, old] if begun else []
+            update |= {"agent_version": new, "earlier_agent_versions": earlier}
+        self.settings = saved.model_copy(update=update)
+        if self.settings != saved:
+            self.save_settings()
 
     @property
     def name(self) -> str:
@@ -92,7 +117,8 @@ class Run:
         suite = self.settings.suite
         if Path(suite).is_absolute():
             suite = portable_path(Path(suite), self.folder)
-        write_model(self.folder / SETTINGS, self.settings.model_copy(update={"suite": suite}))
+        stored = self.settings.model_copy(update={"suite": suite, "format_version": FORMAT_VERSION})
+        write_model(self.folder / SETTINGS, stored)
 
     def save(self, attempt: Attempt) -> None:
         if THIS_RELEASE not in self.settings.releases:
@@ -118,6 +144,31 @@ class Run:
         if (self.folder / _JOURNALS).is_dir():
             with os.scandir(self.folder / _JOURNALS) as entries:
                 yield from (entry.name.removesuffix(".jsonl") for entry in entries if entry.name.endswith(".jsonl"))
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / SETTINGS).is_file()
+
+
+def run_folders(folder: Path, depth: int = _SEARCH_DEPTH) -> list[Path]:
+    """The folder itself if it is a run, or else the runs below it. Hidden folders are not searched."""
+    if is_run(folder):
+        return [folder]
+    below = sorted(folder.glob("[!.]*/")) if depth else []
+    return [found for inner in below if os.access(inner, os.X_OK) for found in run_folders(inner, depth - 1)]
+
+
+def find_runs(place: Path, tags: Sequence[str] = ()) -> list[Run]:
+    """The runs at or below a folder that have all these tags, oldest first."""
+    if not (folders := run_folders(place)):
+        raise InputError(
+            f"{place}: not a run (it has no {SETTINGS}), and holds none. Give the --out folder of `crosscause eval`."
+        )
+    once_each = {folder.resolve(): folder for folder in sorted(folders, key=Path.is_symlink, reverse=True)}.values()
+    runs = [run for run in map(Run.open, once_each) if set(tags) <= set(run.settings.tags)]
+    if not runs:
+        raise InputError(f"{place}: holds no run tagged {' and '.join(tags)}. Tag runs with `crosscause eval --tag`.")
+    return sorted(runs, key=lambda run: run.settings.created.timestamp())
 
 
 def _lines(path: Path) -> Iterator[bytes]:

@@ -1,11 +1,12 @@
 """The scores of one attempt against one label."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import combinations
 
 from crosscause.cases.attempt import Attempt
+from crosscause.cases.diagnosis import Diagnosis
 from crosscause.cases.label import Label
 from crosscause.cases.taxonomy import Cause, Component, canonical, resolve_component
 from crosscause.scoring.blocks import block_metrics
@@ -24,6 +25,8 @@ METRICS = (
     *("tool_coverage", "extra_calls", "submission_rate"),
 )
 LOWER_IS_BETTER = ("synthesis_failure", "extra_calls")
+COUNTS = ("extra_calls",)
+"""Every other metric is a share."""
 _TENTHS = (5, 2, 3)
 
 
@@ -49,14 +52,34 @@ def score_attempt(attempt: Attempt, label: Label | None, components: Sequence[Co
     return scores
 
 
+def headline_of(scores: Collection[str]) -> str:
+    """The metric that decides whether an answer was right: `exact`, or for a code case `block_coverage`."""
+    return "block_coverage" if "block_coverage" in scores and "exact" not in scores else "exact"
+
+
+def names_causes(diagnosis: Diagnosis) -> bool:
+    """A fault in the set-up may have a cause that a label holds too, such as a service that was not running."""
+    return diagnosis.verdict == "cause_found" or (diagnosis.verdict == "setup_fault" and bool(diagnosis.causes))
+
+
+def answer_of(attempt: Attempt) -> str:
+    """The answer on one line: its causes, its files or its verdict. Empty if nothing was submitted."""
+    if (diagnosis := attempt.diagnosis) is None:
+        return ""
+    if not names_causes(diagnosis):
+        return diagnosis.verdict
+    return " + ".join(map(str, diagnosis.causes or dict.fromkeys(block.file for block in diagnosis.blocks)))
+
+
 def abstained(attempt: Attempt) -> bool:
     return attempt.diagnosis is not None and attempt.diagnosis.verdict == "insufficient_evidence"
 
 
 def _cause_scores(attempt: Attempt, label: Label, components: Sequence[Component]) -> Scores:
     diagnosis = attempt.diagnosis
-    if diagnosis is None or diagnosis.verdict != "cause_found" or label.healthy:
-        right = label.healthy and diagnosis is not None and diagnosis.verdict in ("healthy", "stale_test")
+    if diagnosis is None or not names_causes(diagnosis) or label.healthy:
+        clears_the_app = diagnosis is not None and not names_causes(diagnosis) and not abstained(attempt)
+        right = label.healthy and clears_the_app
         return dict.fromkeys(CAUSE_METRICS, float(right))
 
     def whole(cause: Cause) -> Triple:

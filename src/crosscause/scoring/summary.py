@@ -3,25 +3,29 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pydantic import BaseModel, computed_field
 
 from crosscause.cases.attempt import OUTCOMES, Attempt, Usage
 from crosscause.scoring.intervals import Estimate, estimate
-from crosscause.scoring.journey import METRICS, Scores, abstained
+from crosscause.scoring.journey import METRICS, Scores, abstained, answer_of, headline_of
 
 FLAKY_SPREAD = 0.2
 BREAKDOWN_METRICS = ("exact", "a_at_1", "partial", "component", "file_coverage", "block_coverage")
 
 
-def headline_of(scores: Collection[str]) -> str:
-    """The metric that decides whether an answer was right: `exact`, or for a code case `block_coverage`."""
-    return "block_coverage" if "block_coverage" in scores and "exact" not in scores else "exact"
-
-
 def is_flaky(scores: Collection[float]) -> bool:
     """Rounded first: in floating point 0.8 - 0.6 is above 0.2, and 0.6 - 0.4 is not."""
     return round(max(scores) - min(scores), 9) > FLAKY_SPREAD
+
+
+class Example(NamedTuple):
+    """One attempt at a case."""
+
+    score: float
+    key: str
+    answer: str
 
 
 @dataclass(slots=True)
@@ -33,15 +37,40 @@ class CaseScores:
     """What breakdowns go by, such as family and app."""
     totals: dict[str, float] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
-    worst: float = 1.0
-    best: float = 0.0
+    squares: float = 0.0
+    """The sum of the squared headline scores."""
+    worst: Example | None = None
+    best: Example | None = None
 
-    def add(self, scores: Scores) -> None:
+    def add(self, attempt: Attempt, scores: Scores) -> None:
         for key, value in scores.items():
             self.totals[key] = self.totals.get(key, 0.0) + value
             self.counts[key] += 1
-        if (headline := scores.get(headline_of(scores))) is not None:
-            self.worst, self.best = min(self.worst, headline), max(self.best, headline)
+        if (score := scores.get(headline_of(scores))) is None:
+            return
+        self.squares += score**2
+        if self.worst is None or score < self.worst.score:
+            self.worst = Example(score, attempt.key, answer_of(attempt) or attempt.outcome)
+        if self.best is None or score > self.best.score:
+            self.best = Example(score, attempt.key, answer_of(attempt) or attempt.outcome)
+
+    @property
+    def headline(self) -> str:
+        return headline_of(self.totals)
+
+    @property
+    def tries(self) -> int:
+        """The attempts that have a headline score."""
+        return self.counts[self.headline]
+
+    @property
+    def score(self) -> float:
+        return self.mean(self.headline)
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The worst and the best headline score."""
+        return (self.worst.score, self.best.score) if self.worst and self.best else (0, 0)
 
     def mean(self, key: str) -> float:
         return self.totals[key] / self.counts[key]
@@ -89,7 +118,7 @@ class Tally:
         self._abstentions = self._correct = 0
 
     def add(self, attempt: Attempt, scores: Scores, group: str, facets: Mapping[str, str]) -> None:
-        self.cases.setdefault(attempt.case_id, CaseScores(group, facets)).add(scores)
+        self.cases.setdefault(attempt.case_id, CaseScores(group, facets)).add(attempt, scores)
         self._outcomes[attempt.outcome] += 1
         self._usage += attempt.usage
         self._abstentions += abstained(attempt)
@@ -133,12 +162,12 @@ class Tally:
         }
 
     def _repeatability(self) -> Repeatability | None:
-        repeated = {name: case for name, case in self.cases.items() if case.counts[headline_of(case.totals)] > 1}
+        repeated = {name: case for name, case in self.cases.items() if case.tries > 1}
         if not repeated:
             return None
         return Repeatability(
-            flaky_cases=sorted(name for name, case in repeated.items() if is_flaky((case.worst, case.best))),
-            solved_every_time=estimate((case.group, float(case.worst == 1)) for case in repeated.values()),
+            flaky_cases=sorted(name for name, case in repeated.items() if is_flaky(case.extremes)),
+            solved_every_time=estimate((case.group, float(case.extremes[0] == 1)) for case in repeated.values()),
         )
 
 

@@ -44,6 +44,8 @@ def document(library: Library, path: Sequence[str], query: Query) -> Document:
             return library.board.attempts(query)
         case ["attempts", run, attempt]:
             return library.board.attempt(run, attempt)
+        case ["compare", baseline, run]:
+            return library.board.comparison(baseline, run)
         case ["queues", queue]:
             return review.overview(library.queue(queue), query.filters.get("author", ""))
         case ["queues", queue, "items", item_id]:

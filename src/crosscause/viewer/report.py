@@ -23,6 +23,7 @@ MAX_REQUESTS = 300
 MAX_OTHER_TRACES = 20
 MAX_SNAPSHOTS = 40
 MAX_SCREENSHOTS = 60
+MAX_COMPARISONS = 150
 _FIRST_ROWS = Query(limit=MAX_ROWS)
 
 
@@ -95,6 +96,10 @@ class _Report:
         board.find_needs(progress)
         self.add(["runs"])
         self.add(["needs"])
+        pairs = board.comparable_pairs()
+        self._note(MAX_COMPARISONS, len(pairs), "{} comparisons of two runs")
+        for pair in pairs[:MAX_COMPARISONS]:
+            self.add(["compare", *pair])
         self.add_list(["attempts"], "{} attempts in the lists (the scores count them all)", EVERYTHING)
         # Each run gives its misses before its hits, and one attempt at every case before any repeat.
         by_run = [sorted(run.rows, key=lambda row: (row["repeat"], _is_correct(row))) for run in board.scored]

@@ -4,20 +4,22 @@ from typing import Annotated
 import typer
 
 from crosscause.cli.options import AsJson, print_json
-from crosscause.cli.scores import SuiteOverride
+from crosscause.cli.scores import SuiteOverride, enforce
 
 
 def command(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN RUN", help="The first is the baseline.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN RUN", help="Runs or sweeps. The first is the baseline.")],
     suite: SuiteOverride = None,
+    fail_if_worse: Annotated[
+        bool, typer.Option("--fail-if-worse", help="Exit with 1 if a run is worse by the paired test.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Give the paired differences between runs, with their intervals."""
-    from crosscause.runs.results import compare
-    from crosscause.runs.store import Run
-    from crosscause.viewer.terminal.scores import print_comparison
+    """Compare runs case by case: the differences in their scores, and the cases that were fixed or broken."""
+    from crosscause.runs.comparison import compare
+    from crosscause.viewer.terminal.comparison import print_comparison
 
-    comparison = compare([Run.open(run) for run in runs], suite)
+    comparison = compare(runs, suite)
     (print_json if as_json else print_comparison)(comparison)
-    if not all(summary.complete for summary in comparison.runs):
-        raise typer.Exit(1)
+    judged = [each for each in comparison.differences if fail_if_worse and (each.worse or each.p_worse is None)]
+    enforce([], judged, all(summary.complete for summary in comparison.runs))

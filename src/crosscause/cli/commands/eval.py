@@ -1,6 +1,6 @@
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,20 +9,19 @@ import typer
 
 from crosscause.cli.options import (
     AsJson,
-    BaseUrlOption,
     LeanOption,
-    ModelOption,
     SuiteArgument,
     VotesOption,
     guided_options,
     key_values,
     print_json,
 )
-from crosscause.cli.scores import FailUnder, conclude
+from crosscause.cli.scores import FailIfWorseThan, FailUnder, Metric, Reporter, TableFormat
 from crosscause.errors import InputError
 
 if TYPE_CHECKING:
     from crosscause.runs.plan import Evaluation
+    from crosscause.runs.sweep import AgentEntry, ModelEntry
 
 
 def _panel(title: str | None) -> Any:
@@ -40,32 +39,48 @@ _main, _cases, _model, _guided, _limits = map(_panel, (None, "Cases", "Model", "
 _running, _outside = map(_panel, ("Running", "Outside programs"))
 _MECHANISMS = "analysis, ledger, rival, citations, repeats or deadline"
 _AGENTS = (
-    "With no model: causal, locate, oracle, idle. With one: guided, full, browser, backend, retrieval, mini-swe-agent, "
-    "claude-code, codex, opencode. Your own: package.module:object or command:PROGRAM."
+    "With no model: causal (the default), locate, oracle, idle. With one: guided, full, browser, backend, retrieval, "
+    "mini-swe-agent, claude-code, codex, opencode. Your own: package.module:object or command:PROGRAM. Repeatable."
 )
-_REPLAY_TAKES = ("suite", "replay", "out", "fail_under", "as_json")
+_TOOLSETS = "browser, backend or full, with add-ons: full+source. Repeatable."
+_REPLAY_TAKES = ("suite", "replay", "out", "fail_under", "fail_if_worse_than", "format", "metric", "as_json")
 _MODEL_SETTINGS = ("base_url", "temperature", "max_output_tokens", "price", "retries")
+_AGENT_SETTINGS = ("agent", "option", "toolset", "lean", "votes", "without", "mount", "pass_env")
+# The flags that hold for every run of a sweep, each with its field of `Evaluation`.
+_SHARED = {"case": "cases", "clone": "clones", "tag": "tags"} | {
+    name: name
+    for name in (
+        *("suite", "out", "split", "limit", "repeats", "concurrency", "scheduler", "unsandboxed"),
+        *("max_turns", "max_seconds", "max_tokens", "max_dollars", "max_run_tokens", "max_run_dollars"),
+        "allow_changed_agent",
+    )
+}
 
 
 def command(
     context: typer.Context,
     suite: SuiteArgument = "core",
-    agent: Annotated[str, _main("AGENT", _AGENTS)] = "causal",
+    agent: Annotated[list[str] | None, _main("AGENT", _AGENTS)] = None,
     option: Annotated[list[str] | None, _main("KEY=VALUE", "A setting for your own Python agent. Repeatable.")] = None,
-    toolset: Annotated[str | None, _main("TOOLSET", "browser, backend or full, with add-ons: full+source.")] = None,
-    model: ModelOption = None,
-    base_url: BaseUrlOption = None,
+    toolset: Annotated[list[str] | None, _main("TOOLSET", _TOOLSETS)] = None,
+    model: Annotated[list[str] | None, _main("PROVIDER:MODEL", "Repeatable: each agent runs with each model.")] = None,
+    base_url: Annotated[list[str] | None, _main("URL", "The provider's address. One, or one for each model.")] = None,
+    job: Annotated[Path | None, _main("FILE", "A YAML file that lists the agents and models of a sweep.")] = None,
     out: Annotated[Path | None, _main("RUN", "The run's folder. The same one resumes. Default: new, in runs/.")] = None,
+    tag: Annotated[list[str] | None, _main("NAME", "Store this tag with the run. Repeatable.")] = None,
+    format: TableFormat = None,
+    metric: Metric = None,
     fail_under: FailUnder = None,
+    fail_if_worse_than: FailIfWorseThan = None,
     as_json: AsJson = False,
-    split: Annotated[str | None, _cases("NAME", "Only this split, such as dev, test or lite.")] = None,
+    split: Annotated[list[str] | None, _cases("NAME", "Only this split, such as dev, test or lite.")] = None,
     case: Annotated[list[str] | None, _cases("ID", "Only this case, bug or system. Repeatable.")] = None,
     limit: Annotated[int | None, _cases("N", "A fixed sample of this many cases.", min=1)] = None,
     repeats: Annotated[int, _cases("N", "Attempts at each case.", min=1)] = 1,
     clone: Annotated[list[str] | None, _cases("NAME=FOLDER", "A local clone to take source from.")] = None,
     temperature: Annotated[float | None, _model("X", "For sampling. Default: the provider's.", min=0)] = None,
     max_output_tokens: Annotated[int, _model("N", "The longest reply.", min=1)] = 8192,
-    price: Annotated[str | None, _model("INPUT,OUTPUT", "Dollars per million tokens, if unlisted.")] = None,
+    price: Annotated[list[str] | None, _model("IN,OUT", "Dollars per million tokens, for all or each model.")] = None,
     retries: Annotated[int, _model("N", "How often a failed request is sent again.", min=0)] = 4,
     lean: LeanOption = None,
     votes: VotesOption = 1,
@@ -74,84 +89,121 @@ def command(
     max_seconds: Annotated[float, _limits("X", "For one attempt, outages not counted.", min=0.001)] = 900,
     max_tokens: Annotated[int | None, _limits("N", "For one attempt.", min=0)] = None,
     max_dollars: Annotated[float | None, _limits("X", "For one attempt.", min=0)] = None,
-    max_run_tokens: Annotated[int | None, _limits("N", "For the run, over all its resumes.", min=0)] = None,
-    max_run_dollars: Annotated[float | None, _limits("X", "For the run, over all its resumes.", min=0)] = None,
+    max_run_tokens: Annotated[int | None, _limits("N", "For the run or sweep, over all resumes.", min=0)] = None,
+    max_run_dollars: Annotated[float | None, _limits("X", "For the run or sweep, over all resumes.", min=0)] = None,
     concurrency: Annotated[int, _running("N", "Attempts at a time.", min=1, max=1024)] = 8,
     scheduler: Annotated[str | None, _running("ADDRESS", "Run on this Dask scheduler's workers.")] = None,
     dry_run: Annotated[bool, _switch("--dry-run", "Estimate the cost, and run nothing.", "Running")] = False,
     replay: Annotated[Path | None, _running("RUN", "Run a recorded run again offline, with its settings.")] = None,
+    allow_changed_agent: Annotated[
+        bool, _switch("--allow-changed-agent", "Resume although the agent's files have changed.", "Running")
+    ] = False,
     mount: Annotated[list[Path] | None, _outside("PATH", "Let it read this file or folder.")] = None,
     pass_env: Annotated[list[str] | None, _outside("NAME", "Give it this environment variable.")] = None,
     unsandboxed: Annotated[
         bool, _switch("--unsandboxed", "Run it, or an agent's shell, without bubblewrap.", "Outside programs")
     ] = False,
 ) -> None:
-    """Run an agent on a suite of cases, and score it."""
-    from crosscause.agents.providers import ModelSettings
-    from crosscause.agents.registry import find_agent
+    """Run agents on a suite of cases, and score them."""
+    flags = dict(locals())
+
     from crosscause.runs import evaluate
-    from crosscause.runs.gates import parse_gates
     from crosscause.runs.plan import Evaluation
+    from crosscause.runs.sweep import JobFile, pair_up
     from crosscause.viewer.terminal.console import progress_bar
 
-    _refuse_flags_without_effect(context)
-    gates = parse_gates(fail_under or [])
-    options = guided_options(lean, votes, without)
-    if options and agent != "guided":
-        raise InputError(f"--{next(iter(options))} is a setting of the guided agent. Add --agent guided.")
-    if (mount or pass_env) and not find_agent(agent).command:
-        raise InputError("--mount and --pass-env are for outside programs. Add --agent command:PROGRAM, or a preset.")
-    outside = {"mounts": [str(path.resolve()) for path in mount or ()], "pass_env": pass_env}
-    asked = Evaluation(
-        suite=suite,
-        agent=agent,
-        agent_options=key_values(option) | options | {name: given for name, given in outside.items() if given},
-        model=ModelSettings(
-            name=model,
-            base_url=base_url,
-            temperature=temperature,
-            max_output_tokens=max_output_tokens,
-            price=_parse_price(price),
-            retries=retries,
-        )
-        if model
-        else None,
-        toolset=toolset,
-        split=split,
-        cases=case or (),
-        limit=limit,
-        repeats=repeats,
-        max_turns=max_turns,
-        max_seconds=max_seconds,
-        max_tokens=max_tokens,
-        max_dollars=max_dollars,
-        unsandboxed=unsandboxed,
-        clones=clone or (),
-        out=out,
-        concurrency=concurrency,
-        max_run_tokens=max_run_tokens,
-        max_run_dollars=max_run_dollars,
-        scheduler=scheduler,
-    )
+    typed = [name for name in context.params if _was_typed(context, name)]
+    _refuse_flags_without_effect(typed)
+    reporter = Reporter(fail_under, fail_if_worse_than, format, metric, as_json)
+    if split and len(set(split)) > 1:
+        raise InputError("A run takes one split, or all cases. Give --split once, or leave it out.")
+    flags["split"] = split and split[0]
+    shared = {_SHARED[name]: flags[name] for name in typed if name in _SHARED}
+    if job:
+        described = JobFile.read(job)
+        runs = pair_up(Evaluation(**described.shared_settings() | shared), described.agents, described.models)
+    else:
+        runs = pair_up(Evaluation(**shared), _agents(flags), _models(flags))
+    is_sweep = bool(job) or len(runs) > 1
     if dry_run:
-        _print_forecast(asked, as_json)
+        _print_forecast(runs, is_sweep, as_json)
         return
     with _running_the_agent(), progress_bar() as progress:
         if replay:
-            summary = evaluate.replay(replay, None if suite == "core" else suite, out, progress)
+            finished = evaluate.replay(replay, shared.get("suite"), out, progress, reporter.check_baseline)
+        elif is_sweep:
+            finished = evaluate.run_sweep(runs, progress, reporter.check_baseline)
         else:
-            summary = evaluate.evaluate(asked, progress)
-    conclude(summary, gates, as_json)
+            finished = evaluate.run_one(next(iter(runs.values())), progress, reporter.check_baseline)
+    reporter.conclude(finished, as_table=is_sweep)
 
 
-def _refuse_flags_without_effect(context: typer.Context) -> None:
-    sources = {name: context.get_parameter_source(name) for name in context.params}
-    for name in (name for name, source in sources.items() if source and source.name == "COMMANDLINE"):
+def _was_typed(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def _refuse_flags_without_effect(typed: Sequence[str]) -> None:
+    for name in typed:
         flag = f"--{name.replace('_', '-')}"
-        if context.params["replay"] and name not in _REPLAY_TAKES:
+        if "replay" in typed and name not in _REPLAY_TAKES:
             raise InputError(f"--replay takes its settings from the recorded run. Leave out {flag}.")
-        if name in _MODEL_SETTINGS and not context.params["model"]:
+        if "job" in typed and name in ("model", *_MODEL_SETTINGS, *_AGENT_SETTINGS):
+            raise InputError(f"--job takes its agents and models from the file. Move {flag} there.")
+        if name in _MODEL_SETTINGS and "model" not in typed:
             raise InputError(f"{flag} is a setting of the model. Add --model PROVIDER:MODEL.")
+
+
+def _agents(flags: Mapping[str, Any]) -> list["AgentEntry"]:
+    """Each agent with each toolset. A setting goes to the agents that take it."""
+    from crosscause.agents.registry import DEFAULT_AGENT, find_agent
+    from crosscause.runs.sweep import AgentEntry
+
+    specs = {name: find_agent(name) for name in flags["agent"] or [DEFAULT_AGENT]}
+    guided = guided_options(flags["lean"], flags["votes"], flags["without"])
+    if guided and "guided" not in specs:
+        raise InputError(f"--{next(iter(guided))} is a setting of the guided agent. Add --agent guided.")
+    given = {"mounts": [str(path.resolve()) for path in flags["mount"] or ()], "pass_env": flags["pass_env"]}
+    outside = {name: value for name, value in given.items() if value}
+    if outside and not any(spec.command for spec in specs.values()):
+        raise InputError("--mount and --pass-env are for outside programs. Add --agent command:PROGRAM, or a preset.")
+    take_options = [name for name, spec in specs.items() if not spec.built_in] or list(specs)
+    return [
+        AgentEntry(
+            name=name,
+            toolset=toolset,
+            options=(key_values(flags["option"]) if name in take_options else {})
+            | (guided if name == "guided" else {})
+            | (outside if spec.command else {}),
+        )
+        for name, spec in specs.items()
+        for toolset in dict.fromkeys(flags["toolset"] or [None])
+    ]
+
+
+def _models(flags: Mapping[str, Any]) -> list["ModelEntry"]:
+    from crosscause.runs.sweep import ModelEntry
+
+    names = flags["model"] or []
+    addresses, prices = _for_each(names, "--base-url", flags["base_url"]), _for_each(names, "--price", flags["price"])
+    alike = {name: flags[name] for name in _MODEL_SETTINGS if name not in ("base_url", "price")}
+    return [
+        ModelEntry(name=name, base_url=address, price=_parse_price(price), **alike)
+        for name, address, price in zip(names, addresses, prices, strict=True)
+    ]
+
+
+def _for_each(models: Sequence[str], flag: str, values: Sequence[str] | None) -> Sequence[str | None]:
+    """One address never serves two providers, since it would be sent the key of each."""
+    if not values:
+        return [None] * len(models)
+    if len(values) == len(models):
+        return values
+    if len(values) == 1 and len({name.partition(":")[0] for name in models}) == 1:
+        return [values[0]] * len(models)
+    raise InputError(
+        f"It is unclear which model {flag} is for. Give one for each --model, in order, or use --job FILE."
+    )
 
 
 @contextmanager
@@ -166,14 +218,18 @@ def _running_the_agent() -> Iterator[None]:
         raise
 
 
-def _print_forecast(asked: "Evaluation", as_json: bool) -> None:
-    from crosscause.runs.forecast import forecast
+def _print_forecast(runs: Mapping[str, "Evaluation"], is_sweep: bool, as_json: bool) -> None:
+    from crosscause.runs.forecast import SweepForecast, forecast
     from crosscause.runs.plan import plan
-    from crosscause.viewer.terminal.forecast import print_forecast
+    from crosscause.viewer.terminal.forecast import print_forecast, print_sweep_forecast
 
     with _running_the_agent():
-        suite, settings = plan(asked)
-    (print_json if as_json else print_forecast)(forecast(settings, suite))
+        plans = {name: plan(asked) for name, asked in runs.items()}
+    forecasts = {name: forecast(settings, suite) for name, (suite, settings) in plans.items()}
+    if is_sweep:
+        (print_json if as_json else print_sweep_forecast)(SweepForecast.of(forecasts))
+    else:
+        (print_json if as_json else print_forecast)(*forecasts.values())
 
 
 def _parse_price(text: str | None) -> tuple[float, float] | None:

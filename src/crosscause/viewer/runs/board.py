@@ -3,16 +3,21 @@
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from crosscause.cases.suite import Suite
 from crosscause.forge.checking.lookalikes import compare
 from crosscause.progress import Progress, silent
+from crosscause.runs.comparison import difference
 from crosscause.runs.store import Run
+from crosscause.runs.table import results_table
 from crosscause.scoring.summary import BREAKDOWN_METRICS, CaseScores, estimates
 from crosscause.viewer.listing import Document, NotFound, Query, page_of
-from crosscause.viewer.runs.ranks import standings
+from crosscause.viewer.runs.ranks import Entrant, standings
 from crosscause.viewer.runs.scored import ScoredRun, saved_bytes
+
+_HOW_TO_RESUME = "If it has stopped, the same command with the same `--out` resumes it."
 
 
 class _Given(NamedTuple):
@@ -58,6 +63,28 @@ class Board:
                 return run.attempt(key)
         raise NotFound(f"There is no attempt {key!r} in a run named {run_key!r}.")
 
+    def comparison(self, baseline_key: str, run_key: str) -> Document:
+        runs = {run.key: run for run in self.scored}
+        if unknown := {baseline_key, run_key} - runs.keys():
+            raise NotFound(f"There is no run named {unknown.pop()!r}.")
+        baseline, run = runs[baseline_key], runs[run_key]
+        found = difference(baseline.result, run.result).model_dump()
+        for case in (*found["fixed"], *found["broken"]):
+            row = run.attempts[case["after"]["attempt"]][1]
+            case |= {"truth": row["truth"], "failure": row["failure"]}
+        return found | {"run": run_key, "baseline": baseline_key}
+
+    def comparable_pairs(self) -> list[tuple[str, str]]:
+        """Each baseline and run with cases in common. First come the pairs that share their agent or their model."""
+        pairs = [
+            (first, second)
+            for runs in self._by_suite()
+            for first, second in permutations(runs, 2)
+            if not first.tally.cases.keys().isdisjoint(second.tally.cases)
+        ]
+        pairs.sort(key=lambda pair: sum(len({getattr(run.summary, key) for run in pair}) for key in ("agent", "model")))
+        return [(first.key, second.key) for first, second in pairs]
+
     def find_needs(self, progress: Progress = silent) -> None:
         """Which side of the evidence each case needs. The first time, that takes reading every case of the suite."""
         with self._comparing:
@@ -73,12 +100,20 @@ class Board:
     def _by_suite(self) -> list[list[ScoredRun]]:
         suites = defaultdict(list)
         for run in self.scored:
-            suites[run.suite.content_hash].append(run)
-        return list(suites.values())
+            suites[run.summary.suite_hash].append(run)
+        return [sorted(runs, key=lambda run: run.run.settings.created.timestamp()) for runs in suites.values()]
 
     def _leaderboard(self, runs: Sequence[ScoredRun]) -> Document:
-        rows = [run.document() | {"standing": standing} for run, standing in standings(runs)]
-        return {"name": runs[0].suite.name, "cases": len(runs[0].suite), "runs": rows}
+        table = results_table([run.result for run in runs], resume=lambda run: _HOW_TO_RESUME)
+        documents = {run.key: run.document(cell) for run, cell in zip(runs, table.runs, strict=True)}
+        places = standings([Entrant(run.key, run.tally, cell) for run, cell in zip(runs, table.runs, strict=True)])
+        return {
+            "name": runs[0].suite.name,
+            "cases": runs[0].summary.suite_cases,
+            **table.model_dump(include={"citation", "rows", "columns", "warnings"}),
+            "order": list(documents),
+            "runs": [documents[key] | {"standing": standing} for key, standing in places.items()],
+        }
 
     def _by_needs(self, run: ScoredRun) -> Document:
         needs = self._needs[run.suite.content_hash]

@@ -6,8 +6,7 @@ from itertools import zip_longest
 from crosscause.cases.label import Fault, Label
 from crosscause.cases.taxonomy import Cause, Component, resolve_component
 from crosscause.runs.results import ScoredAttempt
-from crosscause.scoring.journey import Scores, abstained
-from crosscause.scoring.summary import headline_of
+from crosscause.scoring.journey import Scores, abstained, answer_of, headline_of, names_causes
 from crosscause.viewer.listing import Document
 
 CONFUSED = ("type", "layer", "component")
@@ -22,40 +21,16 @@ def attempt_row(scored: ScoredAttempt) -> Document:
         "repeat": attempt.repeat,
         **scored.facets,
         "outcome": attempt.outcome,
-        "result": _result(scored),
+        "result": scored.result,
         "scores": scores,
-        "answer": _answer(scored),
-        "truth": _truth(scored.label),
+        "failure": scored.failure_mode,
+        "answer": answer_of(attempt),
+        "truth": scored.truth,
         "stages": _stages(scores),
         "calls": len(attempt.tools_called),
         "seconds": round(attempt.seconds, 3),
         "dollars": attempt.usage.dollars,
     }
-
-
-def _result(scored: ScoredAttempt) -> str:
-    if scored.attempt.outcome != "submitted":
-        return scored.attempt.outcome
-    if abstained(scored.attempt):
-        return "abstained"
-    headline = scored.scores.get(headline_of(scored.scores))
-    return "unscored" if headline is None else "correct" if headline == 1 else "wrong"
-
-
-def _answer(scored: ScoredAttempt) -> str:
-    diagnosis = scored.attempt.diagnosis
-    if diagnosis is None:
-        return ""
-    return (
-        " + ".join(map(str, diagnosis.causes or dict.fromkeys(b.file for b in diagnosis.blocks))) or diagnosis.verdict
-    )
-
-
-def _truth(label: Label | None) -> str:
-    if label is None:
-        return ""
-    files = dict.fromkeys(block.file for blocks in label.block_sets[:1] for block in blocks)
-    return " + ".join(map(str, label.causes or files)) or "healthy"
 
 
 def _stages(scores: Scores) -> list[str]:
@@ -80,13 +55,13 @@ def confusion_cells(scored: ScoredAttempt) -> list[str]:
     label, diagnosis = scored.label, scored.attempt.diagnosis
     if label is None or "exact" not in scored.scores:
         return []
-    named = diagnosis.causes if diagnosis and diagnosis.verdict == "cause_found" else []
-    if diagnosis and diagnosis.verdict == "cause_found":
-        absent = "(missed)"
-    elif diagnosis and not abstained(scored.attempt):
-        absent = "healthy"
-    else:
+    named = diagnosis.causes if diagnosis and names_causes(diagnosis) else []
+    if diagnosis is None or abstained(scored.attempt):
         absent = "(no answer)"
+    elif names_causes(diagnosis):
+        absent = "(missed)"
+    else:
+        absent = "healthy" if diagnosis.verdict == "healthy" else f"({diagnosis.verdict.replace('_', ' ')})"
     named = list({str(cause): cause for cause in named}.values())
     cells, components = [], scored.case.components
     for part in CONFUSED:

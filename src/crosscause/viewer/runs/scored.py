@@ -1,19 +1,19 @@
 """One run, scored once and kept until it gains an attempt."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from math import fsum
 
 from crosscause.agents.registry import find_agent
 from crosscause.cases.suite import Suite
-from crosscause.runs.results import ScoredAttempt, how_to_resume, scored_attempts, tally_and_summary
+from crosscause.runs.results import RunResult, ScoredAttempt
 from crosscause.runs.store import ATTEMPTS, Run
+from crosscause.runs.table import Cell
 from crosscause.viewer.listing import Document
 from crosscause.viewer.runs.attempt import attempt_document
 from crosscause.viewer.runs.rows import attempt_row, confusion_cells
 
 MAX_REPEATS_SHOWN = 30
-_HOW_TO_RESUME = "If it has stopped, the same command with the same `--out` resumes it."
 
 
 def _dot(row: Document) -> Document:
@@ -30,26 +30,26 @@ class ScoredRun:
         self.agent = find_agent(run.settings.agent)
         self.size = saved_bytes(run)
         self.attempts: dict[str, tuple[ScoredAttempt, Document]] = {}
-        self.tally, self.summary = tally_and_summary(run, suite, self._keeping(scored_attempts(run, suite)))
+        self._cells: dict[tuple[str, str, str], list[str]] = {}
+        self.result = RunResult(run, suite, self._keep)
+        self.tally, self.summary = self.result.tally, self.result.summary
         self.rows = sorted((row for _, row in self.attempts.values()), key=lambda row: (row["case"], row["repeat"]))
         flaky = set(self.summary.repeatability.flaky_cases if self.summary.repeatability else ())
         for row in self.rows:
+            row["marks"] = self.summary.marks
             if row["case"] in flaky:
                 row["flaky"] = "yes"
-            elif row["result"] == "correct" and self.tally.cases[row["case"]].worst == 1:
+            elif row["result"] == "correct" and self.tally.cases[row["case"]].extremes[0] == 1:
                 row["always"] = "yes"
 
-    def _keeping(self, attempts: Iterator[ScoredAttempt]) -> Iterator[ScoredAttempt]:
-        cells: dict[tuple[str, str, str], list[str]] = {}
-        for scored in attempts:
-            row = attempt_row(scored)
-            # Repeats of a case mostly give one of a few answers.
-            if (answer := (row["case"], row["answer"], row["result"])) not in cells:
-                cells[answer] = confusion_cells(scored)
-            row["confusion"] = cells[answer]
-            row |= {"run": self.key, "case_key": self.case_keys.get(scored.case.id, scored.case.id)}
-            self.attempts[scored.attempt.key] = scored, row
-            yield scored
+    def _keep(self, scored: ScoredAttempt) -> None:
+        row = attempt_row(scored)
+        # Repeats of a case mostly give one of a few answers.
+        if (answer := (row["case"], row["answer"], row["result"])) not in self._cells:
+            self._cells[answer] = confusion_cells(scored)
+        row["confusion"] = self._cells[answer]
+        row |= {"run": self.key, "case_key": self.case_keys.get(scored.case.id, scored.case.id)}
+        self.attempts[scored.attempt.key] = scored, row
 
     def attempt(self, key: str) -> Document:
         scored, row = self.attempts[key]
@@ -61,15 +61,14 @@ class ScoredRun:
             "repeats": [_dot(other) for other in self.rows if other["case"] == row["case"]][:MAX_REPEATS_SHOWN],
         }
 
-    def document(self) -> Document:
-        summary, rows = self.summary, self.rows
+    def document(self, summary: Cell) -> Document:
+        rows = self.rows
         flaky: dict[str, list[Document]] = {}
         for row in (row for row in rows if "flaky" in row):
             flaky.setdefault(row["case"], []).append(_dot(row))
         return {
             # A report is passed on, and a folder's path is nobody's business.
-            **summary.model_dump(exclude={"run"}),
-            "warnings": [text.replace(how_to_resume(self.run), _HOW_TO_RESUME) for text in summary.warnings],
+            **summary.model_dump(exclude={"run", "warnings"}),
             "key": self.key,
             "headline": summary.headline,
             "model_free": not self.agent.takes_model,

@@ -2,8 +2,8 @@
 
 from crosscause.money import dollars
 from crosscause.plurals import several
-from crosscause.runs.forecast import Forecast
-from crosscause.viewer.terminal.console import out
+from crosscause.runs.forecast import Forecast, SweepForecast
+from crosscause.viewer.terminal.console import out, plain_table, printable
 
 
 def print_forecast(forecast: Forecast) -> None:
@@ -17,3 +17,17 @@ def print_forecast(forecast: Forecast) -> None:
         out.print(f"{name}: {requests}, {usage.tokens:,} tokens, cost {dollars(usage.dollars)}")
     price = forecast.price_source or "unknown; give it with --price INPUT,OUTPUT"
     out.print(f"Price of {forecast.model}: {price}. To cap the spend, pass --max-run-dollars.", style="dim")
+
+
+def print_sweep_forecast(sweep: SweepForecast) -> None:
+    out.print(
+        f"{several(sweep.attempts, 'attempt')} in {several(len(sweep.runs), 'run')}. Nothing was run.", style="bold"
+    )
+    table = plain_table("run", numbers=("attempts", "typical cost", "high cost"))
+    for name, run in sweep.runs.items():
+        table.add_row(printable(name), f"{run.attempts:,}", dollars(run.typical.dollars), dollars(run.high.dollars))
+    table.add_row(
+        "all", f"{sweep.attempts:,}", dollars(sweep.typical.dollars), dollars(sweep.high.dollars), style="bold"
+    )
+    out.print(table)
+    out.print("To cap the spend of the whole sweep, pass --max-run-dollars.", style="dim")

@@ -1,35 +1,40 @@
-"""A run's scores, and the differences between runs."""
+"""The scores of a run, and the table of several."""
 
+import os
 import shlex
 from collections.abc import Mapping
 
+from rich.console import Console
 from rich.text import Text
 
 from crosscause.money import dollars
 from crosscause.plurals import several
-from crosscause.runs.results import Comparison, Summary
+from crosscause.runs.results import Summary
+from crosscause.runs.table import ResultsTable
+from crosscause.scoring.failures import FAILURE_MODES
 from crosscause.scoring.intervals import Estimate
+from crosscause.scoring.journey import COUNTS
 from crosscause.scoring.summary import Cost
+from crosscause.viewer.runs.tables import TextTable, failures_table, scores_table
 from crosscause.viewer.terminal.console import out, plain_table, printable
 
 _BAR_CELLS = 20
 _FEW_CASES = 30
-_COUNTS = ("extra_calls",)
 
 
-def _number(key: str, value: float | None, sign: str = "") -> str:
+def number(key: str, value: float | None, sign: str = "") -> str:
     if value is None:
         return "-"
-    return f"{value:{sign}.1f}" if key in _COUNTS else f"{value:{sign}.1%}"
+    return f"{value:{sign}.1f}" if key in COUNTS else f"{value:{sign}.1%}"
 
 
-def _interval(key: str, value: Estimate, sign: str = "") -> str:
-    return "-" if value.low is None else f"{_number(key, value.low, sign)} to {_number(key, value.high, sign)}"
+def interval(key: str, value: Estimate, sign: str = "") -> str:
+    return "-" if value.low is None else f"{number(key, value.low, sign)} to {number(key, value.high, sign)}"
 
 
 def _bar(key: str, value: Estimate) -> Text:
     """The interval on a scale from 0 to 100%, with a dot at the mean."""
-    if key in _COUNTS or value.mean is None or out.options.ascii_only:
+    if key in COUNTS or value.mean is None or out.options.ascii_only:
         return Text()
     low, mean, high = (
         round((value.mean if at is None else at) * _BAR_CELLS) for at in (value.low, value.mean, value.high)
@@ -42,22 +47,28 @@ def _print_estimates(heading: str, rows: Mapping[str, tuple[str, Estimate]], col
     table = plain_table(heading, numbers=(column, "95% interval", "", "cases"))
     for name, (key, value) in rows.items():
         if value.count:
-            cells = (_number(key, value.mean), _interval(key, value), _bar(key, value), str(value.count))
+            cells = (number(key, value.mean), interval(key, value), _bar(key, value), str(value.count))
             table.add_row(printable(name), *cells, style="bold" if name == bold else None)
     if table.rows:
         out.print()
         out.print(table)
 
 
-def _note_false_certainty(headline: Estimate | None) -> None:
+def note_false_certainty(headline: Estimate | None) -> None:
     """A bootstrap of equal scores has no spread, which would read as certainty."""
     if headline and headline.low is not None and headline.low == headline.high and headline.count < _FEW_CASES:
         out.print("An interval with no width means only that these few cases all scored alike.", style="yellow")
 
 
-def _who(summary: Summary) -> str:
+def who(summary: Summary) -> str:
     model = f" with {summary.model}" if summary.model else ""
-    return printable(f"{summary.agent}{model}, toolset {summary.toolset or 'none'}")
+    parts = [
+        f"{summary.agent}{model}",
+        f"toolset {summary.toolset or 'none'}",
+        summary.agent_revision and f"revision {summary.agent_revision}",
+        summary.tags and f"tagged {' '.join(summary.tags)}",
+    ]
+    return printable(", ".join(part for part in parts if part) + "".join(f" ({mark})" for mark in summary.marks))
 
 
 def _cost_line(cost: Cost) -> str:
@@ -75,46 +86,79 @@ def print_summary(summary: Summary) -> None:
     headline = summary.headline
     outcomes = [f"{count} {name.replace('_', ' ')}" for name, count in summary.outcomes.items() if count]
     endings = (", ".join(outcomes) or "none") + (f" ({summary.abstentions} abstained)" if summary.abstentions else "")
-    out.print(_who(summary), style="bold")
-    out.print(f"{several(summary.cases, 'case')} of {summary.suite}, {several(summary.attempts, 'attempt')}: {endings}")
+    out.print(who(summary), style="bold")
+    out.print(printable(summary.citation))
+    out.print(f"{several(summary.attempts, 'attempt')}: {endings}")
     _print_estimates("metric", {key: (key, value) for key, value in summary.metrics.items()}, "mean", headline)
     for facet, parts in summary.breakdowns.items():
         if len(parts) > 1:
             _print_estimates(facet, {name: (headline, metrics[headline]) for name, metrics in parts.items()}, headline)
     out.print()
+    if failures := [f"{n:,} {FAILURE_MODES[mode].lower()}" for mode, n in summary.failure_modes.items() if n]:
+        out.print(f"Failed attempts: {', '.join(failures)}.")
     if repeats := summary.repeatability:
         always = repeats.solved_every_time
         out.print(
-            f"Solved every time: {_number('', always.mean)} ({_interval('', always)}) "
+            f"Solved every time: {number('', always.mean)} ({interval('', always)}) "
             f"of {several(always.count, 'case')}. Flaky cases: {len(repeats.flaky_cases)}."
         )
     if summary.cost.usage.requests or summary.cost.usage.dollars is None:
         out.print(_cost_line(summary.cost))
-    _note_false_certainty(summary.metrics.get(headline))
-    _print_warnings(summary.warnings)
+    note_false_certainty(summary.metrics.get(headline))
+    print_warnings(summary.warnings)
     if headline == "block_coverage":
         out.print(f"For DistDebug-Bench's tables: crosscause distdebug {shlex.quote(summary.run)}", soft_wrap=True)
     out.print(printable(f"Saved in {summary.run}"), soft_wrap=True, style="dim")
 
 
-def _print_warnings(warnings: list[str]) -> None:
+def print_warnings(warnings: list[str], console: Console = out) -> None:
     for warning in warnings:
-        out.print(printable(warning), style="yellow", soft_wrap=True)  # A path in it must stay whole.
+        console.print(printable(warning), style="yellow", soft_wrap=True)  # A path in it must stay whole.
 
 
-def print_comparison(comparison: Comparison) -> None:
-    baseline = comparison.runs[0]
-    out.print(f"Baseline {baseline.run}: {_who(baseline)}", style="bold")
-    _print_warnings(baseline.warnings)
-    for summary, difference in zip(comparison.runs[1:], comparison.differences, strict=True):
-        out.print(f"\n{summary.run}: {_who(summary)}", style="bold")
-        _print_warnings(summary.warnings)
-        table = plain_table("metric", numbers=("difference", "95% interval", "cases", ""))
-        for key, value in difference.metrics.items():
-            if value.count:
-                clear = value.low is not None and value.high is not None and (value.low > 0 or value.high < 0)
-                verdict = ("higher" if (value.mean or 0) > 0 else "lower") if clear else "unclear"
-                cells = (_number(key, value.mean, "+"), _interval(key, value, "+"), str(value.count), verdict)
-                table.add_row(key, *cells, style=None if clear else "dim")
+def print_table(table: ResultsTable, metric: str) -> None:
+    _print_scores(scores_table(table, metric))
+    _print_failures(failures_table(table))
+    usage = table.usage
+    if usage.requests or usage.dollars is None:
+        out.print(f"{several(usage.requests, 'model reply')}, {usage.tokens:,} tokens, cost {dollars(usage.dollars)}.")
+    print_warnings(table.warnings)
+    folder = os.path.commonpath([cell.run for cell in table.runs]) or os.curdir
+    out.print(printable(f"Saved in {folder}"), soft_wrap=True, style="dim")
+
+
+def _print_scores(text: TextTable) -> None:
+    """Columns that do not fit the terminal go on in another table below, since a cut number would mislead."""
+    out.print(printable(text.caption), style="bold")
+    widths = [
+        2 + max(len(part) for part in (heading, *(part for row in text.rows for part in row[place])))
+        for place, heading in enumerate(text.headings)
+    ]
+    pages: list[list[int]] = [[]]
+    for place in range(1, len(widths)):
+        if pages[-1] and sum(widths[n] + 1 for n in (0, *pages[-1], place)) > out.width:
+            pages.append([])
+        pages[-1].append(place)
+    for page in pages:
+        table = plain_table(text.headings[0], numbers=[printable(text.headings[place]) for place in page])
+        for row in text.rows:
+            figures = (Text.assemble(row[n][0], *((f"\n{part}", "dim") for part in row[n][1:])) for n in page)
+            table.add_row(printable(row[0][0]), *figures)
+        out.print()
         out.print(table)
-        _note_false_certainty(difference.metrics.get(summary.headline))
+    out.print()
+
+
+def _print_failures(text: TextTable) -> None:
+    """Each model heads its agents' rows, and headings take two lines, so that the table fits 80 columns."""
+    out.print(text.caption, style="bold")
+    headings = [heading.lower().replace("misat", "misat- ") for heading in text.headings]
+    table = plain_table("", numbers=[heading.replace(" ", "\n") for heading in headings[2:]])
+    table.padding, table.columns[0].overflow = (0, 0, 0, 1), "fold"
+    last_model = None
+    for (model,), agent, *numbers in text.rows:
+        if model != last_model:
+            table.add_row(printable(last_model := model), style="bold")
+        table.add_row(printable(f"  {' '.join(agent)}"), *(Text(n, "dim" if n == "0" else "") for (n,) in numbers))
+    out.print(table)
+    out.print()

@@ -9,6 +9,7 @@ import { reviewScreen } from "viewer/review/screen.js";
 import { currentRoute, href } from "viewer/route.js";
 import { attemptScreen } from "viewer/runs/attempt.js";
 import { attemptsScreen } from "viewer/runs/attempts.js";
+import { compareScreen, sideBySideScreen } from "viewer/runs/compare.js";
 import { runsScreen } from "viewer/runs/screen.js";
 import { button, problem, prose } from "viewer/widgets.js";
 
@@ -17,6 +18,7 @@ const SCREENS = new Map([
   ["cases", { 0: casesScreen, 1: incidentScreen }],
   ["runs", { 0: runsScreen }],
   ["attempts", { 0: attemptsScreen, 2: attemptScreen }],
+  ["compare", { 2: compareScreen, 3: sideBySideScreen }],
   ["queues", { 1: reviewScreen }],
 ]);
 const page = document.getElementById("page");
@@ -27,7 +29,11 @@ let latest = 0;
 
 function sectionsOf({ cases, runs, queues }) {
   return [
-    runs.length > 0 && { title: "Runs", path: ["runs"], holds: ([name]) => name === "runs" || name === "attempts" },
+    runs.length > 0 && {
+      title: "Runs",
+      path: ["runs"],
+      holds: ([name]) => ["runs", "attempts", "compare"].includes(name),
+    },
     cases.length > 0 && {
       title: cases.length === 1 ? "Incident" : "Cases",
       path: cases.length === 1 ? ["cases", cases[0]] : ["cases"],

@@ -6,6 +6,7 @@ import { h, isShortcut } from "viewer/dom.js";
 import { capital, count, dollars, duration, firstLine, percent, plural, readable, spaced } from "viewer/format.js";
 import { href } from "viewer/route.js";
 import { attemptHref, MEANINGS, modelOf, repeatDots, score } from "viewer/runs/common.js";
+import { FAILURE_MODES } from "viewer/runs/sweep.js";
 import { badge, block, button, cause, disclosure, empty, facts, picture, prose, stepper } from "viewer/widgets.js";
 
 const OPEN_AT_FIRST = 30;
@@ -91,6 +92,37 @@ function decisiveGroup(attempt, events, { evidence_ids, text, seen, cited, event
 
 const part = (title, ...content) => h("section.card.stack", h("h2", title), ...content);
 
+function resultBadges({ result, failure }) {
+  const [title, about] = FAILURE_MODES[failure] ?? [];
+  const saysMore = failure && ![result, "other"].includes(failure);
+  return [badge(result), saysMore && h("span.badge", { title: about }, title)];
+}
+
+function transcriptPart(attempt, events, ...preface) {
+  const content = events.length ? h("ol.transcript", events) : empty("The agent called no tool and no model.");
+  return part(`Transcript, ${plural(attempt.calls, "tool call")}`, ...preface, content);
+}
+
+/** An attempt as one of two columns. */
+export function attemptColumn(attempt, side) {
+  const events = transcript(attempt);
+  const groups = attempt.decisive.map((group) => decisiveGroup(attempt, events, group));
+  const name = h("a", { href: attemptHref(attempt.run, attempt.key) }, `${attempt.run} / ${attempt.key}`);
+  return h(
+    ".",
+    h(
+      ".title",
+      h("span.dim", side),
+      h("strong", name),
+      resultBadges(attempt),
+      repeatDots(attempt.run, attempt.repeats, attempt.key),
+    ),
+    part("Answer", answer(attempt)),
+    groups.length > 0 && part("Decisive evidence", h("ul.decisive", groups)),
+    transcriptPart(attempt, events),
+  );
+}
+
 function heading(attempt, pager) {
   const { run, key, usage } = attempt;
   const about = [attempt.agent, modelOf(attempt), `toolset ${attempt.toolset || "none"}`];
@@ -99,7 +131,7 @@ function heading(attempt, pager) {
   return h(
     ".title",
     h("h1", h("a", { href: href(["attempts"], { run }) }, run), h("span.dim", " / "), key),
-    badge(attempt.result),
+    resultBadges(attempt),
     attempt.repeats.length > 1 && repeatDots(run, attempt.repeats, key),
     h("span.dim.where", about.filter(Boolean).join(" · ")),
     h("a.button", { href: href(["cases", attempt.case_key]) }, "Open the incident"),
@@ -145,11 +177,7 @@ async function neighbours({ place: given, ...query }) {
 export async function attemptScreen([run, key], query) {
   const [attempt, { pager, onkey }] = await Promise.all([load(["attempts", run, key]), neighbours(query)]);
   const events = transcript(attempt);
-  const main = part(
-    `Transcript, ${plural(attempt.calls, "tool call")}`,
-    h("p.dim.clamped", attempt.alert),
-    events.length ? h("ol.transcript", events) : empty("The agent called no tool and no model."),
-  );
+  const main = transcriptPart(attempt, events, h("p.dim.clamped", attempt.alert));
   const scrollToMarks = () => {
     for (const mark of main.querySelectorAll("mark:first-of-type")) mark.parentElement.scrollTop = mark.offsetTop - 120;
   };

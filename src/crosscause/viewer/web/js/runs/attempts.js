@@ -4,7 +4,8 @@ import { h } from "viewer/dom.js";
 import { dollars, duration, spaced } from "viewer/format.js";
 import { PagedList } from "viewer/list.js";
 import { go } from "viewer/route.js";
-import { attemptHref, score } from "viewer/runs/common.js";
+import { attemptHref, MARKS, score } from "viewer/runs/common.js";
+import { FAILURE_MODES } from "viewer/runs/sweep.js";
 import { field } from "viewer/table.js";
 import { anyOf, badge, button } from "viewer/widgets.js";
 
@@ -25,6 +26,7 @@ function columns(metric, link) {
   return [
     { ...sorted("Attempt", "key"), cell: (row) => h("a.mono", { href: link(row), tabindex: -1 }, row.key) },
     sorted("Run", "run", "minor"),
+    MARKS,
     { ...sorted("Result", "result"), cell: (row) => badge(row.result) },
     metric && {
       title: metric,
@@ -32,6 +34,7 @@ function columns(metric, link) {
       cell: (row) => score(metric, row.scores[metric], 0),
       class: "number",
     },
+    { ...sorted("Failure", "failure", "minor"), cell: (row) => FAILURE_MODES[row.failure]?.[0] },
     sorted("Answer", "answer", "mono wrap"),
     sorted("Label", "truth", "mono wrap"),
     sorted("Family", "family", "minor"),

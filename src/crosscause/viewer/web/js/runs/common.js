@@ -4,6 +4,7 @@ import { h, percentOf } from "viewer/dom.js";
 import { NOTHING, percent } from "viewer/format.js";
 import { href } from "viewer/route.js";
 import { exportButtons, table } from "viewer/table.js";
+import { badge } from "viewer/widgets.js";
 
 export const MEANINGS = {
   exact: "The causes equal the label's in component, layer and type",
@@ -34,12 +35,17 @@ export function interval(metric, { low, high }) {
   return low === null ? "no interval" : `${score(metric, low, 0)} to ${score(metric, high, 0)}`;
 }
 
+export const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
+
 export const attemptsHref = (run, filters) => href(["attempts"], { run: run.key, ...filters });
 export const attemptHref = (runKey, key, query) => href(["attempts", runKey, key], query);
 
 export function toAttempts(run, filters, content, attributes = {}) {
   return h("a.figure", { href: attemptsHref(run, filters), ...attributes }, content);
 }
+
+export const tile = (run, filters, text, heat, attributes) =>
+  toAttempts(run, filters, text, { class: "tile", style: { "--heat": heat }, ...attributes });
 
 /** The mean and its 95% interval, on a scale from 0 to 100%. */
 export function intervalBar({ mean, low, high }, classes) {
@@ -55,7 +61,13 @@ export function percentAxis() {
 /** An outside agent may use a model of its own, so only ours can be said to use none. */
 export const modelOf = (run) => run.model ?? (run.model_free && "no model");
 
-export const RUN = { title: "Run", value: (run) => run.key, cell: (run) => toAttempts(run, {}, run.key), class: "run" };
+/** What must be known to read a run's scores, such as "incomplete". It goes wherever they go, exports included. */
+export const marks = (run) => run.marks.map((mark) => badge("note", mark));
+export const MARKS = { title: "Marks", value: (run) => run.marks.join("; "), hidden: true };
+export const RUN = [
+  { title: "Run", value: (run) => run.key, cell: (run) => [toAttempts(run, {}, run.key), marks(run)], class: "run" },
+  MARKS,
+];
 
 /** Columns that give an estimate in full to an export. */
 export function exportedEstimate(title, estimateOf) {

@@ -67,7 +67,7 @@ export function accuracyAgainstCost(given) {
   }));
   const tools = [
     choice("Cost in", Object.entries(COSTS), (unit) => fill(plot, scatter(runs, unit)), first),
-    exportButtons("accuracy-against-cost", [RUN, ...exportedEstimate("Score", estimateOf), ...costs], () => runs),
+    exportButtons("accuracy-against-cost", [...RUN, ...exportedEstimate("Score", estimateOf), ...costs], () => runs),
   ];
   return runs.length > 0 && card("Accuracy against cost", "Up and to the left is better.", tools, plot);
 }

@@ -4,20 +4,19 @@ import { load } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
 import { count, NOTHING, percent, plural } from "viewer/format.js";
 import { currentRoute, remember } from "viewer/route.js";
-import { card, exportedEstimate, interval, RUN, tableCard, toAttempts } from "viewer/runs/common.js";
+import { card, exportedEstimate, interval, RUN, tableCard, tile } from "viewer/runs/common.js";
 import { choice, empty, problem } from "viewer/widgets.js";
 
 const ARROW = " → ";
 const MOST_LEVEL_HEADINGS = 12;
 const PARTS = ["type", "layer", "component"];
+// These answers say that the app is not at fault, so they score as right on a healthy case.
+const CLEAR_THE_APP = ["(stale test)", "(test fault)", "(setup fault)"];
 const FACETS = {
   family: "How the fault was made.",
   app: "The app in which it was made.",
   needs: "The side of the evidence without which a case looks like another.",
 };
-
-const tile = (run, filters, text, heat, attributes) =>
-  toAttempts(run, filters, text, { class: "tile", style: { "--heat": heat }, ...attributes });
 
 function heatMap(facet, given, partsOf) {
   const runs = given.filter((run) => run.metrics[run.headline].count);
@@ -33,7 +32,7 @@ function heatMap(facet, given, partsOf) {
     };
     return [{ title: value, cell, class: "heat" }, ...exportedEstimate(value, estimateOf)];
   };
-  return values.length > 0 && tableCard(`By ${facet}`, FACETS[facet], [RUN, ...values.flatMap(column)], runs);
+  return values.length > 0 && tableCard(`By ${facet}`, FACETS[facet], [...RUN, ...values.flatMap(column)], runs);
 }
 
 export function heatMaps(runs) {
@@ -66,7 +65,8 @@ function matrix(run, part, tools) {
       const element = tile(run, { confusion: found.cell }, count(found.attempts), found.attempts / inRow, {
         title: `${truth}${ARROW}${answer}`,
       });
-      element.classList.add(truth === answer ? "diagonal" : "mistaken");
+      const right = truth === answer || (truth === "healthy" && CLEAR_THE_APP.includes(answer));
+      element.classList.add(right ? "diagonal" : "mistaken");
       return element;
     };
     return {

@@ -2,23 +2,24 @@
 
 import { h, percentOf } from "viewer/dom.js";
 import { count, dollars, NOTHING, percent, plural, spaced } from "viewer/format.js";
+import { href } from "viewer/route.js";
 import {
   exportedEstimate,
   fullWidth,
   interval,
   intervalBar,
+  MARKS,
   MEANINGS,
   modelOf,
   percentAxis,
-  RUN,
+  points,
   score,
   tableCard,
   toAttempts,
 } from "viewer/runs/common.js";
-import { badge, prose } from "viewer/widgets.js";
+import { badge } from "viewer/widgets.js";
 
 const place = ({ standing }) => (standing.rank === null ? NOTHING : `${standing.tied ? "=" : ""}${standing.rank}`);
-const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
 
 function gap({ standing: { against, difference } }) {
   if (!difference || difference.mean === null) return null;
@@ -27,12 +28,12 @@ function gap({ standing: { against, difference } }) {
 }
 
 function who(run) {
-  const about = [run.agent !== run.key && run.agent, modelOf(run)].filter(Boolean).join(" · ");
+  const about = [run.agent !== run.key && run.agent, modelOf(run), run.agent_revision].filter(Boolean).join(" · ");
   return [
-    RUN.cell(run),
-    run.standing.note && badge("note", run.standing.note),
-    !run.complete && run.standing.note !== "incomplete" && badge("note", "incomplete"),
-    h(".dim.small", about),
+    toAttempts(run, {}, run.key),
+    run.standing.notes.map((note) => badge("note", note)),
+    run.tags.map((tag) => h("span.badge.tag", tag)),
+    h(".dim.small", { title: about }, about),
   ];
 }
 
@@ -53,7 +54,12 @@ function unanswered(run) {
   return results.map(([result, n]) => h(".small", toAttempts(run, { result }, `${count(n)} ${spaced(result)}`)));
 }
 
-export function leaderboard(runs) {
+/** Opens on the newest run, against the one before it. */
+function compareLink(order) {
+  return order.length > 1 && h("a.button", { href: href(["compare", ...order.slice(-2)]) }, "Compare runs");
+}
+
+export function leaderboard({ runs, order }) {
   const headline = runs[0].headline;
   const estimate = (run) => run.metrics[run.headline];
   const figure = (title, value, text = count, filters = {}) => ({
@@ -62,6 +68,7 @@ export function leaderboard(runs) {
     cell: (run) => toAttempts(run, filters, text(value(run))),
     class: "number",
   });
+  const exported = (name) => ({ title: name, value: (run) => run[name], hidden: true });
   const mean = (run) => [
     toAttempts(run, { scores: run.headline }, h("strong", percent(estimate(run).mean))),
     h(".dim.small", interval(run.headline, estimate(run))),
@@ -69,8 +76,10 @@ export function leaderboard(runs) {
   const columns = [
     { title: "#", cell: place, class: "place" },
     { title: "Place", value: (run) => run.standing.rank, hidden: true },
-    { ...RUN, cell: who },
-    ...["agent", "model"].map((name) => ({ title: name, value: (run) => run[name], hidden: true })),
+    { title: "Run", value: (run) => run.key, cell: who, class: "run" },
+    ...["agent", "model", "agent_revision", "citation"].map(exported),
+    { ...MARKS, value: (run) => run.standing.notes.join("; ") },
+    { title: "Tags", value: (run) => run.tags.join("; "), hidden: true },
     { title: headline, about: MEANINGS[headline], cell: mean, class: "number" },
     ...exportedEstimate(headline, estimate),
     {
@@ -95,13 +104,8 @@ export function leaderboard(runs) {
     return run.standing.rank === null ? "unranked" : run.standing.tied && (first ? "tied" : "tied continued");
   };
   const about = "Mean and 95% interval. Runs share a place (=) until one is clearly behind them all, case by case.";
-  const card = tableCard("Leaderboard", about, columns, runs, { rowClass });
+  const card = tableCard("Leaderboard", about, columns, runs, { rowClass, tools: compareLink(order) });
   card.classList.add("leaderboard", "full");
-  const uneven = new Set(runs.filter((run) => run.cases).map((run) => run.cases)).size > 1;
-  card.append(
-    uneven ? h("p.notice.warn", "These runs cover different cases, so their means do not compare directly.") : "",
-    ...runs.flatMap((run) => run.warnings.map((text) => h("p.notice.warn", h("strong", run.key), ": ", prose(text)))),
-  );
   return card;
 }
 
@@ -116,7 +120,8 @@ export function allMetrics(runs) {
         h(".dim.small", `${interval(metric, estimate)}, n=${estimate.count}`),
       ];
     };
-    return [{ title: run.key, cell, class: "number" }, ...exportedEstimate(run.key, (metric) => run.metrics[metric])];
+    const title = [run.key, ...run.marks.map((mark) => `(${mark})`)].join(" ");
+    return [{ title, cell, class: "number" }, ...exportedEstimate(title, (metric) => run.metrics[metric])];
   };
   const name = {
     title: "Metric",

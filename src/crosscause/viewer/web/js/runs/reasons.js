@@ -38,7 +38,7 @@ export function funnel(runs) {
     return { ...figure(title, stage), cell, class: "stage" };
   };
   const columns = [
-    RUN,
+    ...RUN,
     figure("Attempts", "attempted", "On cases that have decisive evidence"),
     step("Saw it all", "seen"),
     step("and cited it", "cited"),
@@ -67,7 +67,7 @@ export function coverage(runs) {
   };
   const bars = (run) =>
     levels.map((level) => h(".scale-of-scores.thin", intervalBar(estimate(run, level), `of-${level}`)));
-  const columns = [RUN, { title: percentAxis(), cell: bars, class: "bar" }, ...levels.flatMap(column)];
+  const columns = [...RUN, { title: percentAxis(), cell: bars, class: "bar" }, ...levels.flatMap(column)];
   const about = "Finding the file is easier than finding the lines in it.";
   return rows.length > 0 && tableCard("File against block coverage", about, columns, rows);
 }
@@ -90,7 +90,7 @@ export function flakyCases(runs) {
     }),
   ];
   const columns = [
-    RUN,
+    ...RUN,
     { title: "Repeats", value: (run) => run.repeats, class: "number" },
     {
       title: "Solved every time",

@@ -7,14 +7,24 @@ import { accuracyAgainstCost } from "viewer/runs/cost.js";
 import { confusion, heatMaps } from "viewer/runs/grids.js";
 import { allMetrics, leaderboard } from "viewer/runs/leaderboard.js";
 import { coverage, flakyCases, funnel } from "viewer/runs/reasons.js";
+import { failureModes, modelsByAgents } from "viewer/runs/sweep.js";
+import { prose } from "viewer/widgets.js";
 
-function suite({ name, cases, runs }) {
-  const about = `${plural(runs.length, "run")} on a suite of ${plural(cases, "case")}. Every number leads to its attempts.`;
+function suite(board) {
+  const { name, citation, runs, warnings } = board;
+  const about = `${plural(runs.length, "run")} on ${citation}. Every number leads to its attempts.`;
   return [
     h(".title", h("h1", name), h("span.dim", about)),
     h(
       ".cards",
-      leaderboard(runs),
+      warnings.length > 0 &&
+        h(
+          ".full.stack",
+          warnings.map((text) => h("p.notice.warn", prose(text))),
+        ),
+      modelsByAgents(board),
+      leaderboard(board),
+      failureModes(board),
       heatMaps(runs),
       accuracyAgainstCost(runs),
       funnel(runs),

@@ -1,0 +1,164 @@
+"""The results table as text: its cells, and Markdown, LaTeX and CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from crosscause.markdown import escaped, one_line
+from crosscause.plurals import several
+from crosscause.review.spreadsheet import guarded
+from crosscause.runs.table import Cell, ResultsTable
+from crosscause.scoring.failures import FAILURE_MODES
+from crosscause.scoring.intervals import Estimate
+from crosscause.scoring.journey import COUNTS
+
+_SHOWN_IF_ANY = ("abstained", "other")
+_SMALL_NUMBER = re.compile(r"[1-9][0-9]{0,5}")  # such as a suite's version, which a spreadsheet shows as it is
+_ABOUT_A_RUN = (
+    *("agent", "model", "toolset", "agent_hash", "agent_revision"),
+    *("suite", "suite_version", "suite_hash", "split", "repeats", "cases", "attempts"),
+)
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+_LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
+
+
+class TextTable(NamedTuple):
+    """A cell is a list of parts, which the terminal puts on separate lines."""
+
+    caption: str
+    headings: list[str]
+    rows: list[list[list[str]]]
+    text_columns: int
+    """The columns after these hold numbers."""
+
+
+def _figure(cell: Cell | None, metric: str) -> list[str]:
+    if cell is None:
+        return [""]
+    value, scale = cell.metrics.get(metric, Estimate()), 1 if metric in COUNTS else 100
+    parts = ["-" if value.mean is None else f"{scale * value.mean:.1f}"]
+    if value.low is not None and value.high is not None:
+        parts.append(f"[{scale * value.low:.1f}, {scale * value.high:.1f}]")
+    return parts + [f"({mark})" for mark in cell.marks]
+
+
+def scores_table(table: ResultsTable, metric: str) -> TextTable:
+    toolsets = dict.fromkeys((cell.column, cell.toolset or "none") for cell in table.runs)
+    named = ", ".join(toolset if toolset == column else f"{toolset} for {column}" for column, toolset in toolsets)
+    repeats = " or ".join(map(str, sorted({cell.repeats for cell in table.runs})))
+    caption = (
+        f"{metric}{'' if metric in COUNTS else ' in %'} with its 95% interval, on {table.citation}. "
+        f"Attempts per case: {repeats}. Toolsets: {named}."
+    )
+    rows = [[[row], *(_figure(table.cell(row, column), metric) for column in table.columns)] for row in table.rows]
+    return TextTable(caption, ["Model", *table.columns], rows, text_columns=1)
+
+
+def failures_table(table: ResultsTable) -> TextTable:
+    modes = [
+        mode
+        for mode in FAILURE_MODES
+        if mode not in _SHOWN_IF_ANY or any(cell.failure_modes[mode] for cell in table.runs)
+    ]
+
+    def line(cell: Cell) -> list[list[str]]:
+        scored = cell.attempts - cell.outcomes["infrastructure_error"]
+        failed = f"{sum(cell.failure_modes.values()):,} of {scored:,}"
+        agent = [cell.column, *(f"({mark})" for mark in cell.marks)]
+        return [[cell.row], agent, [failed], *([f"{cell.failure_modes[mode]:,}"] for mode in modes)]
+
+    headings = ["Model", "Agent", "Failed", *(FAILURE_MODES[mode] for mode in modes)]
+    return TextTable("Failed attempts, by failure mode.", headings, list(map(line, _in_order(table))), text_columns=2)
+
+
+def _in_order(table: ResultsTable) -> list[Cell]:
+    return sorted(table.runs, key=lambda cell: (table.rows.index(cell.row), table.columns.index(cell.column)))
+
+
+def as_markdown(table: ResultsTable, metric: str) -> str:
+    def line(cells: list[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    def lines(text: TextTable) -> Iterator[str]:
+        yield from (escaped(one_line(text.caption)), "", line([escaped(one_line(name)) for name in text.headings]))
+        yield line(["---"] * text.text_columns + ["---:"] * (len(text.headings) - text.text_columns))
+        for row in text.rows:
+            cells = [one_line(" ".join(parts)) for parts in row]
+            yield line([*map(escaped, cells[: text.text_columns]), *cells[text.text_columns :]])
+        yield ""
+
+    return "\n".join([*lines(scores_table(table, metric)), *lines(failures_table(table))])
+
+
+def as_latex(table: ResultsTable, metric: str) -> str:
+    def plain(text: str) -> str:
+        return re.sub(r"[\\~^|<>\[\]*&%$#_{}]", lambda found: _LATEX[found[0]], one_line(text))
+
+    def lines(text: TextTable) -> Iterator[str]:
+        columns = "l" * text.text_columns + "r" * (len(text.headings) - text.text_columns)
+        yield from (r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{plain(text.caption)}}}")
+        yield from (rf"\begin{{tabular}}{{{columns}}}", r"\toprule")
+        yield from (" & ".join(map(plain, text.headings)) + r" \\", r"\midrule")
+        for row in text.rows:
+            cells = [" ".join(parts) for parts in row]
+            yield " & ".join([*map(plain, cells[: text.text_columns]), *cells[text.text_columns :]]) + r" \\"
+        yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}", "")
+
+    return "\n".join(
+        [r"% Needs \usepackage{booktabs}", *lines(scores_table(table, metric)), *lines(failures_table(table))]
+    )
+
+
+def as_csv(table: ResultsTable, metric: str) -> str:
+    """A row for each run, with every metric and `metric` first. Scores are shares from 0 to 1."""
+    measured = (key for cell in table.runs for key, value in cell.metrics.items() if value.count)
+    metrics = list(dict.fromkeys([metric, *measured]))
+
+    def record(cell: Cell) -> dict[str, str | float | None]:
+        return {
+            "run": cell.name,
+            "row": cell.row,
+            "column": cell.column,
+            **{name: getattr(cell, name) for name in _ABOUT_A_RUN},
+            "marks": "; ".join(cell.marks),
+            "tags": "; ".join(cell.tags),
+            **{
+                key if part == "mean" else f"{key}_{part}": value
+                for key in metrics
+                for part, value in cell.metrics.get(key, Estimate())
+            },
+            **cell.failure_modes,
+            "tokens": cell.cost.usage.tokens,
+            "dollars": cell.cost.usage.dollars,
+        }
+
+    return rows_as_csv(list(map(record, _in_order(table))))
+
+
+def rows_as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Text gets an apostrophe if a spreadsheet would run or convert it. Numbers never do."""
+
+    def cell(value: Any) -> Any:
+        return guarded(value) if isinstance(value, str) and not _SMALL_NUMBER.fullmatch(value) else value
+
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerows([rows[0], *(map(cell, row.values()) for row in rows)])
+    return text.getvalue()
+
+
+FORMATS: dict[str, Callable[[ResultsTable, str], str]] = {"markdown": as_markdown, "latex": as_latex, "csv": as_csv}
+
+
+def pack_readme(table: ResultsTable) -> str:
+    runs = several(len(table.runs), "run")
+    return (
+        f"# Crosscause results on {escaped(one_line(table.citation))}\n\n{as_markdown(table, table.headline)}\n"
+        f"This folder holds {runs} with every attempt, and the cases and labels that they were scored on. "
+        "`scores.json` holds the figures.\n\n"
+        "To compute them again, install Crosscause and run `crosscause score .` here. "
+        "To read the attempts, run `crosscause view .`\n"
+    )
