@@ -23,8 +23,7 @@ from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.runs.inspect_bridge import InspectModel, as_tool
 from crosscause.runs.plan import Evaluation, plan
-from crosscause.scoring.journey import score_attempt
-from crosscause.scoring.summary import headline_of
+from crosscause.scoring.journey import headline_of, score_attempt
 from crosscause.tools.toolbox import Toolbox
 from crosscause.tools.toolset import Toolset
 

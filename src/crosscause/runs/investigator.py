@@ -10,13 +10,13 @@ from typing import Any
 from crosscause.agents.budget import Purse
 from crosscause.agents.conduct import conduct
 from crosscause.agents.journal import Journal, usage_of
-from crosscause.agents.keys import keep_secret
 from crosscause.agents.messages import Responder
 from crosscause.agents.registry import find_agent
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.attempt import Attempt, attempt_key
 from crosscause.cases.case import Case
 from crosscause.cases.label import Label
+from crosscause.redaction.keys import keep_secret
 from crosscause.runs.settings import RunSettings
 from crosscause.tools.toolbox import Toolbox
 

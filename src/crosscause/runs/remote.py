@@ -16,12 +16,12 @@ from typing import Any
 from crosscause.agents.budget import Purse
 from crosscause.agents.endings import InfrastructureError
 from crosscause.agents.journal import Event, Journal, charges_in, parse_events, usage_of
-from crosscause.agents.keys import without_keys
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, Usage
 from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
+from crosscause.redaction.keys import without_keys
 from crosscause.runs.agent_version import AgentVersion, agent_version
 from crosscause.runs.cluster import pack, unpack
 from crosscause.runs.investigator import Investigator, Job

@@ -9,12 +9,12 @@ from typing import Any
 from pydantic import Field, field_serializer
 
 from crosscause.agents.budget import Limits
-from crosscause.agents.keys import masked, masked_command
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.registry import COMMAND
 from crosscause.cases.suite import BUNDLED, Suite
 from crosscause.cases.taxonomy import Strict
 from crosscause.ingest.distdebug import benchmark_folder
+from crosscause.redaction.keys import masked, masked_command
 from crosscause.runs.agent_version import AgentVersion
 
 THIS_RELEASE = version("crosscause")

@@ -11,11 +11,11 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from crosscause.agents.journal import Event, parse_events
-from crosscause.agents.keys import without_keys
 from crosscause.cases.attempt import Attempt
 from crosscause.errors import InputError
 from crosscause.files import append_line, portable_path, read_model, write_model
 from crosscause.files.outputs import RUN, OutputFolder, check_output
+from crosscause.redaction.keys import without_keys
 from crosscause.runs.settings import FORMAT_VERSION, THIS_RELEASE, RunSettings
 
 SETTINGS = "run.json"
