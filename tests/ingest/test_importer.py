@@ -6,7 +6,7 @@ import random
 import pytest
 
 from crosscause.errors import InputError
-from crosscause.ingest.importer import import_case
+from crosscause.ingest.importer import CaseInputs, import_case, import_cases
 from tests.support.damage import damaged, read_and_check
 from tests.support.exports import entry, har, lines, one_of_each, runner_trace, zipped
 
@@ -53,3 +53,33 @@ def test_an_earlier_case_is_not_evidence(imported, tmp_path):
     assert [file.format for file in report.files] == ["har"]
     with pytest.raises(InputError, match="is a case already"):
         import_case([earlier], tmp_path / "of a case")
+
+
+def test_shared_files_are_read_once_and_reach_every_case_masked(tmp_path):
+    token = "u7Qx2Lp9Rt4Vb6NmK3s8"
+    sent = entry()
+    sent["request"]["headers"] = [{"name": "Authorization", "value": f"Bearer {token}"}]
+    files = {"a.har": lines(har(entry())), "b.har": lines(har(sent)), "c.zip": "broken", "c.log": "own line"}
+    files |= {"cart.log": f"2026-01-01T12:00:00Z ERROR refused {token}", "good.log": "fine", "code/a.py": "a = 1"}
+    files |= {"changes.csv": "time,service,summary\n2026-01-01T11:00:00Z,stock,release 7"}
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    tests = [
+        CaseInputs([tmp_path / "a.har"], tmp_path / "a", [tmp_path / "a.har"], shared_healthy=True),
+        CaseInputs([tmp_path / "b.har"], tmp_path / "b", [tmp_path / "a.har"]),
+        CaseInputs([tmp_path / "c.zip", tmp_path / "c.log"], tmp_path / "c", amend=lambda _: None),
+    ]
+    shared, said = [tmp_path / "cart.log", tmp_path / "changes.csv"], []
+    imported = import_cases(
+        tests, shared, tmp_path / "code", progress=lambda *what: said.append(what[0]), shared_healthy=[tmp_path / "good.log"]
+    )
+    assert said.count("Reading cart.log") == 1
+    for case, report in imported:
+        case.verify()
+        [log] = case.evidence.logs.select("service = 'cart'")
+        assert log.message.startswith("ERROR refused *") and case.path("source/a.py").read_text() == "a = 1"
+        assert {"cart", "stock"} <= {component.name for component in case.manifest.components}
+        assert report.counts["changes"] == len(case.evidence.changes) == 1
+    assert [report.counts["logs"] for _, report in imported] == [len(case.evidence.logs) for case, _ in imported] == [1, 1, 2]
+    assert [case.healthy and len(case.healthy.logs) for case, _ in imported] == [1, 0, None]

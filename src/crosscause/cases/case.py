@@ -2,7 +2,7 @@
 
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -129,9 +129,16 @@ class Case:
 
 
 @contextmanager
-def new_case(folder: Path, manifest: Manifest) -> Iterator[Path]:
-    """Yield a draft folder to fill. It is hashed and becomes the case only if the block ends well."""
+def new_case(folder: Path, manifest: Manifest, digests: Mapping[Path, str] | None = None) -> Iterator[Path]:
+    """Yield a draft folder to fill. It is hashed and becomes the case only if the block ends well.
+
+    `digests` may hold the hashes of some of its files by then.
+    """
     with new_folder(folder) as draft:
         yield draft
-        files = {path.relative_to(draft).as_posix(): sha256_of(path) for path in draft.rglob("*") if path.is_file()}
+        files = {
+            path.relative_to(draft).as_posix(): (digests or {}).get(path) or sha256_of(path)
+            for path in draft.rglob("*")
+            if path.is_file()
+        }
         write_model(draft / MANIFEST, manifest.model_copy(update={"files": dict(sorted(files.items()))}))

@@ -86,6 +86,14 @@ SecretNames = Annotated[
         "--secret-name", metavar="NAME", help="One more header, parameter or field to mask.", rich_help_panel=_SECRETS
     ),
 ]
+KeepScreenshots = Annotated[
+    bool,
+    typer.Option(
+        "--keep-screenshots",
+        help="Keep screenshots in which a secret can be read. Otherwise they are covered.",
+        rich_help_panel=_SECRETS,
+    ),
+]
 
 
 def with_import_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -113,6 +121,7 @@ def import_options(
     components: Components = None,
     public_cookies: PublicCookies = None,
     secret_names: SecretNames = None,
+    keep_screenshots: KeepScreenshots = False,
 ) -> "ImportOptions":
     from crosscause.ingest.components import read_components
     from crosscause.ingest.options import ImportOptions
@@ -127,6 +136,7 @@ def import_options(
         components=read_components(components) if components else (),
         public_cookies=_split(public_cookies),
         secret_names=_split(secret_names),
+        keep_screenshots=keep_screenshots,
     )
     captured_at_ns = TimeReader(options).read(captured_at)
     if captured_at and not captured_at_ns:

@@ -12,12 +12,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any, cast
 
 import zstandard
 
 from crosscause.files import encodable
+from crosscause.files.scratch import scratch_folder
 from crosscause.ingest import limits
 from crosscause.ingest.limits import MIB
 from crosscause.ingest.report import Unusable
@@ -112,7 +112,7 @@ class Unpacker:
 
     def _copy(self, read: Callable[[int], bytes], consumed: Callable[[], int] | None = None) -> tuple[Path, bool]:
         """The ratio is checked as the data flows, so that a large bomb is refused as quickly as a small one."""
-        path = Path(self.cleanup.enter_context(TemporaryDirectory(prefix="crosscause-"))) / "content"
+        path = self.cleanup.enter_context(scratch_folder()) / "content"
         with path.open("wb") as copy:
             try:
                 while block := read(MIB):

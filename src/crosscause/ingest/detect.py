@@ -4,12 +4,11 @@ import json
 import re
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from crosscause.errors import InputError
 from crosscause.files import MAX_DOCUMENT_BYTES, decode_text, read_document
+from crosscause.files.scratch import scratch_folder
 from crosscause.ingest.archives import without_compression_suffix
 from crosscause.ingest.documents import export_reader, reader_for
 from crosscause.ingest.formats import opensearch, otlp, prometheus, tabular
@@ -104,8 +103,8 @@ def _read_text(head: str, reading: Reading) -> None:
 def _yaml(reading: Reading) -> Any:
     if reading.source.size > MAX_DOCUMENT_BYTES:
         raise Unusable(f"YAML is limited to {MAX_DOCUMENT_BYTES // 2**20} MiB. Save it as JSON.")
-    with TemporaryDirectory(prefix="crosscause-") as scratch:
-        copy = Path(scratch, "document.yaml")
+    with scratch_folder() as scratch:
+        copy = scratch / "document.yaml"
         copy.write_bytes(reading.source.document())
         try:
             return shallow(read_document(copy))

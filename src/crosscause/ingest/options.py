@@ -29,6 +29,8 @@ class ImportOptions:
     """Names or glob patterns of cookies whose values are no secret."""
     secret_names: Sequence[str] = ()
     """More names of headers, parameters and fields whose values are secret."""
+    keep_screenshots: bool = False
+    """Keep screenshots in which a secret can be read."""
     components: Sequence[Component] = ()
     alert: str | None = None
     case_id: str | None = None

@@ -37,7 +37,7 @@ def command(
     from crosscause.viewer.terminal.console import progress_bar
     from crosscause.viewer.terminal.imports import show_import
 
-    check_output(out, NEW_FOLDER, [*paths, *(healthy or ())])
+    check_output(out, NEW_FOLDER, [*paths, *(healthy or ()), source])
     options = replace(options, alert=alert, case_id=case_id)
     with progress_bar() as progress:
         case, report = import_case(paths, out, healthy or (), source, options, progress)
