@@ -72,7 +72,11 @@ def test_shared_files_are_read_once_and_reach_every_case_masked(tmp_path):
     ]
     shared, said = [tmp_path / "cart.log", tmp_path / "changes.csv"], []
     imported = import_cases(
-        tests, shared, tmp_path / "code", progress=lambda *what: said.append(what[0]), shared_healthy=[tmp_path / "good.log"]
+        tests,
+        shared,
+        tmp_path / "code",
+        progress=lambda *what: said.append(what[0]),
+        shared_healthy=[tmp_path / "good.log"],
     )
     assert said.count("Reading cart.log") == 1
     for case, report in imported:
@@ -81,5 +85,9 @@ def test_shared_files_are_read_once_and_reach_every_case_masked(tmp_path):
         assert log.message.startswith("ERROR refused *") and case.path("source/a.py").read_text() == "a = 1"
         assert {"cart", "stock"} <= {component.name for component in case.manifest.components}
         assert report.counts["changes"] == len(case.evidence.changes) == 1
-    assert [report.counts["logs"] for _, report in imported] == [len(case.evidence.logs) for case, _ in imported] == [1, 1, 2]
+    assert (
+        [report.counts["logs"] for _, report in imported]
+        == [len(case.evidence.logs) for case, _ in imported]
+        == [1, 1, 2]
+    )
     assert [case.healthy and len(case.healthy.logs) for case, _ in imported] == [1, 0, None]

@@ -82,5 +82,3 @@ def refuse_unusable(files: list[FileReport], paths: Sequence[Path], redactor: Re
 def _listed(lines: list[str]) -> str:
     more = [f"and {len(lines) - _MOST_LISTED:,} more"] if len(lines) > _MOST_LISTED else []
     return "".join(f"\n  {line}" for line in [*lines[:_MOST_LISTED], *more])
-
-

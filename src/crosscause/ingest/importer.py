@@ -156,13 +156,17 @@ class _Import:
         for shares in (True, False):
             places = [place for place, test in enumerate(tests) if test.healthy and test.shared_healthy == shares]
             paths = [tests[place].healthy for place in places]
-            for place, run in zip(places, self.read_runs(paths, shared if shares else (), [None] * len(paths)), strict=True):
+            for place, run in zip(
+                places, self.read_runs(paths, shared if shares else (), [None] * len(paths)), strict=True
+            ):
                 runs[place] = run
                 for file in run.all_files:
                     file.healthy = True
         return runs
 
-    def write(self, out: Path, manifest: Manifest, run: _Run, healthy: _Run | None, source: Path | None) -> ImportReport:
+    def write(
+        self, out: Path, manifest: Manifest, run: _Run, healthy: _Run | None, source: Path | None
+    ) -> ImportReport:
         digests: dict[Path, str] = {}
         with new_case(out, manifest, digests) as draft:
             evidence, linked = self._freeze(run, draft / "evidence", digests)
@@ -274,7 +278,7 @@ def _report(files: list[FileReport], counts: dict[str, int], recording: Recordin
         report.warnings.append(f"{in_both[0]} was read as both the failing and the healthy run. Keep the two apart.")
     if covered := redactor.covered_screenshots:
         report.warnings.append(
-            f"Covered {several(covered, 'screenshot')}, because the page showed a secret. --keep-screenshots keeps them."
+            f"Covered {several(covered, 'screenshot')} where the page showed a secret. --keep-screenshots keeps them."
         )
     elif recording.screenshots and not recording.dom:
         report.warnings.append(
