@@ -50,13 +50,29 @@ def test_a_corrected_label_is_noticed(checkout):
         ("bugs/leased/5120/blocks.json", '[{"file": "a", "start_line": true}]', "no whole number as `start_line`"),
         ("bugs/leased/5120/blocks.json", "{}", "list of blocks"),
         ("bugs/leased/5120/report.json", '{"title": "t"}', "no `branch`"),
-        ("systems.json", "{}", "no `url` for leased"),
+        ("bugs/leased/5120/report.json", '{"title": ', "JSON"),
     ],
 )
-def test_damage_is_named(checkout, name, content, message):
+def test_a_damaged_bug_is_named_and_skipped(checkout, name, content, message):
     (checkout / "benchmark" / name).write_text(content)
-    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+    suite = open_suite(checkout)
+    assert select_bugs(suite, ["leased"]) == select_bugs(suite, ["leased-4417"]) == suite.case_ids
+    assert len(suite.skipped) == 1
+    with pytest.raises(InputError, match=f"leased-5120: .*{name}.*{message}"):
+        select_bugs(suite, ["leased-5120"])
+
+
+def test_a_checkout_with_no_readable_bug_is_refused(checkout):
+    (checkout / "benchmark/systems.json").write_text("{}")
+    with pytest.raises(InputError, match="no `url` for leased"):
         open_suite(checkout)
+
+
+def test_a_report_needs_no_title(checkout):
+    report = {"title": "", "description": "Leases end early.", "branch": "v1"}
+    (checkout / "benchmark/bugs/leased/5120/report.json").write_text(json.dumps(report))
+    suite = open_suite(checkout)
+    assert suite.case(*select_bugs(suite, ["leased-5120"])).manifest.alert == "Title: \n\nLeases end early."
 
 
 def test_the_real_sample(shared_data):

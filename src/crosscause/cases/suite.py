@@ -45,6 +45,8 @@ def _index(name: str, cases: Mapping[str, str], version: str = "1") -> Index:
 class Suite:
     def __init__(self, folder: Path, index: Index) -> None:
         self.folder, self.index = folder, index
+        self.skipped: list[str] = []
+        """Of another benchmark that is read as a suite: one message for each of its cases that could not be read."""
 
     @classmethod
     def open(cls, place: str | Path = "core") -> "Suite":

@@ -43,8 +43,11 @@ def open_suite(place: str | Path) -> Suite:
 
 
 def open_benchmark(folder: Path) -> Suite:
-    """The checkout is only read. Its suite is kept in the cache, and made again when the checkout changes."""
-    bugs = _read_bugs(folder)
+    """The checkout is only read. Its suite is kept in the cache, and made again when the checkout changes.
+
+    A bug that cannot be read is left out, and named in the suite's `skipped`.
+    """
+    bugs, skipped = _read_bugs(folder)
     contents = [
         (bug.manifest.model_dump(), bug.label.model_dump(), [(path.name, sha256_of(path)) for path in bug.attachments])
         for bug in bugs
@@ -54,7 +57,9 @@ def open_benchmark(folder: Path) -> Suite:
         if not home.exists():
             with new_folder(home) as draft:
                 _write_suite(bugs, draft / "distdebug-bench")
-    return Suite.open(home / "distdebug-bench")
+    suite = Suite.open(home / "distdebug-bench")
+    suite.skipped = skipped
+    return suite
 
 
 def bug_name(label: Label | None) -> str | None:
@@ -73,6 +78,9 @@ def select_bugs(suite: Suite, names: Iterable[str]) -> list[str]:
     for name in names:
         found = [case_id for bug, case_id in bugs.items() if name.lower() in (bug, bug.rpartition("-")[0])]
         if bugs and not found and name not in suite.index.cases:
+            for message in suite.skipped:
+                if message.lower().startswith((f"{name.lower()}:", f"{name.lower()}-")):
+                    raise InputError(message)
             systems = sorted({bug.rpartition("-")[0] for bug in bugs})
             raise InputError(unknown_name("bug or system", name, [*systems, *sorted(bugs)]))
         selected += found or [name]
@@ -114,33 +122,37 @@ def _read_object(path: Path) -> dict[str, Any]:
     return _trimmed(document)
 
 
-def _read_bugs(folder: Path) -> list[_Bug]:
+def _read_bugs(folder: Path) -> tuple[list[_Bug], list[str]]:
     systems = {name.lower(): system for name, system in _read_object(folder / "systems.json").items()}
     lite = read_text(folder / "lite.txt").lower().split() if (folder / "lite.txt").exists() else []
     stored = folder / "bug_difficulty_characterizations.json"
     difficulty = _read_object(stored) if stored.exists() else {}
-    bugs = []
+    bugs, skipped = [], []
     for place in sorted(path for path in folder.glob("bugs/[!._]*/[!._]*") if path.is_dir()):
         name, system = f"{place.parent.name}-{place.name}", systems.get(place.parent.name.lower())
-        if not isinstance(system, dict) or not isinstance(system.get("url"), str):
-            raise InputError(f"{folder / 'systems.json'}: has no `url` for {place.parent.name}. {RESTORE}")
-        bugs.append(_read_bug(place, name, encodable(system["url"]), name.lower() in lite, difficulty.get(name)))
+        try:
+            if not isinstance(system, dict) or not isinstance(system.get("url"), str):
+                raise InputError(f"{folder / 'systems.json'}: has no `url` for {place.parent.name}. {RESTORE}")
+            bugs.append(_read_bug(place, name, encodable(system["url"]), name.lower() in lite, difficulty.get(name)))
+        except InputError as error:
+            skipped.append(encodable(f"{name}: {error}"))
+    if skipped and not bugs:
+        raise InputError(f"{folder}: no bug can be read. {skipped[0]}")
     if not bugs:
         raise InputError(f"{folder / 'bugs'}: holds no SYSTEM/NUMBER folders. Give a whole {BENCHMARK} checkout.")
-    return bugs
+    return bugs, skipped
 
 
 def _read_bug(place: Path, name: str, url: str, in_lite: bool, difficulty: Any) -> _Bug:
     fields = _read_object(place / "report.json")
     report = {key: encodable(str(value or "").strip()) for key, value in fields.items()}
-    for key in ("title", "branch"):
-        if not report.get(key):
-            raise InputError(f"{place / 'report.json'}: has no `{key}`. {RESTORE}")
+    if not report.get("branch"):
+        raise InputError(f"{place / 'report.json'}: has no `branch`. {RESTORE}")
     ranges = _read_gold(place / "blocks.json")
     manifest = Manifest(
         id=f"c{hashlib.sha256(name.encode()).hexdigest()[:8]}",
         kind="code",
-        alert=f"Title: {report['title']}\n\n{report.get('description', '')}",
+        alert=f"Title: {report.get('title', '')}\n\n{report.get('description', '')}",
         app=place.parent.name,
         split="lite" if in_lite else None,
         repository=Repository(url=url, revision=report["branch"]),

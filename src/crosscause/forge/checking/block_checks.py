@@ -1,7 +1,7 @@
 """Checks gold blocks against the source that agents are given, and against the fix."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from crosscause.workspace.git import Clone
 from crosscause.workspace.repositories import find_revision
 from crosscause.workspace.text import read_source, split_lines
 
+_DECLARED_WITHIN = 100
+"""How many lines above a block its macro, field or type may be named."""
 _ASSIGNED = re.compile(r"\b(\w+)\s*:?=(?!=)")
 _TELLTALE = re.compile(r"^(?>.*?(?://|#|/\*)).*\b(?:bug|buggy|mutation|mutant|inject(?:ed)?|fixme|on purpose)\b", re.I)
 
@@ -28,32 +30,43 @@ class Fix(NamedTuple):
     commit: str
 
 
-def check_blocks(case: Case, label: Label, progress: Progress = silent) -> list[str]:
-    """One sentence for each fault in a label's blocks. A check that could not be made counts as one."""
+class BlockCheck(NamedTuple):
+    problems: list[str]
+    """Each would make a right answer score as wrong, or gives the answer away."""
+    notes: list[str]
+    """Oddities that leave the block in its right place, and comparisons that could not be made."""
+
+
+def check_blocks(case: Case, label: Label, progress: Progress = silent) -> BlockCheck:
     blocks = [block for gold in label.block_sets for block in gold]
+    problems, notes = check = BlockCheck([], [])
     if not blocks:
-        return []
+        return check
     try:
         sources, fix = _sources_and_fix(case, label, blocks, progress)
     except InputError as error:
-        return [f"Its blocks could not be checked. {error}"]
-    problems = []
-    if case.manifest.repository and fix is None and label.provenance.origin.get("fix"):
-        problems.append(
-            f"Its fix ({label.provenance.origin['fix']}) is not in the clone. Fetch it to check the blocks."
-        )
+        return BlockCheck([f"Its blocks could not be checked. {error}"], [])
+    if case.manifest.repository and fix is None:
+        link = label.provenance.origin.get("fix")
+        reason = f"{link} is not in the clone. Fetch it for a full check" if link else "the label names none"
+        notes.append(f"There was no fix to compare its blocks with: {reason}.")
     for block in blocks:
-        path = min((path for path in sources if same_file(path, block.file)), key=len, default=None)
+        subject = f"The block {block.file}:{block.start_line}-{block.end_line}"
+        path = _file_of(block, sources)
         if path is None:
-            problem: str | None = "names a file that is not in the source"
-        else:
-            problem = _problem(block, path, sources[path], fix)
-            near = sources[path][max(0, block.start_line - 3) : block.end_line + 1]
-            if not problem and not case.manifest.repository and any(map(_TELLTALE.search, near)):
-                problem = "has a comment that gives it away"
-        if problem:
-            problems.append(f"The block {block.file}:{block.start_line}-{block.end_line} {problem}.")
-    return problems
+            problems.append(f"{subject} names a file that is not in the source.")
+            continue
+        lines = sources[path]
+        functions = functions_in(path, "\n".join(lines).encode())
+        problem, note = _placement(block, lines, functions if language_of(path) else None)
+        if fix and not problem:
+            problem = _mismatch(block, path, lines, innermost(functions, block.start_line), fix)
+        near = lines[max(0, block.start_line - 3) : block.end_line + 1]
+        if not problem and not case.manifest.repository and any(map(_TELLTALE.search, near)):
+            problem = "has a comment that gives it away"
+        if problem or note:
+            (problems if problem else notes).append(f"{subject} {problem or note}.")
+    return check
 
 
 def find_fix(clone: Clone, link: str) -> Fix | None:
@@ -95,19 +108,32 @@ def _sources_and_fix(
     return {path: lines_at(clone, pinned, path) or [] for path in paths}, fix
 
 
-def _problem(block: Block, path: str, lines: list[str], fix: Fix | None) -> str | None:
+def _file_of(block: Block, paths: Iterable[str]) -> str | None:
+    return min((path for path in paths if same_file(path, block.file)), key=len, default=None)
+
+
+def _placement(block: Block, lines: list[str], functions: list[Function] | None) -> tuple[str | None, str | None]:
+    """A problem if the block is misplaced, or else a note if it is odd. `functions` is None if they cannot be read."""
     if block.end_line > len(lines):
-        return f"runs past the end of its file, which has {len(lines)} lines"
-    functions = functions_in(path, "\n".join(lines).encode())
-    if block.function and language_of(path):
-        name = canonical_function(block.function)
-        named = [found for found in functions if same_function(canonical_function(found.name), name)]
-        if not named:
-            return f"names {block.function}, which that file does not define"
-        if not any(found.start_line <= block.start_line and block.end_line <= found.end_line for found in named):
-            nearest = min(named, key=lambda found: abs(found.start_line - block.start_line))
-            return f"lies outside {block.function}, which spans lines {nearest.start_line}-{nearest.end_line}"
-    return _mismatch(block, path, lines, innermost(functions, block.start_line), fix) if fix else None
+        return f"runs past the end of its file, which has {len(lines)} lines", None
+    if not block.function or functions is None:
+        return None, None
+    name = canonical_function(block.function)
+    named = [found for found in functions if same_function(canonical_function(found.name), name)]
+    if not named:
+        word = re.compile(rf"\b{re.escape(name[-1].rstrip('!'))}\b", re.IGNORECASE)
+        if any(map(word.search, lines[max(0, block.start_line - _DECLARED_WITHIN) : block.end_line])):
+            return None, f"names {block.function}, which is a macro, a field or a type, and no function"
+        return f"names {block.function}, which that file does not define", None
+
+    def overlap(function: Function) -> int:
+        return min(block.end_line, function.end_line) - max(block.start_line, function.start_line) + 1
+
+    nearest, length = max(named, key=overlap), block.end_line - block.start_line + 1
+    where = f"{block.function}, which spans lines {nearest.start_line}-{nearest.end_line}"
+    if 2 * overlap(nearest) < min(length, nearest.end_line - nearest.start_line + 1):
+        return f"lies outside {where}", None
+    return None, f"overhangs {where}" if overlap(nearest) < length else None
 
 
 def _mismatch(block: Block, path: str, lines: list[str], function: Function | None, fix: Fix) -> str | None:

@@ -42,6 +42,8 @@ class Check(Strict):
     cases: int
     labelled: int
     problems: list[Problem]
+    notes: list[Problem]
+    """Oddities that fail no check, and comparisons that could not be made."""
     ceilings: dict[str, float | None]
     needs: dict[str, int]
     best_constant: Constant | None
@@ -51,13 +53,18 @@ def check_suite(suite: Suite, progress: Progress = silent) -> Check:
     cases, labels, problems = _read(suite, progress)
     injections = {case_id: found for case_id, label in labels.items() if (found := Injection.of(label))}
     leak_finder = LeakFinder(telltales(fault for injection in injections.values() for fault in injection.faults))
+    problems += [Problem(case_id=None, message=f"Skipped {message}") for message in suite.skipped]
+    notes = []
     for done, case in enumerate(cases):
         progress("Checking cases", done, len(cases))
-        messages = list(_label_problems(case, labels[case.id], progress)) if case.id in labels else []
+        label = labels.get(case.id)
+        messages, remarks = check_blocks(case, label, progress) if label else ([], [])
+        messages += _label_problems(case, label) if label else ()
         if case.id in injections:
             leaks = leak_finder.leaks(case, on_site=injections[case.id].on_site)
             messages += [f"It gives the lab away: {leak}." for leak in leaks]
-        name = bug_name(labels[case.id]) if case.id in labels else None
+        name = bug_name(label)
+        notes += [Problem(case_id=case.id, name=name, message=message) for message in remarks]
         problems += [Problem(case_id=case.id, name=name, message=message) for message in messages]
     likeness = compare(cases, labels, progress, afresh=True)
     if compare(cases, labels) != likeness:
@@ -72,6 +79,7 @@ def check_suite(suite: Suite, progress: Progress = silent) -> Check:
         cases=len(suite),
         labelled=len(labels),
         problems=problems,
+        notes=notes,
         ceilings=likeness.ceilings,
         needs=dict(Counter(map(likeness.needs, likeness.lookalikes)).most_common()),
         best_constant=Constant(causes=list(answer), exact=right / len(journeys)) if journeys else None,
@@ -98,8 +106,7 @@ def _read(suite: Suite, progress: Progress) -> tuple[list[Case], dict[str, Label
     return cases, labels, problems
 
 
-def _label_problems(case: Case, label: Label, progress: Progress) -> Iterator[str]:
-    yield from check_blocks(case, label, progress)
+def _label_problems(case: Case, label: Label) -> Iterator[str]:
     if case.manifest.kind != "journey":
         return
     names = {component.name for component in case.components}

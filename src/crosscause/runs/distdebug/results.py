@@ -13,6 +13,7 @@ from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.ingest.distdebug import bug_name, gold_ranges, open_suite
 from crosscause.ingest.distdebug_diagnosis import diagnosed_ranges, diagnosis_document
+from crosscause.plurals import several
 from crosscause.runs.distdebug.folders import bug_folders, read_attempt, setting_of
 from crosscause.runs.leakage import FLAGGED, Finding, Guard, flagged_count
 from crosscause.runs.results import scored_attempts, suite_of
@@ -113,6 +114,7 @@ def score_run(run: Run, suite: Suite) -> Results:
     }
     answers = [(bug, [answer_of(run, attempt) for attempt in attempts]) for bug, _, attempts in bugs]
     warnings = ["Commands ran without a sandbox."] if "none" in settings.isolation.values() else []
+    warnings += _skipped(suite)
     if not find_agent(settings.agent).uses_tools:
         warnings.append("The agent saw no source: this measures what the model remembers or can guess.")
     return Results(
@@ -157,5 +159,10 @@ def _score_folder(folder: Path, suite: Suite) -> Results:
         outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
         flagged_attempts=len(list((folder / FLAGGED).glob("**/*run-[0-9]*/"))),
         leakage=leakage,
-        warnings=warnings[:_MOST_LISTED] + more,
+        warnings=_skipped(suite) + warnings[:_MOST_LISTED] + more,
     )
+
+
+def _skipped(suite: Suite) -> list[str]:
+    count = f"Skipped {several(len(suite.skipped), 'bug')} that could not be read."
+    return [count, *suite.skipped[:_MOST_LISTED]] if suite.skipped else []

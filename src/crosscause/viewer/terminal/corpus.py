@@ -42,9 +42,8 @@ def print_check(check: Check) -> None:
         out.print(f"Best possible exact score: {ceilings}")
         out.print(printable(f"Best constant answer: {answer}, {check.best_constant.exact:.1%}"))
         out.print("Needs: " + ", ".join(f"{side} {count}" for side, count in check.needs.items()))
-    for problem in check.problems:
-        out.print(
-            printable(f"{problem.name or problem.case_id or 'suite'}: {problem.message}"), style="red", soft_wrap=True
-        )
-    count = len(check.problems)
-    out.print(several(count, "problem") if count else "No problems", style="red" if count else "green")
+    for style, found in (("yellow", check.notes), ("red", check.problems)):
+        for each in found:
+            out.print(printable(f"{each.name or each.case_id or 'suite'}: {each.message}"), style=style, soft_wrap=True)
+    count, notes = len(check.problems), f", {several(len(check.notes), 'note')}" if check.notes else ""
+    out.print((several(count, "problem") if count else "No problems") + notes, style="red" if count else "green")

@@ -99,7 +99,7 @@ def _print_warnings(results: Results) -> None:
     short = results.incomplete_bugs
     empty = [name for name, count in short.items() if not count]
     notes = {
-        f"Bugs with fewer than {ATTEMPTS_PER_BUG} valid attempts: {len(short)}.": short,
+        f"Bugs with fewer than {ATTEMPTS_PER_BUG} valid attempts: {len(short)}. `eval --top-up` adds more.": short,
         f"With none, and so only in block_coverage_all_bugs: {', '.join(empty)}.": empty,
         f"Attempts that the leakage guard set aside: {results.flagged_attempts}.": results.flagged_attempts,
         f"Scored, but naming the issue or the fix: {', '.join(results.leakage)}.": results.leakage,
