@@ -1,10 +1,14 @@
 import csv
 import json
+import shutil
 
 import pytest
 
 from crosscause.audit.auditing import Options, run_audit
+from crosscause.audit.folder import AuditFolder
 from crosscause.errors import InputError
+from crosscause.review.labels import ReviewLabel
+from crosscause.review.queue import Queue
 from tests.support.trajectories import write, write_lines
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -150,3 +154,43 @@ def test_a_real_desktop_run_repeats_a_click_on_an_unchanged_screen(shared_data):
     (run,) = run_audit([shared_data / "trajectories/osworld-runs/run-20250130"], Options()).runs
     assert 9 in next(found.steps for found in run.findings if found.kind == "no_op")
     assert run.suggested_category == "feedback_blind"
+
+
+@pytest.mark.parametrize("name", ["labels.jsonl", "judgements.jsonl", "queue/queue.json"])
+def test_a_file_that_is_only_named_like_ours_does_not_make_a_folder_an_audit(runs, tmp_path, name):
+    report = write(tmp_path / "mine" / "report.md", "My own report")
+    write(tmp_path / "mine" / name, '{"id": 1, "label": "cat"}\n')
+    with pytest.raises(InputError, match="not an audit"):
+        run_audit([runs], Options(out=report.parent))
+    assert report.read_text() == "My own report"
+
+
+def test_a_second_audit_of_one_folder_is_refused(crosscause, runs, tmp_path):
+    with AuditFolder(tmp_path / "audit").held():
+        assert "another audit is using it" in crosscause("audit", runs, "--out", tmp_path / "audit").refusal
+    assert run_audit([runs], Options(out=tmp_path / "audit")).summary.runs == 4
+
+
+def test_copies_of_the_queue_bring_their_labels_and_notes_to_the_reports(runs, tmp_path):
+    out = tmp_path / "audit"
+    price = next(run for run in run_audit([runs], Options(out=out, sample=3)).runs if run.task_id == "price")
+    copies = [shutil.copytree(out / "queue", tmp_path / name) for name in ("Ada", "Grace")]
+    for copy in copies:
+        Queue.open(copy).label(price.id, copy.name, {"verdict": "false_negative", "note": f"{copy.name} saw 5"})
+    for _ in range(2):
+        assert run_audit([out], Options(labels=copies)).summary.labels == {"false_negative": 1}
+    assert len(Queue.open(out / "queue").ledger.read().records) == 2
+    (task,) = rows_of(out / "tasks-to-mend.csv")
+    assert (task["task_id"], task["status"]) == ("price", "confirmed")
+    for text in (task["evidence"], (out / "report.md").read_text(), rows_of(out / "runs.csv")[0]["notes"]):
+        assert "Ada saw 5" in text
+        assert "Grace saw 5" in text
+
+
+def test_whoever_labelled_a_run_with_its_findings_in_view_is_not_blind_to_it_later(runs, tmp_path):
+    folder = AuditFolder(tmp_path / "audit")
+    price = next(run for run in run_audit([runs], Options(out=folder.path, sample=3)).runs if run.task_id == "price")
+    folder.labels.append([ReviewLabel(item_id=price.id, author="Max", answers={"verdict": "unclear"}, blind=False)])
+    folder.queue.label(price.id, "max", {"verdict": "broken_task"})
+    summary = run_audit([folder.path], Options()).summary
+    assert (summary.labels, summary.corrected, summary.maintainer_labels) == ({}, None, {"broken_task": 1})

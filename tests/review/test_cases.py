@@ -15,6 +15,7 @@ from crosscause.review.cases.human_check import import_checks, queue_for_people
 from crosscause.review.cases.packets import import_answers
 from crosscause.review.cases.panel import Panel
 from crosscause.review.cases.sample import stratified_sample
+from crosscause.review.queue import Queue
 from tests.support.incidents import answer
 from tests.support.investigators import careful
 from tests.support.provider import ScriptedProvider, call, in_turn
@@ -136,7 +137,7 @@ def test_a_case_that_the_forges_review_rejects_is_not_admitted_and_still_counts(
 
 
 def test_a_queue_is_not_mixed_into_another_folder(suite, tmp_path):
-    with pytest.raises(InputError, match="is not a queue"):
+    with pytest.raises(InputError, match="is not a review queue"):
         queue_for_people(suite, ["c1"], saved(tmp_path / "packets", c1={}))
 
 
@@ -154,3 +155,23 @@ def test_a_sample_of_the_bundled_suite_has_every_family_and_no_two_lookalikes():
     labels = [core.label(case_id) for case_id in stratified_sample(core, 10, seed=1)]
     assert len({label.group for label in labels}) == 10
     assert len({label.family for label in labels}) == 5
+
+
+def test_a_second_persons_copy_adds_to_the_first_and_both_reasons_are_reported(crosscause, suite, tmp_path):
+    first = queue_for_people(suite, ["c1"], tmp_path / "ada")
+    second = Queue.open(shutil.copytree(first.folder, tmp_path / "grace"))
+    first.label("c1", "Ada", {"label": "confirmed"})
+    stale = Queue.open(shutil.copytree(first.folder, tmp_path / "stale"))
+    first.label("c1", "Ada", {"label": "wrong", "note": "the log [says] stock"})
+    second.label("c1", "Grace", {"label": "unfair", "note": "no trace shows it"})
+    results = [dict(import_checks(suite, queue)) for queue in (first, second, stale)]
+    assert results == [{"wrong": 1}, {"unclear": 1}, {"unclear": 1}]
+    printed = " ".join(crosscause("review", "report", suite.folder).stdout.split())
+    assert "c1 wrong Ada the log [says] stock c1 unfair Grace no trace shows it" in printed
+
+
+@pytest.mark.parametrize("to", ["person", "reviewer"])
+def test_an_export_leaves_a_folder_of_the_users_alone(crosscause, suite, tmp_path, to):
+    mine = saved(tmp_path / "mine", queue={"title": "jobs"})
+    assert str(mine) in crosscause("review", "export", suite.folder, "--to", to, "--out", mine).refusal
+    assert [path.name for path in mine.iterdir()] == ["queue.json"]

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from crosscause.lab.browser.chromium import INSTALL, OFFLINE_ARGUMENTS, find_chromium
 from crosscause.viewer.library import Library
 from crosscause.viewer.report import write_report
-from crosscause.viewer.server import build_app, listen
+from crosscause.viewer.server import Access, address_of, build_app, listen
 from tests.viewer.routes import route_of
 
 PATIENCE_MS = 60_000
@@ -40,7 +40,7 @@ def visit(chromium):
                 complaints.append(message.text)
 
         def on_request(sent):
-            is_listed = sent.url.startswith(home) and route_of(sent.method, urlsplit(sent.url).path)
+            is_listed = sent.url.startswith(home) and route_of(sent.method, f"/{urlsplit(sent.url[len(home) :]).path}")
             if not (is_listed or sent.url.partition("#")[0] == home or sent.url.startswith(("data:", "blob:"))):
                 complaints.append(sent.url)
 
@@ -61,12 +61,13 @@ def serve():
     """Serve paths from a thread of this process, and give the address."""
     running = []
 
-    def start(*paths, author=None):
-        listener = listen(0)
-        server = uvicorn.Server(uvicorn.Config(build_app(Library.open(paths), author), log_config=None, ws="none"))
+    def start(*paths, author=None, access=None):
+        listener, access = listen(0), access or Access()
+        app = build_app(Library.open(paths), access, author)
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         running.append((server, threading.Thread(target=server.run, args=[[listener]])))
         running[-1][1].start()
-        return f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        return address_of(listener, access.owner)
 
     yield start
     for server, _ in running:

@@ -4,7 +4,7 @@ import re
 
 LIST = "rows total"
 ROUTES = {
-    "GET /api/index": "cases runs queues skipped",
+    "GET /api/index": "cases runs audits queues skipped",
     "GET /api/cases": LIST,
     "GET /api/cases/CASE": "id alert title status analysis steps requests screenshots counts",
     "GET /api/cases/CASE/console": LIST,
@@ -26,6 +26,14 @@ ROUTES = {
     "GET /api/attempts": LIST,
     "GET /api/attempts/RUN/ATTEMPT": "result scores diagnosis label decisive events usage",
     "GET /api/compare/BASELINE/RUN": "fixed broken metrics p_worse worse",
+    "GET /api/audits/AUDIT": "summary stages agreement",
+    "GET /api/audits/AUDIT/runs": LIST,
+    "GET /api/audits/AUDIT/mend": LIST,
+    "GET /api/audits/AUDIT/unsolved": LIST,
+    "GET /api/audits/AUDIT/version": "version",
+    "GET /api/audits/AUDIT/runs/ID": "run item same_task",
+    "GET /api/audits/AUDIT/images/NAME": None,
+    "POST /api/audits/AUDIT/labels": "answers",
     "GET /api/queues/QUEUE": "title instructions items answers",
     "GET /api/queues/QUEUE/items/ID": "id title sections frames questions",
     "GET /api/queues/QUEUE/images/NAME": None,

@@ -5,6 +5,7 @@ from collections import Counter
 
 from PIL import Image
 
+from crosscause.audit.auditing import Options, run_audit
 from crosscause.cases.case import Case, Manifest, new_case
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import (
@@ -24,6 +25,7 @@ from crosscause.cases.records import (
 from crosscause.review.items import Choice, Item, ItemStep, Question
 from crosscause.review.queue import Queue
 from tests.support.incidents import MS, NOON, SERVICES, TRACE, answer
+from tests.support.trajectories import picture, write, write_lines
 
 MARKUP = "</script><!--<img class=pwn src=//elsewhere.test onerror=alert(1)>"
 ATTACHMENT = "<i class=pwn>#?.log"
@@ -135,3 +137,17 @@ def make_queue(folder, text="Buy a kettle", items=3):
             Item(id=f"i{number}", title=f"Task i{number}", sections={"Task": text}, frames=frames, questions=questions)
         )
     return queue
+
+
+def make_audit(folder, text=""):
+    """An audit in `folder / "audit"` of three runs, all queued. The most suspicious is a wrong FAIL."""
+    write(folder / "cart.png", picture((10, 10, 90, 90)))
+    steps = [{"action": "click('cart')"}, {"action": "stop", "screenshot": "cart.png"}]
+    price = {"task_id": "price", "goal": f"What does it cost? {text}", "reference": "5", "passed": False}
+    records = [
+        price | {"agent": "bot", "answer": f"$5.00 {text}", "steps": steps},
+        price | {"agent": "other-bot", "steps": ["click('1')"] * 4},
+        {"task_id": "city", "agent": "bot", "answer": "Paris", "reference": "Paris", "passed": True},
+    ]
+    run_audit([write_lines(folder / "quiz.jsonl", records)], Options(out=folder / "audit", sample=3))
+    return folder / "audit"

@@ -103,5 +103,5 @@ def test_the_commands_write_one_file_or_say_why_not(crosscause, toy_suite, tmp_p
         "left_out": ["the evidence of 3 of 4 cases (--max-cases)"],
     }
     assert json.dumps(written["left_out"]) in out.read_text()
-    assert "holds no case, suite, run or review queue" in crosscause("view", out.parent).refusal
+    assert "holds no case, suite, run, audit or review queue" in crosscause("view", out.parent).refusal
     assert "no such" in crosscause("report", tmp_path / "gone", "--out", out).refusal

@@ -10,8 +10,8 @@ import pytest
 from crosscause.runs.evaluate import evaluate
 from crosscause.runs.plan import Evaluation
 from tests.viewer.routes import ROUTES
-from tests.viewer.samples import ATTACHMENT, make_incident, make_queue
-from tests.viewer.test_server import ask, label
+from tests.viewer.samples import ATTACHMENT, make_audit, make_incident, make_queue
+from tests.viewer.test_server import ask, origin_of
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +24,7 @@ def address(serve, queue, toy_suite):
     folder = queue.folder.parent
     make_incident(folder / "order", other_traces=5)
     evaluate(Evaluation(suite=toy_suite, agent="oracle", out=folder / "run"))
+    make_audit(folder)
     return serve(folder)
 
 
@@ -33,7 +34,11 @@ def get(address, path):
 
 @pytest.mark.parametrize(("route", "keys"), ROUTES.items())
 def test_each_route_answers_with_its_keys(address, queue, route, keys):
+    run_id = get(address, "audits/audit/runs")["rows"][0]["id"]
     examples = {
+        "AUDIT/images/NAME": f"audit/images/{run_id}.0",
+        "runs/ID": f"runs/{run_id}",
+        "AUDIT": "audit",
         "CASE/label": "c1/label",
         "CASE/images/NAME": "order/images/healthy-shot-1",
         "CASE": "order",
@@ -49,8 +54,12 @@ def test_each_route_answers_with_its_keys(address, queue, route, keys):
     method, path = route.split()
     for name, example in examples.items():
         path = path.replace(name, example)
-    response = label(address, "i0") if method == "POST" else ask(address, path)
-    assert (response.status, response.getheader("content-type")) == (200, "application/json" if keys else "image/png")
+    item = run_id if "audits" in path else "i0"
+    answers = {"verdict": "unclear" if "audits" in path else "broken"}
+    body = json.dumps({"item_id": item, "author": "Ada", "answers": answers}) if method == "POST" else None
+    response = ask(address, path, {"content-type": "application/json", "origin": origin_of(address)}, body)
+    assert response.status == 200
+    assert response.getheader("content-type").startswith("application/json" if keys else "image/")
     assert not keys or set(keys.split()) <= json.loads(response.body).keys()
 
 
@@ -93,6 +102,6 @@ def test_lists_are_searched_filtered_sorted_and_paged_alike(address, path, field
     ],
 )
 def test_every_refusal_is_json_with_a_message(address, path, body, status, message):
-    response = ask(address, path, {"content-type": "application/json", "origin": address.rstrip("/")}, body)
+    response = ask(address, path, {"content-type": "application/json", "origin": origin_of(address)}, body)
     assert response.status == status
     assert message in json.loads(response.body)["error"]

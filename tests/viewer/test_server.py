@@ -11,7 +11,7 @@ import pytest
 from crosscause.errors import InputError
 from crosscause.runs.evaluate import evaluate
 from crosscause.runs.plan import Evaluation
-from crosscause.viewer.server import listen
+from crosscause.viewer.server import Access, listen
 from tests.viewer.samples import make_queue, png
 
 JSON = {"content-type": "application/json"}
@@ -20,16 +20,22 @@ JSON = {"content-type": "application/json"}
 def ask(address, path, headers=None, body=None):
     """The path is sent as it is written, dots and all."""
     connection = http.client.HTTPConnection(urlsplit(address).netloc)
-    connection.request("GET" if body is None else "POST", path, body, headers or {})
+    connection.request(
+        "GET" if body is None else "POST", urlsplit(address).path.rstrip("/") + path, body, headers or {}
+    )
     response = connection.getresponse()
     response.body = response.read()
     connection.close()
     return response
 
 
+def origin_of(address):
+    return f"http://{urlsplit(address).netloc}"
+
+
 def label(address, item, author="Ada", **headers):
     body = json.dumps({"item_id": item, "author": author, "answers": {"verdict": "broken"}})
-    sent = {name: value for name, value in {**JSON, "origin": address.rstrip("/"), **headers}.items() if value}
+    sent = {name: value for name, value in {**JSON, "origin": origin_of(address), **headers}.items() if value}
     return ask(address, "/api/queues/mine/labels", sent, body)
 
 
@@ -100,6 +106,22 @@ def test_nothing_is_served_but_what_was_given(address, path):
     assert ask(address, path).status in (400, 404)
 
 
+@pytest.mark.parametrize("start", ["", "/guess", "/%C3%A9"])
+def test_nothing_opens_without_the_token_in_the_address(address, queue, start):
+    bare = origin_of(address) + start
+    assert {ask(bare, path).status for path in ("/", "/api/cases/c1", "/api/cases/c1/images/shot-1")} == {403}
+    assert label(bare, "i0", "Mallory").status == 403
+    assert queue.answers_of("Mallory") == {}
+
+
+def test_the_address_that_starts_a_browser_works_once(serve, queue):
+    address = serve(queue.folder, access=Access(launch="once"))
+    launch = f"{origin_of(address)}/once"
+    assert ask(launch, "/api/index").status == 403
+    assert ask(launch, "/").getheader("location") == urlsplit(address).path
+    assert ask(launch, "/").status == 403
+
+
 def test_a_link_out_of_a_queue_is_not_followed(address, queue):
     (queue.folder.parent / "private.png").write_bytes(png())
     (queue.folder / "images" / f"{'0' * 24}.png").symlink_to(queue.folder.parent / "private.png")
@@ -114,7 +136,7 @@ def test_the_page_cannot_be_framed_or_run_foreign_scripts(address):
 
 
 def test_bad_requests_get_a_message(address):
-    own = {**JSON, "origin": address.rstrip("/")}
+    own = {**JSON, "origin": origin_of(address)}
     for response, message in [
         (ask(address, "/api/cases/c1/logs?offset=-1"), "whole numbers"),
         (ask(address, "/api/queues/mine"), "needs its author"),
@@ -136,7 +158,8 @@ def test_a_named_reviewer_cannot_be_swapped_by_the_page(serve, tmp_path):
     queue = make_queue(tmp_path / "mine")
     queue.label("i1", "Grace", {"verdict": "broken"})
     address = serve(queue.folder, author="Ada")
-    label(address, "i0", "Grace")
+    assert label(address, "i2", "Grace").status == 400
+    assert label(address, "i0", "ada").status == 200
     assert list(json.loads(ask(address, "/api/queues/mine?author=Grace").body)["answers"]) == ["i0"]
     assert list(queue.answers_of("Grace")) == ["i1"]
 

@@ -76,18 +76,18 @@ class Agreement(Strict):
     pairs_without_screenshots: list[Pair]
 
 
-def agreement_of(runs: Sequence[AuditedRun], opinions: AuditLabels) -> Agreement:
+def agreement_of(runs: Sequence[AuditedRun], given: AuditLabels) -> Agreement:
     models: dict[str, dict[str, Answers]] = defaultdict(dict)
     people: dict[str, dict[str, Answers]] = defaultdict(dict)
     spellings: dict[str, str] = {}
     for run in runs:
-        for name, answers in opinions.of_models(run.id).items():
+        for name, answers in given.of_models(run.id).items():
             models[name][run.id] = answers
-        for label in opinions.people.get(run.id, []):
+        for label in given.people.get(run.id, []):
             people[spellings.setdefault(author_key(label.author), label.author)][run.id] = label.answers
     blind = {
-        judge: {run.id: said for run in runs if (said := opinions.answers(run.id, judge, screenshots=False))}
-        for judge in opinions.design.judges
+        judge: {run.id: said for run in runs if (said := given.answers(run.id, judge, screenshots=False))}
+        for judge in given.design.judges
     }
     settled = [run for run in runs if run.labelled_by == "people"]
     truth = {run.id: {"verdict": run.label or ""} for run in settled}

@@ -1,7 +1,7 @@
 """An audit from end to end: examine the runs, sample, judge, queue for people, take their labels, report."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from crosscause.agents.budget import Purse
 from crosscause.agents.endings import RunBudgetSpent
 from crosscause.agents.providers import ModelSettings
 from crosscause.audit.examination import examine
-from crosscause.audit.folder import Audit, AuditFolder, Inputs
+from crosscause.audit.folder import QUEUE_TITLE, Audit, AuditFolder, Inputs
 from crosscause.audit.judges import judge_runs
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.outside_labels import read_outside_labels
@@ -18,10 +18,9 @@ from crosscause.audit.readers.skips import Readings
 from crosscause.audit.report import write_report
 from crosscause.audit.rereading import RunsGone, read_again
 from crosscause.audit.results import Design
-from crosscause.audit.review_items import INSTRUCTIONS, review_item
+from crosscause.audit.review_items import INSTRUCTIONS, NEXT_STEP, as_jpeg, review_item
 from crosscause.audit.sampling import draw_sample, for_people
 from crosscause.audit.summary import summarise
-from crosscause.audit.taxonomy import are_known
 from crosscause.errors import InputError
 from crosscause.files import encodable, write_model
 from crosscause.plurals import several
@@ -62,29 +61,38 @@ def folder_for(paths: Sequence[Path], out: Path | None) -> AuditFolder | None:
 def run_audit(paths: Sequence[Path], options: Options, progress: Progress = silent) -> Audit:
     folder = folder_for(paths, options.out)
     _check(paths, options, folder)
-    earlier = folder.load() if folder else None
-    earlier_design = earlier.design if earlier else Design()
-    audit = earlier if earlier and is_audit(paths[0]) else _examined(paths, options, folder, progress)
+    if folder is None:
+        audit = _examined(paths, options, None, progress)
+        audit.apply(AuditLabels(audit.design, labels=_outside_labels(audit, options)))
+        return audit
+    folder.check([*paths, *options.tasks])
+    examined = None if is_audit(paths[0]) else _examined(paths, options, folder, progress)
+    with folder.held():
+        return _update(folder, examined, options, progress)
+
+
+def _update(folder: AuditFolder, examined: Audit | None, options: Options, progress: Progress) -> Audit:
+    """Bring the folder up to date. `examined` replaces the runs that it has."""
+    earlier = folder.load()
+    audit, earlier_design = examined or earlier, earlier.design if earlier else Design()
+    assert audit, "the folder is an audit, or runs were given"
     audit.warnings = []
     audit.design = _design(audit, earlier_design, options)
-    labels = _outside_labels(audit, options)
-    if folder is None:
-        return _concluded(audit, AuditLabels(audit.design, labels=labels))
-
-    if audit is not earlier:  # so that an interrupted audit can be taken up
+    outside = _outside_labels(audit, options)
+    if examined:  # so that an interrupted audit can be taken up
         write_model(folder.index, audit)
-    folder.outside_labels.append(unrecorded(labels, folder.outside_labels.read().records))
-    _take_sheets(folder, options)
+    folder.labels.append(unrecorded(outside, (label for label in folder.labels.read().records if label.blind)))
+    _take_queue_labels(folder, options)
     if options.judges:
         _judge(audit, folder, options, progress)
-    opinions = _opinions(audit, folder)
+    labels = folder.read_labels(audit)
     try:
-        _fill_queue(audit, folder, opinions, progress)
+        _fill_queue(audit, folder, labels, progress)
     except RunsGone as error:
         if audit.design != earlier_design:
             raise
         audit.warnings.append(f"The queue lacks some of its runs. {error}")
-    _concluded(audit, opinions, queue.item_ids if (queue := folder.queue) else ())
+    audit.apply(labels, folder.queue)
     write_model(folder.index, audit)
     write_report(audit, folder)
     return audit
@@ -96,7 +104,7 @@ def _check(paths: Sequence[Path], options: Options, folder: AuditFolder | None) 
             raise InputError(f"{readable}: this path is not UTF-8, so an audit cannot keep it. Rename it.")
     if is_audit(paths[0]) and (options.tasks or options.scorer):
         raise InputError(f"--tasks and --scorer change how runs are read. Give the runs, with --out {paths[0]}.")
-    if folder is None and (options.judges or options.sample or any(map(is_sheet, options.labels))):
+    if folder is None and (options.judges or options.sample or any(map(_is_from_queue, options.labels))):
         raise InputError("Judges, samples and sheets belong to an audit's folder. Add --out DIR.")
     if options.ablation and not options.judges:
         raise InputError("--ablation asks the judges again without screenshots. Name them with --judge.")
@@ -124,7 +132,7 @@ def _examined(paths: Sequence[Path], options: Options, folder: AuditFolder | Non
         )
     recorded = folder.recorded if folder else lambda path: encodable(str(path))
     for run in runs:
-        run.source = recorded(Path(run.source))
+        run.source, *run.other_sources = (recorded(Path(source)) for source in (run.source, *run.other_sources))
     inputs = Inputs(paths=list(map(recorded, paths)), tasks=list(map(recorded, options.tasks)), scorer=options.scorer)
     summary = summarise(runs, len(skipped), AuditLabels(Design()))
     return Audit(inputs=inputs, design=Design(), summary=summary, runs=runs, skipped=skipped, ignored=sources.ignored)
@@ -145,7 +153,7 @@ def _design(audit: Audit, earlier: Design, options: Options) -> Design:
 def _outside_labels(audit: Audit, options: Options) -> list[ReviewLabel]:
     labels = []
     for path in options.labels:
-        if not is_sheet(path):
+        if not _is_from_queue(path):
             joined = read_outside_labels(path, audit.runs, options.author)
             labels += joined.labels
             if joined.unmatched:
@@ -153,25 +161,18 @@ def _outside_labels(audit: Audit, options: Options) -> list[ReviewLabel]:
     return labels
 
 
-def _take_sheets(folder: AuditFolder, options: Options) -> None:
-    for path in filter(is_sheet, options.labels):
-        import_sheet(Queue.open(folder.queue_path), path, options.author)
+def _is_from_queue(path: Path) -> bool:
+    """A copy of the queue's folder, or its sheet."""
+    return path.is_dir() or is_sheet(path)
 
 
-def _opinions(audit: Audit, folder: AuditFolder) -> AuditLabels:
-    judgements, damaged = folder.read_judgements()
-    damage, labels = {folder.judgements.path: damaged}, []
-    for ledger in (folder.outside_labels, *([queue.ledger] if (queue := folder.queue) else [])):
-        records, damage[ledger.path] = ledger.read(lambda label: are_known(label.answers))
-        labels += records
-    for path, lines in damage.items():
-        if lines:
-            audit.warnings.append(f"{path}: damaged lines were left out ({', '.join(map(str, lines[:10]))}).")
-    opinions = AuditLabels(audit.design, judgements, labels)
-    standing = (opinions.judgement(*assignment) for assignment in audit.design.assignments(audit.runs))
-    errors = {said.judge: said.error for said in standing if said and said.error}
-    audit.warnings += [f"{judge} did not label every run. Its last error: {error}" for judge, error in errors.items()]
-    return opinions
+def _take_queue_labels(folder: AuditFolder, options: Options) -> None:
+    for path in filter(_is_from_queue, options.labels):
+        queue = Queue.open(folder.queue_path)
+        if path.is_dir():
+            queue.merge(Queue.open(AuditFolder(path).queue_path if is_audit(path) else path))
+        else:
+            import_sheet(queue, path, options.author)
 
 
 def _judge(audit: Audit, folder: AuditFolder, options: Options, progress: Progress) -> None:
@@ -182,26 +183,26 @@ def _judge(audit: Audit, folder: AuditFolder, options: Options, progress: Progre
     asyncio.run(judge_runs(runs, owed, options.judges, folder.judgements, purse, progress))
 
 
-def _fill_queue(audit: Audit, folder: AuditFolder, opinions: AuditLabels, progress: Progress) -> None:
+def _fill_queue(audit: Audit, folder: AuditFolder, labels: AuditLabels, progress: Progress) -> None:
     design = audit.design
     # A run that a judge has not answered yet may still turn out to be an agreement.
-    asked = [run for run in audit.runs if run.id in design.weights and not opinions.awaits_judges(run.id)]
-    chosen = for_people(asked, {run.id: opinions.screening(run.id) for run in asked}, design.check_share, design.seed)
+    asked = [run for run in audit.runs if run.id in design.weights and not labels.awaits_judges(run.id)]
+    chosen = for_people(asked, {run.id: labels.screening(run.id) for run in asked}, design.check_share, design.seed)
     if not chosen:
         return
-    queue = Queue.open_or_new(folder.queue_path, f"Verdict audit: {folder.path.resolve().name}", INSTRUCTIONS)
+    queue = Queue.open_or_new(
+        folder.queue_path, f"{QUEUE_TITLE}: {folder.path.resolve().name}", INSTRUCTIONS, NEXT_STEP
+    )
+
+    def keep_image(screenshot: Path | bytes) -> str | None:
+        return queue.add_image(data, "image/jpeg") if (data := as_jpeg(screenshot)) else None
+
     new = chosen - set(queue.item_ids)
     for count, (item_id, run) in enumerate(read_again(audit, folder, new), 1):
-        queue.add(review_item(run, item_id, queue.add_image))
+        queue.add(review_item(run, item_id, keep_image))
         progress("Filling the queue", count, len(new))
     if not folder.sheet.exists() or (new and not has_answers(queue, folder.sheet)):
         export_sheet(queue, folder.sheet)
     elif new:
         export_sheet(queue, more := folder.path / f"queue-{len(queue.item_ids)}.csv")
         audit.warnings.append(f"{folder.sheet} has been filled in, so the sheet with the new items is {more}.")
-
-
-def _concluded(audit: Audit, opinions: AuditLabels, queued: Collection[str] = ()) -> Audit:
-    opinions.settle(audit.runs)
-    audit.summary = summarise(audit.runs, len(audit.skipped), opinions, queued)
-    return audit

@@ -8,13 +8,15 @@ from collections.abc import Iterable
 from crosscause.audit import suspicion
 from crosscause.audit.detectors import across_runs, agent_mistakes, diagnoses, graders, obstacles, outcomes, repetition
 from crosscause.audit.findings import in_order
-from crosscause.audit.masking import masked
 from crosscause.audit.readers.skips import Skipped, reason_of
 from crosscause.audit.results import AuditedRun
+from crosscause.audit.review_items import reference_of
 from crosscause.audit.taxonomy import WRONG_LABELS
 from crosscause.cases.trajectory import Trajectory
+from crosscause.redaction import mask
 
 MAX_KEPT_ANSWER = 1000
+MAX_KEPT_GOAL = 300
 
 _DETECTORS = (outcomes, graders, obstacles, repetition, agent_mistakes, diagnoses)
 
@@ -58,16 +60,24 @@ def _examined(run: Trajectory) -> AuditedRun:
         attempt=run.attempt,
         format=run.format,
         source=run.source,
+        other_sources=run.other_sources,
+        group=(run.label.group or run.task_id) if run.label else None,
         passed=run.passed,
         score=run.score,
         ending=run.ending,
         steps=len(run.steps),
-        answer=run.answer and masked(run.answer[: 4 * MAX_KEPT_ANSWER])[:MAX_KEPT_ANSWER],
+        goal=_kept(run.goal, MAX_KEPT_GOAL),
+        answer=_kept(run.answer, MAX_KEPT_ANSWER),
+        reference=_kept(reference_of(run), MAX_KEPT_ANSWER),
         dollars=run.cost_usd,
         missing=_missing(run),
         signals=suspicion.traits_of(run),
         findings=[found for detector in _DETECTORS for found in detector.detect(run)],
     )
+
+
+def _kept(text: str | None, most: int) -> str | None:
+    return mask(text[: 4 * most])[:most] if text else None
 
 
 def _missing(run: Trajectory) -> list[str]:

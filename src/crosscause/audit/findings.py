@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from crosscause.audit.masking import masked
 from crosscause.audit.taxonomy import Stage
 from crosscause.cases.taxonomy import Strict
+from crosscause.redaction import mask
 
 MAX_QUOTE = 160
 
@@ -89,5 +89,5 @@ def in_order(findings: Iterable[RunFinding]) -> list[RunFinding]:
 
 
 def quoted(text: str | None) -> str:
-    line = " ".join(masked((text or "")[: 20 * MAX_QUOTE]).split())
+    line = " ".join(mask((text or "")[: 20 * MAX_QUOTE]).split())
     return f'"{line[:MAX_QUOTE]}..."' if len(line) > MAX_QUOTE else f'"{line}"'

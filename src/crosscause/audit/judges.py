@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crosscause.agents.budget import Purse
@@ -13,14 +14,14 @@ from crosscause.agents.investigation import Investigation
 from crosscause.agents.messages import Prompt
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.supervisor import Supervisor
-from crosscause.audit.masking import masked
 from crosscause.audit.results import Assignment, Judgement
-from crosscause.audit.review_items import INSTRUCTIONS, review_item
+from crosscause.audit.review_items import INSTRUCTIONS, as_jpeg, review_item
 from crosscause.cases.trajectory import Trajectory
 from crosscause.concurrency import in_parallel
 from crosscause.errors import InputError
 from crosscause.files import encodable
 from crosscause.progress import Progress
+from crosscause.redaction import mask
 from crosscause.review.items import Answers, Item, Question, checked_answers
 from crosscause.review.ledger import Ledger
 from crosscause.tools.tool import Image
@@ -68,8 +69,10 @@ async def judge_runs(
 async def _judgement(model: "Model", task: Assignment, run: Trajectory, purse: Purse) -> Judgement:
     images: list[Image] = []
 
-    def keep_image(data: bytes, media_type: str) -> str:
-        images.append(Image(data, media_type))
+    def keep_image(screenshot: Path | bytes) -> str | None:
+        if (data := as_jpeg(screenshot)) is None:
+            return None
+        images.append(Image(data, "image/jpeg"))
         return str(len(images) - 1)
 
     item = await asyncio.to_thread(review_item, run, task.run_id, keep_image if task.screenshots else None)
@@ -79,13 +82,13 @@ async def _judgement(model: "Model", task: Assignment, run: Trajectory, purse: P
         reply = await investigation.ask(_prompts(item, images), system=_system(item))
     except (InfrastructureError, LimitReached) as error:
         # A run that is too long for the model, or that its filter refuses, will not do better later.
-        judgement.error, judgement.reply = masked(str(error)), "" if isinstance(error, LimitReached) else None
+        judgement.error, judgement.reply = mask(str(error)), "" if isinstance(error, LimitReached) else None
         return judgement
-    judgement.reply, judgement.dollars = masked(reply.text)[-_MAX_KEPT_REPLY:], reply.usage.dollars
+    judgement.reply, judgement.dollars = mask(reply.text)[-_MAX_KEPT_REPLY:], reply.usage.dollars
     try:
-        judgement.answers = {name: masked(said) for name, said in read_reply(reply.text, item.questions).items()}
+        judgement.answers = {name: mask(said) for name, said in read_reply(reply.text, item.questions).items()}
     except InputError as error:
-        judgement.error = masked(f"Unreadable reply. {error}")
+        judgement.error = mask(f"Unreadable reply. {error}")
     return judgement
 
 

@@ -2,11 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 
-from crosscause.audit.results import AuditedRun, Design, Judgement
+from crosscause.audit.results import AuditedRun, Design, Judgement, PersonLabel
 from crosscause.audit.review_items import questions_for
 from crosscause.audit.sampling import Screening, screen
 from crosscause.review.items import Answers
-from crosscause.review.labels import ReviewLabel, settle, standing
+from crosscause.review.labels import ReviewLabel, author_key, majority, settle, standing
+
+
+def _by_blindness(labels: Iterable[ReviewLabel]) -> tuple[list[ReviewLabel], list[ReviewLabel]]:
+    """Split labels, given in time order. Whoever labelled a run on the audit's screen is never again blind to it."""
+    blind: list[ReviewLabel] = []
+    not_blind: list[ReviewLabel] = []
+    informed = set()
+    for label in labels:
+        key = label.item_id, author_key(label.author)
+        if not label.blind:
+            informed.add(key)
+        (not_blind if key in informed else blind).append(label)
+    return blind, not_blind
 
 
 class AuditLabels:
@@ -17,7 +30,8 @@ class AuditLabels:
         self.judgements = list(judgements)
         self._latest = {(said.run_id, said.judge, said.screenshots): said for said in self.judgements}
         in_time_order = sorted(labels, key=lambda label: label.time)
-        self.people = standing(label for label in in_time_order if label.rater == "person")
+        blind, not_blind = _by_blindness(label for label in in_time_order if label.rater == "person")
+        self.people, self.maintainers = standing(blind), standing(not_blind)
         self._other_models = standing(label for label in in_time_order if label.rater == "model")
 
     def judgement(self, run_id: str, judge: str, screenshots: bool = True) -> Judgement | None:
@@ -42,6 +56,19 @@ class AuditLabels:
     def settle(self, runs: Sequence[AuditedRun]) -> None:
         for run in runs:
             run.label = run.category = run.labelled_by = None
+            run.people = [
+                PersonLabel(
+                    author=label.author,
+                    blind=blind,
+                    verdict=label.answers["verdict"],
+                    category=label.answers.get("category"),
+                    note=label.answers.get("note"),
+                )
+                for blind, labels in ((True, self.people), (False, self.maintainers))
+                for label in labels.get(run.id, [])
+            ]
+            informed = [label.verdict for label in run.people if not label.blind]
+            run.maintainer_label = majority(informed) if informed else None
             if run.passed is None:
                 continue
             if run.id in self.people:

@@ -1,12 +1,15 @@
 """Success and wrong-verdict rates of a group of runs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
 
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import AuditedRun
 from crosscause.audit.taxonomy import WRONG_LABELS
 from crosscause.cases.taxonomy import Strict
+from crosscause.scoring.intervals import estimate
 from crosscause.scoring.proportions import Corrected, Sampled, Share, Truth, corrected_success, wilson
 
 _TRUTHS: dict[str, Truth] = {
@@ -42,11 +45,11 @@ class Rates(Strict):
 
 
 def rates_of(
-    runs: Sequence[AuditedRun], opinions: AuditLabels, benchmark: str | None = None, agent: str | None = None
+    runs: Sequence[AuditedRun], given: AuditLabels, benchmark: str | None = None, agent: str | None = None
 ) -> Rates:
     passes, fails = ([run for run in runs if run.passed is verdict] for verdict in (True, False))
-    success = wilson(len(passes), len(passes) + len(fails))
-    corrected, corrected_by = _corrected(passes, fails, opinions)
+    success = _success([*passes, *fails])
+    corrected, corrected_by = _corrected(passes, fails, given)
     costs = [run.dollars for run in runs if run.dollars is not None]
     cost = sum(costs) / len(costs) if costs else None
     rate = corrected.share if corrected else success.share
@@ -70,15 +73,27 @@ def rates_of(
     )
 
 
+def _success(scored: Sequence[AuditedRun]) -> Share:
+    """Our own runs get the interval that `crosscause score` prints, since lookalikes are not independent."""
+    share = wilson(sum(bool(run.passed) for run in scored), len(scored))
+    by_case: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    for run in scored:
+        if run.group is None:
+            return share
+        by_case[run.group, run.task_id].append(bool(run.passed))
+    found = estimate((group, fmean(verdicts)) for (group, _), verdicts in by_case.items())
+    return share if found.low is None or found.high is None else replace(share, low=found.low, high=found.high)
+
+
 def _wrong(labels: Sequence[str | None]) -> Share:
     return wilson(sum(label in WRONG_LABELS for label in labels), len(labels))
 
 
 def _corrected(
-    passes: Sequence[AuditedRun], fails: Sequence[AuditedRun], opinions: AuditLabels
+    passes: Sequence[AuditedRun], fails: Sequence[AuditedRun], given: AuditLabels
 ) -> tuple[Corrected | None, str]:
     """Only runs whose chance of being labelled is known can be used: the drawn sample, or all of them."""
-    scored, weights = [*passes, *fails], opinions.design.weights
+    scored, weights = [*passes, *fails], given.design.weights
     if all(run.labelled_by == "people" for run in scored):
         weights = {run.id: 1.0 for run in scored}
     drawn = [run for run in scored if run.id in weights]
@@ -88,7 +103,7 @@ def _corrected(
             bool(run.passed),
             weights[run.id],
             # The disagreements that people settled must not stand for runs that no judge has seen.
-            None if opinions.awaits_judges(run.id) else opinions.screening(run.id),
+            None if given.awaits_judges(run.id) else given.screening(run.id),
             _truth(run) if run.labelled_by == raters else None,
         )
         for run in drawn

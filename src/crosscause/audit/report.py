@@ -1,37 +1,48 @@
-"""The written report, by the four stages of a benchmark, and the table of all runs."""
+"""The written report, by the four stages of a benchmark, and the tables of runs and of tasks to mend."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from crosscause.audit import tables
 from crosscause.audit.folder import Audit, AuditFolder
+from crosscause.audit.mending import at_step, tasks_to_mend
 from crosscause.audit.results import AuditedRun
-from crosscause.audit.taxonomy import STAGES, Stage
+from crosscause.audit.taxonomy import STAGES
 from crosscause.files import write_atomically
 from crosscause.markdown import escaped, one_line
-from crosscause.review.spreadsheet import write_table
+from crosscause.review.spreadsheet import Cell, write_table
 
 EXAMPLES = 3
 SUSPECTS = 25
 
-_COLUMNS = ("id", "benchmark", "agent", "task_id", "attempt", "passed", "suspicion", "suggested", "suggested_category")
-_LATER_COLUMNS = ("label", "category", "labelled_by", "answer", "source")
+_RUN_COLUMNS = (
+    *("id", "benchmark", "agent", "task_id", "attempt", "passed", "suspicion", "suggested", "suggested_category"),
+    *("findings", "label", "category", "labelled_by", "answer", "source", "maintainer_label", "notes"),
+)
+_TASK_COLUMNS = ("benchmark", "task_id", "status", "problems", "evidence", "goal", "runs", "sources")
 
 
 def write_report(audit: Audit, folder: AuditFolder) -> None:
     write_atomically(folder.report, "\n\n".join(filter(None, _blocks(audit))) + "\n")
-    rows = (
-        [
-            *(getattr(run, name) for name in _COLUMNS),
-            "\n".join(f"{found.kind}{_at(found.step)}: {found.detail}" for found in run.findings),
-            *(getattr(run, name) for name in _LATER_COLUMNS),
-        ]
-        for run in sorted(audit.runs, key=lambda run: -run.suspicion)
-    )
-    write_table(folder.table, [*_COLUMNS, "findings", *_LATER_COLUMNS], rows)
+    ranked = sorted(audit.runs, key=lambda run: -run.suspicion)
+    write_table(folder.table, _RUN_COLUMNS, ([_run_cell(run, name) for name in _RUN_COLUMNS] for run in ranked))
+    tasks = ([_cell(getattr(task, name)) for name in _TASK_COLUMNS] for task in tasks_to_mend(audit.runs))
+    write_table(folder.tasks_to_mend, _TASK_COLUMNS, tasks)
 
 
-def _at(step: int | None) -> str:
-    return f", step {step}" if step else ""
+def _run_cell(run: AuditedRun, name: str) -> Cell:
+    match name:
+        case "attempt" if run.attempt and re.fullmatch(r"0|[1-9][0-9]{0,14}", run.attempt):
+            return int(run.attempt)
+        case "findings":
+            return _cell([f"{found.kind}{at_step(found.step)}: {found.detail}" for found in run.findings])
+        case "notes":
+            return _cell([f"{person.author}: {person.note}" for person in run.people if person.note])
+    return _cell(getattr(run, name))
+
+
+def _cell(value: Cell | list[str]) -> Cell:
+    return "\n".join(value) if isinstance(value, list) else value
 
 
 def _blocks(audit: Audit) -> Iterator[str]:
@@ -40,24 +51,16 @@ def _blocks(audit: Audit) -> Iterator[str]:
     yield "\n".join(f"- {_escaped(line)}" for line in (*tables.headlines(summary), *audit.warnings))
     yield "Parentheses hold 95% intervals. A finding changes no verdict. Examples follow; `runs.csv` has every one."
     yield _markdown(tables.suspect_table(audit.runs, SUSPECTS))
-    evidence: dict[Stage, list[tables.Table]] = {
-        "environment": [tables.missing_table(summary)],
-        "scoring": [
-            tables.verdict_table("Verdicts by benchmark", summary.by_benchmark),
-            tables.verdict_table("Verdicts by agent", summary.by_agent),
-            *tables.agreement_tables(summary.agreement),
-        ],
-        "reporting": [
-            tables.failure_table(summary),
-            tables.success_table("Success and cost", summary.by_benchmark_and_agent),
-        ],
-    }
+    yield _markdown(tables.called_wrong_table(audit.runs))
+    evidence = tables.stage_tables(summary)
+    evidence["scoring"] += tables.agreement_tables(summary.agreement)
+    evidence["reporting"] += tables.tier_tables(summary)
     for stage in summary.stages:
         yield f"## {STAGES[stage.stage].title}"
         yield _markdown(tables.finding_table(stage)) or "No findings."
         yield f"**Remedy.** {stage.remedy}"
         yield "\n".join(line for kind in stage.findings for line in _examples(audit.runs, kind))
-        yield from map(_markdown, evidence.get(stage.stage, []))
+        yield from map(_markdown, evidence[stage.stage])
     if audit.skipped:
         yield "## Skipped"
         yield "\n".join(f"- {_escaped(str(skipped))}" for skipped in audit.skipped)
@@ -67,7 +70,7 @@ def _examples(runs: Sequence[AuditedRun], kind: str) -> list[str]:
     found = [(run, finding) for run in runs for finding in run.findings if finding.kind == kind]
     by_task = {run.task_id: (run, finding) for run, finding in found}
     return [
-        f"- `{kind}`: " + _escaped(f"{run.task_id}, {run.agent}{_at(finding.step)}. {finding.detail}")
+        f"- `{kind}`: " + _escaped(f"{run.task_id}, {run.agent}{at_step(finding.step)}. {finding.detail}")
         for run, finding in sorted(by_task.values(), key=lambda pair: -pair[0].suspicion)[:EXAMPLES]
     ]
 

@@ -8,6 +8,14 @@ from crosscause.cases.taxonomy import Strict
 from crosscause.cases.trajectory import Ending
 
 
+class PersonLabel(Strict):
+    author: str
+    blind: bool
+    verdict: str
+    category: str | None = None
+    note: str | None = None
+
+
 class AuditedRun(Strict):
     id: str
     benchmark: str
@@ -17,12 +25,19 @@ class AuditedRun(Strict):
     format: str
     source: str
     """The file or folder that it was read from, written as in `inputs`."""
+    other_sources: list[str] = []
+    """The files that held the rest of the run, such as its verdict."""
+    group: str | None = None
+    """In our own runs, the case's set of lookalikes."""
     passed: bool | None
     """The benchmark's own verdict, which nothing here changes."""
     score: float | None
     ending: Ending
     steps: int
+    goal: str | None = None
     answer: str | None
+    reference: str | None = None
+    """What the checker wants, in words."""
     dollars: float | None
     missing: list[str]
     """Evidence that a reviewer would want, and the run does not have."""
@@ -39,6 +54,10 @@ class AuditedRun(Strict):
     category: str | None = None
     labelled_by: str | None = None
     """`people` or `judges`."""
+    maintainer_label: str | None = None
+    """Given on the audit's screen. It is not blind, so no estimate and no kappa uses it."""
+    people: list[PersonLabel] = []
+    """Each person's standing label, with their note."""
 
     @property
     def content_id(self) -> str:

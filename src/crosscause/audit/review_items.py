@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from crosscause.audit.detectors.screens import open_image
-from crosscause.audit.masking import masked
 from crosscause.audit.taxonomy import CATEGORIES, FAIL_LABELS, PASS_LABELS
 from crosscause.cases.trajectory import Screen, Trajectory
+from crosscause.redaction import mask
 from crosscause.review.items import Choice, Item, ItemStep, Question
 
 MAX_IMAGE_SIDE = 1568
@@ -20,6 +21,10 @@ INSTRUCTIONS = (
     "name the one reason that did most to cause it. Repetition is a planning_loop if the agent has no other strategy, "
     "and feedback_blind if its plan could work but it does not notice that an action did nothing."
 )
+NEXT_STEP = (
+    "The audit's maintainer now runs `crosscause audit AUDIT`, which puts your labels in the report. "
+    "If you worked on a copy of the queue, send its folder back: they add `--labels FOLDER`."
+)
 _WANTED = {
     "answer": "The answer says",
     "excludes": "The answer does not say",
@@ -28,7 +33,8 @@ _WANTED = {
     "state": "The application's state passes",
 }
 
-KeepImage = Callable[[bytes, str], str]
+KeepImage = Callable[[Path | bytes], str | None]
+"""Takes a screenshot, and returns its name for `ItemStep.images`, or `None` to leave it out."""
 
 
 def questions_for(passed: bool) -> list[Question]:
@@ -50,6 +56,21 @@ def _choices(meanings: Mapping[str, str], keys: str) -> list[Choice]:
     ]
 
 
+def reference_of(run: Trajectory) -> str:
+    """What the checker wants, one requirement to a line."""
+    return "\n".join(": ".join(filter(None, (_WANTED[need.kind], " or ".join(need.accepted)))) for need in run.checks)
+
+
+def as_jpeg(screenshot: Path | bytes) -> bytes | None:
+    """The screenshot at the size that reviewers get. `None` if it is damaged."""
+    if (image := open_image(screenshot)) is None:
+        return None
+    image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
+    buffer = io.BytesIO()
+    image.convert("RGB").save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
 def review_item(run: Trajectory, run_id: str, keep_image: KeepImage | None) -> Item:
     """Without `keep_image`, the screenshots are left out."""
     most = min(MAX_SECTION, max(300, STEP_TEXT_BUDGET // (3 * len(run.steps) + 1)))
@@ -58,12 +79,11 @@ def review_item(run: Trajectory, run_id: str, keep_image: KeepImage | None) -> I
         told = {"Reasoning": step.reasoning, "Action": step.action, "Error": step.error}
         ends_it = number >= len(run.steps) - 1
         frames.append(_frame(f"Step {number}", told, step.after, MAX_SECTION if ends_it else most, keep_image))
-    wanted = [": ".join(filter(None, (_WANTED[check.kind], " or ".join(check.accepted)))) for check in run.checks]
     sections = {
         "Task": run.goal or "(not recorded)",
-        "Verdict": "PASS" if run.passed else "FAIL",
-        "The checker wants": "\n".join(wanted),
+        "Verdict": "none" if run.passed is None else "PASS" if run.passed else "FAIL",
         "Final answer": run.answer,
+        "The checker wants": reference_of(run),
         "Ending": ": ".join(filter(None, (run.ending.replace("_", " "), run.error))),
         "The grader's reply": run.grader_reply,
         "The checker's output": run.checker_output,
@@ -80,19 +100,13 @@ def review_item(run: Trajectory, run_id: str, keep_image: KeepImage | None) -> I
 def _frame(
     title: str, told: Mapping[str, str | None], screen: Screen, most: int, keep_image: KeepImage | None
 ) -> ItemStep:
-    images = []
-    if keep_image and (image := open_image(screen.image)):
-        image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
-        buffer = io.BytesIO()
-        image.convert("RGB").save(buffer, "JPEG", quality=85)
-        images.append(keep_image(buffer.getvalue(), "image/jpeg"))
-    return ItemStep(
-        title=title, sections=_sections({**told, "URL": screen.url, "Screen": screen.text}, most), images=images
-    )
+    name = keep_image(screen.image) if keep_image and screen.image else None
+    sections = _sections({**told, "URL": screen.url, "Screen": screen.text}, most)
+    return ItemStep(title=title, sections=sections, images=[name] if name else [])
 
 
 def _sections(texts: Mapping[str, str | None], most: int) -> dict[str, str]:
-    return {heading: _cut(masked(text), most) for heading, text in texts.items() if text}
+    return {heading: _cut(mask(text), most) for heading, text in texts.items() if text}
 
 
 def _cut(text: str, most: int) -> str:

@@ -52,19 +52,23 @@ class Summary(Rates):
     stages: list[StageSummary]
     detected_failures: Breakdown
     labelled_failures: Breakdown
+    detected_failures_by_agent: dict[str, Breakdown] = {}
+    labelled_failures_by_agent: dict[str, Breakdown] = {}
+    maintainer_labels: dict[str, int] = {}
+    """Labels that were not given blind. No rate uses them."""
     missing_evidence: dict[str, int]
     review: Review
     agreement: Agreement
 
 
-def summarise(runs: Sequence[AuditedRun], skipped: int, opinions: AuditLabels, queued: Collection[str] = ()) -> Summary:
+def summarise(runs: Sequence[AuditedRun], skipped: int, labels: AuditLabels, queued: Collection[str] = ()) -> Summary:
     def grouped(key: Callable[[AuditedRun], tuple[str | None, str | None]]) -> list[Rates]:
         groups: dict[tuple[str | None, str | None], list[AuditedRun]] = defaultdict(list)
         for run in runs:
             groups[key(run)].append(run)
-        return [rates_of(groups[names], opinions, *names) for names in sorted(groups, key=str)]
+        return [rates_of(groups[names], labels, *names) for names in sorted(groups, key=str)]
 
-    overall = rates_of(runs, opinions)
+    overall = rates_of(runs, labels)
     found = Counter(finding.kind for run in runs for finding in run.findings)
     return Summary(
         **dict(overall),
@@ -84,10 +88,21 @@ def summarise(runs: Sequence[AuditedRun], skipped: int, opinions: AuditLabels, q
         ],
         detected_failures=_breakdown([run.suggested_category for run in runs if run.suggested_category]),
         labelled_failures=_breakdown([run.category for run in runs if run.category]),
+        detected_failures_by_agent=_by_agent([(run.agent, run.suggested_category) for run in runs]),
+        labelled_failures_by_agent=_by_agent([(run.agent, run.category) for run in runs]),
+        maintainer_labels=Counter(run.maintainer_label for run in runs if run.maintainer_label),
         missing_evidence=dict(Counter(name for run in runs for name in run.missing).most_common()),
-        review=_review(runs, opinions, set(queued)),
-        agreement=agreement_of(runs, opinions),
+        review=_review(runs, labels, set(queued)),
+        agreement=agreement_of(runs, labels),
     )
+
+
+def _by_agent(failures: Sequence[tuple[str, str | None]]) -> dict[str, Breakdown]:
+    categories: dict[str, list[str]] = defaultdict(list)
+    for agent, category in failures:
+        if category:
+            categories[agent].append(category)
+    return {agent: _breakdown(categories[agent]) for agent in sorted(categories)}
 
 
 def _breakdown(categories: Sequence[str]) -> Breakdown:
@@ -100,12 +115,12 @@ def _breakdown(categories: Sequence[str]) -> Breakdown:
     )
 
 
-def _review(runs: Sequence[AuditedRun], opinions: AuditLabels, queued: Collection[str]) -> Review:
-    design = opinions.design
-    judgements = [opinions.judgement(*assignment) for assignment in design.assignments(runs)]
+def _review(runs: Sequence[AuditedRun], labels: AuditLabels, queued: Collection[str]) -> Review:
+    design = labels.design
+    judgements = [labels.judgement(*assignment) for assignment in design.assignments(runs)]
     judged = sum(bool(said and said.answers) for said in judgements)
     replied = sum(bool(said and said.is_final) for said in judgements)
-    prices = [said.dollars for said in opinions.judgements if said.reply or said.dollars]
+    prices = [said.dollars for said in labels.judgements if said.reply or said.dollars]
     in_queue = [run for run in runs if run.id in queued]
     return Review(
         sampled=len(design.weights),

@@ -8,7 +8,8 @@ from crosscause.audit.findings import KINDS
 from crosscause.audit.rates import Rates
 from crosscause.audit.results import AuditedRun
 from crosscause.audit.summary import StageSummary, Summary
-from crosscause.audit.taxonomy import CATEGORIES, TIERS
+from crosscause.audit.taxonomy import CATEGORIES, TIERS, WRONG_LABELS, Stage
+from crosscause.money import dollars
 from crosscause.plurals import several
 from crosscause.scoring.proportions import Corrected, Share
 
@@ -40,7 +41,7 @@ def _figure(value: float | None) -> str:
 
 
 def _dollars(value: float | None) -> str:
-    return f"${value:,.3f}" if value else ""
+    return dollars(value) if value else ""
 
 
 def headlines(summary: Summary) -> list[str]:
@@ -64,6 +65,12 @@ def headlines(summary: Summary) -> list[str]:
         basis = "people" if summary.corrected_by == "people" else "judges alone, whom nobody has checked"
         reviewed = several(corrected.reviewed, "run")
         lines.append(f"Corrected success: {interval(corrected)}, from {reviewed} labelled by {basis}.")
+    if informed := summary.maintainer_labels:
+        wrong = sum(informed.get(label, 0) for label in WRONG_LABELS)
+        lines.append(
+            f"Labelled on the audit's screen: {several(sum(informed.values()), 'run')}, {wrong:,} called wrong. "
+            "These labels are not blind, and no rate uses them."
+        )
     return lines + _review_lines(summary)
 
 
@@ -90,6 +97,8 @@ def _names(group: Rates) -> dict[str, object]:
 def verdict_table(title: str, groups: Sequence[Rates]) -> Table:
     """The labelled rates where there are labels, and otherwise the detectors' flags."""
     labelled = any(group.labels for group in groups)
+    if not labelled and not any(group.flagged_fails.count or group.flagged_passes.count for group in groups):
+        return Table(title, [], [])
     return _table(
         title,
         [
@@ -145,6 +154,58 @@ def failure_table(summary: Summary) -> Table:
     return _table("Why the genuine failures failed", rows)
 
 
+def tier_tables(summary: Summary) -> list[Table]:
+    sources = {"the detectors": summary.detected_failures_by_agent, "the labels": summary.labelled_failures_by_agent}
+    return [
+        _table(
+            f"Tiers by agent, from {source}",
+            [
+                {"Agent": agent, "Failures": breakdown.failures}
+                | {f"{tier}: {name}": interval(breakdown.tiers[tier]) for tier, name in TIERS.items()}
+                for agent, breakdown in by_agent.items()
+            ],
+        )
+        for source, by_agent in sources.items()
+        if len(by_agent) > 1
+    ]
+
+
+def called_wrong_table(runs: Sequence[AuditedRun]) -> Table:
+    """Each person's label that calls a verdict wrong or unclear, with their reason."""
+    return _table(
+        "Verdicts that people called wrong or unclear",
+        [
+            {
+                "Task": _task_name(run),
+                "Agent": run.agent,
+                "Label": person.verdict,
+                "By": person.author if person.blind else f"{person.author} (not blind)",
+                "Reason": person.note,
+            }
+            for run in runs
+            for person in run.people
+            if person.verdict in (*WRONG_LABELS, "unclear")
+        ],
+    )
+
+
+def _task_name(run: AuditedRun) -> str:
+    return run.task_id if run.task_id.startswith(run.benchmark) else f"{run.benchmark} {run.task_id}"
+
+
+def stage_tables(summary: Summary) -> dict[Stage, list[Table]]:
+    """The figures that belong to each stage, beside its findings."""
+    return {
+        "task_construction": [],
+        "environment": [missing_table(summary)],
+        "scoring": [
+            verdict_table("Verdicts by benchmark", summary.by_benchmark),
+            verdict_table("Verdicts by agent", summary.by_agent),
+        ],
+        "reporting": [failure_table(summary), success_table("Success and cost", summary.by_benchmark_and_agent)],
+    }
+
+
 def missing_table(summary: Summary) -> Table:
     rows = summary.missing_evidence.items()
     return _table(
@@ -160,10 +221,10 @@ def suspect_table(runs: Sequence[AuditedRun], most: int) -> Table:
             {
                 "Suspicion": f"{run.suspicion:.2f}",
                 "Verdict": "PASS" if run.passed else "FAIL",
-                "Task": run.task_id if run.task_id.startswith(run.benchmark) else f"{run.benchmark} {run.task_id}",
+                "Task": _task_name(run),
                 "Agent": run.agent,
                 "Why": ", ".join([found.kind for found in run.findings if found.suggests] or run.signals),
-                "Label": run.label,
+                "Label": run.maintainer_label or run.label,
             }
             for run in ranked
             if run.suspicion >= 0.2

@@ -55,6 +55,8 @@ class Trajectory(Struct, kw_only=True):
     format: str = ""
     source: str = ""
     """The file or folder that it was read from."""
+    other_sources: list[str] = []
+    """The files that held the rest of the run, such as its verdict."""
     goal: str | None = None
     checks: list[Requirement] = []
     start: Screen = field(default_factory=Screen)

@@ -24,6 +24,8 @@ class ReviewLabel(Strict):
     author: str
     rater: Rater = "person"
     answers: Answers
+    blind: bool = True
+    """False if the author could see the audit's findings or other people's labels."""
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 

@@ -23,6 +23,8 @@ class About(Strict):
     format_version: int = 1
     title: str
     instructions: str = ""
+    next_step: str = ""
+    """What a reviewer is told after the last item."""
 
 
 class Queue:
@@ -41,9 +43,9 @@ class Queue:
         return cls(folder, read_model(folder / INDEX, About, _RESTORE))
 
     @classmethod
-    def open_or_new(cls, folder: Path, title: str, instructions: str = "") -> "Queue":
+    def open_or_new(cls, folder: Path, title: str, instructions: str = "", next_step: str = "") -> "Queue":
         if not (folder / INDEX).exists():
-            write_model(folder / INDEX, About(title=title, instructions=instructions))
+            write_model(folder / INDEX, About(title=title, instructions=instructions, next_step=next_step))
         return cls.open(folder)
 
     @property
@@ -93,14 +95,25 @@ class Queue:
         self.ledger.append([label])
         return label
 
+    def merge(self, copy: "Queue") -> None:
+        """Add the labels of a copy of this queue that this one lacks. Each author's latest label stands."""
+        known = self.ledger.read().records
+        new = [label for label in copy.ledger.read().records if label not in known]
+        if foreign := [label.item_id for label in new if label.item_id not in self]:
+            raise InputError(f"{copy.folder}: is no copy of {self.folder}, which has no item {foreign[0]!r}.")
+        self.ledger.append(new)
+
     def answers_of(self, author: str) -> dict[str, Answers]:
         """One author's own answers by item: all of the labels that a blind reviewer may see."""
         key = author_key(author)
-        return {label.item_id: label.answers for label in self.ledger.read().records if author_key(label.author) == key}
+        return {label.item_id: label.answers for label in self._in_time_order() if author_key(label.author) == key}
 
     def labels(self, rater: Rater | None = None) -> dict[str, list[ReviewLabel]]:
         """Everyone's standing labels by item. Not for a reviewer's eyes."""
-        return standing(label for label in self.ledger.read().records if rater in (None, label.rater))
+        return standing(label for label in self._in_time_order() if rater in (None, label.rater))
+
+    def _in_time_order(self) -> list[ReviewLabel]:
+        return sorted(self.ledger.read().records, key=lambda label: label.time)
 
     def _item_path(self, item_id: str) -> Path:
         return self.folder / "items" / f"{item_id}.json"

@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from crosscause.ingest.formats.images import image_type
 from crosscause.viewer import review
+from crosscause.viewer.audit import AuditView
 from crosscause.viewer.incident import bulk
 from crosscause.viewer.incident.services import service_graph
 from crosscause.viewer.incident.view import IncidentView
@@ -46,10 +47,26 @@ def document(library: Library, path: Sequence[str], query: Query) -> Document:
             return library.board.attempt(run, attempt)
         case ["compare", baseline, run]:
             return library.board.comparison(baseline, run)
+        case ["audits", audit, *rest]:
+            return _of_audit(library.audit(audit), rest, query)
         case ["queues", queue]:
             return review.overview(library.queue(queue), query.filters.get("author", ""))
         case ["queues", queue, "items", item_id]:
             return review.item(library.queue(queue), item_id)
+    raise NotFound(_NO_SUCH_ROUTE)
+
+
+def _of_audit(view: AuditView, path: Sequence[str], query: Query) -> Document:
+    lists = {"runs": view.rows, "mend": view.to_mend, "unsolved": view.unsolved}
+    match path:
+        case []:
+            return view.overview()
+        case ["version"]:
+            return {"version": view.version()}
+        case [name] if name in lists:
+            return page_of(lists[name](), query)
+        case ["runs", run_id]:
+            return view.run(run_id)
     raise NotFound(_NO_SUCH_ROUTE)
 
 
@@ -85,6 +102,8 @@ def image(library: Library, path: Sequence[str]) -> Image:
     match path:
         case ["cases", case, "images", name]:
             content = library.incident(case).image(name)
+        case ["audits", audit, "images", name]:
+            content = library.audit(audit).image(name)
         case ["queues", queue, "images", name]:
             content = review.image(library.queue(queue), name)
         case _:

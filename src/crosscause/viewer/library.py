@@ -1,4 +1,4 @@
-"""What the viewer was given: cases, runs and review queues, each under a key. Nothing else can be asked for."""
+"""What the viewer was given: cases, runs, audits and review queues, each under a key. Nothing else can be asked for."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -7,6 +7,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from crosscause.audit.folder import AuditFolder
+from crosscause.audit.readers.discovery import is_audit
 from crosscause.cases import suite as suites
 from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.suite import Suite
@@ -18,6 +20,7 @@ from crosscause.review import queue as queues
 from crosscause.review.queue import Queue
 from crosscause.runs.results import scored_attempts, suite_of
 from crosscause.runs.store import SETTINGS, Run
+from crosscause.viewer.audit import AuditView
 from crosscause.viewer.incident.view import IncidentView
 from crosscause.viewer.listing import Document, NotFound
 from crosscause.viewer.runs.board import Board
@@ -38,6 +41,7 @@ class _Entry:
 class Library:
     def __init__(self) -> None:
         self.board = Board()
+        self.audits: dict[str, AuditView] = {}
         self.queues: dict[str, Queue] = {}
         self.case_keys: list[str] = []
         """The cases that were asked for. Those that a run attempted can be opened too, from the run."""
@@ -69,12 +73,29 @@ class Library:
     def queue(self, key: str) -> Queue:
         return _found(self.queues, key, "review queue")
 
+    def audit(self, key: str) -> AuditView:
+        return _found(self.audits, key, "audit")
+
+    def for_reviewers(self) -> "Library":
+        """The review queues, and nothing that could tell a reviewer what others think."""
+        blind = Library()
+        blind.queues = self.queues
+        return blind
+
+    def audits_in_review(self) -> dict[str, str]:
+        """The key of each audit whose blind queue is here too, with the queue's key."""
+        queues = {queue.folder.resolve(): key for key, queue in self.queues.items()}
+        found = {key: queues.get(audit.folder.queue_path.resolve()) for key, audit in self.audits.items()}
+        return {audit: queue for audit, queue in found.items() if queue}
+
     def index(self) -> Document:
         keys = {"cases": self.case_keys, "runs": list(self.board.runs), "queues": list(self.queues)}
-        return {**keys, "skipped": self.skipped}
+        audits = {"audits": list(self.audits), "audits_in_review": self.audits_in_review()}
+        return {**keys, **audits, "skipped": self.skipped}
 
     def contents(self) -> str:
-        counts = {"run": len(self.board.runs), "case": len(self.case_keys), "review queue": len(self.queues)}
+        counts = {"run": len(self.board.runs), "case": len(self.case_keys)}
+        counts |= {"audit": len(self.audits), "review queue": len(self.queues)}
         return ", ".join(several(count, noun) for noun, count in counts.items() if count) or "no cases"
 
     def case_rows(self) -> list[Document]:
@@ -94,6 +115,8 @@ class Library:
                 self._add_run(Run.open(folder), moved_suite)
             elif (folder / MANIFEST).is_file():
                 self._add_case(Case.open(folder))
+            elif is_audit(folder):
+                self.audits[_unused(folder.resolve().name, self.audits)] = AuditView(AuditFolder(folder))
             elif (folder / queues.INDEX).is_file():
                 self._add_queue(Queue.open(folder))
             else:

@@ -24,6 +24,7 @@ MAX_OTHER_TRACES = 20
 MAX_SNAPSHOTS = 40
 MAX_SCREENSHOTS = 60
 MAX_COMPARISONS = 150
+MAX_AUDIT_SCREENSHOTS = 400
 _FIRST_ROWS = Query(limit=MAX_ROWS)
 
 
@@ -40,11 +41,14 @@ def write_report(
 ) -> list[str]:
     """Hold at most so many attempts and cases in full. Returns what was left out."""
     check_output(out, PAGE)
-    if library.queues and not (library.case_keys or library.board.runs):
+    if library.queues and not (library.case_keys or library.board.runs or library.audits):
         raise InputError("A report cannot hold a review queue, since a file cannot save labels. Use `crosscause view`.")
     report = _Report(library)
     report.documents["index"] = encode({**library.index(), "queues": [], "skipped": []})
-    report.first(list(library.queues), 0, "{} review queues, since a file cannot save labels")
+    on_their_own = [key for key in library.queues if key not in library.audits_in_review().values()]
+    report.first(on_their_own, 0, "{} review queues, since a file cannot save labels")
+    for key in library.audits:
+        report.add_audit(key, max_attempts, progress)
     if library.case_keys:
         report.add_list(["cases"], "{} cases in the list", EVERYTHING)
     cited = report.add_runs(max_attempts, progress) if library.board.runs else {}
@@ -112,6 +116,29 @@ class _Report:
             cited[row["case_key"]] += [*_citations(attempt["diagnosis"]), *_citations(attempt["decisive"])]
         return cited
 
+    def add_audit(self, key: str, most: int, progress: Progress) -> None:
+        """The lists, and the steps of the `most` most suspicious runs."""
+        audit = ["audits", key]
+        self.add(audit)
+        for tasks in ("mend", "unsolved"):
+            self.add_list([*audit, tasks], "{} tasks in the lists", EVERYTHING)
+        rows = self.add_list([*audit, "runs"], "{} audited runs in the list (the figures count them all)", EVERYTHING)
+        run_ids = self.first([row["id"] for row in rows], most, "the steps of {} audited runs (--max-attempts)")
+        screenshots: dict[str, list[str]] = {}
+        telling: list[str] = []
+        for done, run_id in enumerate(run_ids):
+            progress("Adding audited runs", done, len(run_ids))
+            shown = self.add([*audit, "runs", run_id])
+            steps = [step for step in shown["item"]["frames"] if step["images"]]
+            titles = {f"Step {found['step']}" for found in shown["run"]["findings"]}
+            screenshots[run_id] = [step["images"][0] for step in steps]
+            telling += [step["images"][0] for step in steps if step["title"] in titles or step is steps[-1]]
+        # A finding's step and the last step of each run come before the other steps of any.
+        wanted = list(dict.fromkeys(chain(telling, *screenshots.values())))
+        kept = set(self.first(wanted, MAX_AUDIT_SCREENSHOTS, "{} screenshots of audited runs"))
+        for name in filter(kept.__contains__, chain(*screenshots.values())):
+            self._add_image([*audit, "images", name])
+
     def add_incident(self, key: str, cited: Iterable[str]) -> None:
         case = ["cases", key]
         overview = self.add(case)
@@ -148,9 +175,11 @@ class _Report:
         latest_first = [shot["id"] for shot in overview["screenshots"]][::-1]
         healthy = [step["healthy_shot"] for step in overview["steps"] if step.get("healthy_shot")]
         for name in [*self.first(latest_first, MAX_SCREENSHOTS, "{} screenshots"), *healthy]:
-            path = [*case, "images", name]
-            with suppress(NotFound):
-                self.documents[_address(path)] = encode(data_url(*image(self.library, path)))
+            self._add_image([*case, "images", name])
+
+    def _add_image(self, path: Sequence[str]) -> None:
+        with suppress(NotFound):
+            self.documents[_address(path)] = encode(data_url(*image(self.library, path)))
 
 
 def _is_correct(attempt: Document) -> bool:

@@ -8,7 +8,7 @@ from crosscause.viewer.listing import Document, NotFound
 
 
 def overview(queue: Queue, author: str) -> Document:
-    about = queue.about.model_dump(include={"title", "instructions"})
+    about = queue.about.model_dump(include={"title", "instructions", "next_step"})
     return {**about, "items": queue.item_ids, "answers": queue.answers_of(checked_author(author))}
 
 

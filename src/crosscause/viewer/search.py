@@ -1,9 +1,11 @@
-"""Finds the cases, suites, runs and review queues that a path names or holds."""
+"""Finds the cases, suites, runs, audits and review queues that a path names or holds."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from crosscause.audit.folder import AuditFolder
+from crosscause.audit.readers.discovery import AUDIT_FILE, is_audit
 from crosscause.cases import case, suite
 from crosscause.errors import InputError
 from crosscause.ingest.distdebug import benchmark_folder
@@ -12,7 +14,7 @@ from crosscause.runs import store
 
 MAX_DEPTH = 3
 
-_HEAD_FILES = (store.SETTINGS, case.MANIFEST, queue.INDEX, suite.INDEX)
+_HEAD_FILES = (store.SETTINGS, case.MANIFEST, queue.INDEX, AUDIT_FILE, suite.INDEX)
 
 
 def folders_at(place: str | Path) -> list[Path]:
@@ -25,7 +27,7 @@ def folders_at(place: str | Path) -> list[Path]:
     if folders := list(_search(found.parent if found.name in _HEAD_FILES else found, MAX_DEPTH)):
         return folders
     raise InputError(
-        f"{place}: holds no case, suite, run or review queue. "
+        f"{place}: holds no case, suite, run, audit or review queue. "
         "Make a case of raw files with `crosscause import`, or use `crosscause diagnose --html`."
     )
 
@@ -35,6 +37,10 @@ def _search(folder: Path, depth: int) -> Iterator[Path]:
     if (folder / suite.INDEX).is_file():
         yield folder
         below = [inner for inner in below if inner.name != "cases"]  # A suite may keep a review queue beside them.
+    elif is_audit(folder):
+        yield folder
+        yield from _search(AuditFolder(folder).queue_path, 0)
+        return
     elif any((folder / name).is_file() for name in _HEAD_FILES) or benchmark_folder(folder):
         yield folder
         return

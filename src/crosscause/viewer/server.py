@@ -1,10 +1,11 @@
-"""The local web app. It answers only to this machine, and only to its own page."""
+"""The local web app. It answers only to this machine, to its own page, and to those who have its address."""
 
 import os
 import re
+import secrets
 import socket
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import uvicorn
 from pydantic import ValidationError
@@ -14,13 +15,14 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
 from crosscause.files import describe_invalid
+from crosscause.review.labels import author_key
 from crosscause.viewer import documents
 from crosscause.viewer.library import Library
 from crosscause.viewer.listing import NotFound, Query
@@ -31,6 +33,7 @@ MAX_LABEL_BYTES = 2**20
 
 # Any port will do, so that a forwarded one works. Another name is how a foreign page would reach us through DNS.
 _OWN_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
+_NO_TOKEN = "This address does not open the viewer. Use the whole address that `crosscause view` printed."
 _HEADERS = {
     "cache-control": "no-store",
     "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
@@ -46,38 +49,68 @@ class _Submission(Strict):
     answers: dict[str, str]
 
 
-def build_app(library: Library, author: str | None = None) -> Starlette:
-    """With `author`, every label is theirs. Without, the page asks for a name."""
+@dataclass(frozen=True)
+class Access:
+    """The secrets that start the two addresses. Other users of the machine know neither."""
+
+    owner: str = field(default_factory=secrets.token_urlsafe)
+    """Opens everything."""
+    reviewer: str = field(default_factory=secrets.token_urlsafe)
+    """Opens the review queues alone."""
+    launch: str = field(default_factory=secrets.token_urlsafe)
+    """Leads to the owner's address once. A browser is started with it, since anyone can read a command line."""
+
+
+def build_app(library: Library, access: Access, author: str | None = None) -> Starlette:
+    """With `author`, only their labels are read and saved. Without, the page asks for a name."""
+    libraries = {access.owner: library, access.reviewer: library.for_reviewers()}
+    unused = [access.launch]
+
+    def library_of(request: Request) -> Library:
+        if (token := request.path_params["token"]) not in libraries:
+            raise HTTPException(403, _NO_TOKEN.rstrip("."))
+        return libraries[token]
 
     def page(request: Request) -> Response:
-        html, policy = build_page({"author": author})
+        if request.path_params["token"] in unused:
+            unused.clear()
+            return RedirectResponse(f"/{access.owner}/", headers=_HEADERS)
+        reviewers = f"../{access.reviewer}/" if library_of(request) is library else None
+        html, policy = build_page({"author": author, "reviewers": reviewers})
         headers = {**_HEADERS, "content-security-policy": f"{policy}; frame-ancestors 'none'"}
         return Response(html, media_type="text/html", headers=headers)
 
     def document(request: Request) -> Response:
-        path, query = request.path_params["path"].split("/"), Query.parse(request.query_params)
+        opened, path = library_of(request), request.path_params["path"].split("/")
+        query = Query.parse(request.query_params)
         if author and path[0] == "queues":
             query = replace(query, filters={"author": author})
-        return _json(documents.document(library, path, query))
+        return _json(documents.document(opened, path, query))
 
     def image(request: Request) -> Response:
-        names = request.path_params
-        content, media_type = documents.image(library, [names["kind"], names["key"], "images", names["name"]])
+        opened, names = library_of(request), request.path_params
+        content, media_type = documents.image(opened, [names["kind"], names["key"], "images", names["name"]])
         return Response(content, media_type=media_type, headers=_HEADERS)
 
     async def label(request: Request) -> Response:
-        queue, sent = library.queue(request.path_params["key"]), await _submission(request)
-        saved = await run_in_threadpool(queue.label, sent.item_id, author or sent.author, sent.answers)
+        opened, names = library_of(request), request.path_params
+        subject = opened.audit(names["audit"]) if "audit" in names else opened.queue(names["queue"])
+        sent = await _submission(request)
+        if author and author_key(sent.author) != author_key(author):
+            raise InputError(f"This viewer saves only labels by {author}, and this one is by {sent.author}.")
+        saved = await run_in_threadpool(subject.label, sent.item_id, author or sent.author, sent.answers)
         return _json({"answers": saved.answers})
 
     routes = [
-        Route("/", page),
-        Route("/api/queues/{key}/labels", label, methods=["POST"]),
-        Route("/api/{kind}/{key}/images/{name}", image),
-        Route("/api/{path:path}", document),
+        Route("/{token}/", page),
+        Route("/{token}/api/audits/{audit}/labels", label, methods=["POST"]),
+        Route("/{token}/api/queues/{queue}/labels", label, methods=["POST"]),
+        Route("/{token}/api/{kind}/{key}/images/{name}", image),
+        Route("/{token}/api/{path:path}", document),
     ]
     handlers = dict.fromkeys((HTTPException, InputError, OSError), _explain)
-    return Starlette(routes=routes, middleware=[Middleware(_Guard)], exception_handlers=handlers)
+    guard = Middleware(_Guard, tokens=[*libraries, access.launch])
+    return Starlette(routes=routes, middleware=[guard], exception_handlers=handlers)
 
 
 def _json(content: object, status: int = 200) -> Response:
@@ -104,11 +137,13 @@ async def _submission(request: Request) -> _Submission:
 
 
 class _Guard:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+    def __init__(self, app: ASGIApp, tokens: Sequence[str]) -> None:
+        self.app, self.tokens = app, tokens
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = _refusal(scope["method"], scope["path"], Headers(scope=scope)) if scope["type"] == "http" else None
+        given, _, path = scope["path"].removeprefix("/").partition("/")
+        known = any(secrets.compare_digest(given.encode(errors="replace"), token.encode()) for token in self.tokens)
+        refusal = _refusal(scope["method"], path, Headers(scope=scope)) if known else _NO_TOKEN
         await (_json({"error": refusal}, 403) if refusal else self.app)(scope, receive, send)
 
 
@@ -118,7 +153,7 @@ def _refusal(method: str, path: str, headers: Headers) -> str | None:
         return "The viewer answers only to 127.0.0.1 and localhost."
     own, reads = f"http://{host}", method in ("GET", "HEAD")
     # A link from elsewhere may lead to the page itself, which holds no data.
-    sent_from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none") and path != "/"
+    sent_from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none") and path != ""
     if sent_from_elsewhere or headers.get("origin", own if reads else "") != own:
         return "The viewer answers only to its own page."
     if not reads and headers.get("content-type", "").partition(";")[0] != "application/json":
@@ -137,9 +172,12 @@ def listen(port: int | None) -> socket.socket:
         raise InputError(f"Port {port} cannot be used ({reason}). Choose another --port.") from error
 
 
-def serve(app: Starlette, listener: socket.socket, announce: Callable[[str], None]) -> None:
+def address_of(listener: socket.socket, token: str) -> str:
+    return f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
+
+
+def serve(app: Starlette, listener: socket.socket) -> None:
     """Run until interrupted."""
     config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=1)
     with listener:
-        announce(f"http://127.0.0.1:{listener.getsockname()[1]}/")
         uvicorn.Server(config).run([listener])

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from crosscause.audit.findings import RunFinding, finding, quoted
-from crosscause.audit.masking import masked
 from crosscause.cases.trajectory import Trajectory
+from crosscause.redaction import mask
 
 _MOST_READ = 2000
 _LETTER = r"\b(?:grade|mark|verdict|score|result|rating)\W{1,6}(?P<letter>[CIP])\b(?!'| [a-z])"
@@ -39,7 +39,7 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
         yield finding("checker_error", [], f"No test ran: the checker printed {quoted(failure[0])}.")
     if run.grader_reply is None:
         return
-    ending, meant = quoted(masked(run.grader_reply)[-120:]), _meaning(run.grader_reply, run.passed)
+    ending, meant = quoted(mask(run.grader_reply)[-120:]), _meaning(run.grader_reply, run.passed)
     if meant is None and not run.passed:
         yield finding("grader_unreadable", [], f"The grader's reply has no grade, and counted as a FAIL: {ending}.")
     elif meant is not None and meant != run.passed:

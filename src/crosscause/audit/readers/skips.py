@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
 
-from crosscause.audit.masking import masked
 from crosscause.cases.taxonomy import Strict
 from crosscause.cases.trajectory import Trajectory
 from crosscause.errors import InputError
 from crosscause.files import describe_invalid, encodable
+from crosscause.redaction import mask
 
 _Encodable = Annotated[str, BeforeValidator(lambda text: text and encodable(text))]
 
@@ -21,7 +21,7 @@ class Skipped(Strict):
 
     path: _Encodable
     place: _Encodable | None = None
-    reason: Annotated[str, BeforeValidator(lambda text: masked(encodable(text)))]
+    reason: Annotated[str, BeforeValidator(lambda text: mask(encodable(text)))]
     """It may quote the run."""
 
     def __str__(self) -> str:

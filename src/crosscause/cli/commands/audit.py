@@ -37,7 +37,8 @@ def command(
         float | None, _review("--check-share", "X", "The share of agreements that people check (0.4).", min=0, max=1)
     ] = None,
     labels: Annotated[
-        list[Path] | None, _review("--labels", "FILE", "A filled sheet, or people's labels as CSV. Repeatable.")
+        list[Path] | None,
+        _review("--labels", "PATH", "A filled sheet, a copy of the queue, or labels as CSV. Repeatable."),
     ] = None,
     author: Annotated[
         str | None, _review("--author", "NAME", "Whose labels they are, where a row does not say.")

@@ -8,10 +8,10 @@ from crosscause.cli.scores import SuiteOverride
 
 
 def command(
-    paths: Annotated[list[str], typer.Argument(metavar="RUN", help="Runs or folders of them. Cases work too.")],
+    paths: Annotated[list[str], typer.Argument(metavar="RUN", help="Runs, audits, cases, or folders of them.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
     max_attempts: Annotated[
-        int, typer.Option(min=0, metavar="N", help="How many attempts keep their tool calls, misses first.")
+        int, typer.Option(min=0, metavar="N", help="How many attempts or audited runs keep their steps.")
     ] = 300,
     max_cases: Annotated[
         int, typer.Option(min=0, metavar="N", help="How many cases keep their evidence, missed ones first.")
@@ -19,7 +19,7 @@ def command(
     suite: SuiteOverride = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write runs as one HTML file that opens offline."""
+    """Write runs or an audit as one HTML file that opens offline."""
     from crosscause.files.outputs import PAGE, check_output
     from crosscause.viewer.library import Library
     from crosscause.viewer.report import write_report

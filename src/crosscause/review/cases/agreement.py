@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from crosscause.cases.suite import Suite
 from crosscause.cases.taxonomy import Component, resolve_component
+from crosscause.review.cases.human_check import checks_in
 from crosscause.review.cases.record import REVIEWERS, Chain, ReviewRecord
 from crosscause.review.cases.storage import rejected_cases
 from crosscause.scoring.agreement import cohen_kappa, raw_agreement
@@ -30,6 +31,15 @@ class Between(BaseModel):
     kappa: float | None
 
 
+class Objection(BaseModel):
+    """A person called a case's label wrong, or the case unfair."""
+
+    case_id: str
+    author: str
+    answer: str
+    reason: str
+
+
 class Agreement(BaseModel):
     cases: int
     reviewed: int
@@ -37,6 +47,7 @@ class Agreement(BaseModel):
     between_reviewers: dict[str, Between]
     rulings: dict[str, int]
     human_checks: dict[str, int]
+    objections: list[Objection]
     concerns: dict[str, list[str]]
 
 
@@ -68,6 +79,12 @@ def agreement_in(suite: Suite) -> Agreement:
         between_reviewers={field: between(field) for field in FIELDS},
         rulings=Counter(record.ruling.decision.decision if record.ruling else "none" for record in records.values()),
         human_checks=Counter(str(check.get("result")) for label in labels if (check := label.provenance.human_check)),
+        objections=[
+            Objection(case_id=label.case_id, author=check.author, answer=answer, reason=check.answers.get("note", ""))
+            for label in labels
+            for check in checks_in(label)
+            if (answer := check.answers["label"]) != "confirmed"
+        ],
         concerns={name: texts for name, texts in concerns.items() if texts},
     )
 

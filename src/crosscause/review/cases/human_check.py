@@ -4,17 +4,26 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import AwareDatetime, TypeAdapter, ValidationError
+
 from crosscause.cases.case import Case
-from crosscause.cases.label import Label
+from crosscause.cases.label import Label, damaged_layer
 from crosscause.cases.suite import Suite
+from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
+from crosscause.files.outputs import QUEUE, check_output
 from crosscause.review.cases.briefs import disclosure
 from crosscause.review.cases.storage import label_of
-from crosscause.review.items import Choice, Item, ItemStep, Question
-from crosscause.review.labels import settle
-from crosscause.review.queue import INDEX, Queue
+from crosscause.review.items import Answers, Choice, Item, ItemStep, Question
+from crosscause.review.labels import author_key, settle
+from crosscause.review.queue import Queue
 from crosscause.tools.toolbox import Toolbox
 
+_INSTRUCTIONS = "Step through the evidence, then judge the label."
+_NEXT_STEP = (
+    "The suite's maintainer now runs `crosscause review import SUITE QUEUE`, which stores them with the cases. "
+    "If you worked on a copy of the queue, send its folder back."
+)
 QUESTIONS = [
     Question(
         name="label",
@@ -31,10 +40,12 @@ QUESTIONS = [
 
 def queue_for_people(suite: Suite, case_ids: Sequence[str], folder: Path) -> Queue:
     """A queue shows the answers, so it is never mixed into another folder, such as one of blind packets."""
-    if not (folder / INDEX).exists() and any(folder.glob("*")):
-        raise InputError(f"{folder}: already exists, and is not a queue. Choose another name, or remove it first.")
+    check_output(folder, QUEUE, [suite.folder])
     suite.verify(case_ids)
-    queue = Queue.open_or_new(folder, f"Cases of {suite.name}", "Step through the evidence, then judge the label.")
+    title = f"Cases of {suite.name}"
+    queue = Queue.open_or_new(folder, title, _INSTRUCTIONS, _NEXT_STEP)
+    if queue.about.title != title:
+        raise InputError(f"{folder}: is another queue ({queue.about.title}). Choose a new folder.")
     for case in map(suite.case, case_ids):
         label = label_of(suite, case.id)
         sections = {"Alert": case.manifest.alert, **disclosure(label)}
@@ -55,16 +66,35 @@ def _frames(queue: Queue, case: Case, label: Label) -> list[ItemStep]:
     return frames
 
 
+class PersonCheck(Strict):
+    author: str
+    answers: Answers
+    time: AwareDatetime
+
+
+def checks_in(label: Label) -> list[PersonCheck]:
+    """Each person's check of this label."""
+    try:
+        return TypeAdapter(list[PersonCheck]).validate_python((label.provenance.human_check or {}).get("checks", []))
+    except ValidationError as error:
+        raise damaged_layer(label, "human_check", error) from None
+
+
 def import_checks(suite: Suite, queue: Queue) -> Counter[str]:
-    """Only people's labels count as a human check. Their majority settles it, and it changes no cause."""
-    checks = queue.labels("person")
-    labels = [label_of(suite, case_id) for case_id in checks]
+    """Add the queue's checks by people to those already stored. Each person's latest stands, and the majority settles.
+
+    Returns how many of the queue's cases have each result.
+    """
+    given = queue.labels("person")
+    labels = [label_of(suite, case_id) for case_id in given]
     counts = Counter[str]()
     for label in labels:
-        given = checks[label.case_id]
-        result = settle(QUESTIONS, [check.answers for check in given])["label"]
-        people = [check.model_dump(mode="json", include={"author", "answers", "time"}) for check in given]
-        label.provenance.human_check = {"result": result, "checks": people}
-        suite.save_label(label)
+        new = [PersonCheck(author=each.author, answers=each.answers, time=each.time) for each in given[label.case_id]]
+        in_time_order = sorted([*checks_in(label), *new], key=lambda check: check.time)
+        checks = {author_key(check.author): check for check in in_time_order}.values()
+        result = settle(QUESTIONS, [check.answers for check in checks])["label"]
+        label.provenance.human_check = {"result": result, "checks": [check.model_dump(mode="json") for check in checks]}
         counts[result] += 1
+    for label in labels:
+        suite.save_label(label)
     return counts

@@ -10,6 +10,7 @@ from crosscause.cases.case import Case
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.files import new_folder, read_document, read_model
+from crosscause.files.outputs import NEW_FOLDER, check_output
 from crosscause.review.cases.briefs import senior_brief
 from crosscause.review.cases.record import REVIEWERS, Decision, Opinion, ReviewRecord, with_opinion, with_ruling
 from crosscause.review.cases.storage import label_of, store
@@ -38,6 +39,7 @@ def awaiting_senior(suite: Suite) -> list[str]:
 
 def export_packets(suite: Suite, case_ids: Sequence[str], folder: Path, for_senior: bool) -> None:
     """A blind packet has the evidence alone: no label, no healthy recording and no source."""
+    check_output(folder, NEW_FOLDER, [suite.folder])
     suite.verify(case_ids)
     schema = json.dumps(plain_schema(Decision if for_senior else Opinion), indent=1)
     with new_folder(folder) as draft:

@@ -26,6 +26,11 @@ def show_audit(audit: Audit, folder: AuditFolder | None) -> None:
     _show(tables.verdict_table("Verdicts by benchmark", summary.by_benchmark))
     _show(tables.verdict_table("Verdicts by agent", summary.by_agent))
     _show(tables.failure_table(summary))
+    called_wrong = tables.called_wrong_table(audit.runs)
+    if len(called_wrong.rows) > _SUSPECTS:
+        title = f"{called_wrong.title} (the first {_SUSPECTS} of {len(called_wrong.rows):,})"
+        called_wrong = called_wrong._replace(title=title, rows=called_wrong.rows[:_SUSPECTS])
+    _show(called_wrong)
     for table in tables.agreement_tables(summary.agreement):
         _show(table)
     if summary.missing_evidence:
@@ -39,11 +44,12 @@ def show_audit(audit: Audit, folder: AuditFolder | None) -> None:
         )
         return
     out.print(printable(f"Report: {folder.report}"), soft_wrap=True)
+    place = shlex.quote(str(folder.path))
+    out.print(printable(f"See it in the browser: crosscause view {place}"), soft_wrap=True)
     if summary.review.awaiting_people:
-        place = shlex.quote(str(folder.path))
         advice = (
-            f"Label with `crosscause view {place}`, and then run `crosscause audit {place}`.\n"
-            f"Or fill in a copy of {folder.sheet}, and add --labels FILE --author NAME to that command."
+            f"That also prints the address for reviewers. When they are done, run `crosscause audit {place}`.\n"
+            f"Or let them fill in a copy of {folder.sheet}, and add --labels FILE --author NAME to that command."
         )
         out.print(printable(advice), soft_wrap=True)
 

@@ -1,5 +1,7 @@
 """The agreement figures of a suite's review."""
 
+from rich.text import Text
+
 from crosscause.plurals import several
 from crosscause.review.cases.agreement import Agreement
 from crosscause.viewer.terminal.console import out, plain_table, printable
@@ -27,6 +29,11 @@ def print_agreement(agreement: Agreement) -> None:
             between.add_row(field, _percent(figures.raw), "-" if figures.kappa is None else f"{figures.kappa:.2f}")
         out.print("", table, "", between, "")
     out.print(f"Senior's rulings: {_counts(agreement.rulings)}. Checks by people: {_counts(agreement.human_checks)}.")
+    if agreement.objections:
+        table = plain_table("case", "called", "by", "reason")
+        for said in agreement.objections:
+            table.add_row(*(Text(printable(cell)) for cell in (said.case_id, said.answer, said.author, said.reason)))
+        out.print("", table, "")
     if agreement.concerns:
         cases = several(len(agreement.concerns), "case")
         out.print(f"Reviewers noted concerns about {cases}; --json lists them.", style="dim")

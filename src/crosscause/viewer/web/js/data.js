@@ -101,11 +101,13 @@ export async function loadAll(path, query = {}) {
   return rows;
 }
 
-/** A preference that outlives the page where the browser allows it. */
-export function remembered(name, value) {
+/** Text that outlives the page where the browser allows it. "" forgets it, and `perTab` keeps it from other tabs. */
+export function remembered(name, value, { perTab } = {}) {
   try {
-    if (value !== undefined) localStorage.setItem(`crosscause.${name}`, value);
-    return localStorage.getItem(`crosscause.${name}`);
+    const storage = perTab ? sessionStorage : localStorage;
+    if (value === "") storage.removeItem(`crosscause.${name}`);
+    else if (value !== undefined) storage.setItem(`crosscause.${name}`, value);
+    return storage.getItem(`crosscause.${name}`);
   } catch {
     return value ?? null;
   }

@@ -1,5 +1,7 @@
 // Shows the screen that the address names. A screen is {title, element}, with `update` and `onkey` if it needs them.
 
+import { auditedRunScreen } from "viewer/audit/run.js";
+import { auditScreen } from "viewer/audit/screen.js";
 import { casesScreen } from "viewer/cases.js";
 import { load, remembered, settings } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
@@ -19,6 +21,7 @@ const SCREENS = new Map([
   ["runs", { 0: runsScreen }],
   ["attempts", { 0: attemptsScreen, 2: attemptScreen }],
   ["compare", { 2: compareScreen, 3: sideBySideScreen }],
+  ["audits", { 1: auditScreen, 3: auditedRunScreen }],
   ["queues", { 1: reviewScreen }],
 ]);
 const page = document.getElementById("page");
@@ -27,7 +30,9 @@ let sections = [];
 let shown = {};
 let latest = 0;
 
-function sectionsOf({ cases, runs, queues }) {
+function sectionsOf({ cases, runs, audits, audits_in_review, queues: allQueues }) {
+  // Whoever sees an audit is not blind, so its queue is offered only at the reviewers' address.
+  const queues = allQueues.filter((key) => !Object.values(audits_in_review).includes(key));
   return [
     runs.length > 0 && {
       title: "Runs",
@@ -39,6 +44,11 @@ function sectionsOf({ cases, runs, queues }) {
       path: cases.length === 1 ? ["cases", cases[0]] : ["cases"],
       holds: ([name]) => name === "cases",
     },
+    ...audits.map((key) => ({
+      title: audits.length === 1 ? "Audit" : `Audit ${key}`,
+      path: ["audits", key],
+      holds: ([name, other]) => name === "audits" && other === key,
+    })),
     ...queues.map((key) => ({
       title: queues.length === 1 ? "Review" : `Review ${key}`,
       path: ["queues", key],
@@ -68,6 +78,7 @@ async function show() {
     shown = { ...screen, address: href(path) };
     document.title = `${screen.title} · Crosscause`;
     fill(page, screen.element).scrollTop = history.state?.scrollTop ?? 0;
+    page.focus({ preventScroll: true }); // Page Down and Space scroll what has the focus.
     await shown.update?.(parameters);
   } catch (error) {
     if (asked !== latest) return;
