@@ -1,4 +1,4 @@
-"""The default agent. It needs no model: it submits what the analysis tool concludes."""
+"""The default agent. It needs no model: it submits the best candidate of the analysis tool, however unsure."""
 
 from crosscause.agents.investigation import Investigation
 from crosscause.analysis.result import Analysis
@@ -7,4 +7,4 @@ from crosscause.cases.diagnosis import Diagnosis
 
 async def causal(investigation: Investigation) -> Diagnosis | None:
     result = await investigation.call("get_analysis")
-    return None if result.is_error else Analysis.model_validate(result.data).to_diagnosis()
+    return None if result.is_error else Analysis.model_validate(result.data).best_guess().to_diagnosis()

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Literal
 
-from crosscause.analysis.findings import Link, link
+from crosscause.analysis.chain import Link, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.text.payloads import differences
-from crosscause.analysis.text.phrasing import duration, excerpt, first_line, listed, quoted
-from crosscause.analysis.text.vocabulary import gist, gist_of_entry
+from crosscause.analysis.text.phrasing import duration, excerpt, first_line, listed, plain_selectors, quoted
+from crosscause.analysis.text.vocabulary import gist
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
 
 Part = Literal["steps", "requests", "console", "page", "storage", "spans", "logs"]
 
@@ -29,10 +30,10 @@ def _much_slower(now_ms: float | None, usual_ms: float | None) -> bool:
 
 
 def _steps(incident: Incident, healthy: Run) -> Iterator[Link]:
-    for failure in incident.run.failures:
-        there = "passes in" if incident.healthy_step(failure) else "is not a step of"
-        said = f"{quoted(failure.step.title)} {there} the healthy run, and fails here: {excerpt(failure.error)}"
-        yield link(said, failure.step.id)
+    for step in incident.run.failures:
+        there = "passes in" if incident.usual_number(step) else "is not a step of"
+        said = f"{quoted(plain_selectors(step.record.title))} {there} the healthy run, and fails here"
+        yield link(f"{said}: {excerpt(step.error)}", step.record.id)
 
 
 def _requests(incident: Incident, healthy: Run) -> Iterator[Link]:
@@ -86,11 +87,10 @@ def _console(incident: Incident, healthy: Run) -> Iterator[Link]:
 
 def _page(incident: Incident, healthy: Run) -> Iterator[Link]:
     for failure in incident.run.failures[:3]:
-        page, usual = incident.run.page_after(failure.number), incident.healthy_page(failure)
+        at_step = incident.at(failure)
+        page, usual = at_step.page, at_step.usual_page
         if page and usual:
-            now, before = (
-                dict.fromkeys(f"{e.role} {quoted(e.text, 80)}" for e in p.elements if e.text) for p in (page, usual)
-            )
+            now, before = (dict.fromkeys(f"{e.role} {quoted(e.wording, 80)}" for e in p.visible) for p in (page, usual))
             for heading, ours, theirs in (("only here", now, before), ("only in the healthy run", before, now)):
                 if lines := [line for line in ours if line not in theirs]:
                     yield link(f"step {failure.number}, {heading}: {listed(lines, _MOST_PAGE_LINES)}", page.id)
@@ -131,11 +131,11 @@ def _spans(incident: Incident, healthy: Run) -> Iterator[Link]:
 
 
 def _logs(incident: Incident, healthy: Run) -> Iterator[Link]:
-    known = set(incident.usual_log_lines)
-    for log in incident.run.evidence.logs.select("level NOT IN ('trace', 'debug', 'info')", limit=5000):
-        if (log.service, gist_of_entry(log.message)) not in known:
-            known.add((log.service, gist_of_entry(log.message)))
-            yield link(f"new line from {excerpt(log.service, 60)}: {excerpt(first_line(log.message), 300)}", log.id)
+    known = set()
+    for log in incident.run.evidence.logs.select(IS_COMPLAINT, limit=5000):
+        if (log.service, gist(headline(log))) not in known and not incident.is_usual(log):
+            known.add((log.service, gist(headline(log))))
+            yield link(f"new line from {excerpt(log.service, 60)}: {headline(log)}", log.id)
 
 
 _PARTS: dict[Part, Callable[[Incident, Run], Iterator[Link]]] = {

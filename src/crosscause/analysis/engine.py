@@ -1,170 +1,158 @@
-"""From evidence to a verdict: join, detect, rank, decide."""
+"""From evidence to a verdict: gather the candidates for each failed step, weigh them, and answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
-from crosscause.analysis.detectors import (
-    assets,
-    bodies,
-    delays,
-    ending,
-    event_names,
-    events,
-    jobs,
-    logged,
-    rendered,
-    replies,
-    scripts,
-    shown,
-    silence,
-    stale,
-    state,
-)
-from crosscause.analysis.findings import Finding, link
+from crosscause.analysis import answer
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.gathering import gather
+from crosscause.analysis.chain import link
+from crosscause.analysis.choice import SUREST, WEIGHTS, Weighed, weigh
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import MS
-from crosscause.analysis.rank.advice import what_to_collect
-from crosscause.analysis.rank.causes import ENOUGH_FOR_A_CAUSE, choose, differs
-from crosscause.analysis.rank.chains import as_cause, as_join, chain_of, what_the_user_saw
-from crosscause.analysis.rank.scores import Ranked, Ranking
 from crosscause.analysis.result import Analysis, RankedCause
+from crosscause.analysis.text.vocabulary import gist, words
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.taxonomy import Component
 
-DETECTORS = (
-    replies,
-    assets,
-    delays,
-    bodies,
-    state,
-    scripts,
-    events,
-    event_names,
-    shown,
-    silence,
-    jobs,
-    rendered,
-    ending,
-    logged,
-    stale,
-)
-# What these find in the healthy run is noise. The others compare request by request, since state matters to them.
-NOISE_DETECTORS = (replies, assets, state, scripts, events, event_names)
-
-_SOLID = 0.8
-_SUSPICIOUS = 0.55
+ENOUGH_FOR_A_VERDICT = 0.5
+_WORTH_A_MENTION = 0.05
+_SUSPICIOUS = 0.3
 _MOST_ALTERNATIVES = 3
-_SUREST_FROM_THE_BACKEND = 0.5
-"""It does not say whose journey failed."""
+_PLAIN_ERRORS = {"server_error", "refused", "broken_script", "script_threw", "unreadable_reply", "reported_error"}
+_NO_ZONE = "The logs name no time zone, and nothing ties them to the browser's clock, so they may be misread."
 
 
 def analyse(
-    evidence: Evidence,
-    healthy: Evidence | None = None,
-    components: Iterable[Component] = (),
-    others: Iterable[Evidence] = (),
+    evidence: Evidence, healthy: Evidence | None = None, components: Iterable[Component] = (), others: Iterable[Evidence] = ()
 ) -> Analysis:
-    """`others` are other tests that passed: what also occurs in them is background."""
-    return analyse_incident(Incident.of(evidence, healthy, components))
+    """`healthy` is a passing run of the same test. `others` are other tests that passed."""
+    return analyse_incident(Incident.of(evidence, healthy, components, others))
 
 
 def analyse_incident(incident: Incident) -> Analysis:
     run = incident.run
-    ranking = Ranking(incident, findings_in(incident), _usual_signatures(incident))
-    rankings = [ranking.against(failure) for failure in run.failures] or [ranking.against(None)]
-    analysis = _decide(incident, rankings)
+    analysis = decide(incident, gather(incident))
     analysis.journey = run.journey.name if run.journey else None
+    analysis.test, analysis.page = answer.test_of(incident), answer.page_of(incident)
     analysis.compared_with_healthy = incident.healthy is not None
     analysis.clock_skew_ms = None if run.skew_ns is None else round(run.skew_ns / MS)
-    analysis.joins = [as_join(call) for call in run.calls] if run.has_browser else []
+    analysis.joins = [answer.as_join(call) for call in run.calls] if run.has_browser else []
     return analysis
 
 
-def findings_in(incident: Incident) -> list[Finding]:
-    return [finding for detector in DETECTORS for finding in detector.detect(incident)]
-
-
-def _usual_signatures(incident: Incident) -> set[tuple[str, ...]]:
-    if incident.healthy is None:
-        return set()
-    alone = Incident(incident.healthy, None, incident.owners)
-    return {finding.signature for detector in NOISE_DETECTORS for finding in detector.detect(alone)}
-
-
-def _decide(incident: Incident, rankings: list[list[Ranked]]) -> Analysis:
-    run, first = incident.run, rankings[0]
-    if reason := _why_healthy(incident, first):
-        noticed = _alternatives(incident, first, [], 1.5)
+def decide(incident: Incident, candidates: list[Candidate], weights: Mapping[str, float] = WEIGHTS) -> Analysis:
+    weighed = weigh(candidates, weights)
+    best, probability = weighed[0] if weighed else (None, 0.0)
+    if reason := _why_healthy(incident, probability):
+        noticed = _alternatives(incident, candidates, [])
         for cause in noticed:
             cause.doubts = ["the journey was not stopped by it"]
-        last = [step.id for step in run.steps[-1:]] or [call.id for call in run.calls[-1:]]
-        return Analysis(verdict="healthy", summary=reason, chain=chain_of([link(reason, *last)]), alternatives=noticed)
-    chosen = choose(incident, rankings)
-    if not chosen:
-        return Analysis(
-            verdict="insufficient_evidence",
-            summary=_why_unexplained(run),
-            chain=chain_of(what_the_user_saw(run.failures[0] if run.failures else None)),
-            alternatives=_alternatives(incident, first, [], ENOUGH_FOR_A_CAUSE),
-            collect=what_to_collect(incident, None, settled=False),
-        )
-    ranked_with = next(ranking for ranking in rankings if chosen[0] in ranking)
-    rival = max((_as_rival(other) for other in ranked_with if differs(other, chosen)), default=0.0)
-    surest = 1 if run.has_browser else _SUREST_FROM_THE_BACKEND
-    causes = [
-        as_cause(incident, ranked, min(surest, _confidence(max(ranked.score, ENOUGH_FOR_A_CAUSE), rival)))
-        for ranked in chosen
-    ]
-    alternatives = _alternatives(incident, ranked_with, chosen, chosen[0].score)
-    if chosen[0].finding.kind == stale.STALE:
-        summary = "The app works, and the test expects something that has changed."
-        return Analysis(verdict="stale_test", summary=summary, chain=causes[0].chain, alternatives=alternatives)
+        last = [step.id for step in incident.run.steps[-1:]] or [call.id for call in incident.run.calls[-1:]]
+        sure = SUREST if incident.run.passed else round(0.7 - probability, 2)
+        chain = answer.chain_of([link(reason, *last)])
+        return Analysis(verdict="healthy", summary=reason, confidence=sure, chain=chain, alternatives=noticed)
+    if best is None or probability < ENOUGH_FOR_A_VERDICT:
+        return _unsettled(incident, candidates, weighed)
+    collect = answer.what_to_collect(incident, best)
+    unzoned = best.cause and incident.run.has_browser and incident.run.evidence.logs.count("zone_unknown")
+    if unzoned or not incident.run.has_browser:
+        # The backend alone does not say whose journey failed.
+        probability = ENOUGH_FOR_A_VERDICT
+    first = answer.as_cause(incident, best, probability)
+    if unzoned:
+        first.chain += answer.chain_of([link(_NO_ZONE)])
+        collect.append("The logs' time zone, for `--zone`.")
+    causes = [first, *_further_causes(incident, best, candidates, weights)] if best.cause else []
     return Analysis(
-        verdict="cause_found",
-        summary="; and ".join(f"{cause.component} ({cause.layer}, {cause.type}) at {cause.where}" for cause in causes),
+        verdict=best.verdict,
+        summary=best.summary,
+        confidence=first.confidence,
+        next_step=best.next_step,
+        fingerprint=f"{best.verdict}: {best.key or gist(best.summary)}",
         causes=causes,
-        alternatives=alternatives,
-        chain=causes[0].chain,
-        collect=what_to_collect(incident, chosen[0], settled=True),
+        alternatives=_alternatives(incident, candidates, weighed[1:], [first, *causes]),
+        chain=first.chain,
+        collect=collect,
     )
 
 
-def _why_healthy(incident: Incident, ranking: list[Ranked]) -> str | None:
-    """Only a test that passed, or a run that does all that a passing one does. Seeing no error is not enough."""
+def _unsettled(incident: Incident, candidates: list[Candidate], weighed: list[Weighed]) -> Analysis:
+    collect, seen = answer.what_to_collect(incident, None), answer.what_the_test_saw(incident)
+    summary = "Nothing in this evidence explains a failure, which does not show that the app is healthy."
+    if incident.step:
+        summary = f"{incident.step.description.rstrip('.')}; this evidence does not settle why."
+    lead = weighed[0].candidate if weighed and weighed[0].probability >= _WORTH_A_MENTION else None
+    return Analysis(
+        verdict="insufficient_evidence",
+        summary=summary,
+        confidence=round(weighed[0].probability, 2) if weighed else 0,
+        next_step=f"Check the first lead. {lead.next_step}" if lead else f"Collect more. {''.join(collect[:1])}".strip(),
+        chain=answer.chain_of(seen),
+        alternatives=_alternatives(incident, candidates, weighed, least=0),
+        collect=collect,
+    )
+
+
+def _why_healthy(incident: Incident, suspicion: float) -> str | None:
+    """A test that passed, or a run that does all that it should. Seeing no error in a HAR is not enough."""
     run, healthy = incident.run, incident.healthy
     if run.passed:
-        return "Every step of the journey passed."
-    if run.failures or run.lacks_bodies or not (healthy and healthy.calls and run.has_browser):
+        return "The test failed, as it is marked to." if run.journey and run.journey.expected_to_fail else "The test passed."
+    if run.failures or suspicion >= _SUSPICIOUS or not run.has_browser:
         return None
-    got_past_all = all(ranked.doubts or ranked.score < _SUSPICIOUS for ranked in ranking)
-    if got_past_all and not incident.falls_short:
-        return "The recording loads every page and makes every write that the healthy run does."
+    if run.steps:
+        return "The trace does not record the test's outcome. Each of its steps passed, and nothing suggests a failure."
+    if healthy and healthy.calls and not run.lacks_bodies and not incident.falls_short:
+        return "The outcome is not recorded, but this run loads every page and makes every write that the passing one does."
     return None
 
 
-def _why_unexplained(run: Run) -> str:
-    if run.failures:
-        return "The test failed, and nothing in this evidence explains why."
-    return "Nothing in this evidence explains a failure, which does not show that the app is healthy."
+def _further_causes(
+    incident: Incident, first: Candidate, candidates: list[Candidate], weights: Mapping[str, float]
+) -> Iterator[RankedCause]:
+    """What would have failed the journey without the first cause."""
+    named, step = [first], incident.step
+    for later in incident.run.failures[1:]:
+        at_step = incident.at(later)
+        for best, probability in weigh(gather(at_step), weights)[:1]:
+            # A delay cannot explain a wrong result, nor the other way round. One wrong value leads to others.
+            is_apart = (step and step.over_budget != later.over_budget) or best.features & _PLAIN_ERRORS
+            is_new = best.cause and best.cause not in [cause.cause for cause in named]
+            if probability >= ENOUGH_FOR_A_VERDICT and is_new and is_apart and "follows_another" not in best.features:
+                named.append(best)
+                yield answer.as_cause(at_step, best, probability)
+    if len(named) == 1 and (other := next((c for c in candidates if _also_fails(incident, first, c)), None)):
+        yield answer.as_cause(incident, other, ENOUGH_FOR_A_VERDICT)
 
 
-def _as_rival(ranked: Ranked) -> float:
-    """Reasoning back from a failed step always finds something, so it takes little from what was observed."""
-    return ranked.score * (0.5 if ranked.finding.failure else 1)
+def _also_fails(incident: Incident, first: Candidate, other: Candidate) -> bool:
+    """Someone else held up the failing request, or a check that was skipped needs another request that failed."""
+    step, exchange = incident.step, other.exchange
+    if not (step and exchange and first.cause and other.cause) or other.background or other.cause == first.cause:
+        return False
+    if exchange is first.exchange:
+        apart = other.cause.component != first.cause.component and first.cause.type != "latency"
+        return "very_slow" in other.features and apart and exchange.status != 0 and exchange.trace is not None
+    skipped = incident.run.steps[step.number :]
+    checks = skipped[: next((n for n, each in enumerate(skipped) if each.kind != "expect"), len(skipped))]
+    needed = words(" ".join(f"{check.title} {check.selector or ''}" for check in checks if check.status == "skipped"))
+    is_plain = other.features & _PLAIN_ERRORS and exchange.role == "api" and other.time_ns >= incident.start_ns
+    return bool(is_plain and (words(exchange.path) - words(first.where)) & needed)
 
 
-def _confidence(score: float, rival: float) -> float:
-    return min(0.97, score) * score**2 / (score**2 + rival**2)
-
-
-def _alternatives(incident: Incident, ranking: list[Ranked], chosen: list[Ranked], best: float) -> list[RankedCause]:
-    shown: list[Ranked] = []
-    for ranked in ranking:
-        is_guess = ranked.finding.kind == stale.STALE or (ranked.finding.failure and best >= 1.5 * ranked.score)
-        # A plain error is worth ruling out aloud however far off it is. A mere oddity is not.
-        worth_saying = ranked.score >= 0.4 * best or (ranked.finding.strength >= _SOLID and ranked.score >= 0.02)
-        if worth_saying and not is_guess and differs(ranked, [*chosen, *shown]):
-            shown.append(ranked)
-        if len(shown) == _MOST_ALTERNATIVES:
-            break
-    return [as_cause(incident, ranked, _confidence(ranked.score, max(best, ranked.score))) for ranked in shown]
+def _alternatives(
+    incident: Incident,
+    candidates: list[Candidate],
+    weighed: list[Weighed],
+    named: Iterable[RankedCause] = (),
+    least: float = _WORTH_A_MENTION,
+) -> list[RankedCause]:
+    """Other leads, then plain errors, which are worth ruling out aloud however unlikely they are."""
+    leads = [(each.candidate, max(0.01, each.probability)) for each in weighed if each.probability >= least]
+    errors = [(c, 0.0) for c in candidates if c.features & _PLAIN_ERRORS and "follows_another" not in c.features]
+    known, shown = {(cause.component, cause.where) for cause in named}, []
+    for cause in (answer.as_cause(incident, *each) for each in (*leads, *errors)):
+        if (cause.component, cause.where) not in known and len(shown) < _MOST_ALTERNATIVES:
+            known.add((cause.component, cause.where))
+            shown.append(cause)
+    return shown

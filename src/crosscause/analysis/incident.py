@@ -1,18 +1,23 @@
-"""Everything a detector may consult: the failing run, the healthy one, and who owns what."""
+"""One failed step, with everything that may explain it: the failing run, the passing one, and who owns what."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import cached_property
 
 from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import Exchange
-from crosscause.analysis.observed.failure import Failure
-from crosscause.analysis.observed.page import Page
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
 from crosscause.analysis.owners import Owners
-from crosscause.analysis.text.vocabulary import gist_of_entry
+from crosscause.analysis.page.page import Page, page_after
+from crosscause.analysis.step.failed_step import FailedStep
+from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
+from crosscause.cases.records import Log, Step
 from crosscause.cases.taxonomy import Component
 
+_OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
 # Ways to pair two requests, from the strictest down.
 _LIKENESSES: list[Callable[[Exchange], tuple[object, ...]]] = [
     lambda exchange: (exchange.label, exchange.url.query, exchange.writes_before),
@@ -24,15 +29,58 @@ _LIKENESSES: list[Callable[[Exchange], tuple[object, ...]]] = [
 
 
 class Incident:
-    def __init__(self, run: Run, healthy: Run | None, owners: Owners) -> None:
-        self.run, self.healthy, self.owners = run, healthy, owners
+    def __init__(self, run: Run, healthy: Run | None, owners: Owners, others: Sequence[Evidence] = ()) -> None:
+        self.run, self.healthy, self.owners, self.others = run, healthy, owners, others
         self.runs = [run, healthy] if healthy else [run]
+        self._look_at(next(iter(run.failures), None))
 
     @classmethod
-    def of(cls, evidence: Evidence, healthy: Evidence | None, components: Iterable[Component]) -> "Incident":
+    def of(
+        cls, evidence: Evidence, healthy: Evidence | None, components: Iterable[Component], others: Iterable[Evidence] = ()
+    ) -> "Incident":
+        """At the first failed step. `others` are other tests that passed."""
         passing = Run(healthy) if healthy else None
         run = Run(evidence, passing)
-        return cls(run, passing, Owners([run, passing] if passing else [run], components))
+        return cls(run, passing, Owners([run, passing] if passing else [run], components), list(others))
+
+    def at(self, step: FailedStep) -> "Incident":
+        """The same evidence, seen from another failed step."""
+        other = copy(self)
+        other._look_at(step)
+        return other
+
+    def _look_at(self, step: FailedStep | None) -> None:
+        run, healthy, number = self.run, self.healthy, step and self.usual_number(step)
+        self.step = step
+        self.start_ns = ((step.trigger and step.trigger.time_ns) or 0) if step else max(run.moves, default=0)
+        """The user's last move."""
+        self.end_ns = (step and step.end_ns) or run.end_ns
+        """When the test gave up."""
+        self.page = page_after(run.evidence, step.number if step else len(run.steps))
+        self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
+        self.usual_page: Page | None = None
+        """The page on which the step succeeded in the passing run."""
+        if step and healthy and number:
+            before = page_after(healthy.evidence, number - 1) if step.record.kind == "action" else None
+            self.usual_page = before if before and before.find(step.locator) else page_after(healthy.evidence, number)
+
+    def usual_number(self, step: FailedStep) -> int | None:
+        """The number of the same step in the passing run, where waits may have been counted otherwise."""
+        steps, mine = self.healthy.steps if self.healthy else [], (step.record.title, step.record.selector)
+        same = [number for number, other in enumerate(steps, 1) if (other.title, other.selector) == mine]
+        return min(same, key=lambda number: abs(number - step.number), default=None)
+
+    @property
+    def document(self) -> Exchange | None:
+        """The request for the page that the test was on."""
+        return self.run.document_at(self.end_ns)
+
+    @property
+    def widget_owner(self) -> str:
+        """Whose code draws the element that the step failed on."""
+        record, document = self.step and self.step.record, self.document
+        url = (record and record.page_url) or (document.request.url if document else "")
+        return self.owners.of_page_code((record and record.selector) or "", url)
 
     def counterpart(self, exchange: Exchange) -> Exchange | None:
         """The healthy run's request for the same thing at the same point of the journey."""
@@ -64,57 +112,39 @@ class Incident:
         milestones = (call for call in usual if call.is_write or call.role == "document" or call is usual[-1])
         return any((call.route, call.writes_before) not in reached for call in milestones)
 
-    def healthy_step(self, failure: Failure) -> int | None:
-        """The number of the failed step in the healthy run, where waits may have been counted otherwise."""
-        if not self.healthy:
-            return None
-        step = failure.step
-        same = [
-            number
-            for number, other in enumerate(self.healthy.steps, 1)
-            if (other.title, other.selector) == (step.title, step.selector)
-        ]
-        return min(same, key=lambda number: abs(number - failure.number), default=None)
-
-    def healthy_page(self, failure: Failure) -> Page | None:
-        """The page on which the failed step found its element in the healthy run."""
-        number = self.healthy_step(failure)
-        if not (self.healthy and number):
-            return None
-        before = self.healthy.page_after(number - 1) if failure.step.kind == "action" else None
-        return before if before and before.find(failure.wanted) else self.healthy.page_after(number)
-
-    def widget_owner(self, failure: Failure) -> str:
-        """Whose code draws the element that a step failed on."""
-        page = self.run.document_at(self.window(failure)[1])
-        return self.owners.of_page_code(failure.selector, failure.step.page_url or (page.request.url if page else ""))
-
-    def window(self, failure: Failure | None) -> tuple[int, int]:
-        """From the user's last move to the moment the test gave up."""
-        run = self.run
-        if failure is None:
-            return (run.moves[-1] if run.moves else 0), run.end_ns
-        return (failure.trigger and failure.trigger.time_ns) or 0, failure.end_ns or run.end_ns
-
-    @cached_property
-    def usual_log_lines(self) -> set[tuple[str, str]]:
-        """The service and gist of each complaint in the healthy run's logs."""
-        if not self.healthy:
-            return set()
-        # One export may have been given for both runs, so what was logged during this one does not count.
-        skew = self.run.skew_ns or 0
-        start = self.run.exchanges[0].start_ns if self.run.exchanges else 0
-        apart = self.healthy.end_ns < start or self.run.end_ns < next((e.start_ns for e in self.healthy.exchanges), 0)
-        lines = self.healthy.evidence.logs.query(
-            "SELECT DISTINCT service, CASE WHEN length(message) > 800 "
-            "THEN left(message, 400) || chr(10) || right(message, 400) ELSE message END "
-            "FROM records WHERE level NOT IN ('trace', 'debug', 'info') "
-            "AND NOT coalesce(? AND time_ns BETWEEN ? AND ?, false) ORDER BY ALL LIMIT 50000",
-            [apart, start + skew, self.run.end_ns + skew],
-        )
-        return {(service, gist_of_entry(message)) for service, message in lines}
-
     @cached_property
     def hosts(self) -> set[str]:
-        """The app's own hosts: those that served its pages or took its writes."""
-        return {call.url.netloc for call in self.run.calls if call.role == "document" or call.is_write}
+        """The app's own hosts: those that served its pages, or took a write that the user made."""
+        return {call.url.netloc for call in self.run.calls if call.role == "document" or self.run.is_users_write(call)}
+
+    def is_usual(self, log: Log) -> bool:
+        """Whether a passing run's logs have this complaint too."""
+        return _log_key(log) in self._usual_complaints
+
+    def is_background(self, log: Log) -> bool:
+        """Whether it is usual, or, with no passing run to tell, began before the test without being an outage."""
+        began_before = _log_key(log) in self._earlier_complaints and not _OUTAGE.search(headline(log))
+        return self.is_usual(log) or (began_before and not (self.healthy and self.healthy.evidence.has("logs")))
+
+    @cached_property
+    def _usual_complaints(self) -> set[tuple[str, str]]:
+        healthy, skew = self.healthy, self.run.skew_ns or 0
+        if not healthy:
+            return set()
+        # One export may have been given for both runs, so what was logged during this one does not count.
+        apart = healthy.end_ns < self.run.start_ns or self.run.end_ns < healthy.start_ns
+        during = f"time_ns BETWEEN {self.run.start_ns + skew} AND {self.run.end_ns + skew}"
+        return _complaint_keys(healthy, f"NOT coalesce({apart} AND {during}, false)")
+
+    @cached_property
+    def _earlier_complaints(self) -> set[tuple[str, str]]:
+        return _complaint_keys(self.run, f"time_ns < {self.run.start_ns + (self.run.skew_ns or 0) - 10**9}")
+
+
+def _log_key(log: Log) -> tuple[str, str]:
+    return log.service, gist(headline(log))
+
+
+def _complaint_keys(run: Run, condition: str) -> set[tuple[str, str]]:
+    one_of_each = f"SELECT max(n) FROM records WHERE {condition} AND {IS_COMPLAINT} GROUP BY service, message[-200:]"
+    return set(map(_log_key, run.evidence.logs.select(f"n IN ({one_of_each})", order="n DESC", limit=5000)))

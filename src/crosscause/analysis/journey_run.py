@@ -7,14 +7,12 @@ from functools import cached_property
 from crosscause.analysis.join.backend_only import requests_seen_by_backend
 from crosscause.analysis.join.joiner import join
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.observed.failure import Failure, failures_of
-from crosscause.analysis.observed.page import Page
+from crosscause.analysis.step.failed_step import FailedStep, failed_steps
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Step
 
 MAX_EXAMINED = 2000
 _MOST_ALIKE = 20
-_MOST_FAILURES = 10
 _SAME_MOVE_NS = 150 * MS
 
 
@@ -22,7 +20,8 @@ class Run:
     def __init__(self, evidence: Evidence, healthy: "Run | None" = None) -> None:
         self.evidence, self.journey = evidence, evidence.journey
         self.steps: list[Step] = self.journey.steps if self.journey else []
-        self._stopped_early = healthy is not None and _stops_short(self.steps, healthy.steps)
+        unrecorded = self.journey is not None and (self.journey.status == "unknown" or not self.journey.file)
+        self._stopped_early = unrecorded and healthy is not None and _stops_short(self.steps, healthy.steps)
         self.has_browser = bool(evidence.requests or self.journey or evidence.console)
         self.skew_ns: int | None = None
         if self.has_browser:
@@ -39,26 +38,18 @@ class Run:
             self.by_route[exchange.route].append(exchange)
             self.by_url[exchange.request.url].append(exchange)
         self.calls = [exchange for exchange in self.exchanges if exchange.role in ("api", "document")]
-        self._pages: dict[str, Page] = {}
 
     @property
     def passed(self) -> bool:
         return self.journey is not None and self.journey.status == "passed" and not self._stopped_early
 
     @cached_property
-    def failures(self) -> list[Failure]:
-        failures = failures_of(self.steps)[:_MOST_FAILURES]
-        if failures or not self.journey or not (self.journey.status == "failed" or self._stopped_early):
-            return failures
-        # The test failed in its own code, such as a plain assertion or its overall timeout.
-        error = self.journey.error or (
-            "it stopped before the healthy run's last steps" if self._stopped_early else None
-        )
-        return failures_of([*self.steps, Step(title="The test", status="failed", error=error)])
+    def failures(self) -> list[FailedStep]:
+        return failed_steps(self.journey, "it stopped before the passing run's last steps" if self._stopped_early else None)
 
     @cached_property
     def examined(self) -> list[Exchange]:
-        """The requests that detectors look into. Of many that went alike, the first and the last few stand for all."""
+        """The requests that are looked into. Of many that went alike, the first and the last few stand for all."""
         alike = defaultdict(list)
         for exchange in self.exchanges:
             slow = (exchange.request.duration_ms or 0) >= 1000
@@ -83,11 +74,12 @@ class Run:
 
     @cached_property
     def documents(self) -> list[Exchange]:
-        return [
-            exchange
-            for exchange in self.exchanges
-            if exchange.role == "document" and exchange.request.request_header("sec-fetch-dest") != "iframe"
-        ]
+        pages = (call for call in self.calls if call.role == "document" and call.request.sent_by == "page")
+        return [page for page in pages if page.request.request_header("sec-fetch-dest") != "iframe"]
+
+    @cached_property
+    def start_ns(self) -> int:
+        return min(filter(None, (record.time_ns for record in (*self.steps, *self.evidence.requests))), default=0)
 
     @cached_property
     def moves(self) -> list[int]:
@@ -159,20 +151,6 @@ class Run:
     def calls_between(self, start_ns: int, end_ns: int) -> list[Exchange]:
         first = bisect_right(self.calls, start_ns - 5 * MS, key=lambda call: call.start_ns)
         return self.calls[first : bisect_right(self.calls, end_ns, key=lambda call: call.start_ns)]
-
-    def page_after(self, number: int) -> Page | None:
-        """The page as it was after a step, if it was recorded then or since the user's last move."""
-        moved = (n for n in range(min(number, len(self.steps)), 0, -1) if self._changes_page(self.steps[n - 1]))
-        since = next(moved, 0)
-        snapshots = [dom for dom in self.evidence.dom if since <= (dom.step or number) <= number]
-        if not snapshots:
-            return None
-        latest = max(reversed(snapshots), key=lambda dom: (dom.step or 0, dom.format == "html"))
-        return self._pages.setdefault(latest.id, Page(latest))
-
-    @staticmethod
-    def _changes_page(step: Step) -> bool:
-        return step.kind in ("navigate", "action") and step.status == "passed"
 
 
 def _stops_short(steps: list[Step], usual: list[Step]) -> bool:

@@ -3,23 +3,30 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from crosscause.analysis.join.ids import request_context
 from crosscause.analysis.journey_run import Run
+from crosscause.analysis.observed.access_log import is_proxy
 from crosscause.analysis.observed.exchange import Exchange, split_url, template
 from crosscause.analysis.observed.trace import Trace
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Span
 from crosscause.cases.taxonomy import CLIENT, EDGE, Component, canonical, resolve_component, route_owner
+from crosscause.cases.trace_context import request_context
 
-_UNNAMED_PAGE = "frontend"
 _PEER_KEYS = ("peer.service", "service.peer.name", "rpc.service", "server.address", "net.peer.name", "http.host")
 _ADDRESS_KEYS = ("server.address", "net.peer.name", "server.port", "net.peer.port")
 _RPC_SERVICE = re.compile(r"(\w+\.\w+)/\w+$")
-_FIRST_SEGMENT = re.compile(r"(?:^|\s)(?:/api|/v\d+)*/([a-z][\w-]+)")
-_NOT_A_NAME = re.compile(
-    r"api|v\d+|static|assets?|public|dist|build|js|scripts?|bundles?|chunks|css|cdn|npm|rest|_.*|.*[.\d].*"
-)
+_STORES = {
+    "postgres": r"postgres|psycopg|pgsql|\bPG::|\b5432\b",
+    "mysql": r"mysql|mariadb|\b3306\b",
+    "redis": r"redis|valkey|\b6379\b",
+    "mongodb": r"mongo|\b27017\b",
+    "memcached": r"memcache|\b11211\b",
+}
+_ANY_STORE = re.compile(r"(?i)^(db|database|pg)\b|" + "|".join(_STORES.values()))
+_NGINX_ERROR = r"\*\d+ .*, client: "
+_LISTENING = r"(?i)(?:listen|running|serving|start|bound|available|ready|address|local:).*?(?:[\w\]]:|port[ =:\"]+)(\d{4,5}|80)\b"
 
 
 def address_of(span: Span) -> str:
@@ -28,14 +35,21 @@ def address_of(span: Span) -> str:
 
 class Owners:
     def __init__(self, runs: Sequence[Run], components: Iterable[Component]) -> None:
-        self.components = list(components)
-        self._observed = {
-            service
-            for run in runs
-            for table in (run.evidence.spans, run.evidence.logs)
-            if table.path
-            for (service,) in table.query("SELECT DISTINCT service FROM records ORDER BY 1 LIMIT 1000")
-        }
+        self.components, self._runs = list(components), runs
+        self._observed: Counter[str] = Counter()
+        self.proxies: set[str] = set()
+        survey = (
+            "SELECT service, count(*), bool_or(CASE WHEN level = 'error' THEN regexp_matches(message, ?) END) "
+            "FROM records GROUP BY 1 ORDER BY 1 LIMIT 1000"
+        )
+        for evidence in (run.evidence for run in runs):
+            for service, count, is_nginx in evidence.logs.query(survey, [_NGINX_ERROR]) if evidence.has("logs") else ():
+                self._observed[service] += count
+                self.proxies |= {service} if is_nginx or is_proxy(service) else set()
+            if evidence.has("spans"):
+                self._observed.update(dict(evidence.spans.query("SELECT service, count(*) FROM records GROUP BY 1")))
+        del self._observed["ci"]
+        self.stores = {service for service in self._observed if _ANY_STORE.search(service)}
         callees = {edge.callee for run in runs for edge in run.evidence.topology}
         listed = [c.name for c in self.components if c.name not in (EDGE.name, CLIENT.name)]
         self._names = sorted({*self._observed, *callees, *listed})
@@ -44,10 +58,43 @@ class Owners:
         self._by_call: dict[str, str] = {}
         for exchange in (exchange for run in runs for exchange in run.exchanges):
             self._learn(exchange)
-        self._first_page = next((page for run in runs for page in run.documents), None)
-        scripts = {exchange.request.url for run in runs for exchange in run.examined if exchange.role == "script"}
-        self._script_owners = sorted({self.of_script(url) for url in scripts})
+        self._hosts = {page.url.netloc for run in runs for page in run.documents}
         self._senders = {span.span_id: span.service for run in runs for span in run.evidence.frontend_spans}
+
+    @cached_property
+    def app(self) -> str | None:
+        """The service that answers the browser: the one that recorded most of its requests, or else logs most."""
+        apps = [name for name, _ in self._observed.most_common() if name not in self.proxies | self.stores]
+        served = Counter(self._by_route.values())
+        ports = {host.rpartition(":")[2] for host in self._hosts}
+        return max(apps, key=lambda name: (served[name], bool(ports & {*self.ports_of(name)})), default=None)
+
+    @cached_property
+    def _listeners(self) -> list[tuple[str, str]]:
+        sql = (
+            "SELECT DISTINCT service, regexp_extract(message, ?, 1) AS port FROM (SELECT service, left(message, 300) AS "
+            "message FROM records WHERE level IN ('info', 'unknown') AND n < 20000) WHERE port != '' ORDER BY ALL"
+        )
+        logs = [run.evidence.logs for run in self._runs if run.evidence.has("logs")]
+        return [row for table in logs for row in table.query(sql, [_LISTENING]) if row[0] in self._observed]
+
+    def ports_of(self, service: str) -> list[str]:
+        """The ports that it says it listens on."""
+        return [port for name, port in self._listeners if name == service]
+
+    def listening_on(self, port: str, other_than: str = "") -> str | None:
+        return next((name for name, own in self._listeners if own == port and name != other_than), None)
+
+    def store_named_in(self, text: str) -> str | None:
+        """The database or cache whose name, driver or port the text holds. Its log's name is preferred."""
+        kind = next((kind for kind, signs in _STORES.items() if re.search(signs, text[-2000:], re.IGNORECASE)), None)
+        logs = sorted(name for name in self.stores if kind and re.search(rf"(?i){_STORES[kind]}|^d(b|atabase)", name))
+        return next(iter(logs), None if self.components[2:] else kind)
+
+    @cached_property
+    def _script_owners(self) -> list[str]:
+        scripts = {exchange.request.url for run in self._runs for exchange in run.examined if exchange.role == "script"}
+        return sorted({self.of_script(url) for url in scripts})
 
     def _learn(self, exchange: Exchange) -> None:
         if service := self._served_by(exchange):
@@ -63,7 +110,7 @@ class Owners:
         if trace := exchange.trace:
             same = [s for s in trace.spans if s.kind == "server" and s.http_path == trace.entry.http_path]
             return (same or [trace.entry])[-1].service
-        services = [access.log.service for access in exchange.app_lines]
+        services = [access.log.service for access in exchange.app_lines if access.log.service not in self.proxies]
         return self.named_in(exchange.path, services) or next(reversed(services), None)
 
     def of_service(self, service: str) -> str:
@@ -79,38 +126,26 @@ class Owners:
         return self.of_service(service) if service else self.of_url(exchange.request.url)
 
     def of_url(self, url: str) -> str:
+        """A listed component, a service that the evidence knows, or else the host."""
         address = split_url(url)
-        if listed := route_owner(address.path or "/", self.components):
-            return listed
-        segments = address.path.strip("/").split("/")
-        named = (name for segment in segments for name in self._names if canonical(name) == canonical(segment))
-        usual = (name for name, _ in self._by_section.get(segments[0], Counter()).most_common(1))
-        guessed = (segment for segment in segments[:2] if segment and not _NOT_A_NAME.fullmatch(segment))
-        # One service that served every section of the site stands in front of the rest too.
-        servers = {service for counts in self._by_section.values() for service in counts}
-        sole = (service for service in servers if len(servers) == 1 and len(self._by_section) > 2)
-        if name := next(named, None) or next(usual, None) or next(sole, None) or next(guessed, None):
-            return self.of_service(name)
-        page = self._first_page
-        front = self._served_by(page) if page and page.url.netloc == address.netloc else None
-        return self.of_service(front or address.netloc or "app")
+        if self._hosts and address.netloc not in {*self._hosts, ""}:
+            return self.of_service(self.listening_on(address.netloc.rpartition(":")[2]) or address.netloc)
+        section = self._by_section.get(address.path.lstrip("/").partition("/")[0], Counter())
+        usual = next((name for name, _ in section.most_common(1)), None)
+        return self._named_by_path(address.path) or self.of_service(usual or self.app or address.netloc or "app")
+
+    def _named_by_path(self, path: str) -> str | None:
+        segments = map(canonical, path.strip("/").split("/"))
+        named = (self.of_service(name) for segment in segments for name in self._names if canonical(name) == segment)
+        return route_owner(path or "/", self.components) or next(named, None)
 
     def of_script(self, url: str) -> str:
-        """One server may serve several teams' scripts, each from a folder with the team's name."""
-        path = split_url(url).path
-        folder = next(iter(path.strip("/").split("/")[:-1]), "")
-        if folder and not _NOT_A_NAME.fullmatch(folder) and not route_owner(path, self.components):
-            return self.of_service(self.named_in(folder) or folder)
-        return self._of_page(url)
-
-    def _of_page(self, url: str) -> str:
-        """A host's address is no name for the code that it serves."""
-        owner = self.of_url(url)
-        return self.of_service(_UNNAMED_PAGE) if owner in (split_url(url).netloc, "app") else owner
+        """Page code belongs to the team whose path it is served from. Otherwise it is the app's front end."""
+        return self._named_by_path(split_url(url).path) or self.of_service(f"{self.app or ''} frontend".strip())
 
     def of_page_code(self, selector: str, page_url: str) -> str:
         """Whose code draws an element: only a component that ships scripts can be meant."""
-        page_owner, shipping = self._of_page(page_url), self._script_owners
+        page_owner, shipping = self.of_script(page_url), self._script_owners
         if named := self.named_in(selector, shipping or None):
             return self.of_service(named)
         if page_owner in shipping or not shipping:
@@ -167,7 +202,6 @@ class Owners:
             or call.attributes.get("peer.service")
             or _short_name(str(call.attributes.get("rpc.service") or _in_name(_RPC_SERVICE, call.name)))
             or self.named_in(f"{call.name} {call.http_path or ''} {context}", others)
-            or _in_name(_FIRST_SEGMENT, f"{call.http_path or ''} {context}")
         )
         return self.of_service(str(service)) if service else None
 

@@ -13,12 +13,14 @@ class ChainLink(BaseModel):
 
 
 class RankedCause(BaseModel):
+    verdict: Verdict = "cause_found"
+    """An alternative may be a fault of the test or of its set-up. Its component is then `test` or `setup`."""
     component: str
     layer: Layer
     type: FaultType
     where: str
     confidence: float
-    """How well it explains the failure next to its rivals, from 0 to 1. It is a rank, not a probability."""
+    """The probability that it failed the step."""
     explanation: str
     evidence_ids: list[str]
     chain: list[ChainLink]
@@ -95,6 +97,16 @@ class Analysis(BaseModel):
         in_turn = [ids[place] for place in range(MAX_EVIDENCE_IDS) for ids in lists if place < len(ids)]
         return list(dict.fromkeys(in_turn))[:MAX_EVIDENCE_IDS]
 
+    def best_guess(self) -> "Analysis":
+        """The same analysis, with its best lead as the answer if it has no verdict."""
+        leads = [lead for lead in self.alternatives if lead.confidence]
+        if self.verdict != "insufficient_evidence" or not leads:
+            return self
+        best = leads[0]
+        causes = [best] if best.verdict == "cause_found" else []
+        answer = {"verdict": best.verdict, "summary": best.explanation, "chain": best.chain, "causes": causes}
+        return self.model_copy(update=answer | {"confidence": best.confidence, "alternatives": leads[1:]})
+
     def to_diagnosis(self) -> Diagnosis:
         return Diagnosis(
             verdict=self.verdict,
@@ -103,5 +115,5 @@ class Analysis(BaseModel):
             or " ".join(dict.fromkeys([self.summary, *(link.text for link in self.chain)])),
             evidence_ids=self.evidence_ids,
             blocks=self.blocks,
-            confidence=min((cause.confidence for cause in self.causes), default=None),
+            confidence=self.confidence,
         )

@@ -39,8 +39,9 @@ def _with_blocks(scope: Scope, analysis: Analysis) -> Analysis:
     from crosscause.analysis.locate.journey import locate_causes
     from crosscause.tools.locate import source_index
 
-    index = source_index(scope) if analysis.causes else None
-    return analysis.model_copy(update={"blocks": locate_causes(index, scope.evidence, analysis)}) if index else analysis
+    guess = analysis.best_guess()
+    index = source_index(scope) if guess.causes else None
+    return analysis.model_copy(update={"blocks": locate_causes(index, scope.evidence, guess)}) if index else analysis
 
 
 def _rows(analysis: Analysis) -> Iterator[Row]:

@@ -29,6 +29,8 @@ class Candidate:
     cause: Cause | None = None
     """For `cause_found`."""
     where: str = ""
+    background: str = ""
+    """Why it cannot have failed the step. It is then only mentioned."""
 
 
 def holding(**features: object) -> set[str]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from statistics import median
 
-from crosscause.analysis.join.ids import TraceContext, request_context, request_id, response_context
+from crosscause.cases.trace_context import TraceContext, request_context, request_id, response_context
 from crosscause.analysis.join.timetable import Sighting, Timetable
 from crosscause.analysis.observed.access_log import REQUEST_LINE, Access, bare_path, read_access
 from crosscause.analysis.observed.exchange import MS, Exchange, JoinRule, template

@@ -48,8 +48,8 @@ class Access:
     upstream_path: str | None = None
 
     @property
-    def rewritten(self) -> list[str]:
-        """The parts that a proxy logged both as they came and as it passed them on, and that differ."""
+    def rewritten(self) -> dict[str, tuple[object, object]]:
+        """The parts that a proxy logged differently for the browser's side and for its upstream's, in that order."""
         logged = self.log.attributes
         pairs = {
             "status": (self.status, self.upstream_status),
@@ -57,7 +57,7 @@ class Access:
             "body": (self.bytes, self.upstream_bytes),
             **{part: (logged.get(key), logged.get(f"upstream_{key}")) for key, part in _REWRITABLE.items()},
         }
-        return [part for part, pair in pairs.items() if None not in pair and pair[0] != pair[1]]
+        return {part: pair for part, pair in pairs.items() if None not in pair and pair[0] != pair[1]}
 
 
 def read_access(log: Log) -> Access | None:
@@ -66,11 +66,14 @@ def read_access(log: Log) -> Access | None:
     method, path = fields.get("method") or (line and line[1]), fields.get("path") or (line and line[2])
     if not (isinstance(method, str) and isinstance(path, str)):
         return None
+    status = _whole(fields.get("status", line and line[3]))
+    if status is None and log.level in ("warn", "error", "fatal") and "upstream_status=" not in log.message:
+        return None  # a complaint that mentions the request
     return Access(
         log,
         method.upper(),
         bare_path(path),
-        status=_whole(fields.get("status", line and line[3])),
+        status=status,
         bytes=_whole(fields.get("bytes")),
         duration_ms=_duration(fields, line),
         by_proxy=any(name.startswith("upstream") for name in fields) or "upstream_status=" in log.message,

@@ -9,7 +9,8 @@ from urllib.parse import SplitResult, urlsplit
 from crosscause.analysis.observed.access_log import Access, is_proxy
 from crosscause.analysis.observed.operation import Operation, operation_of
 from crosscause.analysis.observed.trace import Trace
-from crosscause.analysis.text.payloads import MISSING, parse_json
+from crosscause.analysis.page.page import Page
+from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, embedded_settings, parse_json
 from crosscause.analysis.text.phrasing import excerpt
 from crosscause.cases.records import Log, Request
 
@@ -81,9 +82,11 @@ class Exchange:
     def id(self) -> str:
         return self.request.id
 
-    @property
+    @cached_property
     def status(self) -> int:
-        return self.request.status
+        """Browsers give the status of a refused WebSocket handshake only in words."""
+        refused = re.search(r"response code: (\d{3})", self.request.failure or "")
+        return int(refused[1]) if refused else self.request.status
 
     @property
     def trace(self) -> Trace | None:
@@ -117,7 +120,12 @@ class Exchange:
         """How it ended, in words. Work that only the backend recorded may not have been HTTP at all."""
         if not self.request.method:
             return f"`{self.label}` {'succeeded' if self.succeeded else 'failed'}"
-        return f"{self.label} returned {self.status}"
+        failure = f" ({excerpt(self.request.failure, 100)})" if self.request.failure else ""
+        if self.request.resource_type == "websocket" and failure:
+            return f"The WebSocket {excerpt(self.request.url.partition('?')[0])} did not open{failure}"
+        if self.status >= 400 or not failure:
+            return f"{self.label} returned {self.status}" if self.status else f"{self.label} got no reply"
+        return f"{self.label} {'broke off' if self.status else f'got no reply from {excerpt(self.url.netloc)}'}{failure}"
 
     @cached_property
     def role(self) -> Role:
@@ -168,6 +176,24 @@ class Exchange:
     def reply(self) -> Any:
         """The response as JSON, or `MISSING`."""
         return parse_json(self.request.response_body) if self.role == "api" else MISSING
+
+    @cached_property
+    def page(self) -> Page | None:
+        """The response as HTML, if it is that and was recorded."""
+        body = self.request.response_body
+        return Page.of_html(body[:MAX_BODY_CHARACTERS]) if body is not None and "html" in self.media_type else None
+
+    @cached_property
+    def data(self) -> Any:
+        """What it gives the page's code: its JSON, or the settings embedded in a page."""
+        return embedded_settings(self.request.response_body or "") if self.role == "document" else self.reply
+
+    @cached_property
+    def message(self) -> str:
+        """The start of the response as a person would read it."""
+        if page := self.page:
+            return excerpt(page.sign or " ".join(page.errors) or page.text or page.title, 300)
+        return excerpt(self.request.response_body or "", 300)
 
     @cached_property
     def sent(self) -> Any:

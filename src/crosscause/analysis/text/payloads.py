@@ -13,8 +13,16 @@ MAX_BODY_CHARACTERS = 2_000_000
 STATE_KEY = re.compile(r"(?i)(status|state|result|outcome)$")
 _MAX_DEPTH = 12
 _MAX_ITEMS = 50
-_VOLATILE_KEY = re.compile(r"(?i:(^|[._])(id|uuid|token|nonce|time|timestamp|date|at|ts|ms))$|[a-z](Id|At|Time|Date)$")
-_VOLATILE_VALUE = re.compile(r"[0-9a-f-]{12,}|\d{4}-\d\d-\d\d.*|\d{10,}(\.\d+)?|\*\*.*", re.IGNORECASE)
+_VOLATILE_KEY = re.compile(
+    r"(?i:(^|[._-])(id|uuid|time|timestamp|date|at|ts|ms|rev|sid)|token|nonce|hash|etag|uptime|elapsed|csrf)(\[\])?$"
+    r"|[a-z](Id|At|Time|Date)$"
+)
+_VOLATILE_VALUE = re.compile(
+    r"(?s).*([0-9a-fA-F-]{12}|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|\*\*\*).*|(?=.*\d.*\d)(?=.*[a-zA-Z])[\w+/=-]{16,}"
+)
+_INLINE_SCRIPT = re.compile(r"(?s)<script\b[^<>]*>(.{1,200000}?)</script>")
+_SETTING = re.compile(r"""([A-Za-z_][\w-]{1,60})["']?\s*[:=]\s*("[^"\n]{0,200}"|'[^'\n]{0,200}'|true|false|null|\d+\b)""")
+_SETTING_TAG = re.compile(r"""<(?:meta name=["']([\w:.-]+)["'] content|(base) href)=["']([^"'<>]{0,200})""")
 
 
 def parse_json(text: str | None) -> Any:
@@ -24,6 +32,14 @@ def parse_json(text: str | None) -> Any:
         return json.loads(text.removeprefix("\ufeff").removeprefix(")]}'").lstrip(",\n"))
     except (ValueError, RecursionError):
         return MISSING
+
+
+def embedded_settings(html: str) -> Any:
+    """The names and values in a page's inline scripts and `<meta>` tags, or `MISSING`."""
+    html = html[:MAX_BODY_CHARACTERS]
+    pairs = [pair for script in _INLINE_SCRIPT.findall(html) for pair in _SETTING.findall(script)]
+    pairs += [(meta or base, value) for meta, base, value in _SETTING_TAG.findall(html)]
+    return {name: value.strip("\"'") for name, value in reversed(pairs)} or MISSING
 
 
 def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
@@ -59,7 +75,7 @@ def is_blank(value: Any) -> bool:
 
 def is_volatile(path: str, value: Any) -> bool:
     """Ids and times differ between any two runs."""
-    return bool(_VOLATILE_KEY.search(path) or _VOLATILE_VALUE.fullmatch(str(value)))
+    return bool(_VOLATILE_KEY.search(path) or _VOLATILE_VALUE.fullmatch(str(value)[:200]))
 
 
 def show(value: Any) -> str:
@@ -81,13 +97,13 @@ class Difference:
     def __str__(self) -> str:
         name = name_of(self.path)
         if self.kind == "renamed":
-            return f"has `{excerpt(self.after, 60)}` where the healthy run has {name}"
+            return f"has `{excerpt(self.after, 60)}` where the passing run has {name}"
         if self.kind == "removed":
-            return f"lacks {name}, which the healthy run has"
+            return f"lacks {name}, which the passing run has"
         if self.kind == "resized":
-            return f"has {len(self.after)} entries in {name} where the healthy run has {len(self.before)}"
+            return f"has {len(self.after)} entries in {name} where the passing run has {len(self.before)}"
         field = f"{name} = " if self.path else ""
-        return f"has {field}{show(self.after)} where the healthy run has {show(self.before)}"
+        return f"has {field}{show(self.after)} where the passing run has {show(self.before)}"
 
 
 def differences(before: Any, after: Any, path: str = "", depth: int = 0) -> Iterator[Difference]:

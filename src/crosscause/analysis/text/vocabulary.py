@@ -31,12 +31,6 @@ def words(text: str) -> frozenset[str]:
     return frozenset(_stem(word) for word in found if len(word) > 2) - _PLUMBING_STEMS
 
 
-def gist_of_entry(message: str) -> str:
-    """A traceback says what happened in its last line, and other entries in their first."""
-    lines = message.strip().splitlines() or [""]
-    return f"{gist(lines[0])} {gist(lines[-1][-200:])}"
-
-
 def gist(text: str) -> str:
     """A message without its numbers and ids, so that two occurrences of it are equal."""
     return re.sub(r"[0-9a-f-]{8,}|\d+", "#", first_line(text)[:200].lower())

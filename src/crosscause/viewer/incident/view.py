@@ -184,8 +184,8 @@ class IncidentView:
         steps = {s.id: self.clock.row(s) | {"title": plain_selectors(s.title)} for s in self.incident.run.steps}
         shots = {shot.step: shot.id for shot in self.healthy.screenshots if shot.step} if self.healthy else {}
         for failure in self.incident.run.failures:
-            if failure.step.id in steps and (shot := shots.get(self.incident.healthy_step(failure) or 0)):
-                steps[failure.step.id]["healthy_shot"] = _HEALTHY + shot
+            if failure.record.id in steps and (shot := shots.get(self.incident.usual_number(failure) or 0)):
+                steps[failure.record.id]["healthy_shot"] = _HEALTHY + shot
         return list(steps.values())
 
     def _request_row(self, exchange: Exchange) -> Document:

@@ -1,0 +1,126 @@
+"""Puts a weighed candidate into the words and fields that people and agents read."""
+
+from collections.abc import Iterator
+
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.chain import Link, link
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.result import ChainLink, FailedTest, JoinedRequest, PageSeen, RankedCause
+from crosscause.analysis.text.payloads import show
+from crosscause.analysis.text.phrasing import duration, excerpt, listed, quoted
+from crosscause.analysis.text.vocabulary import words
+from crosscause.cases.diagnosis import MAX_EVIDENCE_IDS
+from crosscause.cases.taxonomy import Cause
+
+_MOST_IDS_PER_JOIN = 20
+_RECENT_NS = 2 * 3600 * 10**9
+_DOUBTS = {
+    "earlier_page": "it was on an earlier page",
+    "got_past": "the journey went on after it",
+    "recurring": "the journey had got past the same fault before",
+    "other_host": "it is on another host than the app",
+    "follows_another": "it may only follow from another fault",
+    "app_failed_on_the_way": "a request failed on the way",
+    "passed_as_it_is": "the same step passes in the passing run",
+}
+
+
+def chain_of(links: list[Link]) -> list[ChainLink]:
+    return [ChainLink(text=text, evidence_ids=list(dict.fromkeys(ids))) for text, ids in dict.fromkeys(links)]
+
+
+def what_the_test_saw(incident: Incident) -> list[Link]:
+    """The failed step, and the page that it was on."""
+    step, page = incident.step, incident.page
+    links = [link(step.description, step.record.id)] if step else []
+    if step and page and page.url.startswith("http"):
+        names = [quoted(name, 80) for name in dict.fromkeys(filter(None, [page.title, *page.headings[:1]]))]
+        notices = [quoted(text, 200) for text in (page.errors or [notice.text for notice in page.notices])[:2]]
+        text = f"The page was {excerpt(page.url, 120)}" + (f" ({', '.join(names)})" if names else "")
+        links.append(link(text + (f", showing {listed(notices)}." if notices else "."), page.id))
+    return links
+
+
+def as_cause(incident: Incident, candidate: Candidate, probability: float) -> RankedCause:
+    side = Cause(component="setup" if candidate.verdict == "setup_fault" else "test", layer="browser", type="contract")
+    links = [*what_the_test_saw(incident), *candidate.links, *_recent_changes(incident, candidate)]
+    # The links nearest the cause are the ones to keep when citations are limited.
+    first = [candidate.exchange.id] if candidate.exchange else []
+    ids = [*first, *(cited for each in (*reversed(candidate.links), *links) for cited in each.evidence_ids)]
+    doubts = [doubt for feature, doubt in _DOUBTS.items() if feature in candidate.features]
+    return RankedCause(
+        **(candidate.cause or side).model_dump(),
+        verdict=candidate.verdict,
+        where=candidate.where or (incident.step.locator_code if incident.step else ""),
+        confidence=round(probability, 2),
+        explanation=candidate.summary,
+        evidence_ids=list(dict.fromkeys(ids))[:MAX_EVIDENCE_IDS],
+        chain=chain_of(links),
+        doubts=[candidate.background] if candidate.background else doubts,
+    )
+
+
+def _recent_changes(incident: Incident, candidate: Candidate) -> Iterator[Link]:
+    """A change is context and never proof: most deploys break nothing."""
+    component, evidence = candidate.cause.component if candidate.cause else "", incident.run.evidence
+    for change in reversed(evidence.changes):
+        age = candidate.time_ns - (change.time_ns or 0)
+        if incident.owners.of_service(change.service) == component and 0 <= age <= _RECENT_NS:
+            when = f"{age // (60 * 10**9)} min" if age >= 60 * 10**9 else duration(age / 10**6)
+            yield link(f"Maybe related: {component} changed {when} earlier, with {quoted(change.summary, 100)}.", change.id)
+            break
+    usual = {flag.name: flag.value for flag in incident.healthy.evidence.flags} if incident.healthy else {}
+    for flag in evidence.flags:
+        if flag.value != usual.get(flag.name, False) and flag.value and words(flag.name) & words(component):
+            yield link(f"The flag `{excerpt(flag.name, 60)}` is set to {show(flag.value)}.", flag.id)
+
+
+def test_of(incident: Incident) -> FailedTest | None:
+    journey, step = incident.run.journey, incident.step
+    if journey is None:
+        return None
+    place = step.record if step and step.record.file else journey
+    return FailedTest(title=journey.name, file=place.file, line=place.line)
+
+
+def page_of(incident: Incident) -> PageSeen | None:
+    page = incident.page
+    if page is None:
+        return None
+    shown = [page.sign] if page.kind not in (None, "sign_in") and page.sign else []
+    return PageSeen(url=page.url or None, title=page.title or None, notices=shown or [n.text for n in page.notices])
+
+
+def what_to_collect(incident: Incident, best: Candidate | None) -> list[str]:
+    """Missing evidence that would settle the answer, or, given the `best` candidate, say more about it."""
+    run, evidence = incident.run, incident.run.evidence
+    has_backend = evidence.has("logs") or evidence.has("spans")
+    failed_in_backend = best and "server_error" in best.features and "stated_by_backend" not in best.features
+    wanted = {
+        "The browser's side: a Playwright trace.zip (`trace: 'retain-on-failure'`) or a HAR file.": not run.has_browser,
+        "The test's own trace.zip: a HAR does not say at which step the test failed.": run.has_browser and not run.journey,
+        f"The server's log for the time of {best and best.where}.": failed_in_backend,
+    }
+    if best is None and run.has_browser:
+        wanted |= {
+            "A passing run of the same test, for `--healthy`.": not incident.healthy,
+            "Response bodies: the recording leaves them out.": run.lacks_bodies,
+            "Snapshots of the page (`snapshots: true` when tracing).": bool(run.journey and not evidence.dom),
+            "The servers' logs for the time of the test.": not has_backend,
+        }
+    return [advice for advice, applies in wanted.items() if applies]
+
+
+def as_join(exchange: Exchange) -> JoinedRequest:
+    backend, trace = exchange.backend, exchange.trace
+    return JoinedRequest(
+        request_id=exchange.id,
+        request=exchange.label,
+        rule=backend.rule,
+        candidates=backend.candidates if backend.rule else 0,
+        trace_id=trace.entry.trace_id if trace else None,
+        span_ids=[span.id for span in trace.spans[:_MOST_IDS_PER_JOIN]] if trace else [],
+        log_ids=[log.id for log in backend.logs[:_MOST_IDS_PER_JOIN]],
+        services=list(dict.fromkeys([*(trace.services if trace else ()), *(log.service for log in backend.logs)])),
+    )

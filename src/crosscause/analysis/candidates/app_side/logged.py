@@ -1,0 +1,53 @@
+"""Errors that a service logged apart from any failed request, such as a worker's."""
+
+from collections.abc import Iterator
+
+from crosscause.analysis.candidates.app_side.path import app_candidate
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.chain import link
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.exchange import MS
+from crosscause.analysis.observed.log_entry import headline, is_error
+from crosscause.analysis.origin.log_search import complaints, during, request_path
+from crosscause.analysis.origin.logs import origin_of_entry
+from crosscause.analysis.text.phrasing import excerpt, plain_selectors, quoted
+from crosscause.analysis.text.vocabulary import gist, words
+
+_MOST_ENTRIES = 10
+_SOON_AFTER_NS = 3000 * MS
+
+
+def candidates(incident: Incident) -> Iterator[Candidate]:
+    run, step, skew = incident.run, incident.step, incident.run.skew_ns or 0
+    failed = [call for call in run.calls if call.status >= 500][-50:]
+    if not run.evidence.has("logs") or (failed and not run.has_browser):
+        return
+    # An entry with an id is judged with its request. One from the start-up counts only if a passing run lacks it.
+    since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
+    in_time = f"trace_id IS NULL AND request_id IS NULL AND coalesce({during(run, since, incident.end_ns)}, true)"
+    entries = {
+        (log.service, gist(headline(log))): log
+        for log in reversed(complaints(run, in_time if run.has_browser else "true"))
+        if log.service not in incident.owners.proxies and not incident.is_background(log) and request_path(log) is None
+        if is_error(log) or (log.level == "warn" and not since)
+    }
+    for log in list(entries.values())[:_MOST_ENTRIES]:
+        time_ns = log.time_ns - skew if log.time_ns else 0
+        if any(not time_ns or call.start_ns - 1000 * MS <= time_ns <= call.end_ns + 20 * MS for call in failed):
+            continue
+        prompt = step and step.trigger and -1000 * MS <= time_ns - incident.start_ns <= _SOON_AFTER_NS
+        when = f"After {quoted(plain_selectors(step.trigger.title), 80)}" if step and step.trigger and prompt else "During the test"
+        when = "Before the test" if 0 < time_ns < run.start_ns else when
+        yield app_candidate(
+            incident,
+            "logged_error",
+            origin_of_entry(incident, log),
+            link(f"{when}, a service complained although no request failed.", log.id),
+            time_ns=time_ns,
+            place=f"the log of {excerpt(log.service, 60)}",
+            reach="session",
+            right_after_action=prompt and time_ns,
+            shares_words=step and words(headline(log)) & step.words,
+            only_a_warning=not is_error(log),
+            new=not since,
+        )

@@ -1,0 +1,121 @@
+"""Makes a candidate of something that went wrong, with the features of its path to the failed step."""
+
+from typing import Literal
+
+from crosscause.analysis.candidates.candidate import Candidate, holding
+from crosscause.analysis.chain import Link
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.exchange import MS, Exchange, template
+from crosscause.analysis.origin.fault_types import WRONG_SCHEMA
+from crosscause.analysis.origin.origin import Origin
+from crosscause.analysis.text.vocabulary import gist, words
+from crosscause.cases.taxonomy import Cause, FaultType
+
+Reach = Literal["moment", "page", "session"]
+"""For how long a fault can hurt: until the user moves on, while its page is open, or from then on."""
+
+_NEXT_STEPS: dict[FaultType, str] = {
+    "availability": "Find out why {component} fails at {where}.",
+    "latency": "Find out why {component} is slow at {where}. Raise the test's timeout only if that time is normal.",
+    "data": "Check the code and the data with which {component} makes {where}.",
+    "contract": "Compare what each side sends and expects at {where}, starting with the last change to {component}.",
+    "auth": "Check the credentials, session and permissions that {component} sees at {where}.",
+    "rate_limit": "Raise the limit that {component} meets at {where}, or exempt the tests from it.",
+    "asset": "Check that {component} builds and serves {where}.",
+}
+
+
+def app_candidate(
+    incident: Incident,
+    kind: str,
+    origin: Origin,
+    seen: Link,
+    exchange: Exchange | None = None,
+    /,
+    *,
+    time_ns: int | None = None,
+    place: str = "",
+    reach: Reach = "moment",
+    **features: object,
+) -> Candidate:
+    """`seen` is what the browser saw, `kind` its feature, and `place` says where if that is not the request."""
+    place = place or (exchange.label if exchange else "")
+    where = f"{origin.where}, under {place}" if origin.where and place else origin.where or place
+    decisive = origin.decisive
+    summary = seen.text
+    if decisive:
+        # The reply's own words are in the chain. The summary ends on the record that states the fault.
+        first, _, rest = decisive.text.partition(" ")
+        first = first.lower() if first in ("In", "It", "Its", "The", "Nothing") else first
+        summary = f"{seen.text.partition(': “')[0].rstrip('.') if exchange else seen.text.rstrip('.')}; {first} {rest}"
+    about = gist(decisive.text) if decisive else template(origin.where or place)
+    candidate = Candidate(
+        "cause_found",
+        summary,
+        [seen, *origin.links, *filter(None, [decisive])],
+        origin.advice or _NEXT_STEPS[origin.type].format(component=origin.component, where=where),
+        {kind, *holding(stated_by_backend=decisive and origin.layer != "frontend", lasting=reach != "moment", **features)},
+        key=f"{origin.component} {'schema' if WRONG_SCHEMA.search(summary) else f'{origin.type} {about}'}",
+        exchange=exchange,
+        time_ns=(exchange.start_ns if exchange else incident.end_ns) if time_ns is None else time_ns,
+        cause=Cause(component=origin.component, layer=origin.layer, type=origin.type),
+        where=where,
+    )
+    candidate.features |= _path(incident, candidate, reach) if incident.run.has_browser else _among_users(incident, candidate)
+    candidate.background = _why_background(incident, candidate)
+    return candidate
+
+
+def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
+    run, step, exchange, time_ns = incident.run, incident.step, candidate.exchange, candidate.time_ns
+    page = run.document_at(time_ns)
+    is_write = exchange is not None and run.is_users_write(exchange)
+    moved_on = bool(time_ns and run.moves_between(time_ns, incident.start_ns)) and reach != "session"
+    # The user's last move may have been made on the page before this one.
+    same_page = page in (incident.document, reach == "page" and run.document_at(incident.start_ns - MS))
+    about = words(f"{candidate.where} {candidate.cause and candidate.cause.component}")
+    return holding(
+        named_by_error=step and exchange and step.names(exchange.path),
+        is_the_page=exchange and exchange is incident.document,
+        users_write=is_write,
+        shares_words=step and about & step.words,
+        step_looks_at=step and exchange and exchange.role in step.looks_at,
+        before_last_move=moved_on,
+        earlier_page=moved_on and not same_page and not is_write,
+        got_past=moved_on and reach == "moment" and run.got_past(time_ns, incident.end_ns),
+        other_host=exchange and incident.hosts and exchange.url.netloc not in incident.hosts,
+        no_step=step is None,
+    )
+
+
+def _among_users(incident: Incident, candidate: Candidate) -> set[str]:
+    """The backend alone does not say whose journey failed. A fault is still there when the records end."""
+    exchanges = incident.run.exchanges
+    later = sum(exchange.start_ns > candidate.time_ns for exchange in exchanges)
+    return holding(no_browser=True, stopped_since=later > len(exchanges) / 3)
+
+
+def _why_background(incident: Incident, candidate: Candidate) -> str:
+    exchange, features = candidate.exchange, candidate.features
+    if not incident.run.has_browser or "named_by_error" in features:
+        return ""
+    if candidate.time_ns > incident.end_ns + 50 * MS:
+        return "it came after the test had failed"
+    if exchange and exchange.role in ("media", "stylesheet") and "step_looks_at" not in features:
+        if "other_host" in features or exchange.role == "media":
+            return "the step does not need this file"
+    if exchange and not exchange.succeeded:
+        retries = [other for other in incident.run.by_url[exchange.request.url][-20:] if other.start_ns > exchange.start_ns]
+        if any(other.succeeded and other.end_ns <= incident.end_ns and other.route == exchange.route for other in retries):
+            return "a retry succeeded"
+    return ""
+
+
+def page_complains(incident: Incident, message: str = "") -> set[str]:
+    """Features of an error that the page confirms: it shows one, has not drawn itself, or repeats the message."""
+    page = incident.page
+    if page is None:
+        return set()
+    shown = " ".join([page.sign, *(notice.text for notice in page.notices)])
+    broken = page.errors or page.kind in ("error_page", "dev_overlay", "blank", "loading")
+    return holding(page_in_error=broken, page_repeats_it=len(words(message) & words(shown)) >= 2)

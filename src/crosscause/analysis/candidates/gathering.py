@@ -1,0 +1,57 @@
+"""All the candidates for one failed step, with the features that depend on the others."""
+
+from crosscause.analysis.candidates import app_side, test_side
+from crosscause.analysis.candidates.candidate import Candidate, holding
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.exchange import MS
+
+_PLAIN_FAULTS = {"server_error", "refused", "broken_script", "socket_failed", "unreadable_reply", "reported_error"}
+_BAD_REPLIES = _PLAIN_FAULTS | {"reshaped", "empty_reply", "changed_by_proxy"}
+_SCRIPT_ERRORS = {"script_threw", "script_printed"}
+_WRONG_CONTENT = {"differs", "empty_reply", "wrong_in_reply", "wrong_html", "error_shown", "not_shown", "hole_on_page"}
+_NO_REACTION = {"request_missing", "no_reaction", "right_in_reply", "element_unusable", "not_shown", "event_value"}
+_FAR = {"earlier_page", "got_past", "other_host", "recurring"}
+_ECHO_NS = 1000 * MS
+
+
+def gather(incident: Incident) -> list[Candidate]:
+    of_app = list(app_side.candidates(incident))
+    of_test = list(test_side.candidates(incident)) if incident.step else []
+    live = [candidate for candidate in of_app if not candidate.background]
+    for effect in live:
+        if cause := next((other for other in live if other is not effect and _explains(other, effect)), None):
+            effect.features.add("follows_another")
+            cause.features.add("has_effect")
+            if effect.features & _SCRIPT_ERRORS and effect.links[0] not in cause.links and len(cause.links) < 4:
+                cause.links = [effect.links[0], *cause.links]
+    claimed = {candidate.exchange for candidate in of_test} - {None}
+    step_differs = incident.step and incident.healthy and incident.healthy.steps and not incident.usual_step
+    for candidate in live:
+        candidate.features |= holding(asked_for_by_test=candidate.exchange in claimed, step_is_new=step_differs)
+    for candidate in of_test:
+        others = (other for other in live if other.exchange is None or other.exchange is not candidate.exchange)
+        troubled = any(other.features & _PLAIN_FAULTS and not other.features & _FAR for other in others)
+        passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
+        candidate.features |= holding(app_failed_on_the_way=troubled, **{passes: incident.usual_step})
+    # Of candidates that differ in nothing that is weighed, the latest stands for all.
+    alike = {(c.verdict, str(c.cause), c.background, c.certain, frozenset(c.features)): c for c in (*of_test[::-1], *of_app)}
+    return list(alike.values())
+
+
+def _explains(cause: Candidate, effect: Candidate) -> bool:
+    """Whether one fault is what another would lead to."""
+    ours, theirs, request = cause.features, effect.features, cause.exchange
+    if cause.time_ns > effect.time_ns or ours & {"earlier_page", "other_host"}:
+        return False
+    if "state_lost" in ours:
+        return bool(theirs & (_WRONG_CONTENT | _NO_REACTION | _SCRIPT_ERRORS | {"refused"}))
+    if theirs & _NO_REACTION and ours & {"broken_script", "script_threw", "event_unheard", "socket_failed"}:
+        return True
+    if request is None:
+        return False
+    if theirs & _SCRIPT_ERRORS and ours & _BAD_REPLIES:
+        return "broken_script" in ours or -50 * MS <= effect.time_ns - request.end_ns <= _ECHO_NS
+    if request is effect.exchange:
+        asked_otherwise = cause.cause and cause.cause.layer == "frontend" and "differs" in ours
+        return bool(theirs & _WRONG_CONTENT and (asked_otherwise or ours & {"unreadable_reply", "reported_error"}))
+    return bool(request.is_write and ours & _PLAIN_FAULTS and theirs & (_WRONG_CONTENT | _NO_REACTION))

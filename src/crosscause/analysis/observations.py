@@ -1,0 +1,158 @@
+"""What went wrong in one run, as plain facts. Nothing here says whose fault it is, or whether it matters."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from crosscause.analysis.journey_run import MAX_EXAMINED, Run
+from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
+from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.step.network_errors import network_error
+from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, leaves, parse_json
+from crosscause.analysis.text.vocabulary import gist
+from crosscause.cases.records import ConsoleMessage
+
+Kind = Literal[
+    "failed_request",
+    "wrong_media_type",
+    "redirect_loop",
+    "sent_to_sign_in",
+    "unreadable_body",
+    "reported_error",
+    "cookie_not_sent",
+    "policy_refusal",
+    "storage_denied",
+    "thrown",
+    "printed",
+]
+
+SIGN_IN = re.compile(r"(?i)log-?[io]n|sign[-_]?in|/sso\b|/o?auth")
+ERROR_KEY = re.compile(r"(?i)(data\.)?(errors?|err|exception)(\[\])?(\.(message|msg|info))?")
+_OUTCOME_KEY = re.compile(r"(?i)success|ok|status|result|auth|type|level|event")
+_RIGHT_TYPE = {"script": r"(java|ecma)script|wasm|json", "stylesheet": r"text/css", "media": r"^(?!text/html)"}
+_REFUSED_FILE = re.compile(r"MIME type|integrity|Mixed Content|CORS|Cross-Origin Request Blocked|Access-Control-Allow")
+_POLICY = re.compile(r"(?i)Content.Security.Policy|X-Frame-Options")
+_STORAGE_DENIED = re.compile(r"(?i)(local|session)Storage.*denied|exceeded the quota|QuotaExceeded|operation is insecure")
+_THROWN = re.compile(r"\b(Type|Reference|Syntax|Range|Security|ChunkLoad)Error\b")
+_BY_THE_BROWSER = re.compile(r"(?i)failed to load resource|net::|Refused to|^Warning:|has been ignored|WebSocket conn")
+_REDIRECTS_THAT_MAKE_A_LOOP = 8
+_LOOKAHEAD = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    kind: Kind
+    time_ns: int
+    exchange: Exchange | None = None
+    console: ConsoleMessage | None = None
+    """What the browser or the page said of it."""
+    detail: str = ""
+    """The cookie's name, the reported error, or how a body is unreadable."""
+    later: Exchange | None = None
+    """The request that lacked a cookie."""
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for two occurrences, in one run or in two."""
+        if self.exchange:
+            return self.kind, self.exchange.route, self.exchange.status, gist(self.detail)
+        return self.kind, gist(self.console.text if self.console else "")
+
+
+def observe(run: Run) -> list[Observation]:
+    refusals = {
+        exchange: message
+        for message in run.evidence.console
+        if _REFUSED_FILE.search(message.text) and "report-only" not in message.text.lower()
+        for url in [message.url or "", *re.findall(r"https?://[^\s'\"“”]+(?<![.,])", message.text[:2000])]
+        if (exchange := run.request_for(url, message.time_ns)) and (exchange.role != "document" or not exchange.status)
+    }
+    requests = (e for e in run.examined if e.role != "background" and e.request.answered_by != "test")
+    found = [seen for exchange in requests for seen in _of_request(run, exchange, refusals.get(exchange))]
+    return [*found, *_cookies_not_sent(run), *_of_console(run)]
+
+
+def was_cancelled(exchange: Exchange) -> bool:
+    error = network_error(exchange.request.failure)
+    return exchange.status < 400 and error is not None and error.kind == "cancelled"
+
+
+def _of_request(run: Run, exchange: Exchange, refusal: ConsoleMessage | None) -> Iterator[Observation]:
+    request, time_ns = exchange.request, exchange.start_ns
+    is_right = re.search(_RIGHT_TYPE.get(exchange.role, ""), exchange.media_type) or "/" not in exchange.media_type
+    if exchange.is_asset and exchange.status == 200 and (refusal or not is_right):
+        yield Observation("wrong_media_type", time_ns, exchange, refusal)
+    elif exchange.status >= 400 or request.state in ("failed", "blocked"):
+        if not was_cancelled(exchange) and not re.search("^csp$|_CSP", request.failure or ""):
+            yield Observation("failed_request", time_ns, exchange, refusal)
+    elif target := exchange.redirect_path:
+        recent = (other for other in run.by_url[request.url][-30:] if other.start_ns >= time_ns - 5000 * MS)
+        if sum(bool(other.redirect_path) for other in recent) >= _REDIRECTS_THAT_MAKE_A_LOOP:
+            yield Observation("redirect_loop", time_ns, exchange)
+        elif SIGN_IN.search(request.response_header("location") or "") and not SIGN_IN.search(exchange.path):
+            yield Observation("sent_to_sign_in", time_ns, exchange, detail=target)
+    elif not exchange.is_asset and exchange.succeeded:
+        yield from _of_body(exchange)
+
+
+def _of_body(exchange: Exchange) -> Iterator[Observation]:
+    for frame in exchange.request.messages[-200:]:
+        # Socket.IO puts a number before its JSON.
+        if not frame.sent and _reports_failure(parse_json(frame.text.lstrip("0123456789"))):
+            yield Observation("reported_error", frame.time_ns or exchange.start_ns, exchange, detail=frame.text)
+    if exchange.is_stream:
+        return
+    if flaw := _flaw_of_body(exchange):
+        yield Observation("unreadable_body", exchange.start_ns, exchange, detail=flaw)
+    elif _reports_failure(exchange.reply):
+        yield Observation("reported_error", exchange.start_ns, exchange, detail=exchange.message)
+
+
+def _flaw_of_body(exchange: Exchange) -> str | None:
+    body = exchange.request.response_body
+    if exchange.role == "document":
+        return "cut" if body and len(body) < MAX_BODY_CHARACTERS // 8 and body.rfind("<") > body.rfind(">") > 0 else None
+    wants_json = (exchange.request.request_header("accept") or "").startswith("application/json")
+    if exchange.media_type == "text/html" and exchange.reply is MISSING and (wants_json or "/api/" in exchange.path):
+        return "html" if "<html" in (body or "<html")[:500].lower() else None
+    if not exchange.media_type.endswith("json") or body is None or exchange.reply is not MISSING:
+        return None
+    if not body.strip():
+        return "empty" if exchange.status == 200 and not exchange.is_write else None
+    return None if len(body) >= MAX_BODY_CHARACTERS // 8 else "cut" if body.lstrip()[0] in "{[" else "not JSON"
+
+
+def _reports_failure(payload: Any) -> bool:
+    """GraphQL, JSON-RPC and many other APIs report a failure under a 200."""
+    for path, value in leaves(payload):
+        name = path.removeprefix("[]").removeprefix(".")
+        says_so = str(value).lower() in ("error", "fail", "failed", "failure") or (value is False and name != "auth")
+        if (_OUTCOME_KEY.fullmatch(name) and says_so) or (ERROR_KEY.fullmatch(name) and value):
+            return True
+    return False
+
+
+def _cookies_not_sent(run: Run) -> Iterator[Observation]:
+    # Some recorders leave out the Cookie header, and with it every header that the network stack adds.
+    calls = [call for call in run.calls if call.status and call.request.sent_by != "test"]
+    for index, setter in enumerate(calls):
+        after = calls[index + 1 : index + 1 + _LOOKAHEAD]
+        later = [call for call in after if call.url.netloc == setter.url.netloc and call.start_ns >= setter.end_ns - MS]
+        for name in cookies_set(setter) if later and setter.succeeded else ():
+            if not any(name in cookies_sent(call) for call in later):
+                yield Observation("cookie_not_sent", setter.start_ns, setter, detail=name, later=later[0])
+
+
+def _of_console(run: Run) -> Iterator[Observation]:
+    for message in run.evidence.console[-MAX_EXAMINED:]:
+        text, time_ns = message.text, message.time_ns or 0
+        if _STORAGE_DENIED.search(text):
+            yield Observation("storage_denied", time_ns, console=message)
+        elif _POLICY.search(text):
+            if re.search("(?i)refused|violates|blocked", text) and not re.search("(?i)report.only|'eval'", text):
+                yield Observation("policy_refusal", time_ns, console=message)
+        elif message.uncaught or (message.level == "error" and _THROWN.search(text[:300])):
+            yield Observation("thrown", time_ns, console=message)
+        elif message.level == "error" and not _BY_THE_BROWSER.search(text) and not _REFUSED_FILE.search(text):
+            yield Observation("printed", time_ns, console=message)

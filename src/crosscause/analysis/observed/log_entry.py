@@ -1,0 +1,48 @@
+"""What a log entry says went wrong, and where in the source."""
+
+import re
+
+from crosscause.analysis.text.phrasing import excerpt
+from crosscause.cases.records import Log
+
+_EXCEPTION = r"^\W{0,3}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|errors\.\w+|DoesNotExist)\b.*|^panic:.*"
+# Many servers give these no level, or only `info`.
+_TROUBLE = (
+    r"(?i)still waiting for|deadlock|lock wait|timed out|denied|refused|failed|cannot |could not|can't |unable to"
+    r"|out of memory|no space|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught|\berror[:\]]|\bE[A-Z]{4,}:"
+)
+IS_COMPLAINT = (
+    "(service != 'ci' AND (level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "
+    f"(regexp_matches(message, '(?m){_EXCEPTION}') OR regexp_matches(left(message, 400), $${_TROUBLE}$$)))))"
+)
+"""SQL for the entries that may report a fault. A CI job's own output holds the test's error, so it is left out."""
+
+_WHO_ASKED = re.compile(r', (?:client|server|host|referr?er|request): (?:"[^"]*"|[^,]*)')
+_PREFIX = re.compile(r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|\[\w+\] \d+#\d+:(?: \*\d+)?|\d+#\d+:(?: \*\d+)?) +")
+_PLACE = re.compile(r'File "([^"]+)", line (\d+)|([\w@/.-]+\.(?:[cm]?[jt]sx?|php|rb|go|java|kt|cs))(?::| on line |\()(\d+)')
+_LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/")
+
+
+def is_error(log: Log) -> bool:
+    return log.level in ("error", "fatal") or (log.level != "warn" and bool(_exceptions(log)))
+
+
+def _exceptions(log: Log) -> list[str]:
+    return [found[0] for found in re.finditer(_EXCEPTION, log.message[:50_000], re.MULTILINE)]
+
+
+def headline(log: Log) -> str:
+    """What happened. In a traceback or a chain of causes, that is the last error. A database's detail is kept."""
+    stated = (log.attributes.get(key) for key in ("exception.message", "err.message", "error.message", "error", "err"))
+    lines = [line for line in log.message[:5000].splitlines() if line.strip()] or [""]
+    more = [text for text in stated if isinstance(text, str) and text not in lines[0]]
+    more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
+    said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
+    return excerpt(_WHO_ASKED.sub("", _PREFIX.sub("", said.strip())), 350)
+
+
+def place_in_source(log: Log) -> str | None:
+    """The innermost file and line of its stack trace, from outside the libraries if there is one."""
+    places = [f"{found[1] or found[3]}:{found[2] or found[4]}" for found in _PLACE.finditer(log.message[:50_000])]
+    places = places[::-1] if "Traceback" in log.message else places
+    return next((place for place in places if not _LIBRARY.search(place)), next(iter(places), None))

@@ -1,0 +1,98 @@
+"""Finds the log entries that bear on a request, also when no id ties them to it."""
+
+import re
+
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.journey_run import Run
+from crosscause.analysis.observed.access_log import Access, bare_path, read_access
+from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error
+from crosscause.cases.records import Log
+
+_LINE_NUMBER = "try_cast(string_split(origin, ':')[-1] AS BIGINT)"
+_BY_ID = ("response_trace_id", "request_trace_id", "request_id")
+_MOST_LINES = 300
+_SECOND = 1000 * MS
+
+
+def during(run: Run, start_ns: int, end_ns: int, slack_ns: int = 250 * MS) -> str:
+    """SQL for entries written between two of the browser's times. Many logs give whole seconds only."""
+    start, end = start_ns + (run.skew_ns or 0) - slack_ns, end_ns + (run.skew_ns or 0) + slack_ns
+    return f"(time_ns BETWEEN {start - _SECOND} AND {end} AND (time_ns >= {start} OR time_ns % {_SECOND} = 0))"
+
+
+def complaints(run: Run, condition: str, parameters: tuple[str, ...] = ()) -> list[Log]:
+    """The last entries that report a fault, in order. A plain record of a request is none."""
+    logs = run.evidence.logs.select(f"{IS_COMPLAINT} AND {condition}", parameters, order="n DESC", limit=_MOST_LINES)
+    return [log for log in reversed(logs) if not _only_records_a_request(log)]
+
+
+def _only_records_a_request(log: Log) -> bool:
+    access = read_access(log)
+    return bool(access and access.status and headline(log)[:40] in log.message[:60] and "Error:" not in log.message)
+
+
+def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
+    """What was logged about a request or while it ran, the likeliest to be its own first. Background is left out."""
+    run = incident.run
+    if not run.evidence.has("logs"):
+        return []
+    tied = complaints(run, f"n IN ({', '.join(map(_number, exchange.backend.logs))})") if exchange.backend.logs else []
+    tied += _just_before_its_line(run, exchange)
+    end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0)
+    near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(exchange)}")
+    tied += [log for log in near if request_path(log) == exchange.path]
+    loose = [log for log in near if request_path(log) is None and not incident.is_background(log)]
+    own = [log for log in tied if not incident.is_usual(log) or exchange.status >= 500]
+    # Where whole seconds or other users blur the picture, the entry nearest to the reply is the likeliest.
+    loose.sort(key=lambda log: abs((log.time_ns or 0) - (run.skew_ns or 0) - end_ns) // (100 * MS))
+    return sorted({log.id: log for log in (*own, *loose)}.values(), key=lambda log: not is_error(log))
+
+
+def _number(log: Log) -> str:
+    return str(int(log.id.rpartition("-")[2]))
+
+
+def _unclaimed(exchange: Exchange) -> str:
+    return "trace_id IS NULL AND request_id IS NULL" if exchange.backend.rule in _BY_ID else "true"
+
+
+def request_path(log: Log) -> str | None:
+    """The request that an entry says it is about."""
+    found = re.search(r'request: "[A-Z]+ (\S+)', log.message[:2000])
+    path = log.attributes.get("url.path") or (found and found[1])
+    return bare_path(path) if isinstance(path, str) and not re.search(r"[{<]|/:", path) else None
+
+
+def _just_before_its_line(run: Run, exchange: Exchange) -> list[Log]:
+    """A server logs the error and then the 5xx. The error often has no time of its own."""
+    found = []
+    for access in (access for access in exchange.app_lines if (access.status or 0) >= 500):
+        file, _, line = (access.log.origin or "").rpartition(":")
+        if line.isdecimal():
+            earlier = f"starts_with(origin, ?) AND service = ? AND {_LINE_NUMBER} < {line}"
+            place = [f"{file}:", access.log.service]
+            last = run.evidence.logs.select(earlier, place, order=f"{_LINE_NUMBER} DESC", limit=1)
+            found += [log for log in last if is_error(log) and not _only_records_a_request(log)]
+    return found
+
+
+def inner_requests(incident: Incident, run: Run, exchange: Exchange, late_ns: int = 0) -> list[Access]:
+    """Requests that other services logged while this one ran, and that the browser did not send."""
+    if not (exchange.start_ns and exchange.reached_the_app) or exchange.trace:
+        return []
+    condition = f"{during(run, exchange.start_ns, exchange.end_ns + late_ns, 20 * MS)} AND {_unclaimed(exchange)}"
+    lines = {log.id: log for log in (*exchange.backend.logs, *run.evidence.logs.select(condition, limit=500))}
+    fronts = {access.log.service for access in exchange.backend.accesses} | incident.owners.proxies
+    inner = (log for log in lines.values() if log.service not in fronts and log.id not in run.request_lines)
+    return [access for log in inner if (access := read_access(log))]
+
+
+def last_words(run: Run, service: str, time_ns: int) -> Log | None:
+    """How a service's log ends before a moment, if that says that it stopped."""
+    condition = f"service = ? AND coalesce(time_ns <= {time_ns + (run.skew_ns or 0) + _SECOND}, true)"
+    ending = r"(?i)shut(ting)? ?down|stopp|terminat|exit|killed|SIG[A-Z]{3}|crash|bye bye"
+    last = run.evidence.logs.select(condition, [service], order="n DESC", limit=4)
+    return next((log for log in last if is_error(log)), None) or next(
+        (log for log in last if re.search(ending, log.message[:300])), None
+    )

@@ -1,0 +1,190 @@
+"""The origin of an error or a delay in a request that has log entries but no spans."""
+
+import re
+from dataclasses import replace
+
+from crosscause.analysis.chain import Link, link
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.access_log import Access
+from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed.log_entry import headline, is_error, place_in_source
+from crosscause.analysis.origin.fault_types import (
+    STATUS_GOT,
+    TIMED_OUT,
+    UNKNOWN_HOST,
+    WRONG_SCHEMA,
+    type_of_message,
+    type_of_status,
+)
+from crosscause.analysis.origin.log_search import complaints_about, inner_requests, last_words
+from crosscause.analysis.origin.origin import Origin, at_edge, in_backend
+from crosscause.analysis.text.phrasing import duration, excerpt, listed, quoted
+from crosscause.analysis.text.vocabulary import words
+from crosscause.cases.records import Log
+
+_UNREACHABLE = re.compile(
+    r"(?i)ECONNRE|EHOSTUNREACH|connect(ion)?(\(\))? ?(call )?(failed|refused|reset|error|closed)|socket hang up"
+    r"|other side closed|(can.?t|cannot|could not|unable to|failed to) connect|connection to .* failed|gone away"
+)
+_ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =])(\d{2,5})\b(?!:\d)")
+_STORE_TROUBLE = re.compile(
+    r"(?i)still waiting for|lock wait|lock timeout|deadlock|connection slots|too many (clients|connections)|MISCONF"
+    r"|read.only (transaction|replica|option)|--read-only|OOM command|max number of clients|statement timeout"
+    r"|the database system is|terminating connection|could not (extend|write)|permission denied for|command denied"
+)
+_UPSTREAM_SILENT = re.compile(
+    r"(?i)connect\(\).* failed|upstream (timed out|prematurely)|no live upstreams|recv\(\) failed|AH0(0957|1079|1102)"
+)
+_PROXY_ADVICE = {
+    "too large body": "Raise `client_max_body_size` in the proxy's configuration, or send less.",
+    "limiting (requests|connections)": "Raise the proxy's `limit_req` or `limit_conn`, or exempt the tests from it.",
+    "No such file|is not found": "Check the proxy's `root` or `alias`, and that the build put the files there.",
+    "too big header": "Raise `proxy_buffer_size` in the proxy's configuration.",
+}
+
+
+def logged(log: Log) -> Link:
+    return link(f"{log.service} logged {quoted(headline(log), 350)}.", log.id)
+
+
+def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
+    """From the deepest to complain: an app's entry, else a store's, else the proxy's."""
+    owners, entries = incident.owners, complaints_about(incident, exchange)
+    by_proxy = [log for log in entries if log.service in owners.proxies and "PHP " not in log.message]
+    by_store = [log for log in entries if log.service in owners.stores]
+    by_app = [log for log in entries if log not in by_proxy and log not in by_store]
+    refused = next((log for log in by_proxy if not _UPSTREAM_SILENT.search(log.message) and is_error(log)), None)
+    if refused and "upstream:" not in refused.message and not exchange.app_lines:
+        return _of_proxy(exchange, refused)
+    waited = (exchange.request.duration_ms or 0) >= 1000 or exchange.request.state == "pending"
+    stuck = next((log for log in by_store if _STORE_TROUBLE.search(log.message)), None)
+    if stuck and waited and not any(map(is_error, by_app)):
+        return in_backend(owners.of_service(stuck.service), "latency", logged(stuck)).after(*map(logged, by_proxy[:1]))
+    silent = next((log for log in by_proxy if _UPSTREAM_SILENT.search(log.message)), None)
+    if silent and not any(map(is_error, by_app)):
+        return _of_silent_upstream(incident, exchange, silent)
+    if by_app:
+        first, relays = _first_to_fail(incident, by_app)
+        return origin_of_entry(incident, first, exchange, by_store).after(*relays)
+    if refusals := [each for each in inner_requests(incident, incident.run, exchange) if (each.status or 0) >= 500]:
+        return _of_callee(incident, refusals[0])
+    if by_store and exchange.status >= 500:
+        return origin_of_entry(incident, by_store[0], exchange)
+    return _of_proxy(exchange, refused) if refused else None
+
+
+def _of_proxy(exchange: Exchange, log: Log) -> Origin:
+    advice = next((text for wording, text in _PROXY_ADVICE.items() if re.search(wording, log.message)), "")
+    return at_edge(type_of_message(headline(log), exchange.status), logged(log), advice)
+
+
+def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> Origin:
+    """The upstream is down or slow, unless the proxy asks for a port on which the app never listened."""
+    owners = incident.owners
+    port = re.search(r'upstream: "\w+://[^/"]*:(\d+)', log.message)
+    listener = port and owners.listening_on(port[1])
+    service = listener or owners.app or owners.of(exchange)
+    if TIMED_OUT.search(log.message):
+        return in_backend(owners.of_service(service), "latency", logged(log))
+    if port and not listener and (ports := owners.ports_of(service)):
+        advice = f"Point the proxy's upstream at port {ports[0]}, where {service} listens."
+        return at_edge("availability", link(f"{logged(log).text[:-1]}, but {service} has port {ports[0]}.", log.id), advice)
+    return _down(incident, service, log, exchange.start_ns)
+
+
+def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> Origin:
+    origin = in_backend(incident.owners.of_service(service), "availability", logged(complaint))
+    last = last_words(incident.run, service, time_ns)
+    ended = (link(f"The log of {service} ends with {quoted(headline(last), 250)}.", last.id),) if last else ()
+    return replace(origin, links=ended, advice=f"Find out why {service} does not answer, and start it.")
+
+
+def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Link]]:
+    """Those that another service failed name it, or the status that they got from it."""
+    reporters = {log.service for log in entries if is_error(log)}
+    relaying = {
+        log.service: log.id
+        for log in entries
+        if incident.owners.named_in(headline(log), reporters - {log.service})
+        or (len(reporters) > 1 and STATUS_GOT.search(headline(log)))
+    }
+    own = [log for log in entries if log.service not in relaying]
+    if not (own and relaying):
+        # Frameworks log a bare "Internal Server Error" beside the entry that has the exception.
+        return next((log for log in entries if is_error(log) and _says_why(log)), entries[0]), []
+    return own[0], [link(f"{listed(sorted(relaying))} only passed the failure on.", *relaying.values())]
+
+
+def _says_why(log: Log) -> bool:
+    return not re.search(r"(?i)(internal server error|exception on|completed 500)[: ]+\S*( \[\w+\])?$", headline(log))
+
+
+def origin_of_entry(
+    incident: Incident, log: Log, exchange: Exchange | None = None, by_store: list[Log] | None = None
+) -> Origin:
+    """The entry's writer, unless it complains of a store or of another service."""
+    owners, said = incident.owners, headline(log)
+    writer = owners.app or "php" if log.service in owners.proxies and "PHP " in log.message else log.service
+    status = exchange.status if exchange and 401 <= exchange.status < 500 and exchange.status != 404 else None
+    origin = in_backend(owners.of_service(writer), type_of_message(said, status), logged(log))
+    if WRONG_SCHEMA.search(said):
+        origin = replace(origin, advice="Apply the database's migrations: its schema is not the one that the code uses.")
+    elif place := place_in_source(log):
+        origin = replace(origin, advice=f"Start at {place}, where {writer} raised it.")
+    echo = next((entry for entry in by_store or () if len(words(headline(entry)) & words(said)) > 2), None)
+    if _STORE_TROUBLE.search(said) and (store := echo.service if echo else owners.store_named_in(log.message)):
+        return replace(origin, component=owners.of_service(store), advice="").after(*map(logged, filter(None, [echo])))
+    if TIMED_OUT.search(said) or _UNREACHABLE.search(said) or UNKNOWN_HOST.search(said):
+        return _of_unanswered_call(incident, exchange, log, origin)
+    callees = inner_requests(incident, incident.run, exchange) if exchange else []
+    callees = [inner for inner in callees if inner.log.service != log.service]
+    if refusal := next((c for c in callees if (c.status or 0) >= 400 and str(c.status) in said), None):
+        return _of_callee(incident, refusal).after(logged(log))
+    if origin.type == "data" and "JSON" in said and len(callees) == 1:
+        return replace(_of_callee(incident, callees[0]), type="data").after(logged(log))
+    return origin.after(logged(echo)) if echo else origin
+
+
+def _of_callee(incident: Incident, inner: Access) -> Origin:
+    took = f" after {duration(inner.duration_ms)}" if inner.duration_ms and inner.duration_ms >= 1000 else ""
+    text = f"{inner.log.service} answered {excerpt(f'{inner.method} {inner.path}')} with {inner.status}{took}."
+    owner = incident.owners.of_service(inner.log.service)
+    return in_backend(owner, type_of_status(inner.status), link(text, inner.log.id))
+
+
+def _of_unanswered_call(incident: Incident, exchange: Exchange | None, log: Log, writer: Origin) -> Origin:
+    """Whoever a service says that it could not reach: by its name, its port, or its silence."""
+    owners, said = incident.owners, headline(log)
+    address = _ADDRESS.search(said)
+    writer = replace(writer, where=address and f"{address[1]}:{address[2]}", advice="")
+    named = (address and owners.listening_on(address[2], log.service)) or owners.store_named_in(log.message)
+    named = named or owners.named_in(said.replace(log.service, ""))
+    if exchange and TIMED_OUT.search(said) and (exchange.request.duration_ms or 0) >= 1000:
+        slow = None if named else slow_callee(incident, exchange, exchange.request.duration_ms or 0)
+        writer = slow.after(logged(log)) if slow else replace(writer, type="latency")
+        return replace(writer, component=owners.of_service(named)) if named else writer
+    if service := named or (exchange and _silent_callee(incident, exchange)):
+        return replace(_down(incident, service, log, log.time_ns or incident.end_ns), where=writer.where)
+    return writer
+
+
+def _silent_callee(incident: Incident, exchange: Exchange) -> str | None:
+    """The first service that answers during this request in the passing run, and did not here."""
+    usual = incident.counterpart(exchange)
+    heard = {inner.log.service for inner in inner_requests(incident, incident.run, exchange) if inner.status}
+    expected = inner_requests(incident, incident.healthy, usual) if incident.healthy and usual else []
+    return next((inner.log.service for inner in expected if inner.log.service not in heard), None)
+
+
+def slow_callee(incident: Incident, exchange: Exchange, took_ms: float) -> Origin | None:
+    """The innermost request that began during this one and took most of its time. Its line may come much later."""
+    took_ms = max(took_ms, 1000)  # A HAR does not say how long an unanswered request had waited.
+    start_ms = (exchange.start_ns + (incident.run.skew_ns or 0)) / MS
+    slow = [
+        inner
+        for inner in inner_requests(incident, incident.run, exchange, 60_000 * MS)
+        if inner.duration_ms and inner.duration_ms >= took_ms / 2 and inner.log.time_ns
+        if -1100 <= inner.log.time_ns / MS - inner.duration_ms - start_ms <= took_ms / 2
+    ]
+    quickest = min(slow, key=lambda inner: inner.duration_ms or 0, default=None)
+    return replace(_of_callee(incident, quickest), type="latency") if quickest else None

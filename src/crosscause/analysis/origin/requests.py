@@ -1,0 +1,166 @@
+"""The origin of a request's error, delay or wrong content: the edge, or else whatever its spans or logs lead to."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from crosscause.analysis.chain import Link, link
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed.trace import went_wrong
+from crosscause.analysis.origin.fault_types import refuses_the_values, type_of_message, type_of_status
+from crosscause.analysis.origin.log_search import complaints_about
+from crosscause.analysis.origin.logs import logged, origin_in_logs, origin_of_entry, slow_callee
+from crosscause.analysis.origin.origin import Origin, at_edge, in_backend
+from crosscause.analysis.origin.spans import origin_of_failed_span, origin_of_hang, origin_of_slow_span, origin_of_value
+from crosscause.analysis.text.payloads import MISSING
+from crosscause.analysis.text.phrasing import duration, excerpt, listed
+from crosscause.cases.records import Span
+from crosscause.cases.taxonomy import FaultType
+from crosscause.cases.trace_context import request_context
+
+_PROXY_PAGE = re.compile(r"(?i)<center>(nginx|openresty)|cloudflare|varnish|fault filter abort|RBAC: access denied")
+_UPSTREAM_GONE = re.compile(r"(?i)upstream connect error|no healthy upstream|trying to proxy|bad gateway")
+
+
+def origin_of_error(incident: Incident, exchange: Exchange) -> Origin:
+    trace, status = exchange.trace, exchange.status
+    if changed := changed_by_proxy(exchange, ("path", "request headers", "status")):
+        return at_edge(type_of_status(status), changed)
+    if trace and went_wrong(trace.entry):
+        origin = origin_of_failed_span(incident, exchange, trace, trace.entry)
+    elif answered := answered_by_proxy(exchange):
+        return at_edge(type_of_status(status), answered)
+    else:
+        origin = origin_in_logs(incident, exchange) or _without_a_record(incident, exchange)
+    about_values = origin.type == "contract" and status in (400, 422) and refuses_the_values(exchange.message)
+    return replace(origin, type="data") if about_values else origin
+
+
+def changed_by_proxy(exchange: Exchange, parts: tuple[str, ...] | None = None) -> Link | None:
+    """Evidence that what the app sent or got is not what the browser got or sent, in any part or in one of `parts`."""
+    gateway, trace, request = exchange.gateway, exchange.trace, exchange.request
+    if gateway:
+        changed = {part: pair for part, pair in gateway.rewritten.items() if parts is None or part in parts}
+        if request.response_header("content-encoding"):
+            changed.pop("body", None)
+        said = [f"{part} (upstream {excerpt(str(old))}, browser {excerpt(str(new))})" for part, (new, old) in changed.items()]
+        return link(f"The proxy changed its {listed(said)}.", gateway.log.id) if said else None
+    if not trace:
+        return None
+    entry, size = trace.entry, trace.entry.attributes.get("http.response.body.size")
+    if "status" in (parts or ["status"]) and entry.http_status not in (None, exchange.status) and not went_wrong(entry):
+        return link(f"{entry.service} answered {entry.http_status}, so it was changed on the way back.", entry.id)
+    arrived = (len((request.response_body or "").encode(errors="replace")), request.response_bytes)
+    comparable = request.response_body is not None and not request.response_header("content-encoding")
+    if "body" in (parts or ["body"]) and comparable and isinstance(size, int) and size not in arrived:
+        return link(f"{entry.service} sent {size} bytes, and {arrived[0]} arrived.", entry.id)
+    return None
+
+
+def answered_by_proxy(exchange: Exchange) -> Link | None:
+    gateway = exchange.gateway
+    if gateway and gateway.upstream_status is None and not (gateway.upstream_ms or gateway.upstream_path):
+        return link("The proxy's log shows that it answered by itself, without asking upstream.", gateway.log.id)
+    return None
+
+
+def _without_a_record(incident: Incident, exchange: Exchange) -> Origin:
+    """No span and no complaint. That points at the proxy only if the app records the requests that it gets."""
+    owners, run, body = incident.owners, incident.run, (exchange.request.response_body or "")[:2000]
+    owner, fault_type = owners.of(exchange), type_of_message(exchange.message, exchange.status)
+    if exchange.status in (502, 504) or _UPSTREAM_GONE.search(body):
+        waited = (exchange.request.duration_ms or 0) >= 2500
+        told = link(f"That is a gateway's reply: it got no answer from {owner}.", exchange.id)
+        return in_backend(owner, "latency" if waited else "availability").after(told)
+    if _PROXY_PAGE.search(body):
+        return at_edge(fault_type, link("The reply is the proxy's own error page.", exchange.id))
+    if exchange.reached_the_app or (exchange.gateway and exchange.gateway.upstream_status):
+        ids = [access.log.id for access in (exchange.app_lines or exchange.backend.accesses)[:1]]
+        return in_backend(owner, fault_type).after(link(f"The request reached {owner}.", *ids))
+    others = [call for call in run.examined_calls if call.reached_the_app and call.role == exchange.role]
+    witness = next((call for call in reversed(others) if owners.of(call) == owner), None)
+    context, since = request_context(exchange.request), [exchange.start_ns + (run.skew_ns or 0)]
+    if not witness or (context and not context.sampled):
+        return in_backend(owner, fault_type)
+    # Exports are often cut before their last batch.
+    if not any(table.count("coalesce(time_ns >= ?, true)", since) for table in (run.evidence.spans, run.evidence.logs)):
+        text = "The backend's records end before this request, so they cannot say whether it arrived."
+        return in_backend(owners.behind(exchange), fault_type).after(link(text, witness.id))
+    text = f"{owner} recorded the journey's other requests but not this one, so it was answered before it arrived."
+    return at_edge(fault_type, link(text, exchange.id, witness.id))
+
+
+def origin_of_delay(incident: Incident, exchange: Exchange, took_ms: float) -> Origin:
+    trace, inside = exchange.trace, _time_in_app(exchange)
+    # A hung request leaves only the spans of the calls that it had finished.
+    unfinished = not exchange.status and trace and (trace.entry.http_path or "").partition("?")[0] != exchange.path
+    if inside and inside[0] < took_ms / 2 and not unfinished:
+        text = f"The app needed only {duration(inside[0])}; the rest was spent before or after it, at the edge."
+        return at_edge("latency", link(text, inside[1]))
+    if trace and inside and inside[0] >= took_ms / 2:
+        origin = origin_of_slow_span(incident, trace, trace.entry)
+        return origin.after(*_own_words(incident, exchange, origin.component))
+    if held := answered_by_proxy(exchange):
+        return at_edge("latency", held)
+    found = origin_of_hang(incident, exchange) or slow_callee(incident, exchange, took_ms)
+    if found := found or origin_in_logs(incident, exchange):
+        return replace(found, type="latency") if found.type != "rate_limit" else found
+    usual = incident.counterpart(exchange)
+    owner = incident.owners.behind(usual if usual and usual.trace else exchange)
+    return in_backend(owner, "latency").after(*(link(f"It reached {owner}.", a.log.id) for a in exchange.app_lines[:1]))
+
+
+def _time_in_app(exchange: Exchange) -> tuple[float, str] | None:
+    """The milliseconds that the app is known to have spent, and the record that says so."""
+    gateway, trace = exchange.gateway, exchange.trace
+    if gateway and gateway.upstream_ms is not None:
+        return gateway.upstream_ms, gateway.log.id
+    if trace and trace.entry.kind == "server" and trace.entry.duration_ns is not None:
+        return trace.entry.duration_ns / MS, trace.entry.id
+    return next(((a.duration_ms, a.log.id) for a in exchange.app_lines if a.duration_ms is not None), None)
+
+
+def _own_words(incident: Incident, exchange: Exchange, component: str) -> list[Link]:
+    requests = {access.log.id for access in exchange.backend.accesses}
+    own = [log for log in exchange.backend.logs if incident.owners.of_service(log.service) == component]
+    return [logged(log) for log in own if log.id not in requests][-1:]
+
+
+def origin_of_content(
+    incident: Incident, exchange: Exchange, fault_type: FaultType, field: str = "", value: Any = MISSING
+) -> Origin:
+    """For a wrong `value` under a good status, which can come from anywhere under the request."""
+    if changed_by_proxy(exchange, ("body",)):
+        return origin_of_form(incident, exchange, fault_type)
+    for span in new_tolerated_failures(incident, exchange)[:1]:
+        assert exchange.trace
+        hidden = link(f"{span.service} got an error from a call and answered as if it had not.", span.id)
+        return origin_of_failed_span(incident, exchange, exchange.trace, span).after(hidden)
+    for log in complaints_about(incident, exchange):
+        if log.service not in incident.owners.proxies | incident.owners.stores:
+            origin = origin_of_entry(incident, log, exchange)
+            # A service that logs a failed call, and answers all the same, is not where it began.
+            is_own = origin.component == incident.owners.of_service(log.service)
+            return replace(origin, type=fault_type) if is_own or exchange.trace else origin
+    return origin_of_value(incident, exchange, fault_type, value) or origin_of_form(incident, exchange, fault_type, field)
+
+
+def origin_of_form(incident: Incident, exchange: Exchange, fault_type: FaultType, field: str = "") -> Origin:
+    """For a body that is unreadable or has another shape, which only whoever wrote it out can have made."""
+    if changed := changed_by_proxy(exchange, ("body",)) or answered_by_proxy(exchange):
+        return at_edge(fault_type, changed)
+    owners, trace = incident.owners, exchange.trace
+    owner = owners.behind(exchange, field if fault_type == "data" else "")
+    served = [span.id for span in (trace.spans if trace else ()) if owners.of_service(span.service) == owner]
+    ids = [*served[:1], *(access.log.id for access in exchange.app_lines[:1])]
+    links = [link(f"{owner} served it and reported no error.", *ids)] if ids else []
+    return in_backend(owner, fault_type).after(*links, *_own_words(incident, exchange, owner))
+
+
+def new_tolerated_failures(incident: Incident, exchange: Exchange) -> list[Span]:
+    """Failed calls that their callers carried on from, and that do not fail in the passing run too."""
+    usual = incident.healthy.by_route.get(exchange.route, []) if incident.healthy else []
+    known = {(span.service, span.name) for other in usual[:20] if other.trace for span in other.trace.tolerated()}
+    tolerated = exchange.trace.tolerated() if exchange.trace else []
+    return [span for span in tolerated if (span.service, span.name) not in known]
