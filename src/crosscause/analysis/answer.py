@@ -68,7 +68,9 @@ def _recent_changes(incident: Incident, candidate: Candidate) -> Iterator[Link]:
         age = candidate.time_ns - (change.time_ns or 0)
         if incident.owners.of_service(change.service) == component and 0 <= age <= _RECENT_NS:
             when = f"{age // (60 * 10**9)} min" if age >= 60 * 10**9 else duration(age / 10**6)
-            yield link(f"Maybe related: {component} changed {when} earlier, with {quoted(change.summary, 100)}.", change.id)
+            yield link(
+                f"Maybe related: {component} changed {when} earlier, with {quoted(change.summary, 100)}.", change.id
+            )
             break
     usual = {flag.name: flag.value for flag in incident.healthy.evidence.flags} if incident.healthy else {}
     for flag in evidence.flags:
@@ -99,7 +101,8 @@ def what_to_collect(incident: Incident, best: Candidate | None) -> list[str]:
     failed_in_backend = best and "server_error" in best.features and "stated_by_backend" not in best.features
     wanted = {
         "The browser's side: a Playwright trace.zip (`trace: 'retain-on-failure'`) or a HAR file.": not run.has_browser,
-        "The test's own trace.zip: a HAR does not say at which step the test failed.": run.has_browser and not run.journey,
+        "The test's own trace.zip: a HAR does not say at which step the test failed.": run.has_browser
+        and not run.journey,
         f"The server's log for the time of {best and best.where}.": failed_in_backend,
     }
     if best is None and run.has_browser:

@@ -8,10 +8,10 @@ from crosscause.analysis.chain import Link, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import Exchange
-from crosscause.analysis.text.payloads import differences
-from crosscause.analysis.text.phrasing import duration, excerpt, first_line, listed, plain_selectors, quoted
-from crosscause.analysis.text.vocabulary import gist
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
+from crosscause.analysis.text.payloads import differences
+from crosscause.analysis.text.phrasing import duration, excerpt, listed, plain_selectors, quoted
+from crosscause.analysis.text.vocabulary import gist
 
 Part = Literal["steps", "requests", "console", "page", "storage", "spans", "logs"]
 

@@ -23,7 +23,10 @@ _NO_ZONE = "The logs name no time zone, and nothing ties them to the browser's c
 
 
 def analyse(
-    evidence: Evidence, healthy: Evidence | None = None, components: Iterable[Component] = (), others: Iterable[Evidence] = ()
+    evidence: Evidence,
+    healthy: Evidence | None = None,
+    components: Iterable[Component] = (),
+    others: Iterable[Evidence] = (),
 ) -> Analysis:
     """`healthy` is a passing run of the same test. `others` are other tests that passed."""
     return analyse_incident(Incident.of(evidence, healthy, components, others))
@@ -86,7 +89,9 @@ def _unsettled(incident: Incident, candidates: list[Candidate], weighed: list[We
         verdict="insufficient_evidence",
         summary=summary,
         confidence=round(weighed[0].probability, 2) if weighed else 0,
-        next_step=f"Check the first lead. {lead.next_step}" if lead else f"Collect more. {''.join(collect[:1])}".strip(),
+        next_step=f"Check the first lead. {lead.next_step}"
+        if lead
+        else f"Collect more. {''.join(collect[:1])}".strip(),
         chain=answer.chain_of(seen),
         alternatives=_alternatives(incident, candidates, weighed, least=0),
         collect=collect,
@@ -97,7 +102,11 @@ def _why_healthy(incident: Incident, suspicion: float) -> str | None:
     """A test that passed, or a run that does all that it should. Seeing no error in a HAR is not enough."""
     run, healthy = incident.run, incident.healthy
     if run.passed:
-        return "The test failed, as it is marked to." if run.journey and run.journey.expected_to_fail else "The test passed."
+        return (
+            "The test failed, as it is marked to."
+            if run.journey and run.journey.expected_to_fail
+            else "The test passed."
+        )
     if run.failures or suspicion >= _SUSPICIOUS or not run.has_browser:
         return None
     if run.steps:

@@ -36,7 +36,11 @@ class Incident:
 
     @classmethod
     def of(
-        cls, evidence: Evidence, healthy: Evidence | None, components: Iterable[Component], others: Iterable[Evidence] = ()
+        cls,
+        evidence: Evidence,
+        healthy: Evidence | None,
+        components: Iterable[Component],
+        others: Iterable[Evidence] = (),
     ) -> "Incident":
         """At the first failed step. `others` are other tests that passed."""
         passing = Run(healthy) if healthy else None

@@ -45,7 +45,9 @@ class Run:
 
     @cached_property
     def failures(self) -> list[FailedStep]:
-        return failed_steps(self.journey, "it stopped before the passing run's last steps" if self._stopped_early else None)
+        return failed_steps(
+            self.journey, "it stopped before the passing run's last steps" if self._stopped_early else None
+        )
 
     @cached_property
     def examined(self) -> list[Exchange]:

@@ -33,7 +33,9 @@ _OUTCOME_KEY = re.compile(r"(?i)success|ok|status|result|auth|type|level|event")
 _RIGHT_TYPE = {"script": r"(java|ecma)script|wasm|json", "stylesheet": r"text/css", "media": r"^(?!text/html)"}
 _REFUSED_FILE = re.compile(r"MIME type|integrity|Mixed Content|CORS|Cross-Origin Request Blocked|Access-Control-Allow")
 _POLICY = re.compile(r"(?i)Content.Security.Policy|X-Frame-Options")
-_STORAGE_DENIED = re.compile(r"(?i)(local|session)Storage.*denied|exceeded the quota|QuotaExceeded|operation is insecure")
+_STORAGE_DENIED = re.compile(
+    r"(?i)(local|session)Storage.*denied|exceeded the quota|QuotaExceeded|operation is insecure"
+)
 _THROWN = re.compile(r"\b(Type|Reference|Syntax|Range|Security|ChunkLoad)Error\b")
 _BY_THE_BROWSER = re.compile(r"(?i)failed to load resource|net::|Refused to|^Warning:|has been ignored|WebSocket conn")
 _REDIRECTS_THAT_MAKE_A_LOOP = 8
@@ -112,7 +114,9 @@ def _of_body(exchange: Exchange) -> Iterator[Observation]:
 def _flaw_of_body(exchange: Exchange) -> str | None:
     body = exchange.request.response_body
     if exchange.role == "document":
-        return "cut" if body and len(body) < MAX_BODY_CHARACTERS // 8 and body.rfind("<") > body.rfind(">") > 0 else None
+        return (
+            "cut" if body and len(body) < MAX_BODY_CHARACTERS // 8 and body.rfind("<") > body.rfind(">") > 0 else None
+        )
     wants_json = (exchange.request.request_header("accept") or "").startswith("application/json")
     if exchange.media_type == "text/html" and exchange.reply is MISSING and (wants_json or "/api/" in exchange.path):
         return "html" if "<html" in (body or "<html")[:500].lower() else None

@@ -26,15 +26,22 @@ def gather(incident: Incident) -> list[Candidate]:
                 cause.links = [effect.links[0], *cause.links]
     claimed = {candidate.exchange for candidate in of_test} - {None}
     step_differs = incident.step and incident.healthy and incident.healthy.steps and not incident.usual_step
+    changes = [candidate for candidate in live if "differs" in candidate.features]
+    for candidate in changes if len(changes) <= 2 else ():
+        candidate.features.add("only_difference")
     for candidate in live:
-        candidate.features |= holding(asked_for_by_test=candidate.exchange in claimed, step_is_new=step_differs)
+        candidate.features |= holding(
+            in_app=True, asked_for_by_test=candidate.exchange in claimed, step_is_new=step_differs
+        )
     for candidate in of_test:
         others = (other for other in live if other.exchange is None or other.exchange is not candidate.exchange)
         troubled = any(other.features & _PLAIN_FAULTS and not other.features & _FAR for other in others)
         passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
-        candidate.features |= holding(app_failed_on_the_way=troubled, **{passes: incident.usual_step})
+        candidate.features |= holding(in_test=True, app_failed_on_the_way=troubled, **{passes: incident.usual_step})
     # Of candidates that differ in nothing that is weighed, the latest stands for all.
-    alike = {(c.verdict, str(c.cause), c.background, c.certain, frozenset(c.features)): c for c in (*of_test[::-1], *of_app)}
+    alike = {
+        (c.verdict, str(c.cause), c.background, c.certain, frozenset(c.features)): c for c in (*of_test[::-1], *of_app)
+    }
     return list(alike.values())
 
 

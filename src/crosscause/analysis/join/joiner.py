@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from statistics import median
 
-from crosscause.cases.trace_context import TraceContext, request_context, request_id, response_context
 from crosscause.analysis.join.timetable import Sighting, Timetable
 from crosscause.analysis.observed.access_log import REQUEST_LINE, Access, bare_path, read_access
 from crosscause.analysis.observed.exchange import MS, Exchange, JoinRule, template
@@ -13,6 +12,7 @@ from crosscause.analysis.observed.trace import Trace, start_of
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Log, Span
 from crosscause.cases.tables import RecordT, Table
+from crosscause.cases.trace_context import TraceContext, request_context, request_id, response_context
 from crosscause.files import encodable
 
 MAX_RECORDS = 50_000

@@ -43,7 +43,8 @@ def why_withheld(name: str, setter: Exchange, later: Exchange) -> str | None:
         f"has Domain={excerpt(domain, 60)}": not (setter.url.hostname or "").endswith(domain.lstrip(".")),
         "has already expired": attributes["max-age"].startswith(("0", "-")) if "max-age" in attributes else expired,
         "is Secure, and the page is on plain HTTP": "secure" in attributes and setter.url.scheme == "http",
-        "has SameSite=None without Secure": attributes.get("samesite", "").lower() == "none" and "secure" not in attributes,
+        "has SameSite=None without Secure": attributes.get("samesite", "").lower() == "none"
+        and "secure" not in attributes,
         "is larger than a browser keeps": len(name + value) > 4096,
     }
     return next((flaw for flaw, holds in flaws.items() if holds), None)

@@ -125,7 +125,9 @@ class Exchange:
             return f"The WebSocket {excerpt(self.request.url.partition('?')[0])} did not open{failure}"
         if self.status >= 400 or not failure:
             return f"{self.label} returned {self.status}" if self.status else f"{self.label} got no reply"
-        return f"{self.label} {'broke off' if self.status else f'got no reply from {excerpt(self.url.netloc)}'}{failure}"
+        return (
+            f"{self.label} {'broke off' if self.status else f'got no reply from {excerpt(self.url.netloc)}'}{failure}"
+        )
 
     @cached_property
     def role(self) -> Role:

@@ -11,6 +11,7 @@ from crosscause.cases.records import Log
 
 _LINE_NUMBER = "try_cast(string_split(origin, ':')[-1] AS BIGINT)"
 _BY_ID = ("response_trace_id", "request_trace_id", "request_id")
+_BARE_STATUS = re.compile(r"(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error): /\S*$")
 _MOST_LINES = 300
 _SECOND = 1000 * MS
 
@@ -28,8 +29,9 @@ def complaints(run: Run, condition: str, parameters: tuple[str, ...] = ()) -> li
 
 
 def _only_records_a_request(log: Log) -> bool:
-    access = read_access(log)
-    return bool(access and access.status and headline(log)[:40] in log.message[:60] and "Error:" not in log.message)
+    access, said = read_access(log), headline(log)
+    has_more = said[:40] not in log.message[:80] or "Error:" in log.message
+    return bool((access and access.status and not has_more) or _BARE_STATUS.search(said))
 
 
 def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:

@@ -88,7 +88,9 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> Ori
         return in_backend(owners.of_service(service), "latency", logged(log))
     if port and not listener and (ports := owners.ports_of(service)):
         advice = f"Point the proxy's upstream at port {ports[0]}, where {service} listens."
-        return at_edge("availability", link(f"{logged(log).text[:-1]}, but {service} has port {ports[0]}.", log.id), advice)
+        return at_edge(
+            "availability", link(f"{logged(log).text[:-1]}, but {service} has port {ports[0]}.", log.id), advice
+        )
     return _down(incident, service, log, exchange.start_ns)
 
 
@@ -110,13 +112,8 @@ def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Li
     }
     own = [log for log in entries if log.service not in relaying]
     if not (own and relaying):
-        # Frameworks log a bare "Internal Server Error" beside the entry that has the exception.
-        return next((log for log in entries if is_error(log) and _says_why(log)), entries[0]), []
+        return entries[0], []
     return own[0], [link(f"{listed(sorted(relaying))} only passed the failure on.", *relaying.values())]
-
-
-def _says_why(log: Log) -> bool:
-    return not re.search(r"(?i)(internal server error|exception on|completed 500)[: ]+\S*( \[\w+\])?$", headline(log))
 
 
 def origin_of_entry(
@@ -128,7 +125,9 @@ def origin_of_entry(
     status = exchange.status if exchange and 401 <= exchange.status < 500 and exchange.status != 404 else None
     origin = in_backend(owners.of_service(writer), type_of_message(said, status), logged(log))
     if WRONG_SCHEMA.search(said):
-        origin = replace(origin, advice="Apply the database's migrations: its schema is not the one that the code uses.")
+        origin = replace(
+            origin, advice="Apply the database's migrations: its schema is not the one that the code uses."
+        )
     elif place := place_in_source(log):
         origin = replace(origin, advice=f"Start at {place}, where {writer} raised it.")
     echo = next((entry for entry in by_store or () if len(words(headline(entry)) & words(said)) > 2), None)

@@ -44,7 +44,10 @@ def changed_by_proxy(exchange: Exchange, parts: tuple[str, ...] | None = None) -
         changed = {part: pair for part, pair in gateway.rewritten.items() if parts is None or part in parts}
         if request.response_header("content-encoding"):
             changed.pop("body", None)
-        said = [f"{part} (upstream {excerpt(str(old))}, browser {excerpt(str(new))})" for part, (new, old) in changed.items()]
+        said = [
+            f"{part} (upstream {excerpt(str(old))}, browser {excerpt(str(new))})"
+            for part, (new, old) in changed.items()
+        ]
         return link(f"The proxy changed its {listed(said)}.", gateway.log.id) if said else None
     if not trace:
         return None
@@ -143,7 +146,9 @@ def origin_of_content(
             # A service that logs a failed call, and answers all the same, is not where it began.
             is_own = origin.component == incident.owners.of_service(log.service)
             return replace(origin, type=fault_type) if is_own or exchange.trace else origin
-    return origin_of_value(incident, exchange, fault_type, value) or origin_of_form(incident, exchange, fault_type, field)
+    return origin_of_value(incident, exchange, fault_type, value) or origin_of_form(
+        incident, exchange, fault_type, field
+    )
 
 
 def origin_of_form(incident: Incident, exchange: Exchange, fault_type: FaultType, field: str = "") -> Origin:

@@ -59,7 +59,9 @@ def _first_failure(incident: Incident, trace: Trace, span: Span) -> Origin:
     serving = next((above for above in own if above.kind == "server"), span)
     told = link(f"In {span.service}, `{excerpt(span.name, 80)}` {_outcome(span)}.", span.id, serving.id)
     where = excerpt(span.name if serving.name == span.name else f"{span.name} in {serving.name}")
-    return in_backend(incident.owners.of_service(span.service), fault_type, told, None if span is trace.entry else where)
+    return in_backend(
+        incident.owners.of_service(span.service), fault_type, told, None if span is trace.entry else where
+    )
 
 
 def _outcome(span: Span) -> str:
@@ -116,7 +118,9 @@ def origin_of_hang(incident: Incident, exchange: Exchange) -> Origin | None:
     if not (stuck := min(left, key=start_of, default=None)):
         return None
     text = f"Its trace breaks off where the passing run goes on to `{excerpt(stuck.name)}` in {stuck.service}."
-    return in_backend(incident.owners.of_service(stuck.service), "latency", link(text, seen[-1].id), excerpt(stuck.name))
+    return in_backend(
+        incident.owners.of_service(stuck.service), "latency", link(text, seen[-1].id), excerpt(stuck.name)
+    )
 
 
 class _Statement(NamedTuple):

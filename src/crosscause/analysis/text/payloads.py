@@ -21,7 +21,9 @@ _VOLATILE_VALUE = re.compile(
     r"(?s).*([0-9a-fA-F-]{12}|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|\*\*\*).*|(?=.*\d.*\d)(?=.*[a-zA-Z])[\w+/=-]{16,}"
 )
 _INLINE_SCRIPT = re.compile(r"(?s)<script\b[^<>]*>(.{1,200000}?)</script>")
-_SETTING = re.compile(r"""([A-Za-z_][\w-]{1,60})["']?\s*[:=]\s*("[^"\n]{0,200}"|'[^'\n]{0,200}'|true|false|null|\d+\b)""")
+_SETTING = re.compile(
+    r"""([A-Za-z_][\w-]{1,60})["']?\s*[:=]\s*("[^"\n]{0,200}"|'[^'\n]{0,200}'|true|false|null|\d+\b)"""
+)
 _SETTING_TAG = re.compile(r"""<(?:meta name=["']([\w:.-]+)["'] content|(base) href)=["']([^"'<>]{0,200})""")
 
 
@@ -124,6 +126,7 @@ def differences(before: Any, after: Any, path: str = "", depth: int = 0) -> Iter
     elif isinstance(before, list):
         if len(before) != len(after):
             yield Difference("resized", path, before, after)
+            return  # Its entries can no longer be paired by their place.
         for old, new in zip(before[:_MAX_ITEMS], after, strict=False):
             yield from differences(old, new, f"{path}[]", depth + 1)
     elif not is_volatile(path, before):

@@ -48,7 +48,9 @@ def _slow(incident: Incident, exchange: Exchange, took: float) -> Iterator[Candi
     usual_ms = usual.request.duration_ms if usual else None
     # A HAR does not say how long its last request had waited.
     is_last = exchange.request.state == "pending" and not step and exchange.start_ns >= incident.start_ns
-    if (took < max(_NOTICEABLE_MS, _TIMES_THE_USUAL * (usual_ms or 0)) and not is_last) or (usual and _unanswered(usual)):
+    if (took < max(_NOTICEABLE_MS, _TIMES_THE_USUAL * (usual_ms or 0)) and not is_last) or (
+        usual and _unanswered(usual)
+    ):
         return
     text = f"{exchange.label} was slow: it took {duration(took)}"
     if unanswered:
@@ -75,7 +77,9 @@ def _slow(incident: Incident, exchange: Exchange, took: float) -> Iterator[Candi
 def _unfinished_work(incident: Incident) -> Iterator[Candidate]:
     """What the user's last write left for later."""
     run = incident.run
-    writes = [call for call in run.calls_between(0, incident.end_ns)[-200:] if run.is_users_write(call) and call.succeeded]
+    writes = [
+        call for call in run.calls_between(0, incident.end_ns)[-200:] if run.is_users_write(call) and call.succeeded
+    ]
     if not writes:
         return
     write, poll = writes[-1], _fruitless_poll(incident)
@@ -84,17 +88,23 @@ def _unfinished_work(incident: Incident) -> Iterator[Candidate]:
     for job in jobs:
         took = (job.duration_ns or 0) / MS
         if trace and took >= _NOTICEABLE_MS and end_of(job) - (run.skew_ns or 0) > incident.end_ns:
-            seen = link(f"{write.answer}, but its job took {duration(took)}, until after the test gave up.", write.id, job.id)
+            seen = link(
+                f"{write.answer}, but its job took {duration(took)}, until after the test gave up.", write.id, job.id
+            )
             origin = origin_of_slow_span(incident, trace, job)
             yield app_candidate(incident, "slow", origin, seen, write, reach="session", awaited=True, very_slow=poll)
     if poll is None:
         return
     seen = link(f"The page asked {poll.label} again and again, and always got {excerpt(poll.message, 100)}.", poll.id)
-    yield app_candidate(incident, "slow", in_backend(incident.owners.behind(poll), "latency"), seen, poll, very_slow=True)
+    yield app_candidate(
+        incident, "slow", in_backend(incident.owners.behind(poll), "latency"), seen, poll, very_slow=True
+    )
     takers = [span.service for span in (usual.trace.spans if usual and usual.trace else ()) if span.kind == "consumer"]
     sent = next((span for span in (trace.spans if trace else ()) if span.kind == "producer"), None)
     if sent and not jobs and (takers or not usual):
-        told = link(f"{sent.service} queued `{excerpt(sent.name, 80)}`, and no span shows that anyone took it.", sent.id)
+        told = link(
+            f"{sent.service} queued `{excerpt(sent.name, 80)}`, and no span shows that anyone took it.", sent.id
+        )
         owner = incident.owners.of_service(takers[0]) if takers else incident.owners.behind(poll)
         origin = in_backend(owner, "availability", told, excerpt(sent.name, 80))
         yield app_candidate(incident, "slow", origin, seen, write, reach="session", awaited=True, new=takers)
@@ -104,6 +114,8 @@ def _fruitless_poll(incident: Incident) -> Exchange | None:
     """A request that the page began to repeat after the user's last move, and whose reply never changed."""
     calls = incident.run.calls_between(incident.start_ns, incident.end_ns)
     replies = [call for call in calls if call.role == "api" and call.succeeded and call.request.response_body]
-    times = Counter((call.label, call.request.response_body) for call in replies)
-    polls = (call for call in reversed(replies) if times[call.label, call.request.response_body] >= _TIMES_THAT_MAKE_A_POLL)
+    times = Counter((call.request.url, call.request.response_body) for call in replies)
+    polls = (
+        call for call in reversed(replies) if times[call.request.url, call.request.response_body] >= _TIMES_THAT_MAKE_A_POLL
+    )
     return next((poll for poll in polls if incident.run.by_route[poll.route][0].start_ns >= incident.start_ns), None)

@@ -61,7 +61,12 @@ def _telling(incident: Incident, changes: list[Difference]) -> list[Difference]:
     by_field = {change.path: change for change in reversed(changes)}.values()
     return sorted(
         by_field,
-        key=lambda c: (c.kind not in _RESHAPED, not _is_the_steps_value(incident, c), c.kind != "emptied", not _is_a_switch(c)),
+        key=lambda c: (
+            c.kind not in _RESHAPED,
+            not _is_the_steps_value(incident, c),
+            c.kind != "emptied",
+            not _is_a_switch(c),
+        ),
     )
 
 
@@ -88,7 +93,12 @@ def _other_reply(incident: Incident, exchange: Exchange, usual: Exchange) -> Ite
     assert incident.healthy
     twins = [other for other in incident.healthy.by_route[usual.route] if other.writes_before == usual.writes_before]
     # The passing run itself may get different answers to one question, as with random suggestions.
-    varying = {c.path for twin in twins[:4] if twin.request.url == usual.request.url for c in differences(usual.data, twin.data)}
+    varying = {
+        c.path
+        for twin in twins[:4]
+        if twin.request.url == usual.request.url
+        for c in differences(usual.data, twin.data)
+    }
     changes = [c for c in differences(usual.data, exchange.data) if c.path not in varying or STATE_KEY.search(c.path)]
     if exchange.role == "document":
         changes = [change for change in changes if change.kind in ("changed", "emptied")]
@@ -97,7 +107,9 @@ def _other_reply(incident: Incident, exchange: Exchange, usual: Exchange) -> Ite
     first, fault_type = changes[0], _type_of(changes[0])
     what = "the configuration in its HTML" if exchange.role == "document" else "it"
     seen = link(f"{exchange.answer}, but {what} {', and '.join(map(str, changes[:2]))}.", exchange.id)
-    origin = (origin_of_form if fault_type == "contract" else origin_of_content)(incident, exchange, fault_type, first.path)
+    origin = (origin_of_form if fault_type == "contract" else origin_of_content)(
+        incident, exchange, fault_type, first.path
+    )
     asked_otherwise = (exchange.writes_before, exchange.path) != (usual.writes_before, usual.path)
     features = _features(incident, first) | {"follows_another": asked_otherwise}
     yield app_candidate(incident, "differs", origin, seen, exchange, reach="page", **features)

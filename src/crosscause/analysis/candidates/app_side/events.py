@@ -59,7 +59,10 @@ def _detail(span: Span) -> Any:
 
 def _event(incident: Incident, kind: str, event: Span, culprit: Span, fault_type: FaultType, text: str) -> Candidate:
     origin = in_page(incident.owners.of_service(culprit.service), fault_type)
-    seen, place = link(f"{event.service} sent the event `{_name(event)}`{text}.", event.id, culprit.id), f"the event {_name(event)}"
+    seen, place = (
+        link(f"{event.service} sent the event `{_name(event)}`{text}.", event.id, culprit.id),
+        f"the event {_name(event)}",
+    )
     return app_candidate(incident, kind, origin, seen, time_ns=event.time_ns or 0, place=place, reach="page")
 
 
@@ -103,8 +106,13 @@ def _in_scripts(incident: Incident) -> Iterator[Candidate]:
             if sender is listener:
                 continue  # A library's bundle has many such names, for its users to send and hear.
             culprit = listener if name in usually_sent else sender
-            text = f"{excerpt(sender.path)} sends the event `{name}`, and {excerpt(listener.path)} listens for `{other}`."
-            origin, seen = in_page(incident.owners.of_script(culprit.request.url), "contract"), link(text, sender.id, listener.id)
+            text = (
+                f"{excerpt(sender.path)} sends the event `{name}`, and {excerpt(listener.path)} listens for `{other}`."
+            )
+            origin, seen = (
+                in_page(incident.owners.of_script(culprit.request.url), "contract"),
+                link(text, sender.id, listener.id),
+            )
             place = f"the events {name} and {other}"
             found = app_candidate(incident, "event_value", origin, seen, time_ns=0, place=place, reach="session")
             if incident.healthy and name in usually_sent and other in _names(incident.healthy, _AWAITED_IN_CODE):

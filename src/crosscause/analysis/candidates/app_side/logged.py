@@ -19,7 +19,7 @@ _SOON_AFTER_NS = 3000 * MS
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
     run, step, skew = incident.run, incident.step, incident.run.skew_ns or 0
-    failed = [call for call in run.calls if call.status >= 500][-50:]
+    failed = [call for call in run.calls if call.status >= 400][-50:]
     if not run.evidence.has("logs") or (failed and not run.has_browser):
         return
     # An entry with an id is judged with its request. One from the start-up counts only if a passing run lacks it.
@@ -36,7 +36,11 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         if any(not time_ns or call.start_ns - 1000 * MS <= time_ns <= call.end_ns + 20 * MS for call in failed):
             continue
         prompt = step and step.trigger and -1000 * MS <= time_ns - incident.start_ns <= _SOON_AFTER_NS
-        when = f"After {quoted(plain_selectors(step.trigger.title), 80)}" if step and step.trigger and prompt else "During the test"
+        when = (
+            f"After {quoted(plain_selectors(step.trigger.title), 80)}"
+            if step and step.trigger and prompt
+            else "During the test"
+        )
         when = "Before the test" if 0 < time_ns < run.start_ns else when
         yield app_candidate(
             incident,

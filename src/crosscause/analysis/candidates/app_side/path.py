@@ -54,14 +54,19 @@ def app_candidate(
         summary,
         [seen, *origin.links, *filter(None, [decisive])],
         origin.advice or _NEXT_STEPS[origin.type].format(component=origin.component, where=where),
-        {kind, *holding(stated_by_backend=decisive and origin.layer != "frontend", lasting=reach != "moment", **features)},
+        {
+            kind,
+            *holding(stated_by_backend=decisive and origin.layer != "frontend", lasting=reach != "moment", **features),
+        },
         key=f"{origin.component} {'schema' if WRONG_SCHEMA.search(summary) else f'{origin.type} {about}'}",
         exchange=exchange,
         time_ns=(exchange.start_ns if exchange else incident.end_ns) if time_ns is None else time_ns,
         cause=Cause(component=origin.component, layer=origin.layer, type=origin.type),
         where=where,
     )
-    candidate.features |= _path(incident, candidate, reach) if incident.run.has_browser else _among_users(incident, candidate)
+    candidate.features |= (
+        _path(incident, candidate, reach) if incident.run.has_browser else _among_users(incident, candidate)
+    )
     candidate.background = _why_background(incident, candidate)
     return candidate
 
@@ -73,7 +78,9 @@ def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
     moved_on = bool(time_ns and run.moves_between(time_ns, incident.start_ns)) and reach != "session"
     # The user's last move may have been made on the page before this one.
     same_page = page in (incident.document, reach == "page" and run.document_at(incident.start_ns - MS))
-    about = words(f"{candidate.where} {candidate.cause and candidate.cause.component}")
+    component = candidate.cause.component if candidate.cause and exchange and exchange.trace else ""
+    # A page's ids and classes often start with the app's own name.
+    about = words(f"{candidate.where} {component}") - (frozenset() if component else words(incident.owners.app or ""))
     return holding(
         named_by_error=step and exchange and step.names(exchange.path),
         is_the_page=exchange and exchange is incident.document,
@@ -101,14 +108,12 @@ def _why_background(incident: Incident, candidate: Candidate) -> str:
         return ""
     if candidate.time_ns > incident.end_ns + 50 * MS:
         return "it came after the test had failed"
-    if exchange and exchange.role in ("media", "stylesheet") and "step_looks_at" not in features:
-        if "other_host" in features or exchange.role == "media":
-            return "the step does not need this file"
-    if exchange and not exchange.succeeded:
-        retries = [other for other in incident.run.by_url[exchange.request.url][-20:] if other.start_ns > exchange.start_ns]
-        if any(other.succeeded and other.end_ns <= incident.end_ns and other.route == exchange.route for other in retries):
-            return "a retry succeeded"
-    return ""
+    is_decoration = exchange and (exchange.role == "media" or (exchange.role == "stylesheet" and "other_host" in features))
+    if is_decoration and "step_looks_at" not in features:
+        return "the step does not need this file"
+    later = incident.run.by_route[exchange.route][-20:] if exchange and not exchange.succeeded else []
+    retries = (other for other in later if exchange and other.start_ns > exchange.start_ns and other.path == exchange.path)
+    return "a retry succeeded" if any(other.succeeded and other.start_ns <= incident.end_ns for other in retries) else ""
 
 
 def page_complains(incident: Incident, message: str = "") -> set[str]:

@@ -32,12 +32,16 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         yield from _scripts_off(incident)
 
 
-def _in_page_code(incident: Incident, kind: str, owner: str, fault_type: FaultType, seen: Link, place: str) -> Candidate:
+def _in_page_code(
+    incident: Incident, kind: str, owner: str, fault_type: FaultType, seen: Link, place: str
+) -> Candidate:
     """Of two parts of a page that no longer agree, the one whose script changed is at fault."""
     origin, step = in_page(owner, fault_type), incident.step
     if changed := changed_script(incident):
         file, told = changed
-        origin = replace(in_page(incident.owners.of_script(file.request.url), fault_type, told), where=excerpt(file.path))
+        origin = replace(
+            in_page(incident.owners.of_script(file.request.url), fault_type, told), where=excerpt(file.path)
+        )
     wrong_number = step and worked_out_wrongly(step)
     return app_candidate(incident, kind, origin, seen, place=place, script_changed=changed, wrong_number=wrong_number)
 
@@ -48,12 +52,18 @@ def _missing_request(incident: Incident) -> Exchange | None:
     if not healthy or not run.calls or (incident.step and not done):
         return None
     if done:
-        acted = (step for step in reversed(healthy.steps[: healthy.steps.index(done)]) if step.kind in ("navigate", "action"))
+        acted = (
+            step for step in reversed(healthy.steps[: healthy.steps.index(done)]) if step.kind in ("navigate", "action")
+        )
         until = (done.time_ns or 0) + (int((done.duration_ms or 0) * MS) if done.kind == "expect" else 0)
         expected = healthy.calls_between(next(acted, done).time_ns or 0, until)
         made = {call.route for call in run.calls_between(incident.start_ns, run.end_ns)}
         # A read that this run made a moment earlier only fell on the other side of the move.
-        made |= {call.route for call in run.calls if not call.is_write and len(run.by_route[call.route]) >= len(healthy.by_route.get(call.route, ()))}
+        made |= {
+            call.route
+            for call in run.calls
+            if not call.is_write and len(run.by_route[call.route]) >= len(healthy.by_route.get(call.route, ()))
+        }
     else:
         paired = {incident.counterpart(call) for call in run.calls}
         last = max((index for index, call in enumerate(healthy.calls) if call in paired), default=len(healthy.calls))
@@ -64,9 +74,15 @@ def _missing_request(incident: Incident) -> Exchange | None:
 def _no_reaction(incident: Incident, step: FailedStep) -> Iterator[Candidate]:
     """The user acted, nothing failed, and the page did not follow."""
     trigger, page = step.trigger, incident.page
-    if step.covered_by or step.obstacle or (changed_script(incident) and incident.usual_step and step.subject == "element"):
+    if (
+        step.covered_by
+        or step.obstacle
+        or (changed_script(incident) and incident.usual_step and step.subject == "element")
+    ):
         seen = link(step.description, step.record.id)
-        fault_type: FaultType = "availability" if step.covered_by else "data" if worked_out_wrongly(step) else "contract"
+        fault_type: FaultType = (
+            "availability" if step.covered_by else "data" if worked_out_wrongly(step) else "contract"
+        )
         place = excerpt(step.covered_by or step.locator_code, 100)
         yield _in_page_code(incident, "element_unusable", incident.widget_owner, fault_type, seen, place)
     if not trigger or trigger.kind != "action" or trigger.actor != "page" or step.ambiguous or step.covered_by:
@@ -92,9 +108,22 @@ def _no_reaction(incident: Incident, step: FailedStep) -> Iterator[Candidate]:
 def _scripts_off(incident: Incident) -> Iterator[Candidate]:
     """A page that names scripts, none of which is even asked for."""
     run, document = incident.run, incident.document
-    asked = (e for e in run.exchanges if e.role in ("script", "api") and (e.status or not (was_cancelled(e) or e.request.failure == "csp")))
-    if document is None or any(asked) or len(run.exchanges) < 2 or document.request.response_header("content-security-policy"):
+    asked = (
+        e
+        for e in run.exchanges
+        if e.role in ("script", "api") and (e.status or not (was_cancelled(e) or e.request.failure == "csp"))
+    )
+    if (
+        document is None
+        or any(asked)
+        or len(run.exchanges) < 2
+        or document.request.response_header("content-security-policy")
+    ):
         return
-    if re.search(r"<script[^>]{0,200}\bsrc=", document.request.response_body or "") and not any(e.role == "script" and e.request.state == "pending" for e in run.exchanges):
-        seen = link(f"{document.label} names scripts, and the browser ran none of them: scripts are switched off.", document.id)
+    if re.search(r"<script[^>]{0,200}\bsrc=", document.request.response_body or "") and not any(
+        e.role == "script" and e.request.state == "pending" for e in run.exchanges
+    ):
+        seen = link(
+            f"{document.label} names scripts, and the browser ran none of them: scripts are switched off.", document.id
+        )
         yield app_candidate(incident, "broken_script", in_browser("asset"), seen, document, reach="page")

@@ -21,7 +21,9 @@ from crosscause.analysis.text.phrasing import excerpt, listed, quoted
 from crosscause.analysis.text.shown_values import numbers_in
 from crosscause.analysis.text.vocabulary import gist, words
 
-_NOTHING_THERE = re.compile(r"(?i)\b(no|0|zero) [\w ]{0,25}(found|yet|results?|match\w*)\b|nothing (was )?(found|here)|is empty")
+_NOTHING_THERE = re.compile(
+    r"(?i)\b(no|0|zero) [\w ]{0,25}(found|yet|results?|match\w*)\b|nothing (was )?(found|here)|is empty"
+)
 _SERVERS_WORDS = re.compile(
     r"(?i)server|exception|traceback|database|\bsql|internal|unavailable|too many|timed? ?out|writ(e|ing|able)|disk"
     r"|permission|unexpected|went wrong|(fail\w*|unable|could ?n.t|could not|cannot)\b|fatal|\bline \d"
@@ -45,19 +47,35 @@ def _error_shown(incident: Incident, recent: list[Exchange]) -> Iterator[Candida
     if not page or (document and document.status >= 400):
         return
     is_error_page = page.kind in ("error_page", "dev_overlay")
-    for text in [page.sign] if is_error_page else [text for text in page.errors if not (usual and usual.shows(text))][:2]:
-        holders = [call for call in (*filter(None, [document]), *recent) if words(text) <= words(call.message) or (call.page and call.page.shows(text))]
+    for text in (
+        [page.sign] if is_error_page else [text for text in page.errors if not (usual and usual.shows(text))][:2]
+    ):
+        holders = [
+            call
+            for call in (*filter(None, [document]), *recent)
+            if words(text) <= words(call.message) or (call.page and call.page.shows(text))
+        ]
         exchange = next(reversed(holders or [call for call in recent if incident.run.is_users_write(call)]), None)
         if exchange and exchange.status >= 400:
             continue  # That request is a candidate already.
         fault_type = type_of_message(text)
         if exchange and fault_type == "availability" and not _SERVERS_WORDS.search(text):
             fault_type = "auth" if SIGN_IN.search(exchange.path) else "data"
-        origin = origin_of_content(incident, exchange, fault_type) if exchange else in_page(incident.widget_owner, fault_type)
-        seen = link(f"The page shows {quoted(text, 350)}" + (f" after {exchange.label}." if exchange else "."), page.id, exchange and exchange.id)
+        origin = (
+            origin_of_content(incident, exchange, fault_type)
+            if exchange
+            else in_page(incident.widget_owner, fault_type)
+        )
+        seen = link(
+            f"The page shows {quoted(text, 350)}" + (f" after {exchange.label}." if exchange else "."),
+            page.id,
+            exchange and exchange.id,
+        )
         is_fault = is_error_page or _SERVERS_WORDS.search(text)
         place = "" if exchange else excerpt(text, 60)
-        yield app_candidate(incident, "error_shown", origin, seen, exchange, place=place, page_in_error=is_fault, new=usual)
+        yield app_candidate(
+            incident, "error_shown", origin, seen, exchange, place=place, page_in_error=is_fault, new=usual
+        )
 
 
 def _only_in(page: Page, other: Page) -> list[str]:
@@ -79,7 +97,9 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
     nothing = next((e.wording for e in (shown.visible if shown else ()) if _NOTHING_THERE.search(e.wording)), None)
     if nothing and quoted(nothing, 80) not in text:
         text += f"; it says {quoted(nothing, 80)}"
-    earlier = (call for call in incident.run.calls[-100:] if call.start_ns < exchange.start_ns and call.route != exchange.route)
+    earlier = (
+        call for call in incident.run.calls[-100:] if call.start_ns < exchange.start_ns and call.route != exchange.route
+    )
     sent_before = sought and len(sought) > 5 and any(call.page and call.page.shows(sought) for call in earlier)
     features |= {
         "left_empty": nothing or step.received == "",
@@ -101,7 +121,9 @@ def _was_submitted(incident: Incident, sought: str | None) -> bool:
     """Whether the step looks for something that the test itself sent in a write that succeeded."""
     writes = (call for call in incident.run.examined_calls if call.is_write and call.succeeded)
     wanted = words(sought or "")
-    return len(wanted) > 1 and any(wanted <= words((call.request.request_body or "").replace("%20", " ")) for call in writes)
+    return len(wanted) > 1 and any(
+        wanted <= words((call.request.request_body or "").replace("%20", " ")) for call in writes
+    )
 
 
 def _lacks_what_is_usual(step: FailedStep, exchange: Exchange, usual: Exchange) -> str | None:
@@ -132,12 +154,20 @@ def _came_wrong(incident: Incident, step: FailedStep, exchange: Exchange) -> str
     if page and received == "" and page.find(step.locator):
         return f"`{step.locator_code}` is already empty in the server's HTML"
     if exchange.role == "api":
-        return "its body is empty" if exchange.request.response_body == "" and not exchange.is_write else None
+        is_empty = exchange.request.response_body == "" and not exchange.is_write and not incident.counterpart(exchange)
+        return "its body is empty" if is_empty else None
     # What an earlier page asked for as well is the site's frame, and not this page's data.
     later = run.calls_between(exchange.start_ns, incident.end_ns)
     asks = any(call.role == "api" and run.by_route[call.route][0] is call for call in later)
     drawn_by_script = page and incident.page and len(page.text) < len(incident.page.text) / 2
-    if asks or drawn_by_script or incident.counterpart(exchange) or not incident.page or step.obstacle or step.ambiguous:
+    if (
+        asks
+        or drawn_by_script
+        or incident.counterpart(exchange)
+        or not incident.page
+        or step.obstacle
+        or step.ambiguous
+    ):
         return None
     return f"the server's HTML lacks {quoted(step.sought, 80) if step.sought else f'`{step.locator_code}`'}"
 
@@ -145,8 +175,10 @@ def _came_wrong(incident: Incident, step: FailedStep, exchange: Exchange) -> str
 def _other_ending(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     """For a HAR. Whole pages differ in many harmless ways, so they count only when the journey stopped early."""
     usual = incident.counterpart(exchange)
-    if usual and exchange.page and usual.page and (exchange.role == "api" or incident.falls_short):
-        if lost := _only_in(usual.page, exchange.page):
-            seen = link(f"{exchange.answer}, but its HTML lacks {listed(lost, 3)}, unlike the passing run's.", exchange.id)
-            origin = origin_of_content(incident, exchange, "data")
-            yield app_candidate(incident, "wrong_html", origin, seen, exchange, reach="page", new=True)
+    counts = exchange.role == "api" or incident.falls_short
+    if usual and exchange.page and usual.page and counts and (lost := _only_in(usual.page, exchange.page)):
+        seen = link(
+            f"{exchange.answer}, but its HTML lacks {listed(lost, 3)}, unlike the passing run's.", exchange.id
+        )
+        origin = origin_of_content(incident, exchange, "data")
+        yield app_candidate(incident, "wrong_html", origin, seen, exchange, reach="page", new=True)

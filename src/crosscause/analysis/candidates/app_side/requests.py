@@ -25,7 +25,9 @@ from crosscause.analysis.text.phrasing import excerpt, quoted
 
 _BY_BROWSER = re.compile(r"BLOCKED_BY_CLIENT|BLOCKED_BY_ADMINISTRATOR|INTERNET_DISCONNECTED|inspector")
 _CUT_SHORT = re.compile(r"CONTENT_LENGTH_MISMATCH|INCOMPLETE_CHUNKED|CONTENT_DECODING|PARTIAL_TRANSFER")
-_SYSTEM_ERROR = re.compile(r"\bE(ROFS|NOSPC|ACCES|PERM|CONNREFUSED)\b|(?i:database is locked|no space left|read-only file)")
+_SYSTEM_ERROR = re.compile(
+    r"\bE(ROFS|NOSPC|ACCES|PERM|CONNREFUSED)\b|(?i:database is locked|no space left|read-only file)"
+)
 _SHORTEST_TOKEN = 10
 _FLAWS = {
     "cut": "its body breaks off",
@@ -66,7 +68,7 @@ def _failed(incident: Incident, seen: Observation) -> Candidate:
 
 
 def _signed_in_before(incident: Incident, exchange: Exchange) -> bool:
-    writes = (call for call in incident.run.calls_between(0, exchange.start_ns - 1) if call.is_write and call.succeeded)
+    writes = (call for call in incident.run.calls_between(0, exchange.start_ns - 1) if call.is_write and call.succeeded and call.request.sent_by != "test")
     return any(SIGN_IN.search(call.request.url) and (call.redirect_path or call.role == "api") for call in writes)
 
 
@@ -109,7 +111,10 @@ def _misaddressed(incident: Incident, exchange: Exchange) -> Origin | None:
             text = f"The HTML of {page.label} gives the address {excerpt(url)}, and the site is at {page.url.netloc}."
     if text is None:
         return None
-    told, advice = link(text, exchange.id, page.id), "Check the base URL in the app's configuration, and the proxy's Host."
+    told, advice = (
+        link(text, exchange.id, page.id),
+        "Check the base URL in the app's configuration, and the proxy's Host.",
+    )
     if exchange.role == "api" and host not in (page.request.response_body or "").replace(page.url.netloc, ""):
         return in_page(owners.of_sender(exchange), "contract", told)
     return replace(in_backend(owners.of(page), "contract", told), advice=advice)
@@ -175,7 +180,10 @@ def _wrong_type(incident: Incident, seen: Observation) -> Candidate:
     exchange, refusal = _request_of(seen), seen.console
     text = f"{exchange.label} came back as {excerpt(exchange.media_type, 60)}"
     text += f", and the browser said {quoted(refusal.text, 300)}." if refusal else ", the wrong MIME type for it."
-    kind, told = "broken_script" if exchange.role == "script" else "broken_style", link(text, exchange.id, refusal and refusal.id)
+    kind, told = (
+        "broken_script" if exchange.role == "script" else "broken_style",
+        link(text, exchange.id, refusal and refusal.id),
+    )
     found = app_candidate(incident, kind, origin_of_served_file(incident, exchange), told, exchange, reach="page")
     found.features |= page_complains(incident)
     return found
@@ -206,7 +214,10 @@ def _reported(incident: Incident, seen: Observation) -> Candidate:
     if exchange.is_stream:
         text, origin = f"The server sent on {exchange.path}", in_backend(incident.owners.of(exchange), fault_type)
     else:
-        text, origin = f"{exchange.answer}, but its body reports a failure", origin_of_content(incident, exchange, fault_type)
+        text, origin = (
+            f"{exchange.answer}, but its body reports a failure",
+            origin_of_content(incident, exchange, fault_type),
+        )
     origin = replace(origin, type=fault_type) if origin.type == "availability" else origin
     told, reach = link(f"{text}: {quoted(seen.detail, 300)}.", exchange.id), "page" if exchange.is_stream else "moment"
     found = app_candidate(incident, "reported_error", origin, told, exchange, time_ns=seen.time_ns, reach=reach)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from crosscause.analysis.candidates.app_side.path import app_candidate, page_complains
 from crosscause.analysis.candidates.app_side.requests import origin_of_served_file
@@ -19,7 +20,9 @@ from crosscause.analysis.text.vocabulary import gist, words
 from crosscause.cases.records import ConsoleMessage
 
 _SCRIPT = re.compile(r"https?://[^\s)'\"]+?(?=:\d+:\d+|[\s)'\"]|$)")
-_BAD_SCRIPT = re.compile(r"(?i)SyntaxError|Unexpected (token|end of input)|Invalid or unexpected|ChunkLoad|imported module")
+_BAD_SCRIPT = re.compile(
+    r"(?i)SyntaxError|Unexpected (token|end of input)|Invalid or unexpected|ChunkLoad|imported module"
+)
 _MISSING_VALUE = re.compile(
     r"(?i)propert.* of (undefined|null)|is (undefined|null)|not iterable|(undefined|null) is not|Cannot destructure"
     r"|convert undefined or null|\.(map|filter|forEach|reduce|toFixed) is not a function"
@@ -41,9 +44,14 @@ def changed_script(incident: Incident) -> tuple[Exchange, Link] | None:
             continue
         now, before = file.request.response_body, usual.request.response_body
         if now and before and now != before:
-            start = max(0, len(commonprefix([now, before])) - 40)
-            changed[file.path] = file, f": it has `{excerpt(now[start:], 110)}` in place of `{excerpt(before[start:], 110)}`"
-        elif (file.request.response_bytes or 0) > 0 < (usual.request.response_bytes or 0) != file.request.response_bytes:
+            start = max(0, Prefix.similarity(now, before) - 40)
+            changed[file.path] = (
+                file,
+                f": it has `{excerpt(now[start:], 110)}` in place of `{excerpt(before[start:], 110)}`",
+            )
+        elif (
+            (file.request.response_bytes or 0) > 0 < (usual.request.response_bytes or 0) != file.request.response_bytes
+        ):
             changed[file.path] = file, ""
     if len(changed) != 1:
         return None
@@ -59,13 +67,21 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     suspect = _unparsed_script(incident, seen.time_ns) if unparsed and not (script or "").endswith("js") else None
     script = suspect.request.url if suspect else script or (page.request.url if page else "")
     place = excerpt(split_url(script).path) or "the page"
-    origin = in_page(incident.owners.of_script(script), "asset" if unparsed else "data" if "JSON" in said else "availability")
+    origin = in_page(
+        incident.owners.of_script(script), "asset" if unparsed else "data" if "JSON" in said else "availability"
+    )
     reply = _reply_being_read(incident, seen.time_ns, said) if _MISSING_VALUE.search(said) else None
     if suspect and (cut := changed_by_proxy(suspect)):
         origin = at_edge("asset", cut)
     elif reply:
-        origin = origin_of_content(incident, reply, "data") if "null" in said else origin_of_form(incident, reply, "contract")
-        origin = origin.after(link(f"It was reading the reply to {reply.label}, which lacks what it expects.", reply.id))
+        origin = (
+            origin_of_content(incident, reply, "data")
+            if "null" in said
+            else origin_of_form(incident, reply, "contract")
+        )
+        origin = origin.after(
+            link(f"It was reading the reply to {reply.label}, which lacks what it expects.", reply.id)
+        )
     elif changed := changed_script(incident):
         origin = origin.after(changed[1])
     doer = place if re.fullmatch(r"\S+\.\w*[jt]sx?", place) else "The page"
@@ -82,7 +98,10 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
         reach="page",
         named_by_error=incident.step and len(said) > 12 and said[-60:] in incident.step.error,
         other_host=host and host not in incident.hosts,
-        right_after_action=incident.step and incident.step.trigger and incident.step.trigger.kind == "action" and seen.time_ns >= incident.start_ns,
+        right_after_action=incident.step
+        and incident.step.trigger
+        and incident.step.trigger.kind == "action"
+        and seen.time_ns >= incident.start_ns,
     )
     found.key = found.key if reply else f"{origin.component} {gist(said)}"
     found.features |= page_complains(incident, said)
@@ -123,7 +142,9 @@ def _reply_being_read(incident: Incident, time_ns: int, said: str) -> Exchange |
 def _policy(incident: Incident, seen: Observation) -> Candidate:
     message, document = _message_of(seen), incident.run.document_at(seen.time_ns)
     origin = origin_of_served_file(incident, document) if document else in_page(incident.widget_owner, "asset")
-    told = link(f"The browser enforced the page's policy: {quoted(message.text, 350)}.", message.id, document and document.id)
+    told = link(
+        f"The browser enforced the page's policy: {quoted(message.text, 350)}.", message.id, document and document.id
+    )
     is_style = re.search(r"(?i)image|font|style|\.(css|png|jpe?g|webp|svg|woff2?)\b", message.text[:200])
     hosts = {split_url(url).netloc for url in _SCRIPT.findall(message.text[:300])[:1]}
     return app_candidate(
@@ -143,7 +164,9 @@ def _storage_denied(incident: Incident, seen: Observation) -> Candidate:
     message = _message_of(seen)
     told = link(f"The browser refused the page its storage: {quoted(message.text)}.", message.id)
     origin = in_browser("availability")
-    return app_candidate(incident, "state_lost", origin, told, time_ns=seen.time_ns, place="web storage", reach="session")
+    return app_candidate(
+        incident, "state_lost", origin, told, time_ns=seen.time_ns, place="web storage", reach="session"
+    )
 
 
 EXPLAIN: dict[str, Callable[[Incident, Observation], Candidate]] = {

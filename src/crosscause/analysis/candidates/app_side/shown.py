@@ -44,9 +44,13 @@ def worked_out_wrongly(step: FailedStep) -> bool:
     return wants_a_number and any(numbers_in(step.received or "")) and not NO_VALUE.search(step.received or "")
 
 
-def _traced(incident: Incident, kind: str, origin: Origin, text: str, exchange: Exchange, field: str, **features: Any) -> Candidate:
+def _traced(
+    incident: Incident, kind: str, origin: Origin, text: str, exchange: Exchange, field: str, **features: Any
+) -> Candidate:
     named = incident.step and words(field) & incident.step.words
-    return app_candidate(incident, kind, origin, link(text, exchange.id), exchange, reach="page", shares_words=named, **features)
+    return app_candidate(
+        incident, kind, origin, link(text, exchange.id), exchange, reach="page", shares_words=named, **features
+    )
 
 
 def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
@@ -66,7 +70,9 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
         origin = in_page(incident.widget_owner, "data" if worked_out_wrongly(step) else "contract")
         if not (worked_out_wrongly(step) or usual or exchange.is_write):
             origin = origin_of_form(incident, exchange, "contract", right.path)
-        yield _traced(incident, "right_in_reply", origin, text, exchange, right.path, wrong_number=worked_out_wrongly(step))
+        yield _traced(
+            incident, "right_in_reply", origin, text, exchange, right.path, wrong_number=worked_out_wrongly(step)
+        )
 
 
 def _list_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
@@ -107,7 +113,9 @@ def _not_understood(incident: Incident, step: FailedStep, exchange: Exchange, is
     absent = [field for field in phrases if _PHRASE.fullmatch(field.value) and not page.holds(field.value)]
     entries = [field for field in phrases if "[]" in field.path and _PHRASE.fullmatch(field.value)]
     absent_entries = [field for field in absent if "[]" in field.path]
-    held = [field for field in phrases if field.value == step.sought and step.found_nothing and not page.holds(field.value)]
+    held = [
+        field for field in phrases if field.value == step.sought and step.found_nothing and not page.holds(field.value)
+    ]
     whole_list = len(entries) >= 2 and len(absent_entries) >= 0.75 * len(entries)
     related = words(exchange.label) & step.words and not step.received
     for field in (held or (absent_entries if whole_list else absent if related else []))[:1]:
@@ -119,14 +127,16 @@ def _not_understood(incident: Incident, step: FailedStep, exchange: Exchange, is
 def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     """With nothing to compare with, an empty reply is suspect, and more so just after something was stored."""
     fields = [(path, value) for path, value in leaves(exchange.reply) if not is_volatile(path, value)]
-    shallow = [(path, value) for path, value in fields if "[]" not in path and path.removeprefix("data.").count(".") < 2]
+    shallow = [
+        (path, value) for path, value in fields if "[]" not in path and path.removeprefix("data.").count(".") < 2
+    ]
     after_write = incident.run.is_users_write(exchange) or _written_to(incident, exchange)
     counts_nothing = (0,) if after_write and len(fields) <= 3 else ()
     blanks = [
         (path, value)
         for path, value in shallow
         if value is not False and not ERROR_KEY.match(path)
-        if value in (None, [], *counts_nothing) or (value == {} and not path and not exchange.is_write)
+        if value in (None, [], *counts_nothing)
     ]
     asked_about = incident.step.words if incident.step else frozenset()
     if blanks:
@@ -134,15 +144,30 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
         text = f"{exchange.answer}, but {name_of(path)} is {'empty' if value in ([], {}) else show(value)}."
         # A large record nearly always has an optional field.
         features = {"after_a_write": after_write, "one_of_many_fields": len(fields) - len(blanks) > 3}
-        yield _traced(incident, "empty_reply", origin_of_content(incident, exchange, "data", path), text, exchange, path, **features)
+        yield _traced(
+            incident,
+            "empty_reply",
+            origin_of_content(incident, exchange, "data", path),
+            text,
+            exchange,
+            path,
+            **features,
+        )
 
 
 def _written_to(incident: Incident, exchange: Exchange) -> bool:
     run, owners = incident.run, incident.owners
     earlier = run.calls_between(exchange.start_ns - 30 * 10**9, exchange.start_ns)[-30:]
-    writes = [call for call in earlier if run.is_users_write(call) and not re.search(f"{SIGN_IN.pattern}|session|token", call.label)]
+    writes = [
+        call
+        for call in earlier
+        if run.is_users_write(call) and not re.search(f"{SIGN_IN.pattern}|session|token", call.label)
+    ]
     if not writes:
         return False
     just_now = not run.moves_between(writes[-1].start_ns, exchange.start_ns)
     same_subject = words(exchange.label) & words(writes[-1].label) or exchange.trace
-    return bool(same_subject) and owners.behind(exchange) in (owners.behind(writes[-1]), just_now and owners.of(writes[-1]))
+    return bool(same_subject) and owners.behind(exchange) in (
+        owners.behind(writes[-1]),
+        just_now and owners.of(writes[-1]),
+    )

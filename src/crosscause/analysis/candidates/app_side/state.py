@@ -30,7 +30,9 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
 def _cookie(incident: Incident, exchange: Exchange, name: str, text: str, origin: Origin, *ids: str) -> Candidate:
     place, seen = f"the cookie {excerpt(name, 60)} of {exchange.label}", link(text, exchange.id, *ids)
     signed_out = _signed_out_after(incident, exchange)
-    return app_candidate(incident, "state_lost", origin, seen, exchange, place=place, reach="session", had_signed_in=signed_out)
+    return app_candidate(
+        incident, "state_lost", origin, seen, exchange, place=place, reach="session", had_signed_in=signed_out
+    )
 
 
 def _signed_out_after(incident: Incident, exchange: Exchange) -> bool:
@@ -48,7 +50,10 @@ def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
     setter, later, refused = seen.exchange, seen.later, _signed_out_after(incident, seen.exchange)
     text = f"{setter.label} set the cookie {excerpt(seen.detail, 60)}, but {later.label} did not carry it"
     if flaw := why_withheld(seen.detail, setter, later):
-        text, origin = f"{text}, because the cookie {flaw}.", _setter(incident, setter, "auth" if refused else "contract")
+        text, origin = (
+            f"{text}, because the cookie {flaw}.",
+            _setter(incident, setter, "auth" if refused else "contract"),
+        )
     else:
         text, origin = f"{text}, so the browser does not keep cookies.", in_browser("auth" if refused else "data")
     found = _cookie(incident, setter, seen.detail, text, origin, later.id)
@@ -70,7 +75,9 @@ def _unlike_usual(incident: Incident, exchange: Exchange, usual: Exchange) -> It
             if set(was) == set(now) or len(old.value) > 200:
                 continue
             text = f"writes the cookie {shown} in the form {now}, where the passing run writes {was}"
-        elif any(name in cookies_sent(call) for call in later) and not (exchange.is_write and exchange.status < 300 and name in cookies_sent(exchange)):
+        elif any(name in cookies_sent(call) for call in later) and not (
+            exchange.is_write and exchange.status < 300 and name in cookies_sent(exchange)
+        ):
             continue  # A request beside it may have set the cookie, and recorders lose some of a redirect's headers.
         elif new_names:
             text = f"sets the cookie {excerpt(new_names[0], 60)} where the passing run sets {shown}"
@@ -104,9 +111,13 @@ def _storage(incident: Incident) -> Iterator[Candidate]:
         text = next((str(change) for change in changes if change.kind in ("renamed", "retyped")), None)
         if text := text if (item.area, item.name) in names else "is a key that the passing run does not write":
             place = f"{item.area} storage {excerpt(item.name, 60)}"
-            origin = in_page(incident.owners.of_service(incident.owners.named_in(item.name) or incident.widget_owner), "contract")
+            origin = in_page(
+                incident.owners.of_service(incident.owners.named_in(item.name) or incident.widget_owner), "contract"
+            )
             seen = link(f"{place} {text}.", item.id)
-            yield app_candidate(incident, "differs", origin, seen, time_ns=0, place=place, reach="session", switched=True)
+            yield app_candidate(
+                incident, "differs", origin, seen, time_ns=0, place=place, reach="session", switched=True
+            )
 
 
 EXPLAIN: dict[str, Callable[[Incident, Observation], Candidate]] = {"cookie_not_sent": _not_sent_back}

@@ -1,0 +1,213 @@
+"""Fit the weights of `diagnose`, and measure it on projects that the fitting left out.
+
+    python benchmarks/diagnose/fit.py gather --recorded DIR... --public LIST... --clones DIR --core
+    python benchmarks/diagnose/fit.py fit      # leaves out each project in turn, then writes weights.json
+    python benchmarks/diagnose/fit.py judge --recorded DIR... --public LIST... --clones DIR --split held
+
+`gather` grades every candidate of every incident, and keeps the result in the cache for `fit`.
+"""
+
+import argparse
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+from incidents import Labelled, core_dev, public, recorded
+from rich.progress import track
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+from crosscause.analysis.answer import as_cause
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.gathering import gather
+from crosscause.analysis.choice import WEIGHTS_FILE, weigh
+from crosscause.analysis.engine import ENOUGH_FOR_A_VERDICT, analyse_incident
+from crosscause.cases.taxonomy import Cause
+from crosscause.files import cache_folder
+
+# How much one incident counts. The lab's cases are many and alike, and partial evidence is the rarer use.
+SETS = {
+    "public/plain": 1.0,
+    "recorded/plain": 1.0,
+    "recorded/healthy": 1.0,
+    "recorded/har": 0.2,
+    "core/plain": 0.5,
+    "core/healthy": 0.3,
+    "core/backend": 0.1,
+}
+CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
+STIFFNESS = 0.15
+# A weight that the data say little about stays near its prior. A feature that is not listed has 0.
+PRIORS = {
+    2: "server_error broken_script socket_failed unreadable_reply state_lost event_unheard changed_by_proxy named_by_error "
+    "step_looks_at awaited",
+    1: "reported_error script_threw refused error_shown is_the_page users_write shares_words stated_by_backend new reshaped "
+    "holds_the_value had_signed_in page_in_error page_repeats_it script_changed right_after_action very_slow many_users "
+    "seen_before left_empty after_a_write wrong_number hole_on_page switched has_effect only_difference",
+    -1: "in_app recurring got_past slow_file only_a_warning one_of_many_fields script_printed stopped_since broken_style "
+    "step_is_new no_reaction element_unusable slow differs",
+    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way passed_as_it_is",
+}
+
+
+def incidents_of(given):
+    kinds = {
+        "recorded": recorded(given.recorded, given.again),
+        "public": public(given.public, given.clones, given.split, given.again),
+        "core": core_dev() if given.core else (),
+    }
+    return {kind: found for kind, each in kinds.items() if (found := list(each))}
+
+
+def graded(labelled: Labelled, view: str) -> dict | None:
+    incident, rows = labelled.incident(view), []
+    if incident.run.passed or (
+        view in ("har", "backend") and "app" not in getattr(labelled.truth, "get", lambda _: ["app"])("sides")
+    ):
+        return None
+    for candidate in (candidate for candidate in gather(incident) if not candidate.background):
+        cause = as_cause(incident, candidate, 0)
+        text = " ".join([candidate.summary, *(link.text for link in cause.chain), candidate.next_step])
+        rows.append(
+            {
+                "verdict": candidate.verdict,
+                "cause": candidate.cause and candidate.cause.model_dump(),
+                "summary": candidate.summary,
+                "features": sorted(candidate.features),
+                "certain": candidate.certain,
+                "grade": labelled.grade(candidate.verdict, cause, text),
+            }
+        )
+    return {"name": labelled.name, "project": labelled.project, "candidates": rows}
+
+
+def gather_all(given) -> None:
+    for kind, labelled in incidents_of(given).items():
+        for name in (
+            name for name in SETS if name.startswith(kind) and (not given.views or name.split("/")[1] in given.views)
+        ):
+            examples = [graded(each, name.split("/")[1]) for each in track(labelled, name, transient=True)]
+            stored(name).write_text(json.dumps(list(filter(None, examples))))
+
+
+def stored(name: str) -> Path:
+    return cache_folder("diagnose-candidates") / f"{name.replace('/', '-')}.json"
+
+
+def fitted(examples: list[dict]) -> dict[str, float]:
+    """Maximises the probability of the right candidates, or of "none of these" where there is none."""
+    prior_of = {name: weight for weight, names in PRIORS.items() for name in names.split()}
+    examples = [e for e in examples if e["candidates"] and not any(row["certain"] for row in e["candidates"])]
+    rows = [row for example in examples for row in example["candidates"]]
+    names = sorted({name for row in rows for name in row["features"]} | set(prior_of))
+    features = csr_array(np.array([[name in row["features"] for name in names] for row in rows], float))
+    owner = np.array([number for number, example in enumerate(examples) for _ in example["candidates"]])
+    credit, prior = (
+        np.array([CREDIT[row["grade"]] for row in rows]),
+        np.array([prior_of.get(name, 0.0) for name in names]),
+    )
+    none_right = np.array([all(row["grade"] != "right" for row in e["candidates"]) for e in examples], float)
+    counts = np.array([SETS[example["set"]] for example in examples])
+
+    def loss(weights):
+        odds = np.exp(features @ weights)
+        total, earned = 1 + np.bincount(owner, odds), none_right + np.bincount(owner, odds * credit)
+        slope = features.T @ (counts[owner] * odds * (1 / total[owner] - credit / earned[owner]))
+        away = weights - prior
+        return counts @ np.log(total / earned) + STIFFNESS * away @ away, slope + 2 * STIFFNESS * away
+
+    best = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=[(-8, 8)] * len(names)).x
+    return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
+
+
+def outcome(example: dict, weights: dict[str, float]) -> tuple[dict | None, float]:
+    rows = {
+        Candidate(
+            row["verdict"],
+            "",
+            [],
+            "",
+            set(row["features"]),
+            row["certain"],
+            cause=row["cause"] and Cause(**row["cause"]),
+        ): row
+        for row in example["candidates"]
+    }
+    return next(((rows[each.candidate], each.probability) for each in weigh(list(rows), weights)), (None, 0.0))
+
+
+def count(tally: Counter, grade: str, confidence: float) -> None:
+    tally.update(["all", grade, *(["sure", f"sure {grade}"] if confidence >= 0.8 else [])])
+
+
+def describe(name: str, tally: Counter) -> str:
+    total = tally["all"]
+    return (
+        f"{name:17} {tally['right']:3}/{total} right ({tally['right'] / total:.0%}), {tally['misled']} misled "
+        f"({tally['misled'] / total:.0%}); {tally['sure right']}/{tally['sure']} right at confidence 0.8 or more"
+    )
+
+
+def fit(given) -> None:
+    examples = [
+        e | {"set": name} for name in SETS if stored(name).exists() for e in json.loads(stored(name).read_text())
+    ]
+    # Each app is a fold, and the many small repositories are dealt out among the folds.
+    apps = sorted({e["project"] for e in examples if not e["set"].startswith("public")})
+    fold_of = {p: n % len(apps) for n, p in enumerate([*apps, *sorted({e["project"] for e in examples} - set(apps))])}
+    tallies = defaultdict(Counter)
+    for fold in range(len(apps)):
+        weights = fitted([e for e in examples if fold_of[e["project"]] != fold])
+        for example in (e for e in examples if fold_of[e["project"]] == fold):
+            row, probability = outcome(example, weights)
+            grade = row["grade"] if row and probability >= ENOUGH_FOR_A_VERDICT else "open"
+            count(tallies[example["set"]], grade, probability)
+            tallies[example["set"]].update(
+                {
+                    "guess": bool(row and row["grade"] == "right"),
+                    "ceiling": any(r["grade"] == "right" for r in example["candidates"]),
+                }
+            )
+            if grade != "right" and example["set"] in given.show:
+                show(example, grade, probability, weights)
+    for name, tally in sorted(tallies.items()):
+        print(f"{describe(name, tally)}; best guess {tally['guess']}, any candidate {tally['ceiling']}")
+    WEIGHTS_FILE.write_text(json.dumps(fitted(examples), indent=1) + "\n")
+
+
+def show(example: dict, grade: str, probability: float, weights: dict[str, float]) -> None:
+    print(f"{example['set']} {example['name']}: {grade} at {probability:.2f}")
+    scored = sorted(
+        ((sum(weights.get(name, 0) for name in row["features"]), row) for row in example["candidates"]),
+        key=lambda pair: -pair[0],
+    )
+    for score, row in [*scored[:2], *[pair for pair in scored[2:] if pair[1]["grade"] == "right"][:1]]:
+        place = "/".join(row["cause"].values()) if row["cause"] else row["verdict"] + " (certain)" * row["certain"]
+        print(f"  {score:5.1f} {row['grade']:6} {place}: {row['summary'][:220]} [{' '.join(row['features'])}]")
+
+
+def judge(given) -> None:
+    for kind, labelled in incidents_of(given).items():
+        for view in ("plain",) if kind == "public" else ("healthy", "plain"):
+            tally = Counter()
+            for each in track(labelled, kind, transient=True):
+                found = analyse_incident(each.incident(view))
+                text = " ".join([found.summary, *(link.text for link in found.chain), found.next_step])
+                count(tally, each.grade(found.verdict, next(iter(found.causes), None), text), found.confidence)
+            print(describe(f"{kind}/{view}", tally))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("job", choices=["gather", "fit", "judge"])
+    parser.add_argument("--recorded", type=Path, nargs="*", default=[], help="folders of recorded incidents")
+    parser.add_argument("--public", type=Path, nargs="*", default=[], help="lists of public traces with their labels")
+    parser.add_argument("--clones", type=Path, help="holds each repository as OWNER+NAME/repo")
+    parser.add_argument("--split", choices=["fit", "held"], default="fit", help="which public traces")
+    parser.add_argument("--core", action="store_true", help="also core's dev split")
+    parser.add_argument("--views", nargs="*", help="gather only these: plain, healthy, har or backend")
+    parser.add_argument("--again", action="store_true", help="import the files again, after a change to a reader")
+    parser.add_argument("--show", nargs="*", default=[], choices=list(SETS), help="print the misses of these sets")
+    arguments = parser.parse_args()
+    {"gather": gather_all, "fit": fit, "judge": judge}[arguments.job](arguments)
