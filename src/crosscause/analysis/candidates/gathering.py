@@ -6,7 +6,7 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS
 
 _PLAIN_FAULTS = {"server_error", "refused", "broken_script", "socket_failed", "unreadable_reply", "reported_error"}
-_BAD_REPLIES = _PLAIN_FAULTS | {"reshaped", "empty_reply", "changed_by_proxy"}
+_BAD_REPLIES = _PLAIN_FAULTS | {"reshaped", "empty_reply", "altered"}
 _SCRIPT_ERRORS = {"script_threw", "script_printed"}
 _WRONG_CONTENT = {"differs", "empty_reply", "wrong_in_reply", "wrong_html", "error_shown", "not_shown", "hole_on_page"}
 _NO_REACTION = {"request_missing", "no_reaction", "right_in_reply", "element_unusable", "not_shown", "event_value"}
@@ -48,14 +48,18 @@ def gather(incident: Incident) -> list[Candidate]:
 def _explains(cause: Candidate, effect: Candidate) -> bool:
     """Whether one fault is what another would lead to."""
     ours, theirs, request = cause.features, effect.features, cause.exchange
-    if cause.time_ns > effect.time_ns or ours & {"earlier_page", "other_host"}:
+    if (cause.time_ns > effect.time_ns and "event_value" not in ours) or ours & {"earlier_page", "other_host"}:
         return False
-    if "state_lost" in ours:
+    if "state_lost" in ours or ("altered" in ours and "users_write" in ours and request is not effect.exchange):
         return bool(theirs & (_WRONG_CONTENT | _NO_REACTION | _SCRIPT_ERRORS | {"refused"}))
     if theirs & _NO_REACTION and ours & {"broken_script", "script_threw", "event_unheard", "socket_failed"}:
         return True
+    if theirs & {"right_in_reply", "no_reaction"} and "event_value" in ours:
+        return True
     if request is None:
         return False
+    if "altered" in theirs:
+        return request is effect.exchange and "changed_by_proxy" in ours and not ours & {"not_shown", "right_in_reply"}
     if theirs & _SCRIPT_ERRORS and ours & _BAD_REPLIES:
         return "broken_script" in ours or -50 * MS <= effect.time_ns - request.end_ns <= _ECHO_NS
     if request is effect.exchange:

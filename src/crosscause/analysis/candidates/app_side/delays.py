@@ -116,6 +116,8 @@ def _fruitless_poll(incident: Incident) -> Exchange | None:
     replies = [call for call in calls if call.role == "api" and call.succeeded and call.request.response_body]
     times = Counter((call.request.url, call.request.response_body) for call in replies)
     polls = (
-        call for call in reversed(replies) if times[call.request.url, call.request.response_body] >= _TIMES_THAT_MAKE_A_POLL
+        call
+        for call in reversed(replies)
+        if times[call.request.url, call.request.response_body] >= _TIMES_THAT_MAKE_A_POLL
     )
     return next((poll for poll in polls if incident.run.by_route[poll.route][0].start_ns >= incident.start_ns), None)

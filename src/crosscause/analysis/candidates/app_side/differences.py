@@ -128,7 +128,8 @@ def _changed_on_the_way(incident: Incident, exchange: Exchange) -> Iterator[Cand
     if changed := changed_by_proxy(exchange) or answered_by_proxy(exchange):
         # A page that shows nothing, and not something wrong, could not find the keys that it reads.
         shown = (incident.step.received or "undefined") if incident.step else ""
-        reshaped = exchange.reply is not MISSING and NO_VALUE.search(shown)
+        in_body = changed_by_proxy(exchange, ("body",))
+        reshaped = in_body and exchange.reply is not MISSING and NO_VALUE.search(shown)
         seen = link(f"{exchange.answer}, but not as the app would have.", exchange.id)
         origin = at_edge("contract" if reshaped else "data", changed)
-        yield app_candidate(incident, "changed_by_proxy", origin, seen, exchange, reach="page")
+        yield app_candidate(incident, "altered", origin, seen, exchange, reach="page" if in_body else "session")

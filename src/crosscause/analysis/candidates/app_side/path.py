@@ -92,6 +92,11 @@ def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
         got_past=moved_on and reach == "moment" and run.got_past(time_ns, incident.end_ns),
         other_host=exchange and incident.hosts and exchange.url.netloc not in incident.hosts,
         no_step=step is None,
+        changed_by_proxy=exchange
+        and exchange.succeeded
+        and candidate.cause
+        and candidate.cause.layer == "infrastructure"
+        and "slow" not in candidate.features,
     )
 
 
@@ -108,12 +113,18 @@ def _why_background(incident: Incident, candidate: Candidate) -> str:
         return ""
     if candidate.time_ns > incident.end_ns + 50 * MS:
         return "it came after the test had failed"
-    is_decoration = exchange and (exchange.role == "media" or (exchange.role == "stylesheet" and "other_host" in features))
+    is_decoration = exchange and (
+        exchange.role == "media" or (exchange.role == "stylesheet" and "other_host" in features)
+    )
     if is_decoration and "step_looks_at" not in features:
         return "the step does not need this file"
     later = incident.run.by_route[exchange.route][-20:] if exchange and not exchange.succeeded else []
-    retries = (other for other in later if exchange and other.start_ns > exchange.start_ns and other.path == exchange.path)
-    return "a retry succeeded" if any(other.succeeded and other.start_ns <= incident.end_ns for other in retries) else ""
+    retries = (
+        other for other in later if exchange and other.start_ns > exchange.start_ns and other.path == exchange.path
+    )
+    return (
+        "a retry succeeded" if any(other.succeeded and other.start_ns <= incident.end_ns for other in retries) else ""
+    )
 
 
 def page_complains(incident: Incident, message: str = "") -> set[str]:

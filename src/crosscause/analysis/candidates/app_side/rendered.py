@@ -177,8 +177,6 @@ def _other_ending(incident: Incident, exchange: Exchange) -> Iterator[Candidate]
     usual = incident.counterpart(exchange)
     counts = exchange.role == "api" or incident.falls_short
     if usual and exchange.page and usual.page and counts and (lost := _only_in(usual.page, exchange.page)):
-        seen = link(
-            f"{exchange.answer}, but its HTML lacks {listed(lost, 3)}, unlike the passing run's.", exchange.id
-        )
+        seen = link(f"{exchange.answer}, but its HTML lacks {listed(lost, 3)}, unlike the passing run's.", exchange.id)
         origin = origin_of_content(incident, exchange, "data")
         yield app_candidate(incident, "wrong_html", origin, seen, exchange, reach="page", new=True)

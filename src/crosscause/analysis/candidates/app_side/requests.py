@@ -68,7 +68,11 @@ def _failed(incident: Incident, seen: Observation) -> Candidate:
 
 
 def _signed_in_before(incident: Incident, exchange: Exchange) -> bool:
-    writes = (call for call in incident.run.calls_between(0, exchange.start_ns - 1) if call.is_write and call.succeeded and call.request.sent_by != "test")
+    writes = (
+        call
+        for call in incident.run.calls_between(0, exchange.start_ns - 1)
+        if call.is_write and call.succeeded and call.request.sent_by != "test"
+    )
     return any(SIGN_IN.search(call.request.url) and (call.redirect_path or call.role == "api") for call in writes)
 
 

@@ -43,8 +43,10 @@ def changed_script(incident: Incident) -> tuple[Exchange, Link] | None:
         if usual is None or usual.status != 200:
             continue
         now, before = file.request.response_body, usual.request.response_body
-        if now and before and now != before:
-            start = max(0, Prefix.similarity(now, before) - 40)
+        same = Prefix.similarity(now, before) if now and before else 0
+        # A value that only one of the runs typed is masked in only that one.
+        if now and before and now != before and "*" not in now[same : same + 1] + before[same : same + 1]:
+            start = max(0, same - 40)
             changed[file.path] = (
                 file,
                 f": it has `{excerpt(now[start:], 110)}` in place of `{excerpt(before[start:], 110)}`",

@@ -61,6 +61,9 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     usual, numeric = incident.counterpart(exchange), bool(numbers_in(step.expected))
     if wrong and right and not words(wrong.path) & step.words:
         wrong = None  # The page may have picked the wrong one of the two.
+    later = incident.run.calls_between(exchange.end_ns, incident.end_ns)
+    if wrong and any(incident.run.is_users_write(call) and call is not exchange for call in later):
+        return  # It was right until the user changed something.
     if wrong and not (usual and wrong in list(leaves(usual.reply))):
         text = f"The page shows {quoted(step.received, 80)} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
         origin = origin_of_content(incident, exchange, "data", *wrong)
