@@ -1,8 +1,15 @@
 """Following a request into other services when there are logs and no spans."""
 
+from functools import partial
+
 import pytest
 
 from tests.support.stories import Story, first
+
+
+@pytest.fixture
+def diagnose(diagnose):
+    return partial(diagnose, components=())
 
 
 def borrowing(status=500, ms=80):

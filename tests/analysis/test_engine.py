@@ -12,7 +12,7 @@ BOOKS = {"books": [{"title": "Salt Roads"}, {"title": "Winter Maps"}]}
 
 
 def first(analysis):
-    cause = analysis.causes[0]
+    cause = analysis.best_guess().causes[0]
     return f"{cause.component}/{cause.layer}/{cause.type} at {cause.where}"
 
 

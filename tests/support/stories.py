@@ -18,7 +18,7 @@ def call(service, name, *children, ms=None, kind="server", error=None, **fields)
 
 
 def first(analysis):
-    cause = analysis.causes[0]
+    cause = analysis.best_guess().causes[0]
     return f"{cause.component}/{cause.layer}/{cause.type}"
 
 

@@ -1,9 +1,16 @@
 """Given the request that failed the journey, who is blamed."""
 
+from functools import partial
+
 import pytest
 
 from crosscause.cases.taxonomy import Component
 from tests.support.stories import Story, call
+
+
+@pytest.fixture
+def diagnose(diagnose):
+    return partial(diagnose, components=())
 
 
 def borrowing(reply=None, status=200, **request):
