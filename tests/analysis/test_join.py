@@ -1,8 +1,8 @@
 import pytest
 
-from crosscause.analysis.join.ids import request_context, response_context
 from crosscause.analysis.observed.access_log import read_access
 from crosscause.cases.records import Log, Request
+from crosscause.cases.trace_context import request_context, response_context
 from tests.support.stories import Story, call
 
 TRACE, SPAN = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"

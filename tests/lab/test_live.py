@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from crosscause.analysis.join.ids import response_context
 from crosscause.cases.suite import Suite
+from crosscause.cases.trace_context import response_context
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(900)]
 

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from crosscause.analysis.join.ids import response_context
 from crosscause.cases.suite import Suite
+from crosscause.cases.trace_context import response_context
 from crosscause.lab.browser.chromium import OFFLINE_ARGUMENTS, find_chromium
 from crosscause.lab.own_tests.command import Command
 from tests.support.site import Kiosk, serving, write_target
