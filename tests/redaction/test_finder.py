@@ -209,6 +209,7 @@ def test_only_the_secret_changes_and_keeps_its_length(masked, marked):
         '{"card": "visa", "pin": "map"}',
         '{"password":"Password","forgotPassword":"Forgot your password?","credentials":"Credentials"}',
         '{"password":"Пароль","apiKey":"Rotate it now","resetPassword":"Passwort zurücksetzen"}',
+        '{"set":"Set the encryption key","resetTheEncryptionKey":"Reset"}',
         '{"tokens":[],"secret":{},"password":[ ],"credentials":[[]],"n":[]}',
         "Cookie: authjs.callback-url=http%3A%2F%2Flocalhost%3A3000; login_next=/account/orders; logged_in=yes",
         "Cookie: cart=CL-01-GR_1|AU-02_2; currency=USD; lang=de-CH; tz=Europe%2FBerlin; seen=1790000000",

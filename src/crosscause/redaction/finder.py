@@ -38,6 +38,7 @@ _NAME_BACKWARDS = re.compile(r"[\w.\[\]-]{0,60}")
 _NAME_REST = re.compile(r"[\w-]{0,30}(?i:[ .](?:number|num|no|key|code|id|time code)\b)?")
 _PARAMETER = re.compile(r"[^A-Za-z]?(?P<name>[A-Za-z]+)=(?P<value>[\w%~./+-]{16,4096}+)")
 _IS_LITERAL = {"script": is_literal_in_script, "source": is_literal_in_source}
+_PERCENT_ENCODED_LETTER = re.compile(rb"%[C-E][0-9A-F]%")
 _BEFORE_PARAMETER = ("?", "&", ";", "#", "\\u0026")
 _BEFORE_VALUE = ('"', "=", " =", ' "', "&", "%00", "%0a", "%0b", "%0d", "<")
 
@@ -76,9 +77,9 @@ class Finder:
     def places_in_json(self, data: bytes) -> list[int]:
         """Where stored JSON may hold a secret, in order."""
         found = self._triggers.find_matches_as_indexes(data.translate(_FOLDED))
-        if not data.isascii() or b"%" in data or b"\\" in data:
+        if not data.isascii() or b"\\\\u" in data or _PERCENT_ENCODED_LETTER.search(data):
             found += _FOREIGN_NAMES.find_matches_as_indexes(data)
-        return sorted(start for _, start, _ in found if not data.startswith(b"/users/", start))  # A route, not /Users/.
+        return sorted(start for _, start, end in found if not _is_route_or_email(data, start, end))
 
     def in_text(self, original: str, where: Where = "text") -> list[Secret]:
         text = with_ascii_names(original)
@@ -117,6 +118,13 @@ class Finder:
             replace(secret, start=value.start + secret.start + 2 * value.raw.count("%20", 0, secret.start + 2), end=end)
             for secret in self.in_value(value.plain, value.kind)
         ]
+
+
+def _is_route_or_email(data: bytes, start: int, end: int) -> bool:
+    """The two commonest false triggers in logs, which are not worth decoding a record for."""
+    if data.endswith(b"@", 0, end):
+        return b"://" not in data[max(0, end - 310) : end].rpartition(b" ")[2] and not data.startswith(b"tcp(", end)
+    return data.startswith(b"/users/", start)
 
 
 def _in_hidden_field(text: str, place: int) -> Iterator[Secret]:

@@ -30,7 +30,7 @@ _OPERATOR = re.compile(
     rf"|[ \t]{{0,3}}(?:=>|:=|[:=](?![=:]|//)|%3[AaDd]))"
     rf"(?P<gap>[ \t]{{0,40}})(?:(?:\[\s{{0,40}}|b|Some\(|{_WRAPPER})(?={_QUOTE}))?(?P<opening>{_QUOTE})?"
 )
-_NEXT_ITEM = re.compile(rf"{_QUOTE},\s{{0,40}}b?(?P<opening>{_QUOTE})")
+_NEXT_ITEM = re.compile(rf"{_QUOTE},\s{{0,40}}b?(?P<opening>{_QUOTE})(?![\w.-]{{1,100}}{_QUOTE} ?:)")
 _FILLED = re.compile(
     rf"(?:[^\n.]{{0,40}}\.|[^\n]{{0,200}}(?:\n *- [^\n]{{0,600}}){{0,2}}?\n *- )"  # In code, or in a call log.
     rf"(?:fill|type|press_?[Ss]equentially|send_?[Kk]eys)\((?P<opening>{_QUOTE})"
