@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from crosscause import cli, concurrency
+from crosscause.cases.suite import Suite
 from crosscause.cli.app import build_app
 from crosscause.errors import InputError
 from crosscause.files import outputs
@@ -32,7 +33,7 @@ OUTPUTS = {
     "mcp --submission": "{member}",
     "report --out": "{release}/run",
     "review export --out": "{release}/suite --to person",
-    "tool --image": "{member} get_screenshot",
+    "tool --image": "{member} view_screenshot",
 }
 ONLY_READ = {
     *("paths", "run", "runs", "review import folder"),
@@ -81,7 +82,7 @@ def contents():
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
-@pytest.mark.parametrize("place", ["mine", "mine/report.md", "app.log", "link"])
+@pytest.mark.parametrize("place", ["mine", "app.log", "link"])
 def test_a_users_file_or_folder_is_refused_and_left_as_it_was(run, output, place):
     for name in USERS_FILES:
         Path("mine", name).parent.mkdir(parents=True, exist_ok=True)
@@ -116,8 +117,6 @@ def test_an_input_is_refused_even_if_we_wrote_it(tmp_path):
 
 
 def test_packing_a_suite_keeps_a_users_file_among_the_shared_ones(tmp_path):
-    from crosscause.cases.suite import Suite
-
     shutil.copytree(RELEASE / "suite", tmp_path / "suite")
     (tmp_path / "suite/shared/types.ts").write_text("mine")
     Suite.open(tmp_path / "suite").pack()

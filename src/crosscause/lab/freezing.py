@@ -35,7 +35,9 @@ class Freezer:
         self._topology = target.settings.topology if target else []
         public = target.settings.public_cookies if target else []
         self._options = ImportOptions(public_cookies=[VISITOR_COOKIE, *public] if self._local else public)
-        self._redactor = Redactor(self._options.secret_names, self._options.public_cookies, self._local)
+        # An app that the lab starts itself shows only made-up data.
+        keep_screenshots = self._local or bool(target and target.settings.keep_screenshots)
+        self._redactor = Redactor(self._options.secret_names, self._options.public_cookies, keep_screenshots)
         for secret in self._concealer.secrets:
             self._redactor.add_typed(secret)
 

@@ -8,6 +8,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from crosscause.files import encodable
 from crosscause.redaction.fields import Where
 from crosscause.redaction.names import Kind, looks_generated
 from crosscause.redaction.shapes import named_as_id
@@ -41,7 +42,7 @@ class Known:
         self._values: dict[bytes, str] = {}
         lengths: dict[bytes, set[int]] = {}
         for value, kind in self._kinds.items():
-            for spelling in (text.encode(errors="replace") for text in _spellings(value, kind)):
+            for spelling in map(str.encode, _spellings(encodable(value), kind)):
                 self._values.setdefault(spelling, value)
                 lengths.setdefault(spelling[-_KEY_LENGTH:], set()).add(len(spelling))
         self._lengths = list(lengths.values())

@@ -68,6 +68,7 @@ _DESCRIBING = {
 }
 _SPARED_BEFORE = {"page", "continuation", "cancellation", "method", "function", "allow", "has", "is"}
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
+_CAMEL_CASE = re.compile(r"[a-z]*+(?:[A-Z]{1,6}+[a-z]{2,}+){3,}")
 
 _PLACEHOLDERS = re.compile(
     r"(?i)\W*(?:null|none|nil|undefined|true|false|nan|empty|deleted|redacted|filtered|hidden|masked|x{3,}|bearer|"
@@ -153,4 +154,4 @@ def looks_random(value: str, shortest: int = 8) -> bool:
 
 def looks_generated(value: str) -> bool:
     """Stricter than `looks_random`, for places where names such as `user-service-v2` stand too."""
-    return any(map(looks_random, _LONG_RUN.findall(value)))
+    return any(looks_random(run) and not _CAMEL_CASE.fullmatch(run) for run in _LONG_RUN.findall(value))

@@ -26,7 +26,7 @@ _WRAPPER = rf"\{{\s{{0,40}}{_QUOTE}?value{_QUOTE}?: ?"
 _TYPE = r"(?:: ?(?:[Ss]tr(?:ing)?|&str|Final)| string)?"
 _OPERATOR = re.compile(
     rf"{_QUOTE}?(?:\[?\]|(?:%5[Bb])?%5[Dd])?"
-    rf"(?P<operator>(?:{_TYPE}[ \t]{{0,40}}=|\)? (?:\|\||\?\?|or))(?= ?{_QUOTE})"
+    rf"(?P<operator>(?:{_TYPE}[ \t]{{0,40}}=|\)? (?:\|\||\?\?|or(?! `)))(?= ?{_QUOTE})"
     rf"|[ \t]{{0,3}}(?:=>|:=|[:=](?![=:]|//)|%3[AaDd]))"
     rf"(?P<gap>[ \t]{{0,40}})(?:(?:\[\s{{0,40}}|b|Some\(|{_WRAPPER})(?={_QUOTE}))?(?P<opening>{_QUOTE})?"
 )
@@ -150,7 +150,7 @@ def _in_prose(text: str, end: int, kind: Kind) -> Value | None:
     if kind not in ("password", "token") or not (found := _IN_PROSE.match(text, end)):
         return None
     word = found[2].rstrip(".:")
-    in_quotes = found[1] and text.startswith(found[1], found.end())
+    in_quotes = found[1] and text.startswith(found[1], found.end()) and not text.endswith(" pass", 0, end)
     wanted = (kind == "password" and in_quotes) or (looks_generated(word) and "=" not in word.rstrip("="))
     return Value(found.start(2), word, word, kind) if wanted else None
 

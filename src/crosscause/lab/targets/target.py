@@ -65,7 +65,9 @@ class TargetFile(Strict):
     components: list[Component]
     topology: list[Link] = []
     public_cookies: list[str] = []
-    """Names or glob patterns of cookies whose values are no secret. All others are masked."""
+    """Names or glob patterns of cookies whose values are no secret, although they look like one."""
+    keep_screenshots: bool = False
+    """Keep the screenshots in which a secret can be read. Otherwise they are covered."""
     journeys: list[str] = ["journeys/*.yaml"]
     """Glob patterns of journey files, relative to this file."""
     faults: list[str] = ["faults/*.yaml"]
