@@ -58,6 +58,14 @@ def test_json_stays_valid_and_keeps_its_shape(sent, received, style):
     assert shape(json.loads(request.response_body)) == shape(received)
 
 
+@pytest.mark.parametrize("value", ["[]", "[[]]", "{}", "[0,0]", "[null]"])
+@pytest.mark.parametrize("name", ["password", "tokens", "cookies"])
+def test_an_empty_value_under_a_secret_name_is_no_secret(name, value):
+    lines = [f'got {{"{name}":{value},"total":0}}', f'got {{"items":{value},"total":0}}']
+    _, logs = redacted(logs=[Log(service="api", message=line) for line in lines])
+    assert [log.message for log in logs] == lines
+
+
 @settings(max_examples=60, derandomize=True)
 @given(
     host=st.sampled_from(["localhost:3000", "shop4you.test", "127.0.0.1:8080", "storefront-eu1"]),

@@ -21,7 +21,7 @@ from crosscause.redaction.names import Kind, kind_of_name, looks_random, with_as
 from crosscause.redaction.shapes import Rule
 from crosscause.redaction.source import is_literal_in_script, is_literal_in_source
 from crosscause.redaction.syntax import Value, in_tag, members_after, value_after
-from crosscause.redaction.values import Secret, secrets_in_value, shifted
+from crosscause.redaction.values import CookieNames, Secret, secrets_in_value, shifted
 
 
 def _fold(byte: int) -> int:
@@ -60,8 +60,8 @@ def _triggers(secret_names: tuple[str, ...]) -> tuple[list[Rule | None], BytesAh
 
 class Finder:
     def __init__(self, secret_names: Sequence[str] = (), public_cookies: Sequence[str] = ()) -> None:
-        self._public_cookies = tuple(public_cookies)
         self._own_names = tuple(filter(None, map(canonical, secret_names)))
+        self._cookies = CookieNames(public_cookies, self._own_names)
         self.kind_of = lru_cache(maxsize=65_536)(self._kind_of)
         rules, self._triggers = _triggers(tuple(secret_names))
         self._rules = [rule or self._after_name for rule in rules]
@@ -72,7 +72,7 @@ class Finder:
         return kind_of_name(name)
 
     def in_value(self, value: str, kind: Kind, name: str = "") -> list[Secret]:
-        return secrets_in_value(value, kind, self._public_cookies, name)
+        return secrets_in_value(value, kind, self._cookies, name)
 
     def places_in_json(self, data: bytes) -> list[int]:
         """Where stored JSON may hold a secret, in order."""

@@ -197,12 +197,12 @@ def _unescaped(raw: str, opening: str) -> str:
 
 def _unquoted(text: str, operator: re.Match[str], kind: Kind) -> Value | None:
     sign = operator["operator"]
-    if listed := _BRACKETED.match(text, operator.end()):  # as Go and Java print headers and forms
+    in_json = sign == ":" and operator[0][0] in "\"'\\"
+    if not in_json and (listed := _BRACKETED.match(text, operator.end())):  # as Go and Java print headers and forms
         wanted = _is_credential(listed[1], kind) or (kind in ("password", "pin") and " " not in listed[1])
         return Value(listed.start(1), listed[1], listed[1], kind) if wanted else None
     if not (found := _UNQUOTED.get(kind, _WORD).match(text, operator.end())):
         return None
-    in_json = sign == ":" and operator[0][0] in "\"'\\"
     raw = re.split(r"[,}\]]" if in_json else r"%2[6Cc]" if sign[0] == "%" else r",(?=\w+=)", found[0], maxsplit=1)[0]
     raw = raw.rstrip(",)}]" if kind == "password" else ",.)}]")
     in_form = sign in ("=", "%3D", "%3d") and not operator["gap"]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
+from crosscause.cases.taxonomy import canonical
 from crosscause.redaction.names import (
     Kind,
     is_label,
@@ -33,6 +34,14 @@ class Secret(Struct, frozen=True, gc=False):
     """Whether it stands in a list or an object, whose other members may hold secrets of other kinds."""
 
 
+class CookieNames(Struct, frozen=True):
+    """What the user said: glob patterns of public cookies, and the canonical endings of secret ones."""
+
+    public: Sequence[str] = ()
+    secret: tuple[str, ...] = ()
+
+
+_NO_NAMES = CookieNames()
 _COOKIE = re.compile(r"(?:^|(?<=;))\s*+(?:([^=;]*+)=)?([^;]*+)")
 _SET_COOKIE = re.compile(r"(?:^|, ?(?=[^\s=;,]++=))\s*+(?:([^=;]*+)=)?([^;\n]*+)", re.MULTILINE)
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9-]{1,30} +(?=\S)")
@@ -64,10 +73,10 @@ def is_card_number(digits: str) -> bool:
     return sum(product // 10 + product % 10 for product in doubled) % 10 == 0
 
 
-def secrets_in_value(value: str, kind: Kind, public_cookies: Sequence[str] = (), name: str = "") -> list[Secret]:
+def secrets_in_value(value: str, kind: Kind, cookies: CookieNames = _NO_NAMES, name: str = "") -> list[Secret]:
     match kind:
         case "cookies" | "set-cookie":
-            return list(_cookies(value, kind, public_cookies))
+            return list(_cookies(value, kind, cookies))
         case "authorization":
             return _credentials(value)
         case "handle":
@@ -78,7 +87,7 @@ def secrets_in_value(value: str, kind: Kind, public_cookies: Sequence[str] = (),
             is_count = value.isdigit() and len(value) < 6
             return [] if is_count or value.startswith(("[", "{")) else secrets_in_value(value, "password")
         case "cookie":
-            return [] if any(fnmatchcase(name, pattern) for pattern in public_cookies) else _cookie(name, value)
+            return _cookie(name, value, cookies)
     if is_placeholder(value) or not _fits(value, kind):
         return []
     return [Secret(0, len(value), value, kind, is_distinctive(value, kind))]
@@ -88,17 +97,21 @@ def shifted(secrets: Iterable[Secret], offset: int) -> list[Secret]:
     return [replace(secret, start=secret.start + offset, end=secret.end + offset) for secret in secrets]
 
 
-def _cookies(header: str, kind: Kind, public_cookies: Sequence[str]) -> Iterator[Secret]:
+def _cookies(header: str, kind: Kind, cookies: CookieNames) -> Iterator[Secret]:
     for pair in (_COOKIE if kind == "cookies" else _SET_COOKIE).finditer(header):
         if pair[1] or looks_random(pair[2]):
-            found = secrets_in_value(pair[2].rstrip(), "cookie", public_cookies, (pair[1] or "").strip())
+            found = _cookie((pair[1] or "").strip(), pair[2].rstrip(), cookies)
             yield from shifted(found, pair.start(2))
 
 
-def _cookie(name: str, quoted: str) -> list[Secret]:
+def _cookie(name: str, quoted: str, cookies: CookieNames) -> list[Secret]:
     """A setting, a cart or an address is often the telling fact, and opens nothing."""
     value = quoted.strip('"')
     start = quoted.find(value)
+    if any(fnmatchcase(name, pattern) for pattern in cookies.public):
+        return []
+    if cookies.secret and canonical(name).endswith(cookies.secret):
+        return shifted(secrets_in_value(value, "password"), start)
     if is_placeholder(value) or len(value) < 3 or value.lower() in ("yes", "off"):
         return []
     unreadable = [run for run in _RUN.finditer(value) if run[1] and not _READABLE_RUN.fullmatch(run[1])]
