@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.cases.suite import Suite
+from crosscause.files.scratch import scratch_folder
 from crosscause.forge.capture import Capturer, Proven, capturing_here, case_id, group_id
 from crosscause.forge.funnel import Verdict
 from crosscause.forge.proving.injection import Injection, injections_in
@@ -37,8 +37,8 @@ class Admission:
 
     async def process(self, experiment: Experiment) -> list[Verdict]:
         """A case that the suite already has is replaced, and stays as it is if the new capture is rejected."""
-        with TemporaryDirectory(prefix="crosscause-") as scratch:
-            results = [await self._reviewed(result) for result in await self._capture(experiment, Path(scratch))]
+        with scratch_folder() as scratch:
+            results = [await self._reviewed(result) for result in await self._capture(experiment, scratch)]
             async with self._writing:
                 rejections = await self._admit(results)
         return self.verdicts(experiment, rejections)

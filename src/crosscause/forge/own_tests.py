@@ -4,12 +4,13 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 
 from crosscause.cases.case import Case
 from crosscause.cases.label import Label, Provenance
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
+from crosscause.files.scratch import scratch_folder
 from crosscause.forge.checking.leaks import LeakFinder, telltales
 from crosscause.forge.funnel import Verdict
 from crosscause.forge.proving.gold import changed_blocks
@@ -46,8 +47,7 @@ async def capture_failures(
     target: Target | None, command: Command, suite: Suite, *, direct: bool = False, progress: Progress = silent
 ) -> CapturedTests:
     """Run the tests once. Each that fails leaves a case without a label."""
-    with TemporaryDirectory(prefix="crosscause-") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         async with watching(target, must_be_up=not direct) as watch:
             result = _with_traces(command, await command.run(None if direct else watch.base_url, scratch / "traces"))
             captured = CapturedTests(result.status)
@@ -71,8 +71,7 @@ async def capture_fault(
     if fault.browser:
         raise InputError(f"{fault.id} restricts the browser, which is your command's own. Use a scenario for it.")
     captured = CapturedTests()
-    with TemporaryDirectory(prefix="crosscause-") as name:
-        scratch = Path(name)
+    with scratch_folder() as scratch:
         progress(f"Running the tests with {fault.id}", 1, 3)
         async with watching(target, fault) as watch:
             first = _with_traces(command, await command.run(watch.base_url, scratch / "first"))

@@ -5,10 +5,11 @@ import shutil
 import weakref
 from collections import defaultdict
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 
 from crosscause.errors import InputError
 from crosscause.files import cache_folder, new_folder, read_model, sha256_of, write_model
+from crosscause.files.scratch import scratch_folder
 from crosscause.forge.proving.outcome import Outcome
 from crosscause.forge.rejection import Rejection
 from crosscause.lab.changes import recent_changes
@@ -89,8 +90,7 @@ class Trials:
         return folder
 
     async def _record_healthy(self, target: Target, plan: JourneyPlan, folder: Path) -> None:
-        with TemporaryDirectory(prefix="crosscause-") as name:
-            scratch = Path(name)
+        with scratch_folder() as scratch:
             run = await self.lab.run(target, plan, [()], seed=HEALTHY_SEED, shoppers=USUAL_SHOPPERS, folder=scratch)
             outcome = Outcome.of(run.visits[0])
             if outcome.failures:
