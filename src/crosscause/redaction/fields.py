@@ -47,7 +47,8 @@ def _text_fields(record: type[Struct]) -> list[tuple[str, Where]]:
 
 
 def visit_record(record: Any, visit: Visit) -> None:
-    for field, where in _text_fields(type(record)):
+    record_type: type = type(record)
+    for field, where in _text_fields(record_type):
         if not (value := getattr(record, field)):
             continue
         if field == "response_body" and _SCRIPT.search(record.media_type or ""):
@@ -94,7 +95,8 @@ def _visit_item(items: Sequence[Any], place: int, name: str, visit: Visit) -> An
     item = items[place]
     if name.lower().endswith("headers"):
         if isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[0], str):
-            return type(item)([visit(item[0]), visit_value(item[1], item[0], visit)])
+            pair = [visit(item[0]), visit_value(item[1], item[0], visit)]
+            return pair if isinstance(item, list) else tuple(pair)
         if place % 2 and name.endswith("rawHeaders"):
             name = str(items[place - 1])
     return visit_value(item, name, visit)

@@ -32,17 +32,14 @@ _USER_AND_PASSWORD = re.compile(r"://([^\s/:@\"']{0,100}):(?!\d*/)([^\s\"']{1,20
 _USER_ALONE = re.compile(r"://([\w-]{16,200})@$")
 _GO_ADDRESS = re.compile(r"(\w{1,100}):([^\s:/\"']{1,200})@$")
 _ARGUMENT = r"""(?:\\?"([^"\\\n]{1,200})|'([^'\n]{1,200})|([^\s"'\\-][^\s"'\\]{0,200}))"""
-_ARGUMENTS: list[tuple[re.Pattern[str], re.Pattern[str], Kind]] = [
-    (re.compile(program), re.compile(argument), kind)
-    for program, argument, kind in (
-        ("mysql|mariadb", f" -p{_ARGUMENT}", "password"),
-        (r"sshpass|\bmongo\w* |\blogin -", f" -p ?{_ARGUMENT}", "password"),
-        ("redis-cli|valkey-cli", f" -a {_ARGUMENT}", "password"),
-        ("sqlcmd", f" -P ?{_ARGUMENT}", "password"),
-        ("ldap", f" -w {_ARGUMENT}", "password"),
-        ("curl", r""" (?:-u|--user) \\?["']?[^\s:"']{1,100}:([^\s"'\\]{1,200})""", "password"),
-        ("curl", r""" -b \\?["']?((?:[^\s"'\\]|(?<=;) ){1,16384}+)""", "cookies"),
-    )
+_ARGUMENTS: list[tuple[str, str, Kind]] = [
+    ("mysql|mariadb", f" -p{_ARGUMENT}", "password"),
+    (r"sshpass|\bmongo\w* |\blogin -", f" -p ?{_ARGUMENT}", "password"),
+    ("redis-cli|valkey-cli", f" -a {_ARGUMENT}", "password"),
+    ("sqlcmd", f" -P ?{_ARGUMENT}", "password"),
+    ("ldap", f" -w {_ARGUMENT}", "password"),
+    ("curl", r""" (?:-u|--user) \\?["']?[^\s:"']{1,100}:([^\s"'\\]{1,200})""", "password"),
+    ("curl", r""" -b \\?["']?((?:[^\s"'\\]|(?<=;) ){1,16384}+)""", "cookies"),
 ]
 """A program, one of its arguments, and the kind of secret in that."""
 _PORTS = re.compile(r"[\d.]+(?::\d+)+")
@@ -141,8 +138,8 @@ def _in_url(text: str, place: int) -> Iterator[Secret]:
 def _argument(text: str, place: int) -> Iterator[Secret]:
     command = re.split(r"(?<!\\)\n| && | \| ", text[max(0, place - 1000) : place])[-1] + " -"
     for program, argument, kind in _ARGUMENTS:
-        found = argument.match(text, place)
-        if found and found.lastindex and program.search(command) and not _PORTS.fullmatch(found[found.lastindex]):
+        found = re.compile(argument).match(text, place)
+        if found and found.lastindex and re.search(program, command) and not _PORTS.fullmatch(found[found.lastindex]):
             yield from shifted(secrets_in_value(found[found.lastindex], kind), found.start(found.lastindex))
 
 

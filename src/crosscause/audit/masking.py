@@ -1,3 +1,0 @@
-from crosscause.redaction import mask as masked
-
-__all__ = ["masked"]
