@@ -20,7 +20,7 @@ RecordT = TypeVar("RecordT", bound=Record)
 
 _BATCH = 10_000
 _BLOCK_BYTES = 4 * 2**20
-_MEMORY_LIMIT = "768MB"
+_MEMORY_LIMIT = "256MB"
 _SCALARS: dict[type[inspect.Type], str] = {
     inspect.StrType: "VARCHAR",
     inspect.LiteralType: "VARCHAR",
@@ -156,7 +156,8 @@ class Spool(Generic[RecordT]):
             database.execute(
                 f"COPY (SELECT n, '{prefix}-' || n AS id, {values} FROM (SELECT row_number() OVER () AS n, * FROM "
                 f"(SELECT * FROM (SELECT row_number() OVER () AS place, * FROM {source}) ORDER BY time_ns, place))) "
-                f"TO {_literal(target)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 32768)"
+                f"TO {_literal(target)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, "
+                "DICTIONARY_SIZE_LIMIT 2048, ROW_GROUP_SIZE 32768)"
             )
 
 

@@ -10,6 +10,7 @@ from crosscause.files.reading import (
     read_bytes,
     read_text,
     sha256_of,
+    wide_encoding,
 )
 from crosscause.files.writing import append_line, cache_folder, new_folder, portable_path, write_atomically, write_model
 
@@ -31,6 +32,7 @@ __all__ = [
     "read_text",
     "refuse_newer",
     "sha256_of",
+    "wide_encoding",
     "write_atomically",
     "write_model",
 ]

@@ -1,37 +1,52 @@
 """Bytes and text, in whatever encoding people saved them."""
 
-import codecs
 import hashlib
+import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from itertools import islice
 from pathlib import Path
 
 from crosscause.errors import InputError
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+_ENCODINGS = (
+    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r"),
+    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 )
+_WORD_BEYOND_ASCII = re.compile(rb"\S{0,12}[\x80-\xff]\S{0,60}")
 
 
-def detect_encoding(head: bytes) -> str:
-    """Name the encoding of a text file from its first bytes."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:64:2], head[1:64:2]
-    if len(head) >= 4 and (0 in even) != (0 in odd) and head[:64].count(0) > len(odd) // 2:
-        return "utf-16-be" if 0 in even else "utf-16-le"
-    return "utf-8"
+def detect_encoding(data: bytes) -> str:
+    """The codec for these bytes. UTF-8 stays UTF-8 if a few bytes are damaged, and chardet names any other."""
+    text = data.decode("utf-8", errors="replace")
+    damaged, wide = text.count("\ufffd"), _may_be_wide(data)
+    if not wide and (not damaged or 2 * damaged <= len(text) - len(text.encode("ascii", errors="ignore"))):
+        return "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
+    import chardet
+
+    # Given a whole log, it would judge by the English around the few words that tell.
+    sample = data if wide else b" ".join(word[0] for word in islice(_WORD_BEYOND_ASCII.finditer(data), 500))
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    if not guess["encoding"]:
+        return "utf-8"
+    return guess["encoding"] if guess["confidence"] > 0.01 else "cp1252"  # One accent fits any code page.
+
+
+def wide_encoding(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, if the text begins as one. In every other encoding, bytes can be split into lines."""
+    encoding = detect_encoding(data[:256]) if _may_be_wide(data) else ""
+    return encoding if encoding.lower().startswith(("utf-16", "utf-32")) else None
+
+
+def _may_be_wide(data: bytes) -> bool:
+    return b"\0" in data[:64] or data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
 def is_binary(data: bytes) -> bool:
     """A NUL near the start, which in UTF-16 and UTF-32 is no sign."""
-    return b"\0" in data[:8000] and detect_encoding(data[:64]).startswith("utf-8")
+    return b"\0" in data[:8000] and not wide_encoding(data)
 
 
 def encodable(text: str) -> str:
@@ -40,13 +55,8 @@ def encodable(text: str) -> str:
 
 
 def decode_text(data: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with any line endings."""
-    encoding = detect_encoding(data[:64])
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        damaged_utf8 = not data.decode("utf-8", errors="ignore").isascii()
-        text = data.decode("cp1252" if encoding == "utf-8" and not damaged_utf8 else encoding, errors="replace")
+    """Decode text in any common encoding, with any line endings."""
+    text = data.decode(detect_encoding(data), errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

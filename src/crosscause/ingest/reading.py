@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from crosscause.cases.recording import Recording
+from crosscause.files import detect_encoding
+from crosscause.ingest.limits import MIB
 from crosscause.ingest.local_time import LocalTimes
 from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.report import COUNTED, FileReport, Unusable
 from crosscause.ingest.service_names import service_of_file
-from crosscause.ingest.sources import Source
+from crosscause.ingest.sources import Source, lines_of
 from crosscause.ingest.times import TimeReader
 from crosscause.ingest.values import Json
 from crosscause.progress import Progress, silent
@@ -66,13 +68,26 @@ class Reading:
                 self.skip(str(reason))
 
     def numbered_lines(self) -> Iterator[bytes]:
-        """The file's lines, keeping `line` and the progress up to date."""
-        done = reported = 0
-        for number, content in enumerate(self.source.lines(), 1):
-            self.line = number
-            done += len(content) + 1
-            if done >> 20 > reported:
-                reported = done >> 20
-                self.progress(f"Reading {self.source.file_name} (MiB)", reported, self.source.size >> 20)
-            yield content
+        """The file's lines, keeping `line` up to date."""
+        for first, block in self._blocks():
+            for number, content in enumerate(lines_of(block), first):
+                self.line = number
+                yield content
         self.line = None
+
+    def text_blocks(self) -> Iterator[tuple[int, str]]:
+        """Runs of whole lines without the last line's ending, each with the number of its first line."""
+        for first, raw in self._blocks():
+            # A log that was truncated while open has runs of zero bytes.
+            data = raw.replace(b"\0", b"")
+            text = data.decode(detect_encoding(data), errors="replace").replace("\ufeff", "")
+            yield first, (text.replace("\r\n", "\n") if "\r" in text else text).removesuffix("\n")
+        self.line = None
+
+    def _blocks(self) -> Iterator[tuple[int, bytes]]:
+        number, done = 1, 0
+        for block in self.source.blocks():
+            yield number, block
+            number, done, before = number + block.count(b"\n"), done + len(block), done
+            if done // MIB > before // MIB:
+                self.progress(f"Reading {self.source.file_name} (MiB)", done // MIB, self.source.size // MIB)

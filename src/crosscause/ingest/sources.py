@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, AnyStr
 
-from crosscause.files import decode_text, detect_encoding, encodable
+from crosscause.files import decode_text, encodable, wide_encoding
 from crosscause.ingest.limits import MAX_DOCUMENT_BYTES, MIB
 from crosscause.ingest.report import Unusable
 
 HEAD_BYTES = 2**16
+_BLOCK_BYTES = 2**17
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -51,34 +52,37 @@ class Source:
         if self.size > MAX_DOCUMENT_BYTES:
             raise _too_large("One JSON document")
         data = self.start(self.size)
-        if not self._encoding.startswith("utf-8"):
-            data = data.decode(self._encoding, errors="replace").encode()
+        if encoding := wide_encoding(data):
+            data = data.decode(encoding, errors="replace").encode()
         return data.removeprefix(_BYTE_ORDER_MARK)
 
     def lines(self) -> Iterator[bytes]:
-        """Each line as UTF-8, without its ending. Only one line is in memory at a time."""
-        head, encoding = self.head, self._encoding
-        plain = encoding.startswith("utf-8") and (b"\n" in head or b"\r" not in head)
+        return (line for block in self.blocks() for line in lines_of(block))
+
+    def blocks(self) -> Iterator[bytes]:
+        """Runs of whole lines that end in LF or CR LF. UTF-16 and UTF-32 become UTF-8, and other bytes stay."""
+        head = self.head
+        encoding = wide_encoding(head)
         with self.open() as file:
-            for line in _byte_lines(file) if plain else _transcoded_lines(file, encoding):
-                if len(line) > MAX_DOCUMENT_BYTES:
-                    raise _too_large("One line")
-                yield line.rstrip(b"\r\n").removeprefix(_BYTE_ORDER_MARK)
-
-    @property
-    def _encoding(self) -> str:
-        return detect_encoding(self.start(64))
+            if not encoding and (b"\n" in head or b"\r" not in head):
+                yield from _blocks_of(file)
+            else:
+                # Latin-1 passes bytes through as they are, for a file that only has unusual line endings.
+                text = io.TextIOWrapper(file, encoding or "latin-1", errors="replace")
+                yield from (block.encode("utf-8" if encoding else "latin-1") for block in _blocks_of(text))
 
 
-def _byte_lines(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.readline, MAX_DOCUMENT_BYTES + 1), b"")
+def lines_of(block: bytes) -> list[bytes]:
+    """A block's lines, without their endings and byte-order marks."""
+    return [line.rstrip(b"\r").removeprefix(_BYTE_ORDER_MARK) for line in block.removesuffix(b"\n").split(b"\n")]
 
 
-def _transcoded_lines(file: IO[bytes], encoding: str) -> Iterator[bytes]:
-    """Latin-1 passes bytes through as they are, for a file that only has unusual line endings."""
-    read_as, write_as = ("latin-1", "latin-1") if encoding.startswith("utf-8") else (encoding, "utf-8")
-    reader = io.TextIOWrapper(file, read_as, errors="replace")
-    return (line.encode(write_as) for line in iter(partial(reader.readline, MAX_DOCUMENT_BYTES + 1), ""))
+def _blocks_of(file: IO[AnyStr]) -> Iterator[AnyStr]:
+    while start := file.read(_BLOCK_BYTES):
+        rest = file.readline(MAX_DOCUMENT_BYTES + 1)
+        if len(rest) > MAX_DOCUMENT_BYTES:
+            raise _too_large("One line")
+        yield start + rest
 
 
 def _too_large(what: str) -> Unusable:

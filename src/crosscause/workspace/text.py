@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from crosscause.files import decode_text, detect_encoding, is_binary
+from crosscause.files import decode_text, is_binary, wide_encoding
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -13,7 +13,7 @@ def source_text(data: bytes) -> str | None:
     """None for a binary file. A stray carriage return does not start a line, unless the file has no other breaks."""
     if is_binary(data):
         return None
-    if detect_encoding(data[:64]).startswith("utf-8") and b"\r" in data and b"\n" in data:
+    if not wide_encoding(data) and b"\r" in data and b"\n" in data:
         data = data.replace(b"\r", b"")
     return decode_text(data)
 

@@ -1,7 +1,11 @@
+import random
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crosscause.ingest.formats.log_headers import KnownHeaders
 from tests.support.exports import TRACE, lines, otlp, span
 
 NOON = 1_767_268_800 * 10**9
@@ -18,69 +22,69 @@ STACKS = {
 }
 
 
-@pytest.mark.parametrize(
-    ("line", "level"),
-    [
-        ("2026-01-01 12:00:00,000 - shop - WARNING - no error here", "warn"),
-        ("2026-01-01T13:00:00.000+01:00 ERROR 7 --- [main] a.B : shut", "error"),
-        ("2026/01/01 12:00:00 [error] 7#7: *1 connect() failed", "error"),
-        ("[Thu Jan 01 12:00:00.000 2026] [proxy:error] [pid 7] shut", "error"),
-        ("2026-01-01 12:00:00.000 UTC [7] FATAL:  too many clients", "fatal"),
-        ("2026-01-01 12:00:00.000 | INFO     | shop:f:1 - ERROR was expected", "info"),
-        ("2026-01-01T12:00:00.000Z error: shut", "error"),
-        ("2026-01-01T12:00:00.000Z info cart[7] no error", "info"),
-        ('{"edgeStartTimestamp":1767268800,"@fields":{"lvl":"WARN","msg":"slow"}}', "warn"),
-        ('{"time":1767268800,"level":"error","status":"error","errorType":"Timeout","flags":{}}', "error"),
-        ("2026-01-01 12:00:00 an error page was shown", "unknown"),
-        ("E0101 12:00:00.000000       7 main.go:1] shut", "error"),
-        ("W, [2026-01-01T12:00:00.000000 #7]  WARN -- : slow", "warn"),
-        ("[Nest] 7  - 01/01/2026, 12:00:00 PM   ERROR [Cart] shut", "error"),
-        ("Jan  1 12:00:00 host cart[7]: started", "unknown"),
-        ("1:M 01 Jan 2026 12:00:00.000 * Ready", "info"),
-        ("1:M 01 Jan 2026 12:00:00.000 # Background saving error", "warn"),
-        ("2026-01-01T12:00:00.000000Z 0 [System] [MY-010931] [Server] ready", "info"),
-        ("2026-01-01 12:00:00 0 [Note] InnoDB: Buffer pool(s) load completed", "info"),
-        ("[01-Jan-2026 13:00:00 Europe/Berlin] PHP Parse error:  syntax error", "error"),
-        ("[01-Jan-2026 12:00:00] NOTICE: PHP message: PHP Warning:  Undefined variable $a", "warn"),
-        ("[2026-01-01 12:00:00] production.ERROR: shut", "error"),
-        ("[Thu Jan 01 12:00:00.000000 2026] [authz_core:trace1] [pid 7] granted", "trace"),
-        ("[2026-01-01 12:00:00,000: ERROR/ForkPoolWorker-1] Task raised", "error"),
-        ("2026-01-01 13:00:00.000 +01:00 [WRN] slow", "warn"),
-        ("2026/01/01 12:00:00 cart/pay.go:7:Charge() [E] shut", "error"),
-        ("[W 2026-01-01 12:00:00.000 App] slow", "warn"),
-        ("2026-01-01T12:00:00Z E! [outputs] shut", "error"),
-        ("2026/01/01 12:00:00 http: panic serving 10.0.0.1:7: shut", "error"),
-        ("1 Jan 12:00:00 - [warn] slow", "warn"),
-        ("1767268800000|7|ERROR|shut", "error"),
-        ("job 7 of the nightly queue ended badly at 2026-01-01T12:00:00Z", "unknown"),
-        ("7;20260101120000;shut", "unknown"),
-        ('{"time":1767268800,"level":1,"reqId":"a","message":"done"}', "info"),
-        ('{"time":1767268800,"level":1,"message":"done"}', "unknown"),
-        ('{"timestamp":1767268800,"level":3,"short_message":"shut"}', "error"),
-        ('{"created":1767268800,"levelno":30,"msg":"slow"}', "warn"),
-        ('{"@t":"2026-01-01T12:00:00Z","@mt":"done"}', "info"),
-        ('{"__REALTIME_TIMESTAMP":"1767268800000000","PRIORITY":"3","MESSAGE":[104,105]}', "error"),
-        ('10.0.0.1 - ann [01/Jan/2026:12:00:00 +0000] "GET /error HTTP/1.1" 502 7', "unknown"),
-        ("[2026-01-01 12:00:00 +0000] [7] [CRITICAL] WORKER TIMEOUT", "fatal"),
-        ("2026-01-01\xa012:00:00 WARN slow", "warn"),
-        ('{"time":1767268800000.0,"level":50.0,"msg":"shut"}', "error"),
-        ("1767268800.000 WARN slow", "warn"),
-        ('time="2026-01-01T12:00:00Z" level=warning msg="a=b error"', "warn"),
-        ('{"time":1767268800000,"level":50,"msg":"shut"}', "error"),
-        ('{"ts":1767268800.0,"level":"dpanic","msg":"shut"}', "fatal"),
-        ('{"@t":"2026-01-01T12:00:00Z","@l":"Warning","@mt":"slow"}', "warn"),
-        ('{"t":{"$date":"2026-01-01T12:00:00.000+00:00"},"s":"E","msg":"shut"}', "error"),
-        ('{"datetime":"2026-01-01T12:00:00Z","level":400,"level_name":"ERROR","message":"shut"}', "error"),
-        ('{"log":"ERROR shut\\n","stream":"stderr","time":"2026-01-01T12:00:00Z"}', "error"),
-        ('warn: slow {"service":"cart","timestamp":"2026-01-01T12:00:00.000Z"}', "warn"),
-        ("user={'id': 7} event='too slow' level='warning' timestamp='2026-01-01T12:00:00Z'", "warn"),
-        ('{\n  "time": "2026-01-01T12:00:00Z",\n  "level": "warn",\n  "msg": "slow"\n}\n```', "warn"),
-        ("2026-01-01T12:00:00.000000000Z stderr P WA\n2026-01-01T12:00:01.000000000Z stderr F RN slow", "warn"),
-        ("[pod/cart-7d9f8b6c5-x2x4z/server] 2026-01-01T12:00:00.000000000Z WARN slow", "warn"),
-        ("[pod/shop-0/cart] 2026-01-01 12:00:00 WARN slow", "warn"),
-        ("2026-01-01T12:00:00.000000000Z stderr F WARN slow", "warn"),
-    ],
-)
+HEADERS = [
+    ("2026-01-01 12:00:00,000 - shop - WARNING - no error here", "warn"),
+    ("2026-01-01T13:00:00.000+01:00 ERROR 7 --- [main] a.B : shut", "error"),
+    ("2026/01/01 12:00:00 [error] 7#7: *1 connect() failed", "error"),
+    ("[Thu Jan 01 12:00:00.000 2026] [proxy:error] [pid 7] shut", "error"),
+    ("2026-01-01 12:00:00.000 UTC [7] FATAL:  too many clients", "fatal"),
+    ("2026-01-01 12:00:00.000 | INFO     | shop:f:1 - ERROR was expected", "info"),
+    ("2026-01-01T12:00:00.000Z error: shut", "error"),
+    ("2026-01-01T12:00:00.000Z info cart[7] no error", "info"),
+    ('{"edgeStartTimestamp":1767268800,"@fields":{"lvl":"WARN","msg":"slow"}}', "warn"),
+    ('{"time":1767268800,"level":"error","status":"error","errorType":"Timeout","flags":{}}', "error"),
+    ("2026-01-01 12:00:00 an error page was shown", "unknown"),
+    ("E0101 12:00:00.000000       7 main.go:1] shut", "error"),
+    ("W, [2026-01-01T12:00:00.000000 #7]  WARN -- : slow", "warn"),
+    ("[Nest] 7  - 01/01/2026, 12:00:00 PM   ERROR [Cart] shut", "error"),
+    ("Jan  1 12:00:00 host cart[7]: started", "unknown"),
+    ("1:M 01 Jan 2026 12:00:00.000 * Ready", "info"),
+    ("1:M 01 Jan 2026 12:00:00.000 # Background saving error", "warn"),
+    ("2026-01-01T12:00:00.000000Z 0 [System] [MY-010931] [Server] ready", "info"),
+    ("2026-01-01 12:00:00 0 [Note] InnoDB: Buffer pool(s) load completed", "info"),
+    ("[01-Jan-2026 13:00:00 Europe/Berlin] PHP Parse error:  syntax error", "error"),
+    ("[01-Jan-2026 12:00:00] NOTICE: PHP message: PHP Warning:  Undefined variable $a", "warn"),
+    ("[2026-01-01 12:00:00] production.ERROR: shut", "error"),
+    ("[Thu Jan 01 12:00:00.000000 2026] [authz_core:trace1] [pid 7] granted", "trace"),
+    ("[2026-01-01 12:00:00,000: ERROR/ForkPoolWorker-1] Task raised", "error"),
+    ("2026-01-01 13:00:00.000 +01:00 [WRN] slow", "warn"),
+    ("2026/01/01 12:00:00 cart/pay.go:7:Charge() [E] shut", "error"),
+    ("[W 2026-01-01 12:00:00.000 App] slow", "warn"),
+    ("2026-01-01T12:00:00Z E! [outputs] shut", "error"),
+    ("2026/01/01 12:00:00 http: panic serving 10.0.0.1:7: shut", "error"),
+    ("1 Jan 12:00:00 - [warn] slow", "warn"),
+    ("1767268800000|7|ERROR|shut", "error"),
+    ("job 7 of the nightly queue ended badly at 2026-01-01T12:00:00Z", "unknown"),
+    ("7;20260101120000;shut", "unknown"),
+    ('{"time":1767268800,"level":1,"reqId":"a","message":"done"}', "info"),
+    ('{"time":1767268800,"level":1,"message":"done"}', "unknown"),
+    ('{"timestamp":1767268800,"level":3,"short_message":"shut"}', "error"),
+    ('{"created":1767268800,"levelno":30,"msg":"slow"}', "warn"),
+    ('{"@t":"2026-01-01T12:00:00Z","@mt":"done"}', "info"),
+    ('{"__REALTIME_TIMESTAMP":"1767268800000000","PRIORITY":"3","MESSAGE":[104,105]}', "error"),
+    ('10.0.0.1 - ann [01/Jan/2026:12:00:00 +0000] "GET /error HTTP/1.1" 502 7', "unknown"),
+    ("[2026-01-01 12:00:00 +0000] [7] [CRITICAL] WORKER TIMEOUT", "fatal"),
+    ("2026-01-01\xa012:00:00 WARN slow", "warn"),
+    ('{"time":1767268800000.0,"level":50.0,"msg":"shut"}', "error"),
+    ("1767268800.000 WARN slow", "warn"),
+    ('time="2026-01-01T12:00:00Z" level=warning msg="a=b error"', "warn"),
+    ('{"time":1767268800000,"level":50,"msg":"shut"}', "error"),
+    ('{"ts":1767268800.0,"level":"dpanic","msg":"shut"}', "fatal"),
+    ('{"@t":"2026-01-01T12:00:00Z","@l":"Warning","@mt":"slow"}', "warn"),
+    ('{"t":{"$date":"2026-01-01T12:00:00.000+00:00"},"s":"E","msg":"shut"}', "error"),
+    ('{"datetime":"2026-01-01T12:00:00Z","level":400,"level_name":"ERROR","message":"shut"}', "error"),
+    ('{"log":"ERROR shut\\n","stream":"stderr","time":"2026-01-01T12:00:00Z"}', "error"),
+    ('warn: slow {"service":"cart","timestamp":"2026-01-01T12:00:00.000Z"}', "warn"),
+    ("user={'id': 7} event='too slow' level='warning' timestamp='2026-01-01T12:00:00Z'", "warn"),
+    ('{\n  "time": "2026-01-01T12:00:00Z",\n  "level": "warn",\n  "msg": "slow"\n}\n```', "warn"),
+    ("2026-01-01T12:00:00.000000000Z stderr P WA\n2026-01-01T12:00:01.000000000Z stderr F RN slow", "warn"),
+    ("[pod/cart-7d9f8b6c5-x2x4z/server] 2026-01-01T12:00:00.000000000Z WARN slow", "warn"),
+    ("[pod/shop-0/cart] 2026-01-01 12:00:00 WARN slow", "warn"),
+    ("2026-01-01T12:00:00.000000000Z stderr F WARN slow", "warn"),
+]
+
+
+@pytest.mark.parametrize(("line", "level"), HEADERS)
 def test_headers(imported, line, level):
     logs = imported({"cart.log": f"{line}\n{line}\n"}, year=2026).evidence.logs
     assert [(log.time_ns, log.level, log.service) for log in logs] == [(NOON, level, "cart")] * 2
@@ -292,3 +296,29 @@ def test_logs_with_common_names_are_named_by_their_layout(imported):
         "failing/error.log": "2026/01/01 12:00:00 [error] 7#7: *1 connect() failed",
     }
     assert [log.service for log in imported(files).evidence.logs] == ["nginx", "nginx"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_remembering_headers_changes_no_entry(imported, monkeypatch, seed):
+    randomness, own = random.Random(seed), []
+    endings = ["", " request_id=r-1", f" [{TRACE},00f067aa0ba902b7]", " GET /a 500", " PHP Warning: a", " é ERROR"]
+    for line, _ in randomness.choices(HEADERS[seed::3], k=1_500):
+        line = re.sub(r"12:00:00(\.000)?", lambda time: time[0].replace("00", f"{randomness.randrange(62):02}"), line)
+        prefix = randomness.choice(["", "web-1  | ", "web2-1 | ", "web3-1 | "])
+        own += [prefix + line + randomness.choice(endings), *[prefix + "  at f"] * (randomness.random() < 0.1)]
+    learnt, learn = [], KnownHeaders.learn
+    monkeypatch.setattr(KnownHeaders, "learn", lambda *given: learnt.append(learn(*given)))
+    quickly, attempts = list(imported({"cart.log": "\n".join(own)}, year=2026).evidence.logs), len(learnt)
+    monkeypatch.setattr(KnownHeaders, "learn", lambda *_: learnt.append(None))
+    slowly = list(imported({"cart.log": "\n".join(own)}, year=2026).evidence.logs)
+    assert quickly == slowly and len(learnt) - attempts > 1.5 * attempts
+
+
+@pytest.mark.parametrize(
+    ("message", "encoding"),
+    [("Ошибка подключения", "cp1251"), ("Échec à l'écriture", "cp1252"), ("データベースに接続できません", "shift_jis")],
+)
+def test_a_few_lines_in_a_legacy_encoding(imported, message, encoding):
+    content = "2026-01-01T12:00:00Z INFO fine\n" * 5_000 + f"2026-01-01T12:00:01Z ERROR {message}\n"
+    [log] = imported({"cart.log": content.encode(encoding)}).evidence.logs.select("level = 'error'")
+    assert (log.message, log.origin) == (f"ERROR {message}", "cart.log:5001")

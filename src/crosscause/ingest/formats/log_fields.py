@@ -51,10 +51,13 @@ _MEANINGS = {key: (field, rank) for field, keys in _KEYS.items() for rank, key i
 _FIELD_OF_LAST_PART = {"msg": "message", "message": "message", "lvl": "level", "loglevel": "level"}
 _FIELD_OF_LAST_PART |= {"traceid": "trace_id", "spanid": "span_id", "requestid": "request_id"}
 _IDS_IN_TEXT = re.compile(
-    r"(?i)(?<![a-z])(?:(?P<datadog>dd\.)|otel)?"
+    r"(?i)(?=[cdorst])(?<![a-z])(?:(?P<datadog>dd\.)|otel)?"
     r"(?P<name>trace[_. -]?id|span[_. -]?id|(?:request|req|correlation)[_. -]?id|traceparent)"
     r"""["']? ?[=:] ?["'\[]?(?P<value>[\w-]{1,128})"""
 )
+# Folds text so that hex digits become `0`, and a mark that can follow a name becomes `=`.
+_SIGNS_OF_IDS = bytes.maketrans(b"123456789abcdefABCDEFINRT:\"'", b"0" * 21 + b"inrt===")
+_FOLDED_NAME_OF_ID = re.compile(rb"=(?:(?<=i0=)|(?<=i0 =)|(?<=r0nt=)|(?<=r0nt =))")
 _MOST_HOLES, _LONGEST_HOLE = 100, 10_000
 _TEMPLATE_HOLE = re.compile(r"\{\{|\}\}|\{[@$]?(\w+)(?:[,:][^{}]{0,40})?\}")
 # Spring's `[app,trace,span]` and `[trace-span]`, and a bare traceparent.
@@ -181,9 +184,20 @@ def finished(log: Log, reading: Reading) -> Log:
     if len(log.message) > MAX_LOG_ENTRY_CHARACTERS:
         reading.report.warn(f"Entries longer than {MAX_LOG_ENTRY_CHARACTERS:,} characters were cut to that length.")
     log.message = without_colours(log.message[:MAX_LOG_ENTRY_CHARACTERS]).rstrip()
-    first_line = log.message.partition("\n")[0]
-    if not (log.trace_id and log.request_id) and ("id" in (lowered := first_line.lower()) or "traceparent" in lowered):
-        for found in _IDS_IN_TEXT.finditer(first_line):
+    add_ids(log, log.message.partition("\n")[0])
+    return log
+
+
+def may_hold_ids(data: bytes) -> bool:
+    """Whether `add_ids` could find anything in some line of this text."""
+    folded = data.translate(_SIGNS_OF_IDS)
+    return b"0" * 32 in folded or _FOLDED_NAME_OF_ID.search(folded) is not None
+
+
+def add_ids(log: Log, line: str) -> None:
+    if not (log.trace_id and log.request_id) and ("id" in (lowered := line.lower()) or "traceparent" in lowered):
+        first = min(place for place in (lowered.find("id"), lowered.find("traceparent")) if place >= 0)
+        for found in _IDS_IN_TEXT.finditer(line, max(0, first - len("correlation_"))):
             name = found["name"].lower()
             if name.startswith("trace"):
                 log.trace_id = log.trace_id or _trace_id(found["datadog"] or name, found["value"])
@@ -191,6 +205,5 @@ def finished(log: Log, reading: Reading) -> Log:
                 log.span_id = log.span_id or (None if found["datadog"] else hex_id(found["value"], 16))
             elif found["value"].strip("-") not in ("", "None", "null", "undefined"):
                 log.request_id = log.request_id or found["value"]
-    if not log.trace_id and (bare := _BARE_IDS.search(first_line)):
+    if not log.trace_id and (bare := _BARE_IDS.search(line)):
         log.trace_id, log.span_id = hex_id(bare[1], 32), hex_id(bare[2], 16)
-    return log

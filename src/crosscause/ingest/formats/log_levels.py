@@ -4,7 +4,7 @@ import re
 
 from crosscause.cases.records import Level
 from crosscause.ingest.formats.log_fields import LEVELS, level_of
-from crosscause.ingest.formats.log_requests import DJANGO_REQUEST
+from crosscause.ingest.formats.log_requests import DJANGO_REQUEST, METHODS
 
 _NAMES = "|".join(sorted(LEVELS.keys() - {"http", "log", "fail", "success", "note", "system"}, key=len, reverse=True))
 _FIRST = re.compile(
@@ -18,6 +18,7 @@ _IN_HEADER = re.compile(
     r"(?: {0,8}[\]>)|\t]|(?<=[a-zA-Z])(?=$))|\[([TDIWEFC])\]"
 )
 _AFTER_TIME = re.compile(rf"[\]\s|:-]{{0,6}}(?:((?i:{_NAMES}))[: /]|(?:\d+ +\d+ )?([DIWEF])[!/ ])")
+_REQUEST_AFTER_TIME = re.compile(rf'\] "(?:{METHODS}) ')
 _LETTER_BEFORE_TIME = re.compile(r"([DIWEF]), \[$|\[([DIWEFC]) (?:\d{6} )?$")
 _AS_PAIR = re.compile(r"(?<![\w.])(?:level|lvl|severity)=\"?(\w+)")
 _REDIS_PROCESS = re.compile(r"\d+:[MCSX] $")
@@ -27,7 +28,7 @@ _PHP = re.compile(r"PHP (?:(?:Recoverable fatal|Fatal|Parse) error|(Warning)|(No
 _FAILURE = re.compile(
     r"(?:Uncaught |Unhandled exception\. |\W )?(?:[\w$]+(?:\.|::|\\))*+\w*(?:Error|Exception)(?: \[\w+\])?(?::|$)"
     r"|(?:[A-Z]\w*(?:::\w+)+|[A-Z]\w*Error) \(|Exception in thread |Traceback \(most recent call last\)"
-    r"|http: panic serving |\[vite\] (?:Internal server|http proxy) error"
+    r"|\w+ database error |(?i:fatal|error): |http: panic serving |\[vite\] (?:Internal server|http proxy) error"
 )
 CRASH = re.compile(r"panic: |fatal error: |thread '.{0,100}' panicked|Out of memory: Killed process")
 _HEADER_WIDTH = 120
@@ -52,10 +53,22 @@ def level_around(before: str, time: str, after: str) -> Level:
             return _REDIS.get(after[:3], "unknown")
     if php := _php_level(after):
         return php
-    found = (
-        _AFTER_TIME.match(after) or _IN_HEADER.search(f"{before}\0{after[:_HEADER_WIDTH]}") or _AS_PAIR.search(after)
-    )
+    if _REQUEST_AFTER_TIME.match(after) and not _IN_HEADER.search(before):
+        return "unknown"  # The rest of an access line is the client's text.
+    found = _AFTER_TIME.match(after) or _in_header(before, after) or _AS_PAIR.search(after)
     return level_of(found[found.lastindex or 0]) if found else level_of_failure(after.lstrip("] "))
+
+
+def end_of_level(before: str, after: str) -> int | None:
+    """How much of `after` settles what `level_around` gives. None if all of it may matter."""
+    if found := _REQUEST_AFTER_TIME.match(after) or _AFTER_TIME.match(after):
+        return found.end() - 1
+    found = _in_header(before, after)
+    return max(0, found.end() - len(before) - 1) if found else None
+
+
+def _in_header(before: str, after: str) -> re.Match[str] | None:
+    return _IN_HEADER.search(f"{before}\0{after[:_HEADER_WIDTH]}")
 
 
 def level_of_failure(line: str) -> Level:

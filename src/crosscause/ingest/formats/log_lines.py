@@ -34,7 +34,6 @@ def parse_line(line: str, reading: Reading, fields: Json | None, time_ns: int | 
         return "logfmt", log_of(pairs, reading, log)
     log.message = line
     shape = _read_header(log, reading)
-    log.request_id, log.message = without_request_tag(log.message)
     log.attributes = request_fields(log.message)
     if started := _RAILS_STARTED.match(log.message):
         # Unlike the header's, this time names its zone, but it has no fraction of a second.
@@ -76,7 +75,7 @@ def _read_header(log: Log, reading: Reading) -> Shape:
             if log.time_ns and before in ("", "["):
                 log.message = after.removeprefix("]" if before else "").lstrip(" \t|:-") or line
             elif log.time_ns and (ruby := _RUBY_HEADER.match(after)):
-                log.message = after[ruby.end() :]
+                log.request_id, log.message = without_request_tag(after[ruby.end() :])
             return "timed"
     if (epoch := _EPOCH_FIRST.match(line)) and from_epoch(epoch[1]):
         log.time_ns, log.message = log.time_ns or from_epoch(epoch[1]), line[epoch.end() :].lstrip()

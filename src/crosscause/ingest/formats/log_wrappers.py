@@ -1,13 +1,11 @@
 """A program's own lines, out of what Compose, kubectl, container runtimes, journalctl and CI jobs put around them."""
 
 import re
-from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from crosscause.cases.records import Level
-from crosscause.files import decode_text
 from crosscause.ingest.formats.log_fields import LEVELS, level_of, meanings
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
 from crosscause.ingest.reading import Reading
@@ -60,40 +58,77 @@ class Line(Struct):
     begins_entry: bool = False
 
 
-def own_lines(reading: Reading) -> Iterator[Line]:
-    """A line that was cut into parts is whole again, and so is an entry or a span printed as indented JSON."""
-    lines = (Line(_decoded(raw), reading.line) for raw in reading.numbered_lines())
-    head = without_colours(reading.source.text_head)
-    if _SIGN_OF_JOB.search(head):
-        lines = _out_of_job(lines, reading)
-    elif _is_syslog(head):
-        lines = _out_of_syslog(lines, reading)
-    return _with_objects_joined(_with_parts_joined(_unwrapped(line, reading) for line in lines), reading)
+class Unwrapper:
+    """Takes a file's lines one by one. A line that was cut into parts comes out whole, and so does indented JSON."""
 
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        head = without_colours(reading.source.text_head)
+        self._is_job = _SIGN_OF_JOB.search(head) is not None
+        self._is_syslog = not self._is_job and _is_syslog(head)
+        self._printed_ns: int | None = None
+        self._service: str | None = None
+        self._parts: dict[str | None, Line] = {}
+        self._objects: dict[str | None, list[Line]] = {}
 
-def _decoded(raw: bytes) -> str:
-    try:
-        line = raw.decode()
-    except UnicodeDecodeError:
-        line = decode_text(b" " * 64 + raw)[64:]  # padded, so that no line is taken for UTF-16
-    return without_colours(line.replace("\0", ""))
+    @property
+    def is_idle(self) -> bool:
+        """Whether the next line's meaning depends on no line before it."""
+        return not (self._is_job or self._is_syslog or self._parts or self._objects)
 
+    def read(self, content: str, number: int) -> list[Line]:
+        line = Line(content, number)
+        if self._is_job:
+            self._out_of_job(line)
+        elif self._is_syslog:
+            self._out_of_syslog(line)
+        _unwrap(line, self._reading)
+        if start := self._parts.pop(line.service, None):
+            line = replace(start, content=start.content + line.content, partial=line.partial)
+        if line.partial and len(line.content) <= MAX_LOG_ENTRY_CHARACTERS:
+            self._parts[line.service] = line
+            return []
+        return self._with_objects_joined(line)
 
-def _out_of_job(lines: Iterator[Line], reading: Reading) -> Iterator[Line]:
-    """GitHub Actions stamps each line, and at a job's end prints its service containers' logs, indented by one."""
-    printed_ns = container = None
-    for line in lines:
+    def rest(self) -> list[Line]:
+        """What the file's end left unfinished."""
+        return [*(line for block in self._objects.values() for line in block), *self._parts.values()]
+
+    def _out_of_job(self, line: Line) -> None:
+        """GitHub Actions stamps each line, and at a job's end prints its service containers' logs, indented by one."""
         if stamp := _JOB_LINE.match(line.content):
-            printed_ns, line.content = reading.times.read(stamp["time"]), line.content[stamp.end() :]
-        line.printed_ns, line.service, line.live = printed_ns, CI_SERVICE, True
-        if found := _JOB_CONTAINER.match(line.content):
-            container = found["image"]
+            self._printed_ns, line.content = self._reading.times.read(stamp["time"]), line.content[stamp.end() :]
+        line.printed_ns, line.service, line.live = self._printed_ns, CI_SERVICE, True
+        if container := _JOB_CONTAINER.match(line.content):
+            self._service = container["image"]
         elif command := _JOB_COMMAND.match(line.content):
             line.content, line.begins_entry = line.content[command.end() :], True
             line.level = LEVELS.get(command[1], "info")
-        elif container:
-            line.content, line.service, line.live = line.content.removeprefix(" "), container, False
-        yield line
+        elif self._service:
+            line.content, line.service, line.live = line.content.removeprefix(" "), self._service, False
+
+    def _out_of_syslog(self, line: Line) -> None:
+        """journalctl indents the later lines of a message, and gives them no header."""
+        if header := _SYSLOG.match(line.content):
+            self._service, line.content = header["service"].strip("()"), line.content[header.end() :]
+            line.time_ns = self._reading.times.read_local(header["time"])
+            line.zone_unknown = self._reading.times.zoneless
+        elif line.content.startswith("-- "):
+            line.content = ""
+        line.service = self._service
+
+    def _with_objects_joined(self, line: Line) -> list[Line]:
+        block, content = self._objects.pop(line.service, []), line.content.rstrip()
+        if block and content == "}":
+            return _as_one([*block, line], self._reading)
+        if block and line.content[:1].isspace() and len(block) < _MOST_LINES_OF_AN_OBJECT:
+            block.append(line)
+            self._objects[line.service] = block
+            return []
+        if content == "{":
+            self._objects[line.service] = [line]
+            return block
+        return [*block, line]
 
 
 def _is_syslog(head: str) -> bool:
@@ -104,20 +139,7 @@ def _is_syslog(head: str) -> bool:
     return has_process and len(headers) >= 0.8 * len(lines) and len({found["host"] for found in headers}) <= 10
 
 
-def _out_of_syslog(lines: Iterator[Line], reading: Reading) -> Iterator[Line]:
-    """journalctl indents the later lines of a message, and gives them no header."""
-    service = None
-    for line in lines:
-        if header := _SYSLOG.match(line.content):
-            service, line.content = header["service"].strip("()"), line.content[header.end() :]
-            line.time_ns, line.zone_unknown = reading.times.read_local(header["time"]), reading.times.zoneless
-        elif line.content.startswith("-- "):
-            continue
-        line.service = service
-        yield line
-
-
-def _unwrapped(line: Line, reading: Reading) -> Line:
+def _unwrap(line: Line, reading: Reading) -> None:
     _remove_prefix(line)
     content = line.content
     if stamp := _STAMP.match(content):
@@ -131,7 +153,6 @@ def _unwrapped(line: Line, reading: Reading) -> Line:
         line.content, line.level = _journal_message(fields["MESSAGE"]), level_of(fields.get("PRIORITY"))
         line.time_ns = reading.times.read(fields.get("__REALTIME_TIMESTAMP"))
         line.service = text(fields.get("CONTAINER_NAME") or fields.get("SYSLOG_IDENTIFIER")) or None
-    return line
 
 
 def _journal_message(message: object) -> str:
@@ -152,35 +173,6 @@ def _remove_prefix(line: Line) -> None:
     else:
         return
     line.content = line.content[prefix.end() :]
-
-
-def _with_parts_joined(lines: Iterator[Line]) -> Iterator[Line]:
-    begun: dict[str | None, Line] = {}
-    for line in lines:
-        start = begun.pop(line.service, None)
-        whole = replace(start, content=start.content + line.content) if start else line
-        if line.partial and len(whole.content) <= MAX_LOG_ENTRY_CHARACTERS:
-            begun[line.service] = whole
-        else:
-            yield whole
-    yield from begun.values()
-
-
-def _with_objects_joined(lines: Iterator[Line], reading: Reading) -> Iterator[Line]:
-    begun: dict[str | None, list[Line]] = {}
-    for line in lines:
-        if block := begun.get(line.service):
-            closes = line.content.rstrip() == "}"
-            if closes or (line.content[:1].isspace() and len(block) < _MOST_LINES_OF_AN_OBJECT):
-                block.append(line)
-                yield from _as_one(begun.pop(line.service), reading) if closes else ()
-                continue
-            yield from begun.pop(line.service)
-        if line.content.rstrip() == "{":
-            begun[line.service] = [line]
-        else:
-            yield line
-    yield from (line for block in begun.values() for line in block)
 
 
 def _as_one(block: list[Line], reading: Reading) -> list[Line]:

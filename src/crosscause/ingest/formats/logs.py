@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 
 from crosscause.cases.records import Log
 from crosscause.ingest.formats.log_fields import finished
+from crosscause.ingest.formats.log_headers import KnownHeaders
 from crosscause.ingest.formats.log_levels import CRASH, level_of_failure
 from crosscause.ingest.formats.log_lines import Shape, parse_line, read_time_within, without_request_tag
 from crosscause.ingest.formats.log_requests import METHOD, METHODS, STATUS, RailsRequests
-from crosscause.ingest.formats.log_wrappers import Line, own_lines
+from crosscause.ingest.formats.log_wrappers import Line, Unwrapper
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
 from crosscause.ingest.reading import Reading
-from crosscause.ingest.values import Json, json_object
+from crosscause.ingest.values import Json, json_object, without_colours
 
 _CONTINUES = re.compile(
     # Next.js and Koa indent their own lines.
@@ -23,6 +24,7 @@ _CONTINUES = re.compile(
     r"""|\[stacktrace\]|\[previous exception\]|Stack trace:|stack backtrace:|Caused by|\[cause\]|Next \S+: """
     r"""|\.\.\. \d+ |at \S+ ?\(|File ".*", line \d|goroutine \d+ .*\[|created by \S|\[signal SIG|--- End of """
     r"|During handling of the above|The above exception was|(?:DETAIL|HINT|CONTEXT|LINE \d+): |\[(?:SQL|parameters): "
+    r"|\(Background on this error"
     r"|(?:[\w-]+ \([\w.]+\) )?\S+:\d+:in [`']|app/\S+:\d+$|Require stack:$"
 )
 # PostgreSQL and Xdebug put a whole header before each part of an entry.
@@ -84,6 +86,8 @@ class _Stream:
     """The lines of one service. Compose and journalctl interleave several in a file."""
 
     open: _Entry | None = None
+    plain: Log | None = None
+    """In place of `open`: an entry with a known header, which needs no more work unless a line is added to it."""
     last_timed: Log | None = None
     untimed: list[Log] = field(default_factory=list)
     """Entries that wait for a neighbour's time."""
@@ -94,8 +98,8 @@ class _Stream:
 def read_log(reading: Reading, read_embedded: Callable[[Json], bool]) -> str:
     """Read the file and name its format. `read_embedded` may claim a JSON line, such as printed telemetry."""
     joiner = _Joiner(reading, read_embedded)
-    for line in own_lines(reading):
-        joiner.read(line)
+    for number, block in reading.text_blocks():
+        joiner.read_block(without_colours(block), number)
     joiner.finish()
     commonest = next((shape for shape, _ in joiner.shapes.most_common(1)), "bare")
     return _FORMAT_NAMES.get(commonest, "text-log")
@@ -107,11 +111,39 @@ class _Joiner:
         self._reading, self._read_embedded = reading, read_embedded
         self._file_name = reading.source.file_name
         self._streams: defaultdict[str | None, _Stream] = defaultdict(_Stream)
+        self._unwrapper = Unwrapper(reading)
+        self._headers = KnownHeaders(reading.times, self._file_name, lambda: reading.name_from_file)
         self._rails = RailsRequests()
         self._done: list[Log] = []
 
-    def read(self, own: Line) -> None:
+    def read_block(self, block: str, first_number: int) -> None:
+        streams, done, idle, known = self._streams, self._done, self._unwrapper.is_idle, 0
+        for number, line, service, log in self._headers.read(block, first_number):
+            if log and idle:
+                stream = streams[service]
+                if stream.plain:
+                    done.append(stream.plain)
+                else:
+                    self._close(stream)
+                if not stream.untimed:
+                    stream.plain = log
+                    known += 1
+                    continue
+            self._reading.line = number
+            self.shapes["timed"], known = self.shapes["timed"] + known, 0
+            for own in self._unwrapper.read(line, number):
+                self._read(own, line if idle and not log else None)
+            idle = self._unwrapper.is_idle
+        self.shapes["timed"] += known
+        if len(done) >= _BATCH:
+            self._reading.add("logs", done)
+            done.clear()
+
+    def _read(self, own: Line, unknown_line: str | None = None) -> None:
+        """`unknown_line` is the whole line, if its header is worth remembering."""
         stream = self._streams[own.service]
+        if plain := stream.plain:
+            stream.plain, stream.open = None, self._entry(plain, "timed")
         request_id, line = without_request_tag(own.content.rstrip())
         entry = stream.open
         if entry and (own.begins_entry or (request_id and request_id != entry.log.request_id)):
@@ -136,15 +168,20 @@ class _Joiner:
         if fields is None and line.startswith('{"'):
             self._reading.report.warn("Some lines begin as JSON but are not valid. They were kept as plain text.")
         log.request_id = log.request_id or request_id
+        if unknown_line and shape == "timed" and log.time_ns and not (own.time_ns or log.request_id):
+            self._headers.learn(unknown_line, own.content, own.service, log)
         self._begin(stream, shape, log, own)
 
     def finish(self) -> None:
+        for own in self._unwrapper.rest():
+            self._read(own)
         for stream in self._streams.values():
+            self._done += filter(None, [stream.plain])
             self._close(stream)
             self._release(stream, stream.last_timed)
         self._reading.add("logs", self._done)
         any_time = any(stream.last_timed or stream.printed_ns for stream in self._streams.values())
-        if self.shapes and not any_time and not self._reading.times.complained:
+        if self.shapes.total() and not any_time and not self._reading.times.complained:
             self._reading.report.warn(
                 "No entry has a time. Add --timestamps to `docker logs` or `kubectl logs`, or give --field time=KEY."
             )
@@ -166,9 +203,11 @@ class _Joiner:
         log.origin = f"{self._file_name}:{own.number}"
         self._rails.note(log)
         self.shapes[shape] += 1
+        stream.open, stream.printed_ns = self._entry(log, shape), own.printed_ns
+
+    def _entry(self, log: Log, shape: Shape) -> _Entry:
         among_bare_lines = self.shapes["bare"] > self.shapes["timed"] // 2
-        stream.open = _Entry(log, shape, among_bare_lines, own.content.rstrip(": ").endswith(_TRACEBACK))
-        stream.printed_ns = own.printed_ns
+        return _Entry(log, shape, among_bare_lines, log.message.rstrip(": ").endswith(_TRACEBACK))
 
     def _close(self, stream: _Stream) -> None:
         if not (entry := stream.open):
@@ -192,9 +231,6 @@ class _Joiner:
             stream.untimed.append(log)
             if len(stream.untimed) >= _BATCH:
                 self._release(stream, stream.last_timed)
-        if len(self._done) >= _BATCH:
-            self._reading.add("logs", self._done)
-            self._done = []
 
     def _release(self, stream: _Stream, neighbour: Log | None) -> None:
         """Give the waiting entries a neighbour's time, or else the time at which a CI job printed them."""
