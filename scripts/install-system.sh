@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the programs that the tests need and pip cannot bring: Chromium and bubblewrap.
+# Installs the programs that the tests need and pip cannot bring: Chromium, bubblewrap, Node's Playwright runner and actionlint.
 set -euo pipefail
 python=$1
 
@@ -17,3 +17,14 @@ apt_install() {
 
 has_chromium || apt_install chromium-headless-shell fonts-dejavu-core || "$python" -m playwright install --only-shell chromium
 command -v bwrap >/dev/null || apt_install bubblewrap || echo "bubblewrap is missing, so the sandbox tests will be skipped."
+
+runner=$(dirname "$0")/../tests/support/node_project
+if [ ! -d "$runner/node_modules/@playwright/test" ]; then
+  command -v npm >/dev/null || apt_install nodejs npm || { echo "The tests need Node.js 20 or later, with npm." && exit 1; }
+  npm ci --prefix "$runner" --ignore-scripts --no-audit --no-fund --loglevel error
+fi
+
+actionlint=$("$python" -c 'import sys; print(sys.prefix)')/actionlint
+command -v actionlint >/dev/null || [ -d "$actionlint" ] ||
+  micromamba create --yes --quiet --prefix "$actionlint" --channel conda-forge actionlint shellcheck >/dev/null 2>&1 ||
+  echo "actionlint is missing, so the check of action.yml will be skipped."

@@ -8,16 +8,16 @@ from typing import Any
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.registry import DEFAULT_AGENT, Agent
 from crosscause.analysis.result import Analysis
-from crosscause.analysis.subjects import Gatherer
 from crosscause.errors import InputError
 from crosscause.ingest.options import ImportOptions
 from crosscause.progress import silent
 from crosscause.runs import evaluate as running
 from crosscause.runs.attempt_table import attempt_rows
-from crosscause.runs.diagnose import Diagnoser
 from crosscause.runs.plan import Evaluation
 from crosscause.runs.results import Summary, suite_of, summarise
 from crosscause.runs.store import Run, find_runs
+from crosscause.triage.diagnoser import Diagnoser
+from crosscause.triage.inputs import Gatherer
 
 
 def evaluate(
@@ -96,7 +96,8 @@ def diagnose(
     passing = [healthy] if isinstance(healthy, str | Path) else healthy
     diagnoser = Diagnoser(silent, source=None if source is None else Path(source))
     with ExitStack() as cleanup:
-        first, *others = Gatherer(ImportOptions(), silent, cleanup).gather([*map(Path, paths)], [*map(Path, passing)])
-        if others:
-            raise InputError(f"These files hold {len(others) + 1} failed tests. Give one test's trace at a time.")
-        return diagnoser.diagnose(first).analysis
+        inputs = Gatherer(ImportOptions(), silent, cleanup).gather([*map(Path, paths)], [*map(Path, passing)])
+        run = diagnoser.diagnose_run(inputs)
+    if (failed := run.counts["failed"] + run.counts["flaky"]) > 1:
+        raise InputError(f"These files hold {failed} failed tests. Give one test's trace at a time.")
+    return run.analysis

@@ -107,7 +107,9 @@ def test_a_results_folder_groups_tests_by_cause_and_uses_a_retry(crosscause, run
         shutil.copytree(runs / fault, tmp_path / "results" / name)
     document = crosscause("diagnose", tmp_path / "results", "--json").json
     found = {
-        test["title"]: (test["verdict"], [cause["type"] for cause in test["causes"]]) for test in document["tests"]
+        test["title"]: (test["verdict"], [cause["type"] for cause in test["causes"]])
+        for test in document["tests"]
+        if test["title"] != "e"
     }
     assert found == {
         "a": ("cause_found", ["contract"]),
@@ -115,6 +117,7 @@ def test_a_results_folder_groups_tests_by_cause_and_uses_a_retry(crosscause, run
         "c": ("stale_test", []),
         "d": ("cause_found", ["asset"]),
     }
+    assert (document["counts"]["failed"], document["counts"]["flaky"], document["counts"]["unknown"]) == (3, 1, 1)
     assert [test["title"] for test in document["tests"] if test["passed_on_retry"]] == ["a"]
 
 
@@ -122,12 +125,19 @@ def test_recorded_text_stays_text(crosscause, runs, tmp_path):
     terminal = crosscause(
         "diagnose", runs / "refused", "--out", tmp_path / "case", "--html", tmp_path / "a.html"
     ).stdout
-    assert "Cause found  loans · backend · rate_limit" in terminal
+    assert terminal.startswith("Cause found  ")
+    assert "loans · backend · rate_limit" in terminal
     assert "\x1b" not in terminal
     assert "<b>Slow" not in (tmp_path / "a.html").read_text()
     markdown = crosscause("diagnose", tmp_path / "case", "--markdown").stdout
-    assert markdown.startswith("## Cause found: loans · backend · rate_limit")
+    assert markdown.startswith("## Cause found\n")
     assert not any(active in markdown for active in ("<b>", "@everyone", "[x](", "http://a"))
+
+
+def test_the_page_never_replaces_a_trace(crosscause, runs, tmp_path):
+    trace = shutil.copy(runs / "refused/trace.zip", tmp_path)
+    assert "is not a page" in crosscause("diagnose", "--html", trace, runs / "mistyped.har").refusal
+    assert (tmp_path / "trace.zip").read_bytes() == (runs / "refused/trace.zip").read_bytes()
 
 
 def test_the_source_gives_lines(crosscause, runs, tmp_path):
@@ -161,6 +171,8 @@ def test_a_bundled_case_by_its_id(crosscause):
         (["nowhere"], "no such folder"),
         (["empty"], "no usable evidence"),
         (["empty", "--json", "--markdown"], "Choose one"),
+        (["empty", "--fail-on", "app,tests"], "Did you mean 'test'"),
+        (["empty", "--baseline", "empty/kept"], "a folder of its own"),
         (["empty", "--votes", "3"], "--model"),
         (["empty", "--source", "nowhere"], "nowhere"),
     ],

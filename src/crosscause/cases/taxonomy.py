@@ -48,7 +48,7 @@ Family = Literal["baseline", "proxy", "flag", "compound", "mutation"]
 class Strict(BaseModel):
     """Base of everything read from a file, so that a misspelt key is an error and not a silent default."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
 
 
 class Component(Strict):

@@ -1,5 +1,7 @@
 """The `crosscause` command."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -8,6 +10,9 @@ from crosscause.errors import InputError
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 for a failed check or an incomplete run, 2 for bad input and 130 when interrupted."""
+    # Looking for cycles among the objects that imports make, early on and at exit, is much of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from crosscause.cli.app import build_app
     from crosscause.concurrency import stop_as_on_ctrl_c
 
@@ -16,7 +21,9 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # Recorded text may hold characters that the console cannot show.
             stream.reconfigure(errors="backslashreplace")
     try:
-        build_app()(args=arguments, prog_name="crosscause")
+        build_app(next(iter(sys.argv[1:] if arguments is None else arguments), ""))(
+            args=arguments, prog_name="crosscause"
+        )
     except InputError as error:
         _stop(str(error))
     except OSError as error:

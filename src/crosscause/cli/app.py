@@ -11,8 +11,8 @@ from crosscause.cli import commands
 
 # `--help` lists the commands by job, each job's in the order of use. One that is not named here comes last.
 _JOBS = {
-    "Find why a test failed": ("diagnose", "locate", "import"),
-    "Measure an agent": ("eval", "score", "compare", "report", "export", "tool", "mcp", "distdebug"),
+    "Find why a test failed": ("diagnose", "mcp", "locate", "import"),
+    "Measure an agent": ("eval", "score", "compare", "report", "export", "tool", "distdebug"),
     "Build a benchmark": ("init", "capture", "forge", "cases", "review"),
     "Check a benchmark's verdicts": ("audit",),
     "For every job": ("view", "doctor"),
@@ -41,7 +41,8 @@ def _top_options(
     """Find out why a user journey failed, and measure how well any agent can."""
 
 
-def build_app() -> TyperGroup:
+def build_app(needed: str = "") -> TyperGroup:
+    """With the name of a command, only that one is loaded, which starts it sooner."""
     app = typer.Typer(
         cls=_ByJob,
         callback=_top_options,
@@ -51,7 +52,8 @@ def build_app() -> TyperGroup:
     )
     cases = typer.Typer(help="List, check, label, mine and export cases.", no_args_is_help=True)
     app.add_typer(cases, name="cases", rich_help_panel=_JOB_OF["cases"])
-    for module in iter_modules(commands.__path__):
+    modules = list(iter_modules(commands.__path__))
+    for module in [module for module in modules if module.name == needed and "_" not in needed] or modules:
         command = import_module(f"{commands.__name__}.{module.name}").command
         name = module.name.removeprefix("cases_").rstrip("_")
         if isinstance(command, typer.Typer):

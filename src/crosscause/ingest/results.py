@@ -1,118 +1,294 @@
-"""Finds the tests in a Playwright results folder or HTML report: which attempts failed, and which retry passed."""
+"""Finds a run's tests under the given paths, in reports and results folders, and says which files belong to each."""
 
 import os
+import posixpath
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from crosscause.cases.recording import Recording
-from crosscause.ingest.formats.playwright.steps import journey_of
-from crosscause.ingest.formats.playwright.trace import RETRY, members_of, name_of_trace
-from crosscause.ingest.options import DEFAULT_OPTIONS
-from crosscause.ingest.reading import Reading
+from crosscause.files.scratch import scratch_folder
+from crosscause.ingest.report import FileReport, Unusable
 from crosscause.ingest.sources import Source
+from crosscause.ingest.test_reports import blob, folder, html_report, json_report, junit
+from crosscause.ingest.test_reports.attachments import Attachments, parents_of
+from crosscause.ingest.test_reports.model import Attempt, TestReport, TestResult, posix
 from crosscause.ingest.walk import Found, reporting_problems, walk
+from crosscause.plurals import several
 from crosscause.progress import Progress, silent
 
-_RUNNER_FILES = re.compile(r"test-(?:failed|finished)-\d+\.png|error-context\.md|video(?:-\d+)?\.webm")
+# Where two reports tell of one test, the earlier here is the fuller.
+_READERS = {"playwright-blob": blob, "playwright-json": json_report, "playwright-html": html_report, "junit": junit}
+_NO_EVIDENCE = re.compile(r"video(?:-\d+)?\.webm|.*-(?:actual|expected|diff|previous)\.png")
+_HASHED = re.compile(r"(?:^|/)(?:data|resources)/[0-9a-f]{40}\.\w+$")
+OUTSIDE_TESTS = "Outside any test"
 
 
 @dataclass
-class Attempt:
-    path: Path
-    name: str
-    """Where it was found, for people to read. `path` is a temporary copy if that is inside an archive."""
-    title: str
-    status: str
-    started_ns: int
-    test: tuple[str, ...]
-
-
-@dataclass
-class TestRuns:
-    """The attempts of one test in one project, each in the order in which they ran."""
-
-    __test__ = False
-
-    title: str
-    attempts: list[Attempt] = field(default_factory=list)
+class Results:
+    tests: list[TestResult] = field(default_factory=list)
+    shared: list[Source] = field(default_factory=list)
+    """The files that belong to no one test, such as logs and telemetry."""
+    reports: list[FileReport] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     @property
-    def failed(self) -> list[Path]:
-        return [attempt.path for attempt in self.attempts if attempt.status == "failed"]
+    def has_report(self) -> bool:
+        return any(report.usable for report in self.reports)
 
-    @property
-    def passed(self) -> Path | None:
-        return next((attempt.path for attempt in self.attempts if attempt.status == "passed"), None)
-
-
-def find_tests(paths: Sequence[Path], cleanup: ExitStack, progress: Progress = silent) -> list[TestRuns]:
-    """Every test that left a trace under `paths`, failed ones first. The paths stay valid until `cleanup` closes."""
-    tests: dict[tuple[str, ...], TestRuns] = {}
-    seen = set()
-    for attempt in sorted(_attempts(walk(paths, cleanup), cleanup, progress), key=lambda attempt: attempt.started_ns):
-        # A report holds a copy of each trace in the results folder.
-        if (identity := (attempt.title, attempt.started_ns)) not in seen:
-            seen.add(identity)
-            tests.setdefault(attempt.test, TestRuns(attempt.title)).attempts.append(attempt)
-    return sorted(tests.values(), key=lambda test: (not test.failed, test.title))
+    def by_shared_files(self) -> Iterator[tuple[list[TestResult], list[Source]]]:
+        """Tests with the files that they share. A file goes to the nearest tests, so each shard keeps its logs."""
+        folders = [{parent for name in test.found_in for parent in parents_of(name)} for test in self.tests]
+        with_tests = set().union(*folders)
+        homes = [
+            next((parent for parent in parents_of(file.name) if parent in with_tests), None) for file in self.shared
+        ]
+        batches: dict[frozenset[Path], list[TestResult]] = defaultdict(list)
+        for test, own in zip(self.tests, folders, strict=True):
+            batches[frozenset(own.intersection(homes))].append(test)
+        for own_homes, tests in batches.items():
+            yield tests, [file for file, home in zip(self.shared, homes, strict=True) if not home or home in own_homes]
 
 
-def without_traces(paths: Sequence[Path], cleanup: ExitStack) -> list[Path]:
-    """The files under `paths` that belong to no one test, such as logs and telemetry."""
-    everything = list(walk(paths, cleanup))
-    reports = tuple(f"{folder}/" for found in everything if (folder := _report_folder(found)))
-    return [
-        _on_disk(found.source, cleanup)
-        for found in everything
-        if not found.trace
-        and (not found.report.problem or os.path.lexists(found.source.name))  # so that the import says what is wrong
-        and not found.source.name.startswith(reports)
-        and not _RUNNER_FILES.fullmatch(found.source.file_name)
-    ]
+def report_format(source: Source) -> str | None:
+    head = source.text_head.lstrip()
+    return next((name for name, reader in _READERS.items() if reader.recognises(source, head)), None)
 
 
-def _report_folder(found: Found) -> str | None:
-    """An HTML report keeps traces as `data/HASH.zip`, beside its own page and scripts."""
-    report = re.fullmatch(r"(.*)[/\\]data[/\\][0-9a-f]{40}\.zip", found.source.name)
-    return report[1] if report and found.trace else None
-
-
-def _attempts(everything: Iterable[Found], cleanup: ExitStack, progress: Progress) -> Iterable[Attempt]:
-    traces = [found for found in everything if found.trace]
+def find_results(paths: Sequence[Path], cleanup: ExitStack, progress: Progress = silent) -> Results:
+    """The sources in the result can be read until `cleanup` closes."""
+    everything, results = list(walk(paths, cleanup)), Results()
+    attachments = Attachments(found.archive or found.source for found in everything)
+    _read_reports(everything, attachments, results)
+    own_folders = tuple(
+        posixpath.join(posixpath.dirname(posix(report.path)), part)
+        for report in results.reports
+        if report.format == "playwright-html"
+        for part in ("trace/", "assets/")
+    )
+    reported = attachments.taken | {report.path for report in results.reports}
+    rest = [found for found in everything if not posix(found.source.name).startswith(own_folders)]
     with Recording() as unused:
-        for done, found in enumerate(traces):
-            progress("Looking through the traces", done, len(traces))
-            with reporting_problems(found.report):
-                reading = Reading(found.source, unused, found.report, DEFAULT_OPTIONS)
-                members = members_of(found.trace, reading, only_calls=True)
-                journey, _ = journey_of(members, name_of_trace(found.source))
-                times = [call.time_ns for member in members for call in member.calls.values() if call.time_ns]
-                # A results folder names the project. In a report, only the browser's settings tell projects apart.
-                folder = Path(found.source.name).parent.name
-                settings = {repr([member.options.get(key) for key in ("browserName", "options")]) for member in members}
-                project = max(settings, key=len) if _report_folder(found) else RETRY.sub("", folder)
-                yield Attempt(
-                    path=_on_disk(found.archive or found.source, cleanup),
-                    name=found.source.name,
-                    title=journey.name,
-                    status=journey.status,
-                    started_ns=min(times, default=0),
-                    test=(journey.name, project),
+        attempt_in = _read_folders(rest, paths, results, unused, progress)
+    for found in rest:
+        if not (found.trace or found.source.name in reported or _is_runners_own(found)):
+            _share(found, attempt_in, results)
+    return results
+
+
+def _read_reports(everything: list[Found], attachments: Attachments, results: Results) -> None:
+    reports: list[tuple[Found, TestReport]] = []
+    for found in everything:
+        with reporting_problems(found.report):
+            if not (found.trace or found.report.problem) and (kind := report_format(found.source)):
+                found.report.format = kind
+                results.reports.append(found.report)
+                try:
+                    reports.append((found, _READERS[kind].read(found.source)))
+                except RecursionError:
+                    raise Unusable("Its suites are nested too deeply to read.") from None
+    known: dict[tuple[str, ...], list[TestResult]] = defaultdict(list)
+    for found, report in sorted(reports, key=lambda pair: list(_READERS).index(pair[0].report.format)):
+        found.report.counts["tests"], found.report.remarks = len(report.tests), report.warnings
+        outside = [TestResult((OUTSIDE_TESTS,), attempts=[Attempt("failed", failure=error)]) for error in report.errors]
+        missing = 0
+        for test in [*report.tests, *outside]:
+            test.found_in = [found.source.name]
+            lacking = sum(attachments.attach(attempt, found.source) for attempt in test.attempts)
+            if _add_once(test, known[test.key], results) and test.failing:
+                missing += lacking
+        if missing:
+            found.report.warn(f"Names {several(missing, 'trace')} that cannot be found. Give the results folder too.")
+    shards = {report.shard for _, report in reports if report.shard}
+    for total in sorted({total for _, total in shards}):
+        absent = [str(number) for number in range(1, total + 1) if (number, total) not in shards]
+        if absent and len(absent) < total - 1:  # One shard alone is a job that looks at its own tests.
+            results.warnings.append(f"Of {total} shards, there is no report for {', '.join(absent)}.")
+
+
+def _add_once(test: TestResult, namesakes: list[TestResult], results: Results) -> bool:
+    """Add a test unless another report has told of it. That one then gets any files that it lacks."""
+    for other in namesakes:
+        if test.found_in[0] not in other.found_in and _same_run(test, other):
+            other.found_in += test.found_in
+            for attempt, twin in zip(other.attempts, test.attempts, strict=False):
+                attempt.traces, attempt.page_files = (
+                    attempt.traces or twin.traces,
+                    attempt.page_files or twin.page_files,
                 )
+            return False
+    namesakes.append(test)
+    results.tests.append(test)
+    return True
 
 
-def _on_disk(source: Source, cleanup: ExitStack) -> Path:
-    if os.path.lexists(source.name):
-        return Path(source.name)
-    scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="crosscause-")))
-    # A log's folder and file name give its service, so both are kept, as far as they are harmless.
-    copy = scratch.joinpath(*(re.sub(r"[^\w.-]|^\.", "_", part)[-100:] for part in source.name.split("/")[-2:]))
-    copy.parent.mkdir(exist_ok=True)
-    with source.open() as content, copy.open("wb") as file:
-        shutil.copyfileobj(content, file)
-    return copy
+def _same_run(test: TestResult, other: TestResult) -> bool:
+    """JUnit has no times, so there the outcome must do."""
+    if test.titles == (OUTSIDE_TESTS,):
+        said = [each.attempts[0].failure for each in (test, other)]
+        return len({failure.message for failure in said if failure}) == 1
+    starts = [each.attempts[0].started_ns if each.attempts else None for each in (test, other)]
+    return starts[0] == starts[1] if all(starts) else (test.outcome == "failed") == (other.outcome == "failed")
+
+
+def _read_folders(
+    everything: list[Found], paths: Sequence[Path], results: Results, unused: Recording, progress: Progress
+) -> dict[str, Attempt]:
+    """Add the tests that no report tells of. Return the attempt that each attempt's folder belongs to."""
+    in_reports, in_folders = _Copies(attempt for test in results.tests for attempt in test.attempts), _Copies([])
+    untraced = {_words(" ".join(test.titles)): test for test in results.tests if not test.file and test.attempts}
+    attempt_in: dict[str, Attempt] = {}
+    tests: dict[object, TestResult] = {}
+    places = sorted(_attempt_files(everything), key=folder.reading_order)
+    for done, files in enumerate(places):
+        progress("Looking through the traces", done, len(places))
+        sources = [found.archive or found.source for found in files.traces] or files.page_files
+        may_be_copy = folder.HASHED_TRACE.fullmatch(posixpath.basename(files.place))
+        if attempt := in_reports.owner(sources) or (in_folders.owner(sources) if may_be_copy else None):
+            attempt_in[files.place] = attempt
+            continue
+        test, identity = folder.read_attempt(files, unused)
+        [attempt] = test.attempts
+        if reported := untraced.get(_words(test.name)):  # pytest's report names no files
+            attempt = reported.attempts[0]
+            if not attempt.traces:
+                [own] = test.attempts
+                own.status, own.failure, reported.attempts[0], attempt = attempt.status, attempt.failure, own, own
+        elif (first := tests.setdefault(identity, test)) is not test:
+            first.attempts.append(attempt)
+            first.found_in += test.found_in
+            if test.file and not first.file:
+                first.file, first.line, first.titles, first.project = test.file, test.line, test.titles, test.project
+        attempt_in[files.place] = attempt
+        in_folders.add(attempt)
+    for test in tests.values():
+        if folder.HASHED_TRACE.fullmatch(Path(test.found_in[0]).name):  # Such names do not number the retries.
+            test.attempts.sort(key=lambda attempt: attempt.started_ns or 0)
+    _complete_folders(tests.values(), paths, results)
+    results.tests += tests.values()
+    return attempt_in
+
+
+def _complete_folders(tests: Iterable[TestResult], paths: Sequence[Path], results: Results) -> None:
+    by_folder: dict[Path, list[TestResult]] = defaultdict(list)
+    for test in tests:
+        by_folder[Path(test.found_in[0]).parent].append(test)
+    has_reports = bool(results.reports)
+    for path in () if has_reports else paths:
+        if (path / folder.LAST_RUN).is_file():
+            by_folder.setdefault(path, [])
+    for place, own in by_folder.items():
+        last_run = place / folder.LAST_RUN
+        given = any(place.is_relative_to(path) for path in paths) and last_run.is_file() and not last_run.is_symlink()
+        if given and not own:
+            results.reports.append(FileReport(str(last_run), "playwright-last-run"))
+        unseen = folder.complete_from_folder(own, Source.on_disk(last_run) if given else None)
+        if unseen and not has_reports:
+            results.tests += [replace(test, found_in=[str(last_run)]) for test in unseen]
+            results.warnings.append(f"{last_run}: Counts failures that left no file. Give the run's report too.")
+
+
+def _attempt_files(everything: list[Found]) -> Iterable[folder.AttemptFiles]:
+    in_folders: dict[str, folder.AttemptFiles] = {}
+    bare = []
+    for found in everything:
+        parent, name = posixpath.split(posix(found.source.name))
+        if found.trace and not folder.RUNNERS_TRACE.fullmatch(name):
+            bare.append(folder.AttemptFiles(found.source.name, [found]))
+        elif found.trace or folder.RUNNERS_TRACE.fullmatch(name):
+            in_folders.setdefault(parent, folder.AttemptFiles(parent)).traces.append(found)
+        elif folder.PAGE_FILE.fullmatch(name):
+            in_folders.setdefault(parent, folder.AttemptFiles(parent)).page_files.append(found.source)
+    for files in bare:  # A renamed or unpacked trace may still have the runner's files beside it.
+        for place in (files.place, posixpath.dirname(posix(files.place))):
+            if place in in_folders and not in_folders[place].traces:
+                files.page_files = in_folders.pop(place).page_files
+    return [*in_folders.values(), *bare]
+
+
+class _Copies:
+    """A report holds a copy of each file in the results folder. A zip ends with the checksums of its members."""
+
+    def __init__(self, attempts: Iterable[Attempt]) -> None:
+        self._by_size: dict[int, list[tuple[Source, Attempt]]] = defaultdict(list)
+        for attempt in attempts:
+            self.add(attempt)
+
+    def add(self, attempt: Attempt) -> None:
+        for source in [*attempt.traces, *attempt.page_files]:
+            self._by_size[source.size].append((source, attempt))
+
+    def owner(self, sources: Iterable[Source]) -> Attempt | None:
+        with reporting_problems(FileReport("")):
+            for source in sources:
+                for other, attempt in self._by_size[source.size] if source.size else ():
+                    if other.name == source.name or _tail(other) == _tail(source):
+                        return attempt
+        return None
+
+
+def _tail(source: Source) -> bytes:
+    with source.open() as file:
+        file.seek(max(0, source.size - 2**16))
+        return file.read()
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """What pytest's folder `test-cart-py-test-pay-chromium` shares with `test_cart` and `test_pay[chromium]`."""
+    return tuple(word for word in re.findall(r"[^\W_]+", name.lower()) if word != "py")
+
+
+def _is_runners_own(found: Found) -> bool:
+    name = found.source.file_name
+    if folder.PAGE_FILE.fullmatch(name) or folder.RUNNERS_TRACE.fullmatch(name):
+        return True
+    return not found.named and bool(_NO_EVIDENCE.fullmatch(name) or _HASHED.search(posix(found.source.name)))
+
+
+def _share(found: Found, attempt_in: dict[str, Attempt], results: Results) -> None:
+    """A file in an attempt's folder is that attempt's, and any other is shared."""
+    source = found.source
+    parent = posixpath.dirname(posix(source.name))
+    if found.report.problem and not os.path.lexists(source.name):
+        results.reports.append(found.report)
+    elif len(attempt_in) > 1 and parent in attempt_in and not found.named:
+        if not any(file.size == source.size for file in attempt_in[parent].other_files):
+            attempt_in[parent].other_files.append(source)
+    elif posixpath.dirname(parent) in attempt_in and parent.endswith("/attachments"):
+        return  # The runner's copies of a test's attachments, of any kind.
+    else:
+        results.shared.append(source)
+
+
+class DiskCopies:
+    """Paths for sources, since the importer reads paths. What lies inside an archive is copied out once."""
+
+    def __init__(self, cleanup: ExitStack) -> None:
+        self._cleanup = cleanup
+        self._paths: dict[tuple[str, int], Path] = {}
+
+    def paths(self, sources: Iterable[Source]) -> list[Path]:
+        return [Path(source.name) if os.path.lexists(source.name) else self._copy(source) for source in sources]
+
+    def original(self, name: str) -> str:
+        """The name of a copied file as the user knows it."""
+        return next((source for (source, _), path in self._paths.items() if name == str(path)), name)
+
+    @cached_property
+    def _scratch(self) -> Path:
+        return self._cleanup.enter_context(scratch_folder())
+
+    def _copy(self, source: Source) -> Path:
+        if (key := (source.name, id(source))) not in self._paths:
+            # A log's folder and file name give its service, so both are kept, as far as they are harmless.
+            parts = (re.sub(r"[^\w.-]|^\.", "_", part)[-100:] for part in source.name.split("/")[-2:])
+            copy = self._paths[key] = self._scratch.joinpath(str(len(self._paths)), *parts)
+            copy.parent.mkdir(parents=True)
+            with copy.open("wb") as file, reporting_problems(FileReport("")), source.open() as content:
+                shutil.copyfileobj(content, file)
+        return self._paths[key]

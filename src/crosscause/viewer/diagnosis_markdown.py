@@ -1,22 +1,36 @@
 """A diagnosis as Markdown, for a CI job's summary or a pull request."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from textwrap import shorten
 
-from crosscause.analysis.grouping import Group
-from crosscause.analysis.result import Analysis, ChainLink
+from crosscause.analysis.result import ChainLink
 from crosscause.markdown import escaped, one_line
-from crosscause.viewer import diagnosis_wording as wording
+from crosscause.plurals import several
+from crosscause.triage import wording
+from crosscause.triage.grouping import DiagnosedRun, Group
 
+MAX_BYTES = 2**20
+"""GitHub drops a step's whole summary if it is larger."""
+_MOST_ROWS = 50
+_MOST_TESTS_IN_VIEW = 10
 _CODE = re.compile(r"`([^`]+)`")
 
 
-def as_markdown(groups: list[Group]) -> str:
-    several = sum(len(group.tests) for group in groups) > 1
-    blocks = [f"## {wording.overview(groups)}"] if several else []
-    for group in groups:
-        blocks += _blocks(group.analysis, wording.titles(group) if several else [], "###" if several else "##")
-    return "\n\n".join(blocks) + "\n"
+def as_markdown(run: DiagnosedRun, max_bytes: int = MAX_BYTES) -> str:
+    """Where it would exceed `max_bytes`, the last causes are left out whole, and a line says so."""
+    if run.is_single:
+        parts = ["\n\n".join(_single(run.groups[0]))]
+    else:
+        parts = ["\n\n".join(_overview(run)), *("\n\n".join(_group(n, group)) for n, group in enumerate(run.groups, 1))]
+    kept: list[str] = []
+    room = max_bytes - 200
+    for part in parts:
+        if (room := room - len(part.encode()) - 2) < 0:
+            kept.append(f"Left out for size: {several(len(parts) - len(kept), 'section')}. The job's log has them all.")
+            break
+        kept.append(part)
+    return "\n\n".join(kept) + "\n"
 
 
 def _text(text: str) -> str:
@@ -25,35 +39,73 @@ def _text(text: str) -> str:
     return "".join(f"`{part}`" if odd % 2 else escaped(part) for odd, part in enumerate(parts))
 
 
+def _cell(text: str) -> str:
+    """A bar ends a table's cell even inside code, so a cell has none of that."""
+    return escaped(shorten(one_line(text).replace("`", ""), 200, placeholder=" …"))
+
+
 def _code(text: str) -> str:
     return _text(f"`{text.replace('`', chr(39))}`") if text else ""
 
 
-def _blocks(analysis: Analysis, tests: list[str], level: str) -> Iterator[str]:
-    headline = wording.HEADLINES[analysis.verdict]
-    for cause in analysis.causes:
-        yield f"{level} {headline}: {_text(wording.triple(cause))}"
-        yield f"At {_code(cause.where)}, with confidence {cause.confidence:.0%}."
+def _overview(run: DiagnosedRun) -> Iterator[str]:
+    yield f"## {wording.headline(run)}"
+    if others := wording.other_tests(run):
+        yield f"{others}."
+    if len(run.groups) > 1:
+        rows = [
+            f"| {number} | {wording.KINDS[group.kind]}{', new' if group.history and group.is_new else ''} "
+            f"| {len(group.tests)} | {'' if group.kind == 'unknown' else _cell(group.analysis.summary)} |"
+            for number, group in enumerate(run.groups[:_MOST_ROWS], 1)
+        ]
+        yield "\n".join(["| | Where | Tests | Cause |", "|--:|---|--:|---|", *rows])
+
+
+def _single(group: Group) -> Iterator[str]:
+    test = group.tests[0]
+    yield f"## {wording.HEADLINES[group.analysis.verdict]}"
+    yield from _diagnosis(group, [_text(wording.test_name(test))] if test.file or test.analysis.test else [])
+
+
+def _group(number: int, group: Group) -> Iterator[str]:
+    first, *more = names = [_text(wording.test_name(test)) for test in group.tests]
+    yield f"### {number}. {wording.KINDS[group.kind]}: {first}" + (f" and {len(more):,} more" if more else "")
+    if group.kind == "unknown":
+        yield wording.UNKNOWN_OUTCOME
+    else:
+        yield from _diagnosis(group, [], names if more else [])
+    if more and group.kind == "unknown":
+        yield from _folded("Tests", names)
+
+
+def _diagnosis(group: Group, facts: list[str], tests: Iterable[str] = ()) -> Iterator[str]:
+    test, analysis = group.tests[0], group.analysis
+    yield f"**{_text(analysis.summary)}**"
+    facts += [f"{_text(wording.triple(cause))} at {_code(cause.where)}" for cause in analysis.causes[:1]]
+    facts += [f"failed at {_code(place)}" if (place := wording.failed_at(test)) else ""]
+    if said := ", ".join(filter(None, [*facts, wording.sureness(analysis), wording.history(group)])):
+        yield f"<sub>{said}</sub>"
+    if links := wording.chain(analysis):
+        yield _chain(links)
+    for cause in analysis.causes[1:]:
+        yield f"**Further cause:** {_text(wording.triple(cause))} at {_code(cause.where)}"
         yield _chain(cause.chain)
-    if not analysis.causes:
-        yield f"{level} {headline}"
-        yield _text(analysis.summary)
-        if links := [link for link in analysis.chain if link.text != analysis.summary]:
-            yield _chain(links)
-    yield from _section("Failed tests", [_text(title) for title in tests])
-    sources = [
-        f"{_code(wording.place(block))} {_text(block.function)}: {_text(block.reason)}" for block in analysis.blocks
-    ]
+    yield from _section("What differed on the retry", list(map(_link, wording.differences(test))))
+    yield from _section("The page", list(map(_text, wording.page(analysis))))
+    yield from _section("Next step", [_text(analysis.next_step)] if analysis.next_step else [])
+    sources = [f"{_code(wording.place(b))} {_text(b.function)}: {_text(b.reason)}" for b in analysis.blocks]
     yield from _section("In the source", sources)
-    yield from _section("Collect next", [_text(advice) for advice in analysis.collect])
-    if analysis.alternatives:
-        yield f"<details><summary>{wording.others_heading(analysis)} ({len(analysis.alternatives)})</summary>"
-        yield "\n".join(
-            f"- **{_text(wording.triple(other))}** ({wording.confidence(other)}): "
-            f"{_text(f'{other.explanation} {wording.against(other)}')}{_cited(other.evidence_ids[:3])}"
-            for other in analysis.alternatives
-        )
-        yield "</details>"
+    yield from _section("Collect next", list(map(_text, wording.to_collect(analysis))))
+    names = list(tests)
+    yield from _folded("Tests", names) if len(names) > _MOST_TESTS_IN_VIEW else _section("Tests", names)
+    others = [
+        f"**{_text(wording.triple(other))}** ({wording.confidence(other)}): "
+        f"{_text(f'{other.explanation} {wording.against(other)}')}{_cited(other.evidence_ids[:3])}"
+        for other in analysis.alternatives
+    ]
+    # With no cause, the leads are the answer, so they are not folded away.
+    show = _section if analysis.verdict == "insufficient_evidence" else _folded
+    yield from show(wording.others_heading(analysis), others)
     if basis := wording.basis(analysis):
         yield f"<sub>{_text(basis)}</sub>"
 
@@ -62,11 +114,24 @@ def _cited(evidence_ids: list[str]) -> str:
     return f" <sub>{', '.join(evidence_ids)}</sub>" if evidence_ids else ""
 
 
+def _link(link: ChainLink) -> str:
+    return f"{_text(link.text)}{_cited(link.evidence_ids)}"
+
+
 def _chain(links: list[ChainLink]) -> str:
-    return "\n".join(f"{number}. {_text(link.text)}{_cited(link.evidence_ids)}" for number, link in enumerate(links, 1))
+    return "\n".join(f"{number}. {_link(link)}" for number, link in enumerate(links, 1))
 
 
 def _section(heading: str, items: list[str]) -> Iterator[str]:
-    if items:
+    if len(items) == 1:
+        yield f"**{heading}:** {items[0]}"
+    elif items:
         yield f"**{heading}**"
         yield "\n".join(f"- {item}" for item in items)
+
+
+def _folded(heading: str, items: list[str]) -> Iterator[str]:
+    if items:
+        yield f"<details><summary>{heading} ({len(items)})</summary>"
+        yield "\n".join(f"- {item}" for item in items)
+        yield "</details>"

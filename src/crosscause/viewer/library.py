@@ -20,6 +20,7 @@ from crosscause.review import queue as queues
 from crosscause.review.queue import Queue
 from crosscause.runs.results import scored_attempts, suite_of
 from crosscause.runs.store import SETTINGS, Run
+from crosscause.triage.grouping import DiagnosedRun
 from crosscause.viewer.audit import AuditView
 from crosscause.viewer.incident.view import IncidentView
 from crosscause.viewer.listing import Document, NotFound
@@ -45,6 +46,8 @@ class Library:
         self.queues: dict[str, Queue] = {}
         self.case_keys: list[str] = []
         """The cases that were asked for. Those that a run attempted can be opened too, from the run."""
+        self.test_run: DiagnosedRun | None = None
+        """The causes that the cases are grouped by, when they are the failed tests of one run."""
         self.skipped: list[str] = []
         """Why something that was found is not shown."""
         self.incident = lru_cache(maxsize=_INCIDENTS_IN_MEMORY)(self._incident)

@@ -12,6 +12,7 @@ from crosscause.files import write_atomically
 from crosscause.files.outputs import PAGE, check_output
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
+from crosscause.triage.grouping import DiagnosedRun
 from crosscause.viewer.documents import document, encode, image
 from crosscause.viewer.incident.view import IncidentView
 from crosscause.viewer.library import Library
@@ -28,9 +29,12 @@ MAX_AUDIT_SCREENSHOTS = 400
 _FIRST_ROWS = Query(limit=MAX_ROWS)
 
 
-def write_incidents(out: Path, incidents: Sequence[IncidentView], progress: Progress = silent) -> list[str]:
-    """Write diagnosed incidents. Returns a sentence for each thing that was left out."""
+def write_incidents(
+    out: Path, incidents: Sequence[IncidentView], run: DiagnosedRun | None = None, progress: Progress = silent
+) -> list[str]:
+    """Write diagnosed incidents, which `run` groups by cause. Returns a sentence for each thing that was left out."""
     library = Library()
+    library.test_run = run
     for incident in incidents:
         library.add_incident(incident)
     return [f"{out} leaves out {what}." for what in write_report(out, library, 0, len(incidents), progress)]

@@ -1,6 +1,6 @@
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,19 +14,22 @@ from crosscause.cli.options import (
     guided_options,
     print_json,
 )
-from crosscause.errors import InputError
+from crosscause.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
-    from crosscause.analysis.grouping import DiagnosedTest, Group
-    from crosscause.analysis.subjects import Subject
+    from crosscause.agents.providers import ModelSettings
     from crosscause.ingest.options import ImportOptions
+    from crosscause.triage.grouping import DiagnosedRun
+
+_CONDITIONS = ("app", "test", "setup", "unexplained", "flaky", "new", "any")
+_IN_CI = "In CI"
 
 
 @with_import_flags
 def command(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH", help="A case, a Playwright results folder, or traces, HARs and logs."),
+        typer.Argument(metavar="PATH", help="Playwright's results folder or reports, traces, HARs, logs, or a case."),
     ],
     healthy: Annotated[
         list[Path] | None, typer.Option("--healthy", metavar="PATH", help="Files of a passing run of the same journey.")
@@ -40,6 +43,21 @@ def command(
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a CI summary.")] = False,
     html: Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write a page to explore.")] = None,
     as_json: AsJson = False,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Keep passing tests and seen causes here, and compare with them.",
+            rich_help_panel=_IN_CI,
+        ),
+    ] = None,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LIST", help=f"Exit with 1 on any of: {', '.join(_CONDITIONS)}.", rich_help_panel=_IN_CI),
+    ] = None,
+    github: Annotated[
+        bool, typer.Option("--github", help="Also write the job's summary and annotations.", rich_help_panel=_IN_CI)
+    ] = False,
     model: ModelOption = None,
     base_url: BaseUrlOption = None,
     lean: LeanOption = None,
@@ -47,67 +65,93 @@ def command(
     *,
     options: "ImportOptions",
 ) -> None:
-    """Say why a journey failed, from the files you already have. It runs offline and needs no model."""
-    from crosscause.agents.providers import ModelSettings
-    from crosscause.analysis.grouping import group_by_cause
-    from crosscause.analysis.subjects import Gatherer
-    from crosscause.runs.diagnose import Diagnoser
-    from crosscause.viewer.diagnosis_markdown import as_markdown
-    from crosscause.viewer.terminal.console import err, progress_bar
-    from crosscause.viewer.terminal.diagnosis import show_groups, show_reading_problems
+    """Say why tests failed, from the files you already have. It runs offline and needs no model."""
+    from crosscause.files.outputs import NEW_FOLDER, PAGE, check_output
+    from crosscause.triage.baseline import Baseline
+    from crosscause.triage.diagnoser import Diagnoser
+    from crosscause.triage.inputs import Gatherer
+    from crosscause.viewer.terminal.console import err, printable, progress_bar
 
-    if markdown and as_json:
-        raise InputError("--markdown and --json both print to standard output. Choose one.")
+    if markdown + as_json + github > 1:
+        raise InputError("--markdown, --json and --github each print to standard output. Choose one.")
     if not model and (base_url or lean or votes > 1):
         raise InputError("--base-url, --lean and --votes are for a model. Add --model PROVIDER:MODEL, or drop them.")
-    if html and html.is_dir():
-        raise InputError(f"{html}: is a folder. Give --html a file's name, such as diagnosis.html.")
-    settings = ModelSettings(name=model, base_url=base_url) if model else None
+    conditions = _conditions(fail_on or [])
+    given = [*paths, *(healthy or ()), source]
+    check_output(html, PAGE, given)
+    check_output(out, NEW_FOLDER, given)
+    _check_baseline(baseline, [*paths, *(healthy or ())])
+    if github:
+        from crosscause.viewer.diagnosis_github import summary_file
+
+        summary_file()
+    kept = Baseline(baseline) if baseline else None
     with ExitStack() as cleanup, progress_bar() as progress:
-        diagnoser = Diagnoser(progress, options.components, source, settings, guided_options(lean, votes))
-        gatherer = Gatherer(options, progress, cleanup, keep_in=out, source=source if model or out else None)
-        subjects, tests = gatherer.gather(paths, healthy or ()), []
-        for done, subject in enumerate(subjects):
-            progress("Diagnosing", done, len(subjects))
-            tests.append(diagnoser.diagnose(subject))
-        notes = _write_page(html, subjects, tests, source) if html else []
-    groups = group_by_cause(tests)
-    show_reading_problems([subject.report for subject in subjects if subject.report])
-    if as_json:
-        print_json(_document(groups, subjects))
-    elif markdown:
-        print(as_markdown(groups), end="")
-    else:
-        show_groups(groups)
+        diagnoser = Diagnoser(
+            progress, options.components, source, _model(model, base_url), guided_options(lean, votes)
+        )
+        gatherer = Gatherer(options, progress, cleanup, out, source if model or out else None, kept)
+        run = diagnoser.diagnose_run(gatherer.gather(paths, healthy or ()), kept)
+        notes = _write_page(html, run, source) if html else []
+    if not (html or out or model):  # No picture leaves this process.
+        run.warnings = [warning for warning in run.warnings if "screenshot" not in warning.lower()]
+    _print(run, "json" if as_json else "markdown" if markdown else "github" if github else "text")
     for note in notes:
-        err.print(note, style="dim", soft_wrap=True)
+        err.print(printable(note), style="dim", soft_wrap=True)
+    if run.has(conditions):
+        raise typer.Exit(1)
 
 
-def _write_page(html: Path, subjects: "list[Subject]", tests: "list[DiagnosedTest]", source: Path | None) -> list[str]:
+def _conditions(lists: list[str]) -> list[str]:
+    names = [name.lower().replace("set-up", "setup") for each in lists for name in each.replace(",", " ").split()]
+    if unknown := [name for name in names if name not in _CONDITIONS]:
+        raise InputError(f"--fail-on: {unknown_name('condition', unknown[0], _CONDITIONS)}")
+    return names
+
+
+def _check_baseline(baseline: Path | None, inputs: list[Path]) -> None:
+    """The next run would read its files as evidence. Hidden folders are never read."""
+    for path in inputs if baseline else ():
+        if baseline and baseline.resolve().is_relative_to(path.resolve()):
+            within = baseline.resolve().relative_to(path.resolve())
+            if not any(part.startswith(".") for part in within.parts):
+                raise InputError(f"{baseline}: lies in {path}, an input. Keep the baseline in a folder of its own.")
+
+
+def _model(name: str | None, base_url: str | None) -> "ModelSettings | None":
+    if not name:
+        return None
+    from crosscause.agents.providers import ModelSettings
+
+    return ModelSettings(name=name, base_url=base_url)
+
+
+def _print(run: "DiagnosedRun", form: str) -> None:
+    from crosscause.triage.wording import headline
+    from crosscause.viewer.diagnosis_markdown import as_markdown
+    from crosscause.viewer.terminal.diagnosis import show_run, show_warnings
+
+    show_warnings(run)
+    if form == "json":
+        print_json(run.to_json(headline(run)))
+    elif form == "markdown":
+        print(as_markdown(run), end="")
+    else:
+        show_run(run)
+    if form == "github":
+        from crosscause.viewer.diagnosis_github import annotations, write_summary
+
+        write_summary(run)
+        print(*annotations(run), sep="\n")
+
+
+def _write_page(html: Path, run: "DiagnosedRun", source: Path | None) -> list[str]:
     from crosscause.viewer.incident.view import IncidentView
     from crosscause.viewer.report import write_incidents
 
     views = [
-        IncidentView(subject.case, analysis=test.analysis, healthy=subject.healthy, source=source)
-        for subject, test in zip(subjects, tests, strict=True)
+        IncidentView(test.subject.case, analysis=test.analysis, healthy=test.subject.healthy, source=source)
+        for test in run.tests
+        if test.subject
     ]
-    return [*write_incidents(html, views), f"Wrote {html}."]
-
-
-def _document(groups: "list[Group]", subjects: "list[Subject]") -> dict[str, Any]:
-    """The top level is the first group's diagnosis, so that one test and many read alike."""
-    files = {(file.path, file.healthy): file for s in subjects if s.report for file in s.report.files}
-    return {
-        **groups[0].analysis.model_dump(),
-        "tests": [
-            {
-                "title": test.title,
-                "group": number,
-                "passed_on_retry": test.passed_on_retry,
-                **test.analysis.model_dump(include={"verdict", "summary", "causes", "alternatives", "blocks"}),
-            }
-            for number, group in enumerate(groups, 1)
-            for test in group.tests
-        ],
-        "files": [file.to_json() for file in files.values()],
-    }
+    return [*write_incidents(html, views, run), f"Wrote {html}."]

@@ -1,45 +1,121 @@
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crosscause.cli.options import CaseArgument
+from crosscause.cli.import_options import with_import_flags
+from crosscause.errors import InputError
+
+if TYPE_CHECKING:
+    from crosscause.ingest.options import ImportOptions
+    from crosscause.tools.desk import Desk
+
+_ONE_CASE = "With a case"
 
 
+@with_import_flags
 def command(
-    case: CaseArgument,
+    case: Annotated[
+        str | None, typer.Argument(metavar="[CASE]", help="Serve one case instead: its folder, or an id in `core`.")
+    ] = None,
+    project: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="A folder that the server may read. Repeatable. Default: the current one."),
+    ] = None,
     toolset: Annotated[
-        str | None, typer.Option(metavar="TOOLSET", help="Only these tools, such as browser+source.")
+        str | None,
+        typer.Option(metavar="TOOLSET", help="Only these tools, such as browser+source.", rich_help_panel=_ONE_CASE),
     ] = None,
-    http: Annotated[bool, typer.Option("--http", help="Serve streamable HTTP on 127.0.0.1, not stdio.")] = False,
+    http: Annotated[
+        bool, typer.Option("--http", help="Serve streamable HTTP on 127.0.0.1, not stdio.", rich_help_panel=_ONE_CASE)
+    ] = False,
     port: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=65535, help="For HTTP. Default: a free one.")
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="For HTTP. Default: a free one.", rich_help_panel=_ONE_CASE),
     ] = None,
-    submission: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the diagnosis here.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="RUN", help="Add the attempt to this run, for `score`.")] = None,
+    submission: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the diagnosis here.", rich_help_panel=_ONE_CASE)
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="Add the attempt to this run, for `score`.", rich_help_panel=_ONE_CASE),
+    ] = None,
+    skill: Annotated[bool, typer.Option("--skill", help="Print the skill file for a coding agent, and exit.")] = False,
+    *,
+    options: "ImportOptions",
 ) -> None:
-    """Serve a case's tools and a submit call to any MCP client."""
+    """Let a coding agent, or any MCP client, diagnose this project's failed tests and open their evidence."""
+    if skill:
+        print((Path(__file__).parents[2] / "triage" / "SKILL.md").read_text(encoding="utf-8"), end="")
+    elif case is None:
+        if toolset or http or port is not None or submission or out:
+            raise InputError(
+                "--toolset, --http, --port, --submission and --out are for one case. Name it, or drop them."
+            )
+        _serve_project(project or [_current_project()], options)
+    elif project:
+        raise InputError("A case and --project cannot be served together. Give one of them.")
+    else:
+        _serve_case(case, toolset, (port or 0) if http or port is not None else None, submission, out)
+
+
+def _current_project() -> Path:
+    """Desktop clients start a server in the root or the home folder, which nobody means to give away."""
+    if Path.home().resolve().is_relative_to(here := Path.cwd().resolve()):
+        raise InputError(f"The server was started in {here}, which is no project. Give --project DIR.")
+    return here
+
+
+def _serve_project(folders: list[Path], options: "ImportOptions") -> None:
+    from contextlib import closing
+
+    from crosscause.triage.project import Project
+
+    with closing(Project(folders, options)) as project:
+        _serve_stdio(project.desk, project.close)
+
+
+def _serve_case(case: str, toolset: str | None, port: int | None, submission: Path | None, out: Path | None) -> None:
     import asyncio
-    import signal
 
     from crosscause.cases.suite import find_case
+    from crosscause.files.outputs import DIAGNOSIS, RUN, check_output
     from crosscause.runs.served import serve_case
-    from crosscause.tools.mcp import serve_http, serve_stdio
+    from crosscause.tools.mcp import serve_http
     from crosscause.viewer.terminal.console import err
 
     def announce(url: str) -> None:
         err.print(f"Serving at {url} until Ctrl-C.", soft_wrap=True)
 
+    check_output(submission, DIAGNOSIS, [case])
+    check_output(out, RUN, [case])
     with serve_case(find_case(case), toolset, submission, out) as served:
-        if http or port is not None:
-            try:
-                asyncio.run(serve_http(served.desk, port or 0, announce))
-            finally:
-                served.leave()
-        else:
-            # A read of standard input cannot be cancelled, and every call is already saved.
-            for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-                if hasattr(signal, name):
-                    signal.signal(getattr(signal, name), signal.SIG_DFL)
-            asyncio.run(serve_stdio(served.desk))
+        if port is None:
+            _serve_stdio(served.desk, lambda: None)  # Every call is already saved.
             served.leave()
+            return
+        try:
+            asyncio.run(serve_http(served.desk, port, announce))
+        finally:
+            served.leave()
+
+
+def _serve_stdio(desk: "Desk", clean_up: Callable[[], None]) -> None:
+    """A read of standard input cannot be cancelled, so a signal cleans up and then ends the process at once."""
+    import asyncio
+    import signal
+
+    from crosscause.tools.mcp import serve_stdio
+
+    def stop(number: int, _frame: object) -> None:
+        try:
+            clean_up()
+        finally:
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), stop)
+    asyncio.run(serve_stdio(desk))

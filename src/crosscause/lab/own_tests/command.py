@@ -7,14 +7,14 @@ import shutil
 import signal
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from crosscause.errors import InputError
-from crosscause.ingest.results import TestRuns, find_tests
+from crosscause.ingest.results import find_results
+from crosscause.ingest.test_reports.model import TestResult
 
 BASE_URL_VARIABLES = ("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL", "PYTEST_BASE_URL")
 USUAL_RESULTS = Path("test-results")
@@ -25,8 +25,6 @@ WRAPPED_VARIABLE = "CROSSCAUSE_WRAPPED"
 
 
 TestKey = tuple[str, ...]
-
-_ONE_OF_SEVERAL = re.compile(r"trace-\d+\.zip")
 
 
 @dataclass
@@ -80,9 +78,9 @@ class Command:
         status = await self._execute([*self.words, *self.tracing_option(passing_too=passing_too)], base_url)
         _copy_traces(self.results_folder, keep_in, since=started)
         with ExitStack() as cleanup:
-            found = find_tests([keep_in], cleanup) if keep_in.exists() else []
+            found = find_results([keep_in], cleanup).tests if keep_in.exists() else []
         all_failed = self.is_pytest and not passing_too
-        return CommandResult(status, {runs.attempts[0].test: _traced(runs, all_failed) for runs in found})
+        return CommandResult(status, {test.key: _traced(test, all_failed) for test in found})
 
     async def _execute(self, words: list[str], base_url: str | None) -> int:
         environment = {**os.environ, **dict.fromkeys(BASE_URL_VARIABLES if base_url else (), base_url or "")}
@@ -108,13 +106,13 @@ def _copy_traces(results: Path, copies: Path, since: float) -> None:
             shutil.copyfile(trace, copy)
 
 
-def _traced(runs: TestRuns, surely_failed: bool) -> TracedTest:
-    attempts: dict[Path, list[Path]] = defaultdict(list)
-    for path in (attempt.path for attempt in runs.attempts):
-        attempts[path.parent if _ONE_OF_SEVERAL.fullmatch(path.name) else path].append(path)
-    failed = [traces for traces in attempts.values() if surely_failed or not set(traces).isdisjoint(runs.failed)]
-    others = [traces for traces in attempts.values() if traces not in failed]
-    return TracedTest(runs.title, failed[0] if failed else [], others[0] if others else [])
+def _traced(test: TestResult, surely_failed: bool) -> TracedTest:
+    failed: list[list[Path]] = []
+    others: list[list[Path]] = []
+    for attempt in test.attempts:
+        traces = [Path(trace.name) for trace in attempt.traces]
+        (failed if surely_failed or attempt.status == "failed" else others).append(traces)
+    return TracedTest(test.name, failed[0] if failed else [], others[0] if others else [])
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:

@@ -162,7 +162,7 @@ class IncidentView:
             return []
         # Parsers take long to import, and most visits never open the source.
         from crosscause.analysis.locate.journey import locate_causes
-        from crosscause.runs.diagnose import own_index
+        from crosscause.triage.diagnoser import own_index
 
         index = own_index(self.case)
         return locate_causes(index, self.evidence, self.analysis) if index and self.analysis else []

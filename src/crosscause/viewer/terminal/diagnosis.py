@@ -1,7 +1,7 @@
-"""A diagnosis in the terminal: the verdict, the chain that leads to it, and what else was considered."""
+"""A diagnosis in the terminal: the cause in one sentence, the chain that leads to it, the page, and the next step."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -9,38 +9,55 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from crosscause.analysis.grouping import DiagnosedTest, Group
 from crosscause.analysis.result import Analysis, ChainLink, RankedCause
-from crosscause.ingest.report import ImportReport
-from crosscause.viewer import diagnosis_wording as wording
+from crosscause.markdown import one_line
+from crosscause.plurals import several
+from crosscause.triage import wording
+from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
 from crosscause.viewer.terminal.console import err, out, printable
 
-_COLOURS = {
-    "cause_found": "red",
-    "healthy": "green",
-    "stale_test": "yellow",
-    "test_fault": "yellow",
-    "setup_fault": "yellow",
-    "insufficient_evidence": "yellow",
-}
+_COLOURS = {"cause_found": "red", "healthy": "green"}
 _WIDEST = 110
-_MOST_PROBLEMS = 8
+_MOST_WARNINGS = 8
 
 
-def show_groups(groups: list[Group]) -> None:
-    """One test's diagnosis, or several under the list of tests that each explains."""
-    several = sum(len(group.tests) for group in groups) > 1
-    if several:
-        _print(Text(wording.overview(groups), style="bold"))
-    for group in groups:
-        if several:
-            _print(Text())
-            _print(Rule(style="dim"))
-        for part in _parts(group.analysis, wording.titles(group) if several else []):
-            _print(part)
-        _show_source(group.tests[0])
-        for part in _afterword(group.analysis):
-            _print(part)
+def show_run(run: DiagnosedRun) -> None:
+    """One test's diagnosis, or the run's headline and then each cause under the tests that it explains."""
+    if run.is_single:
+        _show_diagnosis(run.groups[0])
+        return
+    _print(Text(wording.headline(run), style="bold" if run.counts["failed"] else "bold green"))
+    if others := wording.other_tests(run):
+        _print(Text(others, style="dim"))
+    for number, group in enumerate(run.groups, 1):
+        facts = [wording.KINDS[group.kind], several(len(group.tests), "test"), wording.history(group)]
+        _print(Text())
+        _print(Rule(Text(f"{number}. {' · '.join(filter(None, facts))}", style="bold"), style="dim", align="left"))
+        _print(_list(("", Text(printable(one_line(wording.test_name(test))), "cyan")) for test in group.tests))
+        _print(Text())
+        if group.kind == "unknown":
+            _print(_prose(wording.UNKNOWN_OUTCOME))
+        else:
+            _show_diagnosis(group, with_name=False)
+
+
+def show_warnings(run: DiagnosedRun) -> None:
+    warnings = wording.warnings(run)
+    for warning in warnings[:_MOST_WARNINGS]:
+        err.print(printable(one_line(warning)), style="yellow", soft_wrap=True)
+    if len(warnings) > _MOST_WARNINGS:
+        err.print(f"{len(warnings) - _MOST_WARNINGS} more notes on the files; --json lists them.", style="yellow")
+    if warnings:
+        err.print()
+
+
+def _show_diagnosis(group: Group, *, with_name: bool = True) -> None:
+    test = group.tests[0]
+    for part in _answer(group, with_name):
+        _print(part)
+    _show_source(test)
+    for part in _afterword(test.analysis):
+        _print(part)
 
 
 def _show_source(test: DiagnosedTest) -> None:
@@ -54,20 +71,6 @@ def _show_source(test: DiagnosedTest) -> None:
         print_block(number, block, test.source_lines.get(block.file, ()) if number == 1 else ())
 
 
-def show_reading_problems(reports: list[ImportReport]) -> None:
-    """On standard error: a file that was left out may be why a cause was missed."""
-    problems = [f"{file.path}: {warning}" for report in reports for file in report.files for warning in file.warnings]
-    # Nothing is shared here, so the import's warning about screenshots does not apply.
-    problems += [warning for report in reports for warning in report.warnings if "Screenshots" not in warning]
-    problems = list(dict.fromkeys(problems))
-    for problem in problems[:_MOST_PROBLEMS]:
-        err.print(printable(problem), style="yellow", soft_wrap=True)
-    if len(problems) > _MOST_PROBLEMS:
-        err.print(f"{len(problems) - _MOST_PROBLEMS} more notes on the files; --json lists them.", style="yellow")
-    if problems:
-        err.print()
-
-
 def _print(part: RenderableType) -> None:
     for line in out.render_lines(part, out.options.update_width(min(out.width, _WIDEST)), pad=False):
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
@@ -75,35 +78,34 @@ def _print(part: RenderableType) -> None:
         out.print(text, soft_wrap=True)
 
 
-def _parts(analysis: Analysis, tests: list[str]) -> Iterator[RenderableType]:
-    colour = _COLOURS[analysis.verdict]
-    headline = (wording.HEADLINES[analysis.verdict], f"bold {colour}")
-    for number, cause in enumerate(analysis.causes):
-        if number:
-            yield Text()
-        yield Text.assemble(
-            ("Second cause" if number == 1 else "Further cause", headline[1]) if number else headline,
-            "  ",
-            (printable(wording.triple(cause)), "bold"),
-            (f"  confidence {cause.confidence:.0%}", "dim"),
-        )
-        yield _indented(Text(f"at {printable(cause.where)}"))
+def _answer(group: Group, with_name: bool) -> Iterator[RenderableType]:
+    test, analysis = group.tests[0], group.analysis
+    colour = _COLOURS.get(analysis.verdict, "yellow")
+    yield Text.assemble((wording.HEADLINES[analysis.verdict], f"bold {colour}"), "  ", _prose(analysis.summary, "bold"))
+    facts = [*map(wording.triple, analysis.causes[:1]), wording.sureness(analysis), with_name * wording.history(group)]
+    name = with_name and (test.file or analysis.test) and wording.test_name(test)
+    lines = [" · ".join(filter(None, facts)), *(f"at {cause.where}" for cause in analysis.causes[:1])]
+    lines += [f"test {name}" if name else "", f"failed at {place}" if (place := wording.failed_at(test)) else ""]
+    yield from (_indented(Text(printable(one_line(line)), "dim")) for line in lines if line)
+    if links := wording.chain(analysis):
         yield Text()
+        yield _chain(links, colour)
+    for cause in analysis.causes[1:]:
+        yield Text()
+        yield Text.assemble(("Further cause", f"bold {colour}"), "  ", (printable(wording.triple(cause)), "bold"))
+        yield _indented(Text(f"at {printable(cause.where)} · confidence {wording.confidence(cause)}", "dim"))
         yield _chain(cause.chain, colour)
-    if not analysis.causes:
-        yield Text.assemble(headline, "  ", printable(analysis.summary))
-        if links := [link for link in analysis.chain if link.text != analysis.summary]:
-            yield Text()
-            yield _chain(links, colour)
-    yield from _section("Failed tests", [_prose(title) for title in tests])
+    yield from _section("What differed on the retry", list(map(_link, wording.differences(test))))
+    yield from _section("The page", list(map(_prose, wording.page(analysis))))
+    yield from _section("Next step", [_prose(analysis.next_step)] if analysis.next_step else [])
 
 
 def _afterword(analysis: Analysis) -> Iterator[RenderableType]:
     yield from _section(wording.others_heading(analysis), [_alternative(other) for other in analysis.alternatives])
-    yield from _section("Collect next", [_prose(advice) for advice in analysis.collect])
+    yield from _section("Collect next", list(map(_prose, wording.to_collect(analysis))))
     if basis := wording.basis(analysis):
         yield Text()
-        yield Text(basis, style="dim")
+        yield Text(printable(basis), style="dim")
 
 
 def _prose(text: str, style: str = "") -> Text:
@@ -117,8 +119,12 @@ def _cited(text: Text, evidence_ids: list[str]) -> Text:
     return Text.assemble(text, (f" [{', '.join(evidence_ids)}]" if evidence_ids else "", "dim"))
 
 
+def _link(link: ChainLink) -> Text:
+    return _cited(_prose(link.text), link.evidence_ids)
+
+
 def _chain(links: list[ChainLink], colour: str) -> RenderableType:
-    return _list([(f"{n}.", _cited(_prose(link.text), link.evidence_ids)) for n, link in enumerate(links, 1)], colour)
+    return _list([(f"{number}.", _link(link)) for number, link in enumerate(links, 1)], colour)
 
 
 def _alternative(cause: RankedCause) -> Text:
@@ -131,16 +137,16 @@ def _section(heading: str, items: list[Text]) -> Iterator[RenderableType]:
     if items:
         yield Text()
         yield Text(heading, style="bold")
-        yield _list([("-", item) for item in items], "dim")
+        yield _list(("-" if len(items) > 1 else "", item) for item in items)
 
 
-def _list(items: list[tuple[str, Text]], marker_style: str) -> RenderableType:
-    grid = Table.grid(padding=(0, 1))
+def _list(items: Iterable[tuple[str, Text]], marker_style: str = "dim") -> RenderableType:
+    grid = Table.grid()
     grid.add_column(style=marker_style, no_wrap=True)
     grid.add_column(overflow="fold")
     for marker, item in items:
-        grid.add_row(marker, item)
-    return _indented(grid)
+        grid.add_row(f"  {marker} " if marker else "  ", item)
+    return grid
 
 
 def _indented(part: RenderableType) -> RenderableType:

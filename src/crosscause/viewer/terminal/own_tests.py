@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from crosscause.analysis.grouping import DiagnosedTest, group_by_cause
-from crosscause.analysis.subjects import Subject
 from crosscause.cases.case import Case
 from crosscause.cases.suite import Suite
 from crosscause.progress import silent
-from crosscause.runs.diagnose import Diagnoser
+from crosscause.triage.diagnoser import Diagnoser
+from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, group_by_cause
+from crosscause.triage.inputs import Subject
 from crosscause.viewer.terminal.console import err, out, printable
-from crosscause.viewer.terminal.diagnosis import show_groups
+from crosscause.viewer.terminal.diagnosis import show_run
 from crosscause.viewer.terminal.forge import print_captured, print_case
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def diagnosed(case: Case) -> DiagnosedTest:
 
 
 def print_failures(cases: Sequence[Case]) -> None:
-    show_groups(group_by_cause([diagnosed(case) for case in cases]))
+    show_run(DiagnosedRun(group_by_cause(map(diagnosed, cases))))
     out.print()
     for case in cases:
         out.print(printable(f"Kept {case.manifest.journey}"), soft_wrap=True)

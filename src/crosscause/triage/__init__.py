@@ -1,0 +1,1 @@
+"""Diagnosing a whole test run: its inputs, its baseline, and its failures grouped by cause."""

@@ -1,0 +1,87 @@
+"""Finds test results and logs in a project's folder, which also holds source code and much else."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crosscause.cases.case import MANIFEST
+from crosscause.errors import InputError
+from crosscause.ingest.limits import MAX_FILES
+from crosscause.ingest.results import report_format
+from crosscause.ingest.sources import Source
+from crosscause.ingest.test_reports.folder import LAST_RUN, PAGE_FILE, RUNNERS_TRACE
+
+_SKIPPED = {"node_modules", "__pycache__", "site-packages", "vendor"}
+_REPORT_SUFFIXES = (".json", ".xml", ".html")
+_MOST_SNIFFED_DEPTH = 4
+_SAME_RUN_SECONDS = 30
+
+
+@dataclass
+class Discovered:
+    results: list[Path] = field(default_factory=list)
+    logs: list[Path] = field(default_factory=list)
+    outdated: list[Path] = field(default_factory=list)
+    """Reports from before the last run."""
+
+
+def discover(project: Path) -> Discovered:
+    """Results folders, reports and `*.log` files. Links and hidden folders are not followed."""
+    found = Discovered()
+    for folder, files in _folders(project):
+        if LAST_RUN in files:
+            found.results.append(folder)
+        elif any(RUNNERS_TRACE.fullmatch(name) or PAGE_FILE.fullmatch(name) for name in files):
+            own = [folder / name for name in files if RUNNERS_TRACE.fullmatch(name) or PAGE_FILE.fullmatch(name)]
+            found.results += own if folder == project else [folder]
+        if len(folder.relative_to(project).parts) <= _MOST_SNIFFED_DEPTH:
+            found.results += [
+                folder if _is_page(folder / name, project) else folder / name for name in _reports(folder, files)
+            ]
+        found.logs += [folder / name for name in files if name.endswith(".log") and not name.startswith(".")]
+    folders = {path for path in found.results if path.is_dir()}
+    found.results, found.logs = (
+        [p for p in paths if folders.isdisjoint(p.parents)] for paths in (found.results, found.logs)
+    )
+    last_runs = [folder / LAST_RUN for folder in folders if (folder / LAST_RUN).is_file()]
+    found.outdated = [path for path in found.results if _is_outdated(path, last_runs)]
+    found.results = [path for path in dict.fromkeys(found.results) if path not in found.outdated]
+    return found
+
+
+def _folders(project: Path) -> Iterator[tuple[Path, list[str]]]:
+    count = 0
+    for parent, folders, names in os.walk(project):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SKIPPED)
+        if MANIFEST in names and "evidence" in folders:
+            folders.clear()
+        if (count := count + len(names)) > MAX_FILES:
+            raise InputError(f"{project}: holds more than {MAX_FILES:,} files. Name the folder of the test results.")
+        yield Path(parent), sorted(name for name in names if _is_plain_file(Path(parent, name)))
+
+
+def _is_plain_file(path: Path) -> bool:
+    return not path.is_symlink() and path.is_file()
+
+
+def _reports(folder: Path, files: list[str]) -> Iterator[str]:
+    for name in files:
+        if name.startswith("report") and name.endswith(".zip"):
+            yield name
+        elif name.endswith(_REPORT_SUFFIXES) and os.access(folder / name, os.R_OK):
+            yield from [name] if report_format(Source.on_disk(folder / name)) else ()
+
+
+def _is_page(report: Path, project: Path) -> bool:
+    """An HTML report is a whole folder."""
+    return report.name == "index.html" and report.parent != project
+
+
+def _is_outdated(path: Path, last_runs: list[Path]) -> bool:
+    """A run empties its results folder, but leaves the reports of a reporter that it did not use."""
+    written = path / "index.html" if path.is_dir() else path
+    beside = [run for run in last_runs if path.is_relative_to(run.parent.parent) and path != run.parent]
+    return written.is_file() and any(
+        written.stat().st_mtime < run.stat().st_mtime - _SAME_RUN_SECONDS for run in beside
+    )

@@ -1,0 +1,74 @@
+"""A diagnosis as plain lines, for a coding agent."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from crosscause.analysis.result import ChainLink
+from crosscause.triage import wording
+from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
+
+_MOST_IN_FULL = 12
+_MOST_ERROR_LINES = 14
+_LINES_BEFORE = 5
+
+
+def as_plain_text(run: DiagnosedRun, numbers: Mapping[int, int]) -> str:
+    """`numbers` has the number by which the agent names each test, under the test's `id`."""
+    lines = [] if run.is_single else [". ".join(filter(None, [wording.headline(run), wording.other_tests(run)])) + "."]
+    for place, group in enumerate(run.groups):
+        facts = [wording.KINDS[group.kind], group.analysis.verdict, wording.sureness(group.analysis)]
+        lines += ["", f"## {', '.join(filter(None, facts))}"]
+        lines += [f"test={numbers[id(test)]}: {wording.test_name(test)}" for test in group.tests]
+        if group.kind == "unknown" and not run.is_single:
+            lines.append(wording.UNKNOWN_OUTCOME)
+        elif place < _MOST_IN_FULL:
+            lines += _diagnosis(group, numbers[id(group.tests[0])])
+        else:
+            lines += [group.analysis.summary, "For the rest, call diagnose with this test's title."]
+    if notes := wording.warnings(run):
+        lines += ["", *_section("Notes on the files", notes[:8])]
+    return "\n".join(lines).strip()
+
+
+def _diagnosis(group: Group, number: int) -> Iterator[str]:
+    test, analysis = group.tests[0], group.analysis
+    yield f"Cause: {analysis.summary}"
+    if links := wording.chain(analysis):
+        yield f"Chain (ids are those of test={number}):"
+        yield from (f"  {place}. {_link(link)}" for place, link in enumerate(links, 1))
+    for cause in analysis.causes[1:]:
+        yield from _section(f"Further cause, {wording.triple(cause)}", map(_link, cause.chain))
+    yield from _section("What differed on the retry", map(_link, wording.differences(test)))
+    yield from _section("The page", wording.page(analysis))
+    yield from _runners_words(test)
+    yield from _section("In the source", (f"{wording.place(b)} {b.function}: {b.reason}" for b in analysis.blocks))
+    others = (
+        ChainLink(text=f"{o.explanation} {wording.against(o)}".strip(), evidence_ids=o.evidence_ids[:3])
+        for o in analysis.alternatives
+    )
+    yield from _section(wording.others_heading(analysis), map(_link, others))
+    yield from _section("Missing evidence", wording.to_collect(analysis))
+    if analysis.next_step:
+        yield f"Next step: {analysis.next_step}"
+
+
+def _runners_words(test: DiagnosedTest) -> Iterator[str]:
+    """An agent has not seen the runner's output, as a person has."""
+    journey = test.subject and test.subject.case.evidence.journey
+    if not journey or test.kind == "passed":
+        return
+    error = [line[:300] for line in (journey.error or "").splitlines() if line.strip()]
+    yield from _section("The runner's error", error[:_MOST_ERROR_LINES], "")
+    call, code = test.analysis.test, (journey.source or "").splitlines()
+    failed = next((number for number, line in enumerate(code) if line.startswith(">")), 0)
+    place = f" at {call.file}:{call.line}" if call and call.file and call.line else ""
+    yield from _section(f"The test's code{place}", code[max(0, failed - _LINES_BEFORE) : failed + 2], "")
+
+
+def _link(link: ChainLink) -> str:
+    return link.text + (f" [{', '.join(link.evidence_ids)}]" if link.evidence_ids else "")
+
+
+def _section(heading: str, items: Iterable[str], marker: str = "- ") -> Iterator[str]:
+    if listed := list(items):
+        yield f"{heading}:"
+        yield from (f"  {marker}{item}" for item in listed)

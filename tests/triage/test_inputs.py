@@ -1,0 +1,84 @@
+import json
+import shutil
+
+import pytest
+
+from crosscause.errors import InputError
+from tests.support.exports import call, context, lines, zipped
+
+
+def by_title(run):
+    return {test.title.rpartition(" \u203a ")[2]: test for test in run.tests}
+
+
+def test_a_report_alone_explains_tests_that_have_no_trace(library, diagnosed, tmp_path):
+    shutil.copy(library / "shards/1/results.json", tmp_path)
+    tests = by_title(diagnosed(tmp_path))
+    assert {title: test.kind for title, test in tests.items()} == {
+        "finds the opening hours": "test",
+        "opens the desk": "setup",
+        "borrows a book": "unexplained",
+        "shows what is new": "flaky",
+    }
+    assert (tests["borrows a book"].line, tests["borrows a book"].analysis.test.line) == (4, 6)
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("has", "healthy"), ("had", "test_fault")])
+def test_one_trace_of_a_test_that_is_marked_to_fail(library, diagnosed, name, verdict):
+    run = diagnosed(library / f"shards/2/test-results/visiting-{name}-a-known-bug-desktop/trace.zip")
+    assert (run.analysis.verdict, "test.fail()" in run.analysis.summary) == (verdict, True)
+
+
+def test_a_password_in_a_reports_error_is_masked(diagnosed, tmp_path):
+    error = (
+        "locator.fill: Timeout 500ms exceeded.\nCall log:\n  - waiting for getByLabel('Password')\n"
+        "  - fill(\"plum-Tree-88\")\n\n> 4 |   await page.getByLabel('Password').fill('plum-Tree-88');"
+    )
+    spec = {"title": "signs in", "tests": [{"results": [{"status": "failed", "errors": [{"message": error}]}]}]}
+    (tmp_path / "r.json").write_text(json.dumps({"config": {"forbidOnly": 0}, "suites": [{"specs": [spec]}]}))
+    [test] = diagnosed(tmp_path).tests
+    stored = test.subject.case.evidence.files["journey.json"].read_text()
+    assert "getByLabel('Password')" in stored
+    assert "plum-Tree-88" not in stored
+
+
+def test_a_red_pytest_test_is_never_dropped_or_called_healthy(diagnosed, tmp_path):
+    passing_steps = lines(context(), *call("call@1", 1100, "expect"))
+    for name in ("red", "green"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "trace.zip").write_bytes(zipped({"trace.trace": passing_steps}))
+    assert diagnosed(tmp_path).counts["unknown"] == 2
+    (tmp_path / "red/test-failed-1.png").write_bytes(b"")
+    for given in (tmp_path, tmp_path / "red/trace.zip"):
+        [test] = diagnosed(given).tests
+        assert (test.title, test.analysis.verdict) == ("red", "insufficient_evidence")
+
+
+def test_a_damaged_trace_is_one_failure_among_the_others(library, diagnosed, tmp_path):
+    for folder in ("lending-borrows-a-book-desktop", "visiting-finds-the-opening-hours-desktop"):
+        shutil.copytree(library / "shards/1/test-results" / folder, tmp_path / folder)
+    trace = tmp_path / folder / "trace.zip"
+    trace.write_bytes(trace.read_bytes()[:500])
+    run = diagnosed(tmp_path)
+    assert {title: test.kind for title, test in by_title(run).items()} == {
+        "borrows a book": "app",
+        "finds the opening hours": "test",
+    }
+    assert any("damaged" in warning for file in run.files for warning in file.warnings)
+    with pytest.raises(InputError, match="damaged"):
+        diagnosed(trace)
+
+
+def test_a_test_is_compared_with_its_namesake_among_healthy_results(library, diagnosed):
+    results = library / "shards/1/test-results"
+    [test] = diagnosed(
+        results / "lending-news-shows-what-is-new-desktop", healthy=[library / "shards/1/blob-report"]
+    ).tests
+    assert test.subject.healthy.journey.name == test.title
+    assert test.subject.healthy.journey.status == "passed"
+
+
+def test_the_reproduction_of_a_dropped_pytest_test(shared_data, diagnosed):
+    folder = shared_data / "faults/red-pytest-called-healthy"
+    assert diagnosed(folder / "mixed").counts["failed"] == 2
+    assert "/api/orders" in diagnosed(folder / "test-results").analysis.causes[0].where
