@@ -8,10 +8,11 @@ from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter
 
 from crosscause.agents.messages import Reply
 from crosscause.cases.attempt import Usage
+from crosscause.files.json_lines import parse_lines
 from crosscause.redaction.keys import without_keys
 
 
@@ -65,13 +66,7 @@ _EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="e
 
 def parse_events(lines: Iterable[str | bytes]) -> list[Event]:
     """A line that a crash cut short is left out; what it held is then done again."""
-    events = []
-    for line in lines:
-        try:
-            events.append(_EVENT.validate_json(line))
-        except ValidationError:
-            continue
-    return events
+    return list(parse_lines(lines, _EVENT.validate_json))
 
 
 def usage_of(events: Iterable[Event]) -> Usage:

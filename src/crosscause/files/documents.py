@@ -6,7 +6,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
 from crosscause.errors import InputError
@@ -20,48 +19,6 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 _ESCAPED_SURROGATE = re.compile(r"\\(?:u|U0000)[dD][89a-fA-F]")
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML as people mean it: `on`, `no`, dates, `12:30` and `01234` stay text, and a repeated key is an error."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen: set[str] = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(
-                        problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark
-                    )
-                seen.add(key.value)
-        return node
-
-    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
-        try:
-            return super().construct_object(node, deep)
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            problem = f"the value is no {node.tag.rpartition(':')[2]}"  # As in `!!bool maybe`.
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
-
-
-_OCTAL_OR_BASE_60 = r"[-+]?0[0-9_]+$|.*:"
-_Loader.yaml_implicit_resolvers = {
-    first: [
-        (tag, re.compile(f"(?!{_OCTAL_OR_BASE_60}){pattern.pattern}", pattern.flags))
-        for tag, pattern in resolvers
-        if not tag.endswith((":bool", ":timestamp", ":value"))
-    ]
-    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-}
-_Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"^(?:true|false)$", re.I), list("tTfF"))
-
-# These would give bytes, sets and tuples, which no format holds and the limits would not see into.
-_Loader.yaml_constructors = {
-    tag: construct
-    for tag, construct in yaml.SafeLoader.yaml_constructors.items()
-    if not (tag or "").endswith((":binary", ":omap", ":pairs", ":set", ":timestamp"))
-}
-
-
 def read_document(path: Path) -> Any:
     """Parse a JSON file, or a YAML file if its name does not end in `.json`."""
 
@@ -71,17 +28,19 @@ def read_document(path: Path) -> Any:
             raise InputError(f"{path}: the key {repeated!r} is repeated. Keep one of them.")
         return mapping
 
-    text, is_json = read_text(path), path.suffix.lower() == ".json"
+    text = read_text(path)
     try:
-        document = json.loads(text, object_pairs_hook=without_repeats) if is_json else yaml.load(text, _Loader)
+        if path.suffix.lower() == ".json":
+            document = json.loads(text, object_pairs_hook=without_repeats)
+        else:
+            from crosscause.files.yaml_text import parse_yaml  # Most commands start without it.
+
+            document = parse_yaml(text, path)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Mend the file or restore it from a copy."
         ) from error
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML ({error.problem}). Mend that line.") from error
-    except (yaml.YAMLError, ValueError, OverflowError) as error:
+    except (ValueError, OverflowError) as error:
         raise InputError(f"{path}: not readable ({str(error).splitlines()[0]}). Save it as plain text.") from error
     except RecursionError as error:
         raise _too_deep(path) from error

@@ -14,7 +14,7 @@ from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 _MOST_SERVICES = 500
 
 
-class ComponentsFile(Strict):
+class ComponentsFile(Strict, defer_build=True):
     format_version: int = 1
     components: list[Component]
 

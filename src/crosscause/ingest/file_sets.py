@@ -6,7 +6,6 @@ from pathlib import Path
 
 from crosscause.cases.recording import Recording
 from crosscause.errors import InputError
-from crosscause.ingest.detect import read_file
 from crosscause.ingest.formats.playwright.trace import read_trace
 from crosscause.ingest.local_time import LocalTimes
 from crosscause.ingest.options import ImportOptions
@@ -45,6 +44,8 @@ def read_files(
                     found.report.format = "playwright"
                     read_trace(found.trace, reading)
                 elif not found.report.problem:
+                    from crosscause.ingest.detect import read_file  # A trace alone needs no other reader.
+
                     read_file(reading)
             for password in reading.typed_passwords:
                 redactor.add_typed(password)
