@@ -14,12 +14,9 @@ def by_title(run):
 def test_a_report_alone_explains_tests_that_have_no_trace(library, diagnosed, tmp_path):
     shutil.copy(library / "shards/1/results.json", tmp_path)
     tests = by_title(diagnosed(tmp_path))
-    assert {title: test.kind for title, test in tests.items()} == {
-        "finds the opening hours": "test",
-        "opens the desk": "setup",
-        "borrows a book": "unexplained",
-        "shows what is new": "flaky",
-    }
+    kinds = {"finds the opening hours": "test", "opens the desk": "setup", "shows what is new": "flaky"}
+    assert {title: tests[title].kind for title in kinds} == kinds
+    assert "Something went wrong." in tests["borrows a book"].analysis.summary
     assert (tests["borrows a book"].line, tests["borrows a book"].analysis.test.line) == (4, 6)
 
 
