@@ -85,6 +85,12 @@ def test_origins_routes_and_join_keys_survive_whatever_holds_them(host, route, n
     assert (log.message, log.trace_id, log.request_id) == (f"POST {route} 500", TRACE, request_id)
 
 
+def test_a_token_of_letters_is_no_route():
+    token = "qzkvmxwpdhrjtbnlgsfy"
+    [request], _ = redacted(Request(method="GET", url=f"http://a/s/{token}", request_headers=[("x-api-key", token)]))
+    assert request.url == "http://a/s/" + "*" * 20
+
+
 def answer(incident, folder):
     case, _ = import_case([incident], folder)
     analysis = analyse(case.evidence, None, case.manifest.components)

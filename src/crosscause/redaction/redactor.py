@@ -28,7 +28,7 @@ _JOIN_HEADERS = re.compile(
     r"(?i)traceparent|traceresponse|server-timing|b3|sentry-trace|x-b3-\w+|[\w-]*(?:request|correlation|trace|parent)-?id"
 )
 _ADDRESS = re.compile(r"(\w+://)(?:[^/@]*@)?([^?#]*)")
-_NOT_A_WORD = re.compile(r"(?<=/)(?!(?:[a-z][a-z_-]{0,23}|v\d)(?![^/]))[^/]+")
+_NOT_A_WORD = re.compile(r"(?<=/)(?!(?:[a-z]{1,15}(?:[_-][a-z]{1,15}){0,3}|v\d)(?![^/]))[^/]+")
 _NAMED_COOKIE = re.compile(r"[Cc]ookies\.(.+)")
 _TYPED = re.compile(r"""(?i)\b(?:fill|type|enter)\b.*?(?:with )?(?:"(?P<double>.+)"|'(?P<single>.+)')""")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
