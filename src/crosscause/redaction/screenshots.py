@@ -60,13 +60,17 @@ def _pages_in(shot: Screenshot, pages: Sequence[DomSnapshot]) -> Sequence[DomSna
 
 def _as_blocks(image: bytes) -> bytes:
     """Keep the page's layout and no text. Few colours, so that digits cannot be worked out from a block's shade."""
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageDraw, ImageOps
 
     try:
         with Image.open(io.BytesIO(image)) as picture:
             small = ImageOps.posterize(picture.convert("RGB").reduce(_BLOCK_PIXELS), 3)
             blocks = small.resize(picture.size, Image.Resampling.NEAREST)
     except (OSError, ValueError, Image.DecompressionBombError):
-        blocks = Image.new("RGB", (_BLOCK_PIXELS, _BLOCK_PIXELS), "grey")
+        blocks = Image.new("RGB", (640, 360), "grey")
+    # Or it could be taken for a blank page.
+    ImageDraw.Draw(blocks).text(
+        (_BLOCK_PIXELS, _BLOCK_PIXELS), COVERED.capitalize(), "black", font_size=20, stroke_width=3, stroke_fill="white"
+    )
     blocks.save(saved := io.BytesIO(), "PNG")
     return saved.getvalue()
