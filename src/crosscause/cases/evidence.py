@@ -2,12 +2,14 @@
 
 import gzip
 from collections.abc import Collection, Mapping
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from crosscause.cases.log_excerpt import log_excerpt
 from crosscause.cases.records import (
     Change,
     ConsoleMessage,
@@ -21,6 +23,7 @@ from crosscause.cases.records import (
     Request,
     Screenshot,
     Span,
+    Step,
     StorageItem,
 )
 from crosscause.cases.tables import RecordT, Table
@@ -73,6 +76,17 @@ class Evidence:
         """The same evidence as if only these sides had been recorded."""
         hidden = {kind.file for kind in KINDS.values() if kind.side not in sides}
         return Evidence({name: path for name, path in self.files.items() if name not in hidden})
+
+    def focused(self) -> "Evidence":
+        """The same evidence, with a large log cut down to what bears on the browser's run. See `log_excerpt`."""
+        timed: list[Request | Step] = [*self.requests, *(self.journey.steps if self.journey else ())]
+        periods = [(record.time_ns, record.duration_ms or 0) for record in timed if record.time_ns]
+        if not periods or not self.has("logs"):
+            return self
+        focused = copy(self)
+        end_ns = max(start + round(milliseconds * 1e6) for start, milliseconds in periods)
+        focused.logs = log_excerpt(self.logs, min(periods)[0], end_ns)
+        return focused
 
     def find(self, evidence_id: str) -> Record | None:
         kind = kind_of(evidence_id)

@@ -7,6 +7,7 @@ from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from uuid import uuid4
 
 import msgspec
 from msgspec import inspect
@@ -28,6 +29,7 @@ _SCALARS: dict[type[inspect.Type], str] = {
     inspect.FloatType: "DOUBLE",
     inspect.BoolType: "BOOLEAN",
 }
+_MOST_REMEMBERED = 16
 _local = threading.local()
 
 
@@ -177,8 +179,22 @@ class Table(Generic[RecordT]):
         statement = f"WITH records AS NOT MATERIALIZED ({self._source}) FROM ({sql})"
         return _reader().execute(statement, list(parameters)).fetchall()
 
-    @cached_property
+    def remember(self, sql: str, **others: "Table[RecordT]") -> "Table[RecordT]":
+        """A SELECT's result as a table in memory. In `sql` this table is `records`, and `others` have their names."""
+        return _Remembered(self, sql, others)
+
+    @property
     def _source(self) -> str:
+        return self._file_source
+
+    @cached_property
+    def _identity(self) -> object:
+        """Cases that share a log have hard links to one file."""
+        status = self.path and self.path.stat()
+        return status and (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+
+    @cached_property
+    def _file_source(self) -> str:
         """A field that the record gained after the file was written reads as its default."""
         if self.path is None:
             return f"SELECT 0 AS n, * FROM ({_no_rows(self.record)})"
@@ -219,3 +235,27 @@ class Table(Generic[RecordT]):
     def __iter__(self) -> Iterator[RecordT]:
         for start in range(0, len(self), _BATCH):
             yield from self.select("n > ? AND n <= ?", [start, start + _BATCH])
+
+
+class _Remembered(Table[RecordT]):
+    """Each thread has its own database, which keeps the results that were used last and makes others again."""
+
+    def __init__(self, table: Table[RecordT], sql: str, others: dict[str, Table[RecordT]]) -> None:
+        super().__init__(table.record, table.path)
+        self._inputs, self._sql = {"records": table, **others}, sql
+        self._identity = (sql, *(table._identity for table in self._inputs.values()))
+
+    @property
+    def _source(self) -> str:
+        names: dict[object, str] = vars(_local).setdefault("remembered", {})
+        if not (name := names.pop(self._identity, None)):
+            name = f"remembered_{uuid4().hex}"
+            inputs = ", ".join(f"{key} AS NOT MATERIALIZED ({table._source})" for key, table in self._inputs.items())
+            _reader().execute(f"CREATE TEMP TABLE {name} AS WITH {inputs} FROM ({self._sql})")
+            if len(names) >= _MOST_REMEMBERED:
+                _reader().execute(f"DROP TABLE {names.pop(next(iter(names)))}")
+        names[self._identity] = name
+        return f"FROM {name}"
+
+    def __iter__(self) -> Iterator[RecordT]:
+        return iter(self.select())

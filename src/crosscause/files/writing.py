@@ -83,7 +83,8 @@ def portable_path(path: Path, folder: Path) -> str:
 
 def cache_folder(name: str) -> Path:
     """A folder for things that can be made again, under `CROSSCAUSE_CACHE` or the user's cache."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "crosscause"
-    folder = Path(os.environ.get("CROSSCAUSE_CACHE") or default) / name
+    from platformdirs import user_cache_path
+
+    folder = Path(os.environ.get("CROSSCAUSE_CACHE") or user_cache_path("crosscause", appauthor=False)) / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
