@@ -76,8 +76,12 @@ class ScoredAttempt:
 def _activity(events: Sequence[Event]) -> Activity:
     replies = [event.reply for event in events if isinstance(event, ReplyEvent)]
     limits = (event.text for event in events if isinstance(event, NoteEvent) and event.kind == "limit")
+    calls = [event for event in events if isinstance(event, ToolEvent)]
     return Activity(
-        steps=[(event.tool, event.arguments) for event in events if isinstance(event, ToolEvent)],
+        steps=[(call.tool, call.arguments) for call in calls],
+        services=[
+            str(call.arguments["service"]) for call in calls if call.arguments.get("service") and not call.is_error
+        ],
         ran_out=any(map(_RAN_OUT.search, limits)) and (not replies or bool(replies[-1].calls)),
     )
 

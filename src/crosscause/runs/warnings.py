@@ -68,6 +68,9 @@ def warnings_about(runs: Sequence[Problems], resume: Callable[[Run], str] = how_
         for text in _cautions(each.run):
             cautions.setdefault(text, []).append(each)
     found = [*_losses(runs, resume), *((affected, text) for text, affected in cautions.items())]
+    if any(each.run.settings.model and each.run.settings.repeats < FEWEST_MODEL_REPEATS for each in runs):
+        advice = f"Use --repeats {FEWEST_MODEL_REPEATS} or more before you compare scores."
+        found.append((runs, f"Models vary from run to run. {advice}"))
     return [named(affected) + text for affected, text in found]
 
 
@@ -96,8 +99,6 @@ def _losses(runs: Sequence[Problems], resume: Callable[[Run], str]) -> Iterator[
 
 def _cautions(run: Run) -> Iterator[str]:
     settings = run.settings
-    if settings.model and settings.repeats < FEWEST_MODEL_REPEATS:
-        yield f"Models vary from run to run. Use --repeats {FEWEST_MODEL_REPEATS} or more before you compare scores."
     if settings.resumed_with:
         yield f"Crosscause {' and '.join(settings.releases)} worked on this run. Their prompts and tools may differ."
     if settings.earlier_agent_versions:

@@ -29,6 +29,8 @@ class Activity:
     """What an attempt's journal adds to its result."""
 
     steps: Sequence[Step] = ()
+    services: Sequence[str] = ()
+    """Those that it asked a tool about, in order."""
     ran_out: bool = False
     """It was still calling tools when it reached a limit."""
 
@@ -47,24 +49,21 @@ def failure_mode(
         return "abstained"
     if scores.get("evidence_seen") == 1:
         return "misattributed"
-    if _has_tunnel_vision(attempt.diagnosis, label, components, activity.steps):
+    if _has_tunnel_vision(attempt.diagnosis, label, components, activity):
         return "tunnel_vision"
     return "evidence_not_fetched" if "evidence_seen" in scores else "other"
 
 
-def _has_tunnel_vision(
-    diagnosis: Diagnosis, label: Label, components: Sequence[Component], steps: Sequence[Step]
-) -> bool:
+def _has_tunnel_vision(diagnosis: Diagnosis, label: Label, components: Sequence[Component], activity: Activity) -> bool:
     """The first two files or services that it looked into were both innocent, and it blamed nothing else."""
     if not label.causes:
         gold = [LineRange.of(block) for blocks in label.block_sets for block in blocks]
-        return bool(gold) and search_of(steps, list(map(LineRange.of, diagnosis.blocks)), gold).tunnel_vision
+        return bool(gold) and search_of(activity.steps, list(map(LineRange.of, diagnosis.blocks)), gold).tunnel_vision
 
     def known_as(name: str) -> str:
         return canonical(resolve_component(name, components))
 
-    asked = (arguments.get("service") for _, arguments in steps)
-    looked_into = dict.fromkeys(known_as(name) for name in asked if name and isinstance(name, str))
+    looked_into = dict.fromkeys(map(known_as, activity.services))
     first = set(list(looked_into)[:_FIRST_COMPONENTS])
     blamed = {known_as(cause.component) for cause in diagnosis.causes}
     guilty = {known_as(form.component) for fault in label.causes for form in fault.accepted}

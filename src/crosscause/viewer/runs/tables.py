@@ -47,7 +47,7 @@ def _figure(cell: Cell | None, metric: str) -> list[str]:
 
 def scores_table(table: ResultsTable, metric: str) -> TextTable:
     toolsets = dict.fromkeys((cell.column, cell.toolset or "none") for cell in table.runs)
-    named = ", ".join(toolset if toolset == column else f"{toolset} for {column}" for column, toolset in toolsets)
+    named = ", ".join(f"{column} = {toolset}" for column, toolset in toolsets)
     repeats = " or ".join(map(str, sorted({cell.repeats for cell in table.runs})))
     caption = (
         f"{metric}{'' if metric in COUNTS else ' in %'} with its 95% interval, on {table.citation}. "

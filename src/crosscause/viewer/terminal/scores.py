@@ -2,8 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
@@ -150,15 +151,23 @@ def _print_scores(text: TextTable) -> None:
 
 
 def _print_failures(text: TextTable) -> None:
-    """Each model heads its agents' rows, and headings take two lines, so that the table fits 80 columns."""
+    """Each model's name has a line to itself above its agents, and headings take two lines, to fit 80 columns."""
+    headings = [heading.lower().replace("misat", "misat- ").rpartition(" ")[::2] for heading in text.headings[2:]]
+    above, below = (["", *line] for line in zip(*headings, strict=True))
+    rows = [[printable(f"  {' '.join(agent)}"), *(n for (n,) in numbers)] for _, agent, *numbers in text.rows]
+    widths = [max(map(cell_len, column)) for column in zip(above, below, *rows, strict=True)]
+
+    def show(cells: Sequence[str], style: str | None = None) -> None:
+        numbers = (
+            (cell.rjust(width + 2), "dim" * (cell == "0")) for cell, width in zip(cells[1:], widths[1:], strict=True)
+        )
+        out.print(Text.assemble(set_cell_size(cells[0], widths[0]), *numbers), style=style, soft_wrap=True)
+
     out.print(text.caption, style="bold")
-    headings = [heading.lower().replace("misat", "misat- ") for heading in text.headings]
-    table = plain_table("", numbers=[heading.replace(" ", "\n") for heading in headings[2:]])
-    table.padding, table.columns[0].overflow = (0, 0, 0, 1), "fold"
-    last_model = None
-    for (model,), agent, *numbers in text.rows:
-        if model != last_model:
-            table.add_row(printable(last_model := model), style="bold")
-        table.add_row(printable(f"  {' '.join(agent)}"), *(Text(n, "dim" if n == "0" else "") for (n,) in numbers))
-    out.print(table)
+    show(above, "bold")
+    show(below, "bold")
+    for place, row in enumerate(rows):
+        if place == 0 or text.rows[place][0] != text.rows[place - 1][0]:
+            out.print(printable(text.rows[place][0][0]), style="bold", soft_wrap=True)
+        show(row)
     out.print()

@@ -95,7 +95,7 @@ export async function compareScreen([baseline, run]) {
   ];
   const content =
     baseline === run ? empty("Choose two runs.") : await load(["compare", baseline, run]).then(draw, problem);
-  return { title: "Compare", element: h(".sheet.comparison", title, content) };
+  return { title: "Compare", element: h(".sheet", title, content) };
 }
 
 export async function sideBySideScreen([baseline, run, caseId]) {
@@ -121,7 +121,7 @@ export async function sideBySideScreen([baseline, run, caseId]) {
   );
   const column = (attempt, side) => (attempt.error ? h(".", problem(attempt.error)) : attemptColumn(attempt, side));
   const element = h(
-    ".sheet.comparison",
+    ".sheet",
     title,
     known?.label && h("section.card.stack", h("h2", "Label"), h("p.dim.clamped", known.alert), labelFacts(known.label)),
     h(".side-by-side", column(attempts[0], "Baseline"), column(attempts[1], "Run")),

@@ -1,7 +1,7 @@
 // Runs in order of their headline score. Those that tie share a place, a bracket and a band.
 
 import { h, percentOf } from "viewer/dom.js";
-import { count, dollars, NOTHING, percent, plural, spaced } from "viewer/format.js";
+import { count, dollars, NOTHING, percent, plural } from "viewer/format.js";
 import { href } from "viewer/route.js";
 import {
   exportedEstimate,
@@ -17,6 +17,7 @@ import {
   tableCard,
   toAttempts,
 } from "viewer/runs/common.js";
+import { FAILURE_MODES } from "viewer/runs/sweep.js";
 import { badge } from "viewer/widgets.js";
 
 const place = ({ standing }) => (standing.rank === null ? NOTHING : `${standing.tied ? "=" : ""}${standing.rank}`);
@@ -50,8 +51,13 @@ function scale(run, runs) {
 }
 
 function unanswered(run) {
-  const results = Object.entries(run.results).filter(([result]) => !["correct", "wrong", "unscored"].includes(result));
-  return results.map(([result, n]) => h(".small", toAttempts(run, { result }, `${count(n)} ${spaced(result)}`)));
+  const link = (filters, attempts, text) =>
+    attempts > 0 && h(".small", toAttempts(run, filters, `${count(attempts)} ${text}`));
+  const modes = ["runaway_exploration", "no_submission", "abstained"];
+  return [
+    modes.map((failure) => link({ failure }, run.failure_modes[failure], FAILURE_MODES[failure][0].toLowerCase())),
+    link({ result: "infrastructure_error" }, run.outcomes.infrastructure_error, "infrastructure error"),
+  ];
 }
 
 /** Opens on the newest run, against the one before it. */
