@@ -43,6 +43,7 @@ def evaluate(
     out: str | Path | None = None,
     tags: Sequence[str] | str = (),
     allow_changed_agent: bool = False,
+    unbilled: Sequence[str] | str = (),
 ) -> Summary:
     """Run an agent, given by name or as a function, and score it. The same `out` resumes."""
     if any(number is not None and number <= 0 for number in (repeats, concurrency, max_turns, max_seconds, limit)):
@@ -72,6 +73,7 @@ def evaluate(
         out=None if out is None else Path(out),
         tags=[tags] if isinstance(tags, str) else tags,
         allow_changed_agent=allow_changed_agent,
+        unbilled=[unbilled] if isinstance(unbilled, str) else unbilled,
     )
     return running.evaluate(asked)
 

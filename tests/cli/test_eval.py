@@ -198,7 +198,7 @@ def test_the_flags_have_the_librarys_defaults():
     """The command spells them out, since importing them would slow down --help."""
     flags = {name: parameter.default for name, parameter in inspect.signature(eval_command).parameters.items()}
     library = vars(Evaluation()) | {name: field.default for name, field in ModelSettings.model_fields.items()}
-    names = ("suite", "repeats", "concurrency", "max_seconds", "max_output_tokens", "retries")
+    names = ("suite", "repeats", "concurrency", "max_seconds", "retries")
     assert [flags[name] for name in names] == [library[name] for name in names]
 
 

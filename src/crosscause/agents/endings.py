@@ -2,6 +2,9 @@
 
 from crosscause.errors import InputError
 
+CUT_OFF = "The model's reply was cut off at --max-output-tokens."
+REFUSED = "The model refused to answer."
+
 
 class LimitReached(Exception):
     """The agent used up its turns, time, tokens, money or context. That counts against it."""

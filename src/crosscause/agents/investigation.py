@@ -1,9 +1,10 @@
 """The one object that an agent is handed. All of it is public, and built-in agents get no more."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from crosscause.agents.messages import Answer, Call, Message, Prompt, Question, Reply
+from crosscause.agents.providers import ModelSettings, model_url
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.diagnosis import Diagnosis
 from crosscause.cases.taxonomy import Component
@@ -13,8 +14,11 @@ from crosscause.tools.tool import ToolResult, ToolSpec
 class Investigation:
     """One attempt at one case, as its agent sees it. Crosscause makes it."""
 
-    def __init__(self, supervisor: Supervisor) -> None:
-        self._supervisor = supervisor
+    def __init__(
+        self, supervisor: Supervisor, model: ModelSettings | None = None, open_gateway: Callable[[], str] | None = None
+    ) -> None:
+        self._supervisor, self._model, self._open_gateway = supervisor, model, open_gateway
+        self.model_name: str | None = model.model if model else None
         self.task: str = supervisor.task
         self.alert: str = supervisor.alert
         self.components: list[Component] = list(supervisor.components)
@@ -25,6 +29,11 @@ class Investigation:
     def diagnosis(self) -> Diagnosis | None:
         """What was submitted, once it has been accepted."""
         return self._supervisor.diagnosis
+
+    @property
+    def model_url(self) -> str | None:
+        """The base URL for an SDK of your own, with any key. It reaches the run's model, for this attempt only."""
+        return model_url(self._open_gateway(), self._model.provider) if self._model and self._open_gateway else None
 
     @property
     def turns_left(self) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from crosscause.cases.attempt import Usage
 from crosscause.tools.tool import Image, ToolResult, ToolSpec
@@ -34,6 +34,8 @@ class Reply:
     seconds: float
     provider_state: dict[str, Any] | None = None
     """Signed reasoning and the like, which some providers need back on the next turn."""
+    stop: Literal["length", "refusal"] | None = None
+    """Why the model stopped early, if it did."""
 
 
 @dataclass(frozen=True)

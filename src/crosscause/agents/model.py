@@ -2,26 +2,28 @@
 
 import logging
 import os
+import re
 import time
 import warnings
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
 os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
 
+import httpx2
 from pydantic import TypeAdapter, ValidationError
 from pydantic_ai import exceptions, models, settings
 from pydantic_ai import messages as wire
 from pydantic_ai.direct import model_request
 from pydantic_ai.tools import ToolDefinition
 
-from crosscause.agents.endings import InfrastructureError, LimitReached
+from crosscause.agents.endings import InfrastructureError, LimitReached, ModelRefused
 from crosscause.agents.messages import Answer, Call, Prompt, Question, Reply
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings
-from crosscause.agents.retries import REQUEST_SECONDS, RequestFailed, Retries, refusal
+from crosscause.agents.retries import FAILED_FINISHES, REQUEST_SECONDS, RequestFailed, Retries, refusal
 from crosscause.cases.attempt import Usage
 from crosscause.files import encodable
 from crosscause.tools.tool import Image, ToolError
@@ -32,6 +34,13 @@ _THE_AGENTS_OWN = (
     exceptions.ContentFilterError,
     exceptions.OutputTokenLimitExceeded,
 )
+_STOPS: dict[str | None, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}
+_TOO_MUCH_OUTPUT = re.compile(
+    r"max_?(completion_?|output_?)?tokens\W.{0,60}(too large|>|exceed|at most|less than|range)"
+    r"|in the (completion|output)",
+    re.IGNORECASE,
+)
+_LEAST_OUTPUT_TOKENS = 2000
 _PARTS = TypeAdapter(list[wire.ModelResponsePart])
 
 
@@ -41,7 +50,14 @@ class Model:
     def __init__(self, model_settings: ModelSettings) -> None:
         self.settings = model_settings
         self.prices = Prices(model_settings)
-        self._client = _connect(model_settings)
+        self._http: httpx2.AsyncClient | None = None
+        self._dropped_temperature: ModelRefused | None = None
+        if model_settings.temperature is not None:
+            warnings.filterwarnings("ignore", "Sampling parameters")  # `_require_temperature` says it instead.
+            self._http = httpx2.AsyncClient(
+                timeout=REQUEST_SECONDS, event_hooks={"request": [self._require_temperature]}
+            )
+        self._client = _connect(model_settings, self._http)
         _say_once_if_deprecated(model_settings.name, self._client)
         self._retries = Retries(model_settings)
         self._options = settings.ModelSettings(max_tokens=model_settings.max_output_tokens, timeout=REQUEST_SECONDS)
@@ -49,6 +65,8 @@ class Model:
             self._options["temperature"] = model_settings.temperature
         if model_settings.provider == "anthropic":
             self._options["cache"] = True
+            if model_settings.temperature is not None:  # Later versions of the API take none, for any model.
+                self._options["extra_headers"] = {"anthropic-version": "2023-06-01"}
         if model_settings.provider == "google":
             self._options["max_retries"] = 0
 
@@ -58,6 +76,14 @@ class Model:
 
     async def __aexit__(self, *_: object) -> None:
         await self._client.__aexit__(None, None, None)
+        if self._http:
+            await self._http.aclose()
+
+    async def _require_temperature(self, request: httpx2.Request) -> None:
+        """The library leaves it out for models that take none, and the run would then record what was not used."""
+        if not re.search(rb'(?<!\\)"temperature": ?\d', request.content):
+            self._dropped_temperature = ModelRefused(f"{self.settings.name} takes no temperature. Leave it out.")
+            raise self._dropped_temperature
 
     def most_usage(self, question: Question) -> Usage:
         return self.prices.most_usage(question)
@@ -69,16 +95,22 @@ class Model:
         ]
         history, parameters = _history(question), models.ModelRequestParameters(function_tools=tools)
 
+        options = self._options.copy()
+
         async def request() -> Reply:
             started = time.monotonic()
             try:
                 response = await model_request(
-                    self._client, history, model_settings=self._options, model_request_parameters=parameters
+                    self._client, history, model_settings=options, model_request_parameters=parameters
                 )
             except Exception as error:  # Each SDK has errors of its own for a reply that it cannot read.
-                raise self._failure(error) from None
-            if not (response.parts or response.finish_reason or response.usage.input_tokens):
-                raise RequestFailed("The reply holds nothing, not even a token count.")
+                failed = self._failure(error)
+                if not (_asked_for_too_much(error) and options["max_tokens"] >= 2 * _LEAST_OUTPUT_TOKENS):
+                    raise failed from None
+                options["max_tokens"] //= 2
+                await on_failure(f"{failed.problem} Asking for at most {options['max_tokens']:,} tokens instead.")
+                return await request()
+            _refuse_failed(response)
             return self._reply_from(response, time.monotonic() - started)
 
         return await self._retries.until_reply(request, on_failure)
@@ -87,7 +119,8 @@ class Model:
         failed = RequestFailed(
             f"{type(error).__name__.removeprefix('_HTTP')}: {error}",
             asked_wait=getattr(error, "retry_after", None) or 0,
-            final=refusal(
+            final=self._dropped_temperature
+            or refusal(
                 self.settings,
                 getattr(error, "status_code", None),
                 bad_key=isinstance(error, exceptions.ModelAuthenticationError),
@@ -120,7 +153,22 @@ class Model:
             state = {"provider": response.provider_name, "model": response.model_name, "parts": parts}
         # A server that counts no tokens has told us nothing about the cost.
         priced = self.prices.priced(usage) if usage.tokens else usage
-        return Reply(encodable(response.text or ""), calls, priced, round(seconds, 3), state)
+        text = response.text or str((response.provider_details or {}).get("refusal") or "")
+        return Reply(encodable(text), calls, priced, round(seconds, 3), state, _STOPS.get(response.finish_reason))
+
+
+def _asked_for_too_much(error: Exception) -> bool:
+    """Whether the model, or what is left of its context window, allows no reply as long as we asked for."""
+    return getattr(error, "status_code", None) == 400 and bool(_TOO_MUCH_OUTPUT.search(str(error)))
+
+
+def _refuse_failed(response: wire.ModelResponse) -> None:
+    """The library returns these as replies, although the server failed."""
+    given = (response.provider_details or {}).get("finish_reason")
+    if response.finish_reason == "error" or given in FAILED_FINISHES:
+        raise RequestFailed(f"The reply ended with the reason {given or 'error'}.")
+    if not (response.text or response.tool_calls or response.thinking or given or response.finish_reason in _STOPS):
+        raise RequestFailed("The reply holds nothing, and gives no reason for ending.")
 
 
 def _say_once_if_deprecated(name: str, client: models.Model) -> None:
@@ -136,25 +184,25 @@ def _as_written(call: wire.ToolCallPart) -> str:
     return encodable(call.args if isinstance(call.args, str) else call.args_as_json_str())
 
 
-def _connect(model_settings: ModelSettings) -> models.Model:
+def _connect(model_settings: ModelSettings, http: httpx2.AsyncClient | None) -> models.Model:
     provider, name = model_settings.provider, model_settings.model
     key, address = model_settings.key(), model_settings.address()
     if provider == "google":
         from pydantic_ai.models.google import GoogleModel
         from pydantic_ai.providers.google import GoogleProvider
 
-        return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=address))
+        return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=address, http_client=http))
     if provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        anthropic = AnthropicProvider(api_key=key, base_url=address)
+        anthropic = AnthropicProvider(api_key=key, base_url=address, http_client=http)
         anthropic.client.max_retries = 0
         return AnthropicModel(name, provider=anthropic)
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    openai = OpenAIProvider(api_key=key, base_url=address)
+    openai = OpenAIProvider(api_key=key, base_url=address, http_client=http)
     openai.client.max_retries = 0
     # Other people's servers offer Chat Completions; OpenAI's own keeps reasoning between turns only in Responses.
     if provider == "openai-responses" or address is None:

@@ -36,11 +36,10 @@ class Prices:
         return usage.model_copy(update={"dollars": dollars})
 
     def most_usage(self, question: Question) -> Usage:
-        """What to set aside before asking. Anthropic charges extra for input that is written to its cache."""
-        tokens = question.most_input_tokens()
-        cached = tokens if self._list == "anthropic" else 0
-        output = self._settings.max_output_tokens
-        return self.priced(Usage(input_tokens=tokens, cache_write_tokens=cached, output_tokens=output))
+        """What to set aside before asking. Some models charge extra for input that is written to their cache."""
+        tokens, output = question.most_input_tokens(), self._settings.max_output_tokens
+        either = (Usage(input_tokens=tokens, cache_write_tokens=n, output_tokens=output) for n in (0, tokens))
+        return max(map(self.priced, either), key=lambda usage: usage.dollars or 0)
 
     def _look_up(self, usage: Usage) -> genai_prices.types.PriceCalculation:
         counts = genai_prices.Usage(**usage.model_dump(exclude={"requests", "dollars"}))

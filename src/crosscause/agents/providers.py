@@ -1,6 +1,7 @@
 """Which model to use and how to reach it. Keys come from the environment and are never stored."""
 
 import os
+import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -25,11 +26,33 @@ PROVIDERS = {
 }
 
 
+PLAIN_OUTPUT_TOKENS, REASONING_OUTPUT_TOKENS = 8192, 32_000
+# The providers' newer models all reason, so it is the older ones that are listed.
+_DOES_NOT_REASON = re.compile(r"gpt-(3|4)|chatgpt|-chat|claude-(2|3-(?!7))|gemini-(1|2\.0)|gemma", re.IGNORECASE)
+_REASONS = re.compile(
+    r"think|reason|\br1\b|qwq|qwen-?[3-9]|gpt-(oss|[5-9])|\bo[1-9]\b|magistral|glm-?(4\.[5-9]|[5-9])|kimi|minimax"
+    r"|deepseek-v(3\.[1-9]|[4-9])|grok-[3-9]|claude-(?![23]-)|gemini-(2\.5|[3-9])",
+    re.IGNORECASE,
+)
+
+
+def default_output_tokens(name: str) -> int:
+    """Thinking counts as output, so a model that reasons needs more room. Its name says whether it does."""
+    provider, _, model = name.partition(":")
+    reasons = _REASONS.search(model) if provider == "compatible" else not _DOES_NOT_REASON.search(model)
+    return REASONING_OUTPUT_TOKENS if reasons else PLAIN_OUTPUT_TOKENS
+
+
+def model_url(gateway: str, provider: str) -> str:
+    """The gateway's model, as the provider's own library expects its address: only OpenAI's wants the version."""
+    return f"{gateway}/model" + ("" if provider in ("anthropic", "google") else "/v1")
+
+
 class ModelSettings(Strict):
     name: str
     """PROVIDER:MODEL"""
     temperature: float | None = None
-    max_output_tokens: int = Field(default=8192, ge=1)
+    max_output_tokens: int = Field(default_factory=lambda given: default_output_tokens(given.get("name", "")), ge=1)
     price: tuple[float, float] | None = None
     """Dollars for a million input and a million output tokens, in place of the bundled price list."""
     base_url: str | None = Field(default=None, exclude=True)

@@ -15,6 +15,8 @@ FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 60
 LONGEST_WAIT_SECONDS = 300
 REQUEST_SECONDS = 600
+FAILED_FINISHES = frozenset({"error", "abort", "aborted", "cancelled", "failed", "insufficient_system_resource"})
+"""Finish reasons with which a server reports its own failure under status 200."""
 
 
 class RequestFailed(Exception):
@@ -59,7 +61,10 @@ def refusal(
         variable = PROVIDERS[settings.provider].key_variables[0]
         return ModelRefused(f"{settings.name} refused the API key (HTTP {status}). Check {variable}.")
     if no_credit or status == 402:
-        return ModelRefused(f"{settings.name}: the account has no quota left. Add credit, then run this again.")
+        return ModelRefused(
+            f"{settings.name}: the account has no quota left, or has reached its spend limit. "
+            "Add credit or raise the limit, then run this again."
+        )
     if not_found or status == 404:
         return ModelRefused(f"{settings.name} was not found (HTTP {status}). Check its name and --base-url.")
     return None

@@ -10,9 +10,10 @@ from pydantic import ValidationError
 
 from crosscause.agents.budget import Limits, Purse
 from crosscause.agents.clock import Clock
-from crosscause.agents.endings import InfrastructureError, LimitReached, RunBudgetSpent
+from crosscause.agents.endings import CUT_OFF, REFUSED, InfrastructureError, LimitReached, RunBudgetSpent
 from crosscause.agents.journal import Journal, NoteEvent, PromptEvent, ReplyEvent, ToolEvent
 from crosscause.agents.messages import Prompt, Question, Reply, Responder
+from crosscause.agents.outgoing import watched_by
 from crosscause.agents.task import SUBMIT, task_for
 from crosscause.cases.attempt import Outcome, Usage
 from crosscause.cases.diagnosis import Diagnosis
@@ -58,7 +59,7 @@ class Supervisor:
         self._journalled: set[str] = set()
         self._one_call_at_a_time = asyncio.Lock()
         self._purchases: set[asyncio.Task[Reply]] = set()
-        self._over = False
+        self._over = self._was_cut_off = False
 
     async def dispatch(self, tool: str, arguments: Mapping[str, Any] | str, call_id: str | None = None) -> ToolResult:
         self._refuse_if_over()
@@ -102,10 +103,7 @@ class Supervisor:
 
     async def put(self, question: Question) -> Reply:
         await asyncio.sleep(0)  # An agent that swallows every refusal and asks again must still meet its time limit.
-        self._refuse_if_over()
-        if self.turns_left <= 0:
-            raise LimitReached(f"The limit of {several(self.limits.turns, 'turn')} was reached.")
-        self.turns_left -= 1
+        self.take_turn()
         fingerprint = question.fingerprint()
         with self._not_the_agents_fault(), self.clock.paused():
             await self._record_prompts(question)
@@ -121,7 +119,27 @@ class Supervisor:
                 reply = await asyncio.shield(purchase)
                 self._purchases.discard(purchase)
             self.clock.charge(reply.seconds)
+        self._end_if_stopped(reply)
         return reply
+
+    def take_turn(self) -> None:
+        self._refuse_if_over()
+        if self.turns_left <= 0:
+            raise LimitReached(f"The limit of {several(self.limits.turns, 'turn')} was reached.")
+        self.turns_left -= 1
+
+    @property
+    def has_budget(self) -> bool:
+        """Whether the attempt or its run has a limit on tokens or dollars."""
+        return self._purse.limited or self._run_purse.limited
+
+    def _end_if_stopped(self, reply: Reply) -> None:
+        """Asking again would buy the same reply. One that was cut off with something in it gets a second chance."""
+        again, self._was_cut_off = self._was_cut_off, reply.stop == "length"
+        if reply.stop == "refusal":
+            raise LimitReached(f"{REFUSED} {reply.text[:300]}".strip())
+        if reply.stop == "length" and (again or not (reply.text.strip() or reply.calls)):
+            raise LimitReached(f"{CUT_OFF} It had {several(reply.usage.output_tokens, 'token')}.")
 
     def can_afford(self, turns: int, question: Question) -> bool:
         return self.turns_left >= turns and not self._purse.shortfall(*[self._most_usage(question)] * turns)
@@ -160,8 +178,7 @@ class Supervisor:
                 return await asyncio.to_thread(self._toolbox.call, tool, arguments)
 
     def _most_usage(self, question: Question) -> Usage:
-        limited = self._purse.limited or self._run_purse.limited
-        return self._model.most_usage(question) if self._model and limited else Usage()
+        return self._model.most_usage(question) if self._model and self.has_budget else Usage()
 
     async def _buy_reply(self, question: Question, fingerprint: str) -> Reply:
         if self._model is None:
@@ -193,7 +210,8 @@ class Supervisor:
     @contextmanager
     def _not_the_agents_fault(self) -> Iterator[None]:
         try:
-            yield
+            with watched_by(None):
+                yield
         except LimitReached:
             raise
         except (InfrastructureError, RunBudgetSpent, InputError, OSError) as error:

@@ -98,7 +98,7 @@ def _run_planned(
                     attempts.append(await stack.enter_async_context(Investigator.open(settings, agent, purse)))
             yield attempts
 
-    return _carry_out(planned, open_attempts, shared.concurrency, progress, shared.allow_changed_agent)
+    return _carry_out(planned, open_attempts, shared, progress)
 
 
 def replay(
@@ -120,20 +120,16 @@ def replay(
         copy_journals(recorded, runs[0])
         yield [Replayer(settings, recorded.settings.releases)]
 
-    return _carry_out([_Planned(out, suite, settings)], open_attempts, Evaluation.concurrency, progress)
+    return _carry_out([_Planned(out, suite, settings)], open_attempts, Evaluation(), progress)
 
 
 def _carry_out(
-    planned: Sequence[_Planned],
-    open_attempts: OpenAttempts,
-    concurrency: int,
-    progress: Progress,
-    allow_changed_agent: bool = False,
+    planned: Sequence[_Planned], open_attempts: OpenAttempts, shared: Evaluation, progress: Progress
 ) -> Finished:
     async def work() -> str | None:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(concurrency + 2))
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(shared.concurrency + 2))
         async with open_attempts(runs) as attempts:
-            return await finish(list(map(Runner, runs, suites, attempts)), concurrency, progress)
+            return await finish(list(map(Runner, runs, suites, attempts)), shared.concurrency, shared.top_up, progress)
 
     suites = [each.suite for each in planned]
     new = {each.folder for each in planned if not (each.folder / SETTINGS).exists()}
@@ -142,7 +138,7 @@ def _carry_out(
     with ExitStack() as locks:
         try:
             for folder, _, settings in planned:
-                runs.append(locks.enter_context(Run.start_or_resume(folder, settings, allow_changed_agent)))
+                runs.append(locks.enter_context(Run.start_or_resume(folder, settings, shared.allow_changed_agent)))
             stopped_because = _run_to_end(work())
         except (InputError, OSError, KeyboardInterrupt) as error:
             # A run that never got going is removed, so that a corrected command is not taken for another run.

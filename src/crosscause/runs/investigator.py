@@ -1,19 +1,21 @@
 """Makes attempts in this process: the same on the user's machine and on a cluster's worker."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from crosscause.agents.budget import Purse
+from crosscause.agents.command.requests import Forwarded
 from crosscause.agents.conduct import conduct
 from crosscause.agents.journal import Journal, usage_of
-from crosscause.agents.messages import Responder
+from crosscause.agents.messages import Question, Reply, Responder
+from crosscause.agents.metering import MeteredAgent, Unmetered
 from crosscause.agents.registry import find_agent
 from crosscause.agents.supervisor import Supervisor
-from crosscause.cases.attempt import Attempt, attempt_key
+from crosscause.cases.attempt import Attempt, Usage, attempt_key
 from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.redaction.keys import keep_secret
@@ -36,11 +38,29 @@ class Job:
         return attempt_key(self.case.id, self.repeat)
 
 
+@dataclass(frozen=True)
+class _ByFormat:
+    """The user's agent may call `ask`, and also send requests in the provider's own format."""
+
+    asked: Responder
+    forwarded: Responder
+
+    def _for(self, question: Question) -> Responder:
+        return self.forwarded if isinstance(question, Forwarded) else self.asked
+
+    def most_usage(self, question: Question) -> Usage:
+        return self._for(question).most_usage(question)
+
+    async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
+        return await self._for(question).reply(question, on_failure)
+
+
 class Investigator:
     def __init__(self, settings: RunSettings, agent: Any, model: Responder | None, run_purse: Purse | None) -> None:
         self._settings, self._model, self._run_purse = settings, model, run_purse
         self._spec = find_agent(settings.agent)
         self._agent = agent or self._spec.load()
+        self._unmetered = Unmetered(settings.unbilled)
         keep_secret(settings.agent_options)
 
     @classmethod
@@ -59,6 +79,10 @@ class Investigator:
                 from crosscause.agents.model import Model
 
                 model = await stack.enter_async_context(Model(settings.model))
+                if not find_agent(settings.agent).built_in:
+                    from crosscause.agents.command.relay import Relay
+
+                    model = _ByFormat(model, await stack.enter_async_context(Relay(settings.model)))
             yield cls(settings, agent, model, run_purse)
 
     async def attempt(self, job: Job, journal: Journal) -> Attempt:
@@ -91,4 +115,6 @@ class Investigator:
             sandboxed = self._settings.isolation["agent"] != "none"
             private = job.case.folder, *job.private
             return self._agent(supervisor, self._spec.command, self._settings.model, sandboxed, private)
+        if not self._spec.built_in:
+            return MeteredAgent(self._agent, supervisor, self._settings.model, self._unmetered)
         return self._agent(job.label) if self._spec.needs_label else self._agent

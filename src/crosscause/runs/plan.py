@@ -49,6 +49,8 @@ class Evaluation:
     max_run_tokens: int | None = None
     max_run_dollars: float | None = None
     scheduler: str | None = None
+    top_up: bool = False
+    unbilled: Sequence[str] = ()
     tags: Sequence[str] = ()
     allow_changed_agent: bool = False
     agent_title: str | None = None
@@ -100,6 +102,7 @@ def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSett
         limits=asked.limits,
         isolation=isolation,
         agent_version=agent_version(spec, agent, asked.agent_options.get("mounts", ()) if spec.command else ()),
+        unbilled=sorted(set(asked.unbilled)),
         tags=list(dict.fromkeys(map(encodable, asked.tags))),
         agent_title=asked.agent_title,
         model_title=asked.model_title,

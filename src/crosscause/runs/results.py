@@ -82,7 +82,7 @@ def _activity(events: Sequence[Event]) -> Activity:
         services=[
             str(call.arguments["service"]) for call in calls if call.arguments.get("service") and not call.is_error
         ],
-        ran_out=any(map(_RAN_OUT.search, limits)) and (not replies or bool(replies[-1].calls)),
+        ran_out=any(map(_RAN_OUT.search, limits)) and (not replies or bool(replies[-1].calls and not replies[-1].stop)),
     )
 
 
@@ -146,9 +146,12 @@ class RunResult:
 
     def __init__(self, run: Run, suite: Suite, visit: Callable[[ScoredAttempt], object] | None = None) -> None:
         self.run, self.suite = run, suite
-        self.tally, self.problems = Tally(), Problems(run)
+        self.tally, self.problems = Tally(), Problems(run, suite.skipped)
         modes, unfinished = dict.fromkeys(FAILURE_MODES, 0), set(run.begun())
         for scored in scored_attempts(run, suite):
+            # A top-up is made only after a failure, so it would bias the means. What it cost is still counted.
+            if scored.attempt.repeat > run.settings.repeats:
+                continue
             self.tally.add(scored.attempt, scored.scores, scored.group, scored.facets)
             self.problems.add(scored.attempt, scored.label is not None)
             unfinished.discard(scored.attempt.key)

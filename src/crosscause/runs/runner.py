@@ -21,6 +21,8 @@ from crosscause.runs.store import Run
 
 TRIES = 2
 """How often an attempt is made before its infrastructure error is reported."""
+MOST_TOP_UPS = 10
+"""With --top-up, a case gets at most this many times --repeats attempts."""
 
 
 class Attempts(Protocol):
@@ -32,22 +34,41 @@ class Runner:
 
     def __init__(self, run: Run, suite: Suite, investigator: Attempts) -> None:
         self.run, self._suite, self._investigator = run, suite, investigator
-        self.settled = {attempt.key for attempt in run.attempts() if attempt.outcome != "infrastructure_error"}
         self._spec = find_agent(run.settings.agent)
+        self._answered = {
+            attempt.key: bool(attempt.diagnosis)
+            for attempt in run.attempts()
+            if attempt.outcome != "infrastructure_error"
+        }
+        """For each attempt that need not be made again, whether it gave an answer."""
+        self._tried: set[str] = set()
 
-    def jobs(self) -> Iterator[tuple["Runner", Job]]:
-        """Every case once before any twice, so that a run cut short is still a fair sample."""
-        settings, suite = self.run.settings, self._suite
+    def pending(self, top_up: bool) -> list[tuple["Runner", str, int]]:
+        """Cases and repeats. Every case comes once before any twice, so that a run cut short is still a fair sample."""
+        settings = self.run.settings
+        wanted = [(case_id, repeat) for repeat in range(1, settings.repeats + 1) for case_id in settings.case_ids]
+        if top_up and all(attempt_key(*each) in self._answered for each in wanted):
+            wanted = [(case_id, repeat) for case_id in settings.case_ids for repeat in self._top_ups(case_id)]
+        known = self._answered.keys() | self._tried
+        return [(self, *each) for each in wanted if attempt_key(*each) not in known]
+
+    def _top_ups(self, case_id: str) -> list[int]:
+        """The next repeats, as many as the case lacks answers."""
+        repeats = self.run.settings.repeats
+        answered = {n: self._answered.get(attempt_key(case_id, n)) for n in range(1, MOST_TOP_UPS * repeats + 1)}
+        lacking = repeats - sum(map(bool, answered.values()))
+        return [n for n, known in answered.items() if known is None][: max(0, lacking)]
+
+    async def complete(self, case_id: str, repeat: int) -> None:
+        suite, run = self._suite, self.run
+        label = suite.label(case_id) if self._spec.needs_label else None
         # The other runs of a sweep hold answers too.
-        private = suite.folder, self.run.folder.parent if settings.in_sweep else self.run.folder
-        for repeat in range(1, settings.repeats + 1):
-            for case_id in settings.case_ids:
-                if attempt_key(case_id, repeat) not in self.settled:
-                    label = suite.label(case_id) if self._spec.needs_label else None
-                    yield self, Job(suite.case(case_id), suite.index.cases[case_id], repeat, label, private)
-
-    async def complete(self, job: Job) -> None:
-        self.run.save(await guarded(self.run, self._guard(job), partial(self._attempt, job)))
+        private = suite.folder, run.folder.parent if run.settings.in_sweep else run.folder
+        job = Job(suite.case(case_id), suite.index.cases[case_id], repeat, label, private)
+        run.save(attempt := await guarded(run, self._guard(job), partial(self._attempt, job)))
+        self._tried.add(job.key)
+        if attempt.outcome != "infrastructure_error":
+            self._answered[job.key] = bool(attempt.diagnosis)
 
     def _guard(self, job: Job) -> Guard | None:
         """Only a code case has an issue and a fix that an agent could look up."""
@@ -68,20 +89,17 @@ class Runner:
         return attempt
 
 
-async def finish(runners: Sequence[Runner], concurrency: int, progress: Progress) -> str | None:
+async def finish(runners: Sequence[Runner], concurrency: int, top_up: bool, progress: Progress) -> str | None:
     """The runs take turns, so that a budget that runs out leaves them equally far. Returns why it stopped early."""
-    jobs = filter(None, chain.from_iterable(zip_longest(*(runner.jobs() for runner in runners))))
-    done = sum(len(runner.settled) for runner in runners)
-    total = sum(runner.run.settings.planned_attempts for runner in runners)
-    stopped_because = None
+    stopped_because, done, total = None, 0, 0
 
-    async def work() -> None:
+    async def work(queue: Iterator[tuple[Runner, str, int]]) -> None:
         nonlocal done, stopped_because
-        for runner, job in jobs:
+        for runner, case_id, repeat in queue:
             if stopped_because:
                 return
             try:
-                await runner.complete(job)
+                await runner.complete(case_id, repeat)
             except RunBudgetSpent as spent:
                 stopped_because = f"The run stopped. {spent} Raise the limit to resume it."
                 return
@@ -89,8 +107,10 @@ async def finish(runners: Sequence[Runner], concurrency: int, progress: Progress
             progress("Attempts", done, total)
             await asyncio.sleep(0)  # An agent that never waits must not shut out Ctrl-C.
 
-    progress("Attempts", done, total)
-    await in_parallel(work, concurrency)
+    while not stopped_because and any(pending := [runner.pending(top_up) for runner in runners]):
+        total += sum(map(len, pending))
+        progress("Attempts", done, total)
+        await in_parallel(partial(work, filter(None, chain.from_iterable(zip_longest(*pending)))), concurrency)
     return stopped_because
 
 

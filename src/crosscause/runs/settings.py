@@ -52,6 +52,8 @@ class RunSettings(Strict):
     agent_version: AgentVersion | None = None
     earlier_agent_versions: list[AgentVersion] = []
     """Those that it had before a resume with --allow-changed-agent."""
+    unbilled: list[str] = []
+    """The hosts and programs that the agent may reach at no cost."""
     tags: list[str] = []
     in_sweep: bool = False
     """Whether the run's folder lies in a sweep's, which is then the --out that resumes it."""

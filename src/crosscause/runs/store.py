@@ -72,7 +72,8 @@ class Run:
     def _take_over(self, now: RunSettings, allow_changed_agent: bool) -> None:
         """Save what a resume may change: the suite's place, the tags and, if allowed, the agent's code."""
         saved = self.settings
-        update: dict[str, Any] = {"suite": now.suite, "tags": list(dict.fromkeys([*saved.tags, *now.tags]))}
+        update: dict[str, Any] = {"suite": now.suite, "unbilled": now.unbilled}
+        update["tags"] = list(dict.fromkeys([*saved.tags, *now.tags]))
         new, old = now.agent_version, saved.agent_version
         if new and old and (changed := ", ".join(new.changes_since(old)[:5])):
             begun = (self.folder / ATTEMPTS).exists()

@@ -58,6 +58,8 @@ class JobFile(Strict):
     cases: _Texts | None = None
     limit: int | None = Field(default=None, ge=1)
     repeats: int | None = Field(default=None, ge=1)
+    top_up: bool | None = None
+    unbilled: _Texts | None = None
     tags: _Texts | None = None
     max_turns: int | None = Field(default=None, ge=1)
     max_seconds: float | None = Field(default=None, gt=0)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from crosscause.agents.conduct import CRASHED
+from crosscause.agents.endings import CUT_OFF, REFUSED
+from crosscause.agents.journal import NoteEvent
 from crosscause.cases.attempt import Attempt
 from crosscause.plurals import several
 from crosscause.runs.leakage import FLAGGED, flagged_count
@@ -19,19 +21,31 @@ class Problems:
     """What went wrong in one run's attempts. Only the first reason of each kind is kept."""
 
     run: Run
+    skipped_bugs: Sequence[str]
     attempts: int = 0
     submitted: int = 0
     outages: int = 0
     crashes: int = 0
+    cut_off: int = 0
+    refused: int = 0
     unlabelled: set[str] = field(default_factory=set)
     first_outage: str | None = None
     first_crash: str | None = None
     first_miss: str | None = None
+    unmetered: str | None = None
+    """Why the cost is unknown, if not for want of a price."""
+    _looked_for_note: bool = False
 
     def add(self, attempt: Attempt, labelled: bool) -> None:
         reason = attempt.reason
         self.attempts += 1
         self.submitted += attempt.outcome == "submitted"
+        self.cut_off += (reason or "").startswith(CUT_OFF)
+        self.refused += (reason or "").startswith(REFUSED)
+        if attempt.usage.dollars is None and not self._looked_for_note:
+            notes = (event for event in self.run.journal(attempt.key) if isinstance(event, NoteEvent))
+            self.unmetered = next((note.text for note in notes if note.kind == "unmetered"), None)
+            self._looked_for_note = True
         if not labelled:
             self.unlabelled.add(attempt.case_id)
         if attempt.outcome == "infrastructure_error":
@@ -85,6 +99,17 @@ def _losses(runs: Sequence[Problems], resume: Callable[[Run], str]) -> Iterator[
     if hit := [each for each in runs if each.crashes]:
         attempts = several(sum(each.crashes for each in hit), "attempt")
         yield hit, f"The agent crashed in {attempts}. A crash scores 0. The first: {hit[0].first_crash}"
+    if hit := [each for each in runs if each.cut_off]:
+        attempts = several(sum(each.cut_off for each in hit), "attempt")
+        yield hit, f"A reply was cut off in {attempts}, which then scored 0. Raise --max-output-tokens in a new run."
+    if hit := [each for each in runs if each.refused]:
+        attempts = several(sum(each.refused for each in hit), "attempt")
+        yield hit, f"The model refused to answer in {attempts}. A refusal scores 0."
+    if hit := [each for each in runs if each.unmetered]:
+        yield hit, f"The cost is unknown. {hit[0].unmetered}"
+    if hit := [each for each in runs if each.skipped_bugs]:
+        bugs = hit[0].skipped_bugs
+        yield hit, f"Skipped {several(len(bugs), 'bug')} that could not be read. {' '.join(bugs[:5])}"
     if hit := [each for each in runs if each.first_miss and not each.submitted]:
         yield hit, f"No attempt was submitted. The first: {hit[0].first_miss}"
     if hit := [each for each in runs if each.unfinished and each.run.damaged_lines]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosscause.agents.providers import ModelSettings
+from crosscause.agents.providers import ModelSettings, model_url
 from crosscause.agents.task import SUBMIT
 from crosscause.plurals import several
 from crosscause.tools.mcp import SERVER_NAME
@@ -63,8 +63,7 @@ class Briefing:
 
     @property
     def model_url(self) -> str:
-        """As the provider's own library expects it: only OpenAI's wants the version."""
-        return f"{self.gateway}/model" + ("" if self.provider in ("anthropic", "google") else "/v1")
+        return model_url(self.gateway, self.provider)
 
     def placeholders(self) -> dict[str, str]:
         values = {"task_file": self.task_file, "mcp_config": self.mcp_config, "mcp_url": self.mcp_url}

@@ -41,7 +41,7 @@ class Gateway:
     def app(self) -> Starlette:
         app = http_app(self.desk, f"{self.path}/mcp")
         app.routes.append(shell_route(self.desk, f"{self.path}/tools"))
-        app.routes.append(Route(f"{self.path}/model/{{endpoint:path}}", self._forward, methods=["POST"]))
+        app.routes.append(Route(f"{self.path}/model/{{endpoint:path}}", self._receive, methods=["POST"]))
         return app
 
     async def settle(self) -> None:
@@ -54,7 +54,7 @@ class Gateway:
         for turn in self._turns:
             turn.cancel()
 
-    def _end(self, ending: Exception) -> None:
+    def end(self, ending: Exception) -> None:
         self.ending = self.ending or ending
         self.over.set()
 
@@ -64,32 +64,36 @@ class Gateway:
         try:
             result = await self._supervisor.dispatch(tool, arguments)
         except Exception as error:
-            self._end(error)
+            self.end(error)
             return ToolResult("The attempt is over.", is_error=True)
         if self._supervisor.diagnosis:
             asyncio.get_running_loop().call_later(SECONDS_AFTER_SUBMITTING, self.over.set)
         return result
 
-    async def _forward(self, request: Request) -> Response:
+    async def _receive(self, request: Request) -> Response:
         content = bytearray()
         async for chunk in request.stream():
             content += chunk
             if len(content) > MAX_REQUEST_BYTES:
                 return _refusal(413, f"The request is larger than the limit of {MAX_REQUEST_BYTES // 2**20} MiB.")
+        return await self.forward(request.path_params["endpoint"], bytes(content), dict(request.headers))
+
+    async def forward(self, endpoint: str, content: bytes, headers: dict[str, str]) -> Response:
+        """Answer one request for a model's reply. It takes a turn."""
         if self._supervisor.diagnosis:
             self.over.set()
         if self.over.is_set():
             return _refusal(400, "The attempt is over.")
-        turn = asyncio.create_task(self._take_turn(request, bytes(content)))
+        turn = asyncio.create_task(self._take_turn(endpoint, content, headers))
         self._turns.add(turn)
         turn.add_done_callback(self._turns.discard)
         return await turn
 
-    async def _take_turn(self, request: Request, content: bytes) -> Response:
+    async def _take_turn(self, endpoint: str, content: bytes, headers: dict[str, str]) -> Response:
         if self._model is None:
             return _refusal(404, "This run has no model. Pass --model PROVIDER:MODEL to crosscause eval.")
         try:
-            question = read_request(request.path_params["endpoint"], content, dict(request.headers), self._model)
+            question = read_request(endpoint, content, headers, self._model)
             body, media_type = as_sent(await self._supervisor.put(question))
         except NotForwarded as error:
             return _refusal(error.status, str(error))
@@ -97,7 +101,7 @@ class Gateway:
             self.rejection = rejection
             return Response(rejection.body, rejection.status, media_type="application/json")
         except Exception as error:
-            self._end(error)
+            self.end(error)
             return _refusal(400, "The attempt is over.")
         self.rejection = None
         return Response(body, media_type=media_type)

@@ -26,7 +26,11 @@ from crosscause.cases.attempt import Usage
 from crosscause.redaction.keys import without_keys
 
 _BAD_KEY = re.compile("API_KEY_INVALID")
-_NO_CREDIT = re.compile("insufficient_quota|credit balance is too low")
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|exceeded_current_quota|billing_(hard_limit|error)|credit[ _]balance"
+    r"|(spend|usage)[ _]limits?[ _](exceeded|reached)|reached your [\w ]*(usage|spend) limit"
+    r'|"quotaId": *"[^"]*PerDay|enable billing'
+)
 _TOO_LONG = re.compile(r"context[ _](length|window|size)|prompt is too long|exceeds the maximum number of tokens", re.I)
 
 

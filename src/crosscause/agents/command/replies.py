@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crosscause.agents.messages import Call
+from crosscause.agents.retries import FAILED_FINISHES
 from crosscause.cases.attempt import Usage
 from crosscause.files import encodable
 
@@ -28,7 +29,7 @@ class Heard:
 
     def count(self, inputs: Any, outputs: Any, read: Any = 0, written: Any = 0) -> None:
         self.usage = Usage(
-            input_tokens=inputs or 0,
+            input_tokens=max(inputs or 0, (read or 0) + (written or 0)),
             output_tokens=outputs or 0,
             cache_read_tokens=read or 0,
             cache_write_tokens=written or 0,
@@ -64,14 +65,20 @@ def _chat(events: list[dict[str, Any]], heard: Heard) -> None:
         for choice in (event.get("choices") or [])[:1]:
             message = choice.get("message") or choice.get("delta") or {}
             heard.text += message["content"] if isinstance(message.get("content"), str) else ""
+            if choice.get("finish_reason") in FAILED_FINISHES:
+                raise ValueError(f"the reply ended with the reason {choice['finish_reason']}")
             heard.finished |= "message" in choice or bool(choice.get("finish_reason"))
             for place, call in enumerate(message.get("tool_calls") or []):
                 function = call.get("function") or {}
                 name, arguments = function.get("name"), function.get("arguments")
                 heard.add_to_call(call.get("index", place), call.get("id"), name, arguments)
         if counts := event.get("usage"):
-            cached = (counts.get("prompt_tokens_details") or {}).get("cached_tokens")
-            heard.count(counts.get("prompt_tokens"), counts.get("completion_tokens"), cached)
+            cached = _cache_counts(counts.get("prompt_tokens_details"))
+            heard.count(counts.get("prompt_tokens"), counts.get("completion_tokens"), *cached)
+
+
+def _cache_counts(details: dict[str, Any] | None) -> list[Any]:
+    return [(details or {}).get(name) for name in ("cached_tokens", "cache_write_tokens")]
 
 
 def _responses(events: list[dict[str, Any]], heard: Heard) -> None:
@@ -85,8 +92,8 @@ def _responses(events: list[dict[str, Any]], heard: Heard) -> None:
         elif "call_id" in item:
             heard.add_to_call(place, item["call_id"], item.get("name"), item.get("arguments") or item.get("input"))
     if counts := response.get("usage"):
-        cached = (counts.get("input_tokens_details") or {}).get("cached_tokens")
-        heard.count(counts.get("input_tokens"), counts.get("output_tokens"), cached)
+        cached = _cache_counts(counts.get("input_tokens_details"))
+        heard.count(counts.get("input_tokens"), counts.get("output_tokens"), *cached)
 
 
 def _anthropic(events: list[dict[str, Any]], heard: Heard) -> None:

@@ -16,6 +16,7 @@ _ENDPOINTS = {
     "anthropic": r"(?:v1/)?(messages)",
     "google": r"(?:v1\w*/)?models/[^:]+:(generateContent|streamGenerateContent)",
 }
+_ANY_ENDPOINT = re.compile(r"/(chat/completions|responses|messages|models/[^/:]+:(?:streamG|g)enerateContent)$")
 _OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _SYSTEM = ("system", "instructions", "systemInstruction", "system_instruction")
 _CONVERSATION = (*_SYSTEM, "messages", "input", "contents", "tools")
@@ -54,6 +55,16 @@ class Forwarded(Question):
     def most_input_tokens(self) -> int:
         text, images = _ENCODED_IMAGE.subn("", self.content.decode())
         return len(text) // 2 + images * _IMAGE_TOKENS
+
+
+def model_endpoint(path: str, body: bytes) -> str | None:
+    """The end of the path, if this is a request for a reply in any provider's format."""
+    found = _ANY_ENDPOINT.search(path)
+    return found[1] if found and (b'"model"' in body or b'"contents"' in body) else None
+
+
+def is_for(endpoint: str, settings: ModelSettings) -> bool:
+    return bool(re.fullmatch(_ENDPOINTS.get(settings.provider, _OPENAI), endpoint))
 
 
 def read_request(path: str, content: bytes, headers: dict[str, str], settings: ModelSettings) -> Forwarded:

@@ -52,7 +52,7 @@ _SHARED = {"case": "cases", "clone": "clones", "tag": "tags"} | {
     for name in (
         *("suite", "out", "split", "limit", "repeats", "concurrency", "scheduler", "unsandboxed"),
         *("max_turns", "max_seconds", "max_tokens", "max_dollars", "max_run_tokens", "max_run_dollars"),
-        "allow_changed_agent",
+        *("allow_changed_agent", "top_up", "unbilled"),
     )
 }
 
@@ -77,9 +77,14 @@ def command(
     case: Annotated[list[str] | None, _cases("ID", "Only this case, bug or system. Repeatable.")] = None,
     limit: Annotated[int | None, _cases("N", "A fixed sample of this many cases.", min=1)] = None,
     repeats: Annotated[int, _cases("N", "Attempts at each case.", min=1)] = 1,
+    top_up: Annotated[
+        bool, _switch("--top-up", "Repeat a case until it has --repeats attempts with an answer.", "Cases")
+    ] = False,
     clone: Annotated[list[str] | None, _cases("NAME=FOLDER", "A local clone to take source from.")] = None,
     temperature: Annotated[float | None, _model("X", "For sampling. Default: the provider's.", min=0)] = None,
-    max_output_tokens: Annotated[int, _model("N", "The longest reply.", min=1)] = 8192,
+    max_output_tokens: Annotated[
+        int | None, _model("N", "The longest reply. Default: 32000 if it reasons, else 8192.", min=1)
+    ] = None,
     price: Annotated[list[str] | None, _model("IN,OUT", "Dollars per million tokens, for all or each model.")] = None,
     retries: Annotated[int, _model("N", "How often a failed request is sent again.", min=0)] = 4,
     lean: LeanOption = None,
@@ -91,6 +96,7 @@ def command(
     max_dollars: Annotated[float | None, _limits("X", "For one attempt.", min=0)] = None,
     max_run_tokens: Annotated[int | None, _limits("N", "For the run or sweep, over all resumes.", min=0)] = None,
     max_run_dollars: Annotated[float | None, _limits("X", "For the run or sweep, over all resumes.", min=0)] = None,
+    unbilled: Annotated[list[str] | None, _limits("NAME", "A host or program that your agent uses at no cost.")] = None,
     concurrency: Annotated[int, _running("N", "Attempts at a time.", min=1, max=1024)] = 8,
     scheduler: Annotated[str | None, _running("ADDRESS", "Run on this Dask scheduler's workers.")] = None,
     dry_run: Annotated[bool, _switch("--dry-run", "Estimate the cost, and run nothing.", "Running")] = False,
@@ -186,7 +192,9 @@ def _models(flags: Mapping[str, Any]) -> list["ModelEntry"]:
 
     names = flags["model"] or []
     addresses, prices = _for_each(names, "--base-url", flags["base_url"]), _for_each(names, "--price", flags["price"])
-    alike = {name: flags[name] for name in _MODEL_SETTINGS if name not in ("base_url", "price")}
+    alike = {
+        name: flags[name] for name in _MODEL_SETTINGS if name not in ("base_url", "price") and flags[name] is not None
+    }
     return [
         ModelEntry(name=name, base_url=address, price=_parse_price(price), **alike)
         for name, address, price in zip(names, addresses, prices, strict=True)

@@ -41,7 +41,7 @@ def command(
     runs = find_runs(run, tag or ())
     with console.progress_bar() as progress:
         attempts = _export(runs, chosen, suite, out, progress)
-    left_out = sum(each.settings.planned_attempts for each in runs) - attempts
+    left_out = max(0, sum(each.settings.planned_attempts for each in runs) - attempts)
     if as_json:
         print_json({"out": out, "format": chosen, "attempts": attempts, "left_out": left_out})
         return
