@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -185,6 +186,14 @@ def test_a_job_file_titles_its_runs_and_flags_override_it(toy_suite, tmp_path):
     assert {asked.body["temperature"] for asked in provider.requests} == {0.5}
     assert [run.name for run in find_runs(tmp_path / "results", ["paper"])] == ["b3-all--solver", "idle"]
     assert ",'=Solver," in cli("score", tmp_path / "results", "--format", "csv").out
+
+
+def test_the_job_file_in_the_docs_can_be_planned(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/sweeps.md").read_text()
+    (tmp_path / "paper.yaml").write_text(
+        page.partition("```yaml")[2].partition("```")[0].replace("MODEL", "claude-opus-4-1")
+    )
+    assert cli("eval", "--job", tmp_path / "paper.yaml", "--limit", 1, "--dry-run", "--json").json["attempts"] == 24
 
 
 def test_a_mistyped_model_leaves_no_run_and_loses_no_other(toy_suite, tmp_path):

@@ -45,6 +45,15 @@ def test_a_run_in_a_newer_format_is_refused_and_left_alone(toy_suite, tmp_path):
     assert (tmp_path / "run.json").read_text() == before
 
 
+def test_an_earlier_run_of_ones_own_agent_resumes_only_when_told_to(toy_suite, tmp_path):
+    own = {"agent": "tests.viewer.samples:thorough", "limit": 1, "out": tmp_path}
+    evaluate(toy_suite, **own)
+    rewrite(tmp_path, format_version=1, agent_version=None)
+    with pytest.raises(InputError, match="does not record the agent's code"):
+        evaluate(toy_suite, **own)
+    assert evaluate(toy_suite, **own, allow_changed_agent=True).complete
+
+
 def test_a_changed_default_names_the_flag_that_resumes(toy_suite, tmp_path, monkeypatch):
     evaluate(toy_suite, agent="idle", out=tmp_path)
     monkeypatch.setattr(plan, "DEFAULT_TURNS", budget.DEFAULT_TURNS + 5)

@@ -98,3 +98,19 @@ def test_a_labels_ids_may_be_typed_in_any_case_and_no_group_is_empty():
     assert score(attempt, label(BILLING, decisive_evidence=[["REQ-2 "]]))["evidence_seen"] == 1
     with pytest.raises(ValueError, match="is empty"):
         label(BILLING, decisive_evidence=[["req-2"], []])
+
+
+@pytest.mark.parametrize(
+    ("verdict", "names_it", "on_faulty", "on_healthy"),
+    [
+        ("stale_test", True, 0, 1),
+        ("test_fault", False, 0, 1),
+        ("setup_fault", False, 0, 1),
+        ("setup_fault", True, 1, 0),
+    ],
+)
+def test_verdicts_that_blame_the_test_or_its_set_up(verdict, names_it, on_faulty, on_healthy):
+    diagnosis = Diagnosis(verdict=verdict, causes=[triple(BILLING)] * names_it)
+    attempt = Attempt(case_id="c1", outcome="submitted", diagnosis=diagnosis)
+    scores = [score_attempt(attempt, make_label("c1", guilty), [], False)["exact"] for guilty in ("billing", None)]
+    assert scores == [on_faulty, on_healthy]

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from crosscause.agents.journal import Event, parse_events
+from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt
 from crosscause.errors import InputError
 from crosscause.files import append_line, portable_path, read_model, write_model
+from crosscause.files.json_lines import parse_lines
 from crosscause.files.outputs import RUN, OutputFolder, check_output
 from crosscause.redaction.keys import without_keys
+from crosscause.runs.agent_version import AgentVersion
 from crosscause.runs.settings import FORMAT_VERSION, THIS_RELEASE, RunSettings
 
 SETTINGS = "run.json"
@@ -75,11 +77,14 @@ class Run:
         update: dict[str, Any] = {"suite": now.suite, "unbilled": now.unbilled}
         update["tags"] = list(dict.fromkeys([*saved.tags, *now.tags]))
         new, old = now.agent_version, saved.agent_version
+        if new and old is None and not find_agent(now.agent).built_in:  # a run from before code was recorded
+            old = AgentVersion(files={})
         if new and old and (changed := ", ".join(new.changes_since(old)[:5])):
             begun = (self.folder / ATTEMPTS).exists()
             if begun and not allow_changed_agent:
+                why = f"the agent has changed since ({changed})" if old.files else "it does not record the agent's code"
                 raise InputError(
-                    f"{self.folder}: cannot be resumed, because the agent has changed since ({changed}). "
+                    f"{self.folder}: cannot be resumed, because {why}. "
                     "Choose another --out to measure the new code. If the change cannot affect its answers, "
                     "add --allow-changed-agent."
                 )
@@ -98,12 +103,11 @@ class Run:
         self.damaged_lines = 0
         settled: set[str] = set()
         failed: dict[str, Attempt] = {}
-        for line in _lines(self.folder / ATTEMPTS):
-            try:
-                attempt = Attempt.model_validate_json(line)
-            except ValidationError:
-                self.damaged_lines += line.endswith(b"\n")  # Without one, it may be being written.
-                continue
+
+        def count_damaged(number: int, line: bytes) -> None:
+            self.damaged_lines += line.endswith(b"\n")  # Without one, it may be being written.
+
+        for attempt in parse_lines(_lines(self.folder / ATTEMPTS), Attempt.model_validate_json, count_damaged):
             if attempt.key in settled:
                 continue
             if attempt.outcome == "infrastructure_error":
