@@ -7,7 +7,7 @@ from copy import copy
 from functools import cached_property
 
 from crosscause.analysis.journey_run import Run
-from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
 from crosscause.analysis.owners import Owners
 from crosscause.analysis.page.page import Page, page_after
@@ -116,10 +116,14 @@ class Incident:
         milestones = (call for call in usual if call.is_write or call.role == "document" or call is usual[-1])
         return any((call.route, call.writes_before) not in reached for call in milestones)
 
+    def is_own(self, url: str) -> bool:
+        """Whether an address is on the same site as the journey's pages."""
+        return not self._sites or _site_of(url) in self._sites
+
     @cached_property
-    def hosts(self) -> set[str]:
-        """The app's own hosts: those that served its pages, or took a write that the user made."""
-        return {call.url.netloc for call in self.run.calls if call.role == "document" or self.run.is_users_write(call)}
+    def _sites(self) -> set[str]:
+        calls = self.run.documents or [call for call in self.run.calls if call.request.sent_by == "test"]
+        return {"", *(_site_of(call.request.url) for call in calls)} if calls else set()
 
     def is_usual(self, log: Log) -> bool:
         """Whether a passing run's logs have this complaint too."""
@@ -143,6 +147,12 @@ class Incident:
     @cached_property
     def _earlier_complaints(self) -> set[tuple[str, str]]:
         return _complaint_keys(self.run, f"time_ns < {self.run.start_ns + (self.run.skew_ns or 0) - 10**9}")
+
+
+def _site_of(url: str) -> str:
+    """A host's last two labels. It is empty for this machine and for a private address, which are never a third party."""
+    host = split_url(url).netloc.rpartition("@")[2].partition(":")[0]
+    return "" if "." not in host or host[-1].isdigit() else ".".join(host.split(".")[-2:])
 
 
 def _log_key(log: Log) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from crosscause.cases.records import Step
 
 MAX_EXAMINED = 2000
 _MOST_ALIKE = 20
+_PROMPT_MS = 1500
 _SAME_MOVE_NS = 150 * MS
 
 
@@ -110,11 +111,13 @@ class Run:
         return max([*ends, *(message.time_ns or 0 for message in self.evidence.console)], default=0)
 
     def is_users_write(self, exchange: Exchange) -> bool:
-        """A POST that a page sends as it loads is an RPC or a query, not something that the user did."""
+        """A POST that a page sends as it loads, or on a timer, is not something that the user did."""
         if not (exchange.is_write and self._doings):
             return exchange.is_write
         index = bisect_right(self._doings, exchange.start_ns + 5 * MS, key=lambda step: step.time_ns or 0)
-        return index > 0 and self._doings[index - 1].kind == "action"
+        step = self._doings[index - 1] if index else None
+        waited_ms = (exchange.start_ns - (step.time_ns or 0)) / MS - (step.duration_ms or 0) if step else 0
+        return step is not None and step.kind == "action" and waited_ms < _PROMPT_MS
 
     @cached_property
     def _doings(self) -> list[Step]:

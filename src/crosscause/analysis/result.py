@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from crosscause.analysis.observed.exchange import JoinRule
 from crosscause.cases.diagnosis import MAX_EVIDENCE_IDS, Block, Diagnosis, SubmittedCause, Verdict
-from crosscause.cases.taxonomy import FaultType, Layer
+from crosscause.cases.taxonomy import EDGE, FaultType, Layer
 
 
 class ChainLink(BaseModel):
@@ -110,7 +110,13 @@ class Analysis(BaseModel):
     def to_diagnosis(self) -> Diagnosis:
         return Diagnosis(
             verdict=self.verdict,
-            causes=[SubmittedCause.model_validate(cause) for cause in self.causes],
+            # A benchmark has one name for whatever stands before the app.
+            causes=[
+                SubmittedCause(
+                    component=EDGE.name if c.layer == "infrastructure" else c.component, layer=c.layer, type=c.type
+                )
+                for c in self.causes
+            ],
             explanation=" ".join(cause.explanation for cause in self.causes)
             or " ".join(dict.fromkeys([self.summary, *(link.text for link in self.chain)])),
             evidence_ids=self.evidence_ids,

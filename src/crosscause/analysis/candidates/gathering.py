@@ -19,6 +19,8 @@ def gather(incident: Incident) -> list[Candidate]:
     of_test = list(test_side.candidates(incident)) if incident.step else []
     live = [candidate for candidate in of_app if not candidate.background]
     for effect in live:
+        if any("own_mock" in mock.features and mock.exchange for mock in of_test) and effect.features & _SCRIPT_ERRORS:
+            effect.features.add("asked_for_by_test")
         if cause := next((other for other in live if other is not effect and _explains(other, effect)), None):
             effect.features.add("follows_another")
             cause.features.add("has_effect")
@@ -52,9 +54,17 @@ def _explains(cause: Candidate, effect: Candidate) -> bool:
         return False
     if "state_lost" in ours or ("altered" in ours and "users_write" in ours and request is not effect.exchange):
         return bool(theirs & (_WRONG_CONTENT | _NO_REACTION | _SCRIPT_ERRORS | {"refused"}))
-    if theirs & _NO_REACTION and ours & {"broken_script", "script_threw", "event_unheard", "socket_failed"}:
+    if theirs & _NO_REACTION and ours & {
+        "broken_script",
+        "script_threw",
+        "event_unheard",
+        "socket_failed",
+        "error_shown",
+    }:
         return True
     if theirs & {"right_in_reply", "no_reaction"} and "event_value" in ours:
+        return True
+    if "request_missing" in theirs and ours & {"wrong_html", "awaited"}:
         return True
     if request is None:
         return False
@@ -64,5 +74,8 @@ def _explains(cause: Candidate, effect: Candidate) -> bool:
         return "broken_script" in ours or -50 * MS <= effect.time_ns - request.end_ns <= _ECHO_NS
     if request is effect.exchange:
         asked_otherwise = cause.cause and cause.cause.layer == "frontend" and "differs" in ours
-        return bool(theirs & _WRONG_CONTENT and (asked_otherwise or ours & {"unreadable_reply", "reported_error"}))
+        return bool(
+            theirs & _WRONG_CONTENT
+            and (asked_otherwise or ours & {"unreadable_reply", "reported_error", "error_shown"})
+        )
     return bool(request.is_write and ours & _PLAIN_FAULTS and theirs & (_WRONG_CONTENT | _NO_REACTION))

@@ -10,7 +10,7 @@ from crosscause.analysis.observed.access_log import Access, is_proxy
 from crosscause.analysis.observed.operation import Operation, operation_of
 from crosscause.analysis.observed.trace import Trace
 from crosscause.analysis.page.page import Page
-from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, embedded_settings, parse_json
+from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, embedded_settings, parse_json, telling_part
 from crosscause.analysis.text.phrasing import excerpt
 from crosscause.cases.records import Log, Request
 
@@ -37,7 +37,8 @@ _ROLE_OF_NAME: list[tuple[re.Pattern[str], Role]] = [
 ]
 # The web's own conventions for traffic that no user waits for: icons, source maps, OTLP and beacons.
 _BACKGROUND = re.compile(
-    r"favicon|\.map$|/v1/(traces|logs|metrics)$|/(beacons?|collect|analytics|telemetry|rum|envelope|track)(/|$)"
+    r"favicon|\.map$|hot-update|webpack-hmr|__nextjs|"
+    r"/v1/(traces|logs|metrics)$|/(beacons?|collect|analytics|telemetry|rum|envelope|track)(/|$)"
 )
 _IN_THE_BROWSER = re.compile(r"data|blob|about|chrome|[\w-]+-extension")
 _STREAM = re.compile(r"event-stream|connect\+|grpc-web|x-ndjson")
@@ -195,7 +196,7 @@ class Exchange:
         """The start of the response as a person would read it."""
         if page := self.page:
             return excerpt(page.sign or " ".join(page.errors) or page.text or page.title, 300)
-        return excerpt(self.request.response_body or "", 300)
+        return excerpt(telling_part(self.request.response_body or ""), 300)
 
     @cached_property
     def sent(self) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 
+from crosscause.analysis.text.payloads import telling_part
 from crosscause.analysis.text.phrasing import excerpt
 from crosscause.cases.records import Log
 
@@ -36,11 +37,11 @@ def _exceptions(log: Log) -> list[str]:
 def headline(log: Log) -> str:
     """What happened. In a traceback or a chain of causes, that is the last error. A database's detail is kept."""
     stated = (log.attributes.get(key) for key in ("exception.message", "err.message", "error.message", "error", "err"))
-    lines = [line for line in log.message[:5000].splitlines() if line.strip()] or [""]
+    lines = [line for line in log.message[:50_000].splitlines() if line.strip()] or [""]
     more = [text for text in stated if isinstance(text, str) and text not in lines[0]]
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
-    return excerpt(_WHO_ASKED.sub("", _PREFIX.sub("", said.strip())), 350)
+    return excerpt(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", said.strip()))), 350)
 
 
 def place_in_source(log: Log) -> str | None:

@@ -95,6 +95,6 @@ def last_words(run: Run, service: str, time_ns: int) -> Log | None:
     condition = f"service = ? AND coalesce(time_ns <= {time_ns + (run.skew_ns or 0) + _SECOND}, true)"
     ending = r"(?i)shut(ting)? ?down|stopp|terminat|exit|killed|SIG[A-Z]{3}|crash|bye bye"
     last = run.evidence.logs.select(condition, [service], order="n DESC", limit=4)
-    return next((log for log in last if is_error(log)), None) or next(
-        (log for log in last if re.search(ending, log.message[:300])), None
-    )
+    if last and re.search(r"(?i)ready|listening|running", headline(last[0])):
+        return None
+    return next((log for log in last if re.search(ending, log.message[:300]) or is_error(log)), None)

@@ -25,6 +25,7 @@ from crosscause.cases.records import Log
 _UNREACHABLE = re.compile(
     r"(?i)ECONNRE|EHOSTUNREACH|connect(ion)?(\(\))? ?(call )?(failed|refused|reset|error|closed)|socket hang up"
     r"|other side closed|(can.?t|cannot|could not|unable to|failed to) connect|connection to .* failed|gone away"
+    r"|server closed the connection|lost connection"
 )
 _ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =])(\d{2,5})\b(?!:\d)")
 _STORE_TROUBLE = re.compile(
@@ -56,6 +57,8 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
     refused = next((log for log in by_proxy if not _UPSTREAM_SILENT.search(log.message) and is_error(log)), None)
     if refused and "upstream:" not in refused.message and not exchange.app_lines:
         return _of_proxy(exchange, refused)
+    if exchange.status >= 500 and (stopped := _stopped_store(incident, exchange, by_app)):
+        return stopped
     waited = (exchange.request.duration_ms or 0) >= 1000 or exchange.request.state == "pending"
     stuck = next((log for log in by_store if _STORE_TROUBLE.search(log.message)), None)
     if stuck and waited and not any(map(is_error, by_app)):
@@ -71,6 +74,15 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
     if by_store and exchange.status >= 500:
         return origin_of_entry(incident, by_store[0], exchange)
     return _of_proxy(exchange, refused) if refused else None
+
+
+def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[Log]) -> Origin | None:
+    """A store whose log ends in a shutdown, when the app's error is about a connection."""
+    if re.search(r"(?i)connect|database", " ".join([exchange.message, *map(headline, by_app[:1])])):
+        for store in sorted(incident.owners.stores):
+            if (last := last_words(incident.run, store, exchange.end_ns)) and re.search("(?i)shut ?down", last.message):
+                return _down(incident, store, by_app[0] if by_app else last, exchange.end_ns)
+    return None
 
 
 def _of_proxy(exchange: Exchange, log: Log) -> Origin:
@@ -97,7 +109,11 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> Ori
 def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> Origin:
     origin = in_backend(incident.owners.of_service(service), "availability", logged(complaint))
     last = last_words(incident.run, service, time_ns)
-    ended = (link(f"The log of {service} ends with {quoted(headline(last), 250)}.", last.id),) if last else ()
+    ended = (
+        (link(f"The log of {service} ends with {quoted(headline(last), 250)}.", last.id),)
+        if last and last.id != complaint.id
+        else ()
+    )
     return replace(origin, links=ended, advice=f"Find out why {service} does not answer, and start it.")
 
 

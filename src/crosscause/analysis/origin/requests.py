@@ -140,7 +140,10 @@ def origin_of_content(
         assert exchange.trace
         hidden = link(f"{span.service} got an error from a call and answered as if it had not.", span.id)
         return origin_of_failed_span(incident, exchange, exchange.trace, span).after(hidden)
-    for log in complaints_about(incident, exchange):
+    # Without ids, what is logged beside a failing request is that request's.
+    beside = incident.run.calls_between(exchange.start_ns - 2000 * MS, exchange.end_ns + 1000 * MS)
+    is_alone = exchange.trace or not any(call.status >= 400 for call in beside)
+    for log in complaints_about(incident, exchange) if is_alone else ():
         if log.service not in incident.owners.proxies | incident.owners.stores:
             origin = origin_of_entry(incident, log, exchange)
             # A service that logs a failed call, and answers all the same, is not where it began.

@@ -20,6 +20,7 @@ _VOLATILE_KEY = re.compile(
 _VOLATILE_VALUE = re.compile(
     r"(?s).*([0-9a-fA-F-]{12}|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|\*\*\*).*|(?=.*\d.*\d)(?=.*[a-zA-Z])[\w+/=-]{16,}"
 )
+_MESSAGE_KEY = re.compile(r"(?i)(error|errors\[\]|code|message|msg|detail|reason|description|stderr)$")
 _INLINE_SCRIPT = re.compile(r"(?s)<script\b[^<>]*>(.{1,200000}?)</script>")
 _SETTING = re.compile(
     r"""([A-Za-z_][\w-]{1,60})["']?\s*[:=]\s*("[^"\n]{0,200}"|'[^'\n]{0,200}'|true|false|null|\d+\b)"""
@@ -42,6 +43,15 @@ def embedded_settings(html: str) -> Any:
     pairs = [pair for script in _INLINE_SCRIPT.findall(html) for pair in _SETTING.findall(script)]
     pairs += [(meta or base, value) for meta, base, value in _SETTING_TAG.findall(html)]
     return {name: value.strip("\"'") for name, value in reversed(pairs)} or MISSING
+
+
+def telling_part(text: str) -> str:
+    """A long text that ends in JSON, with only the JSON's error messages kept."""
+    start = re.search(r'"?[{\[]', text)
+    payload = parse_json(text[start.start() :]) if start and len(text) > 200 else MISSING
+    fields = leaves(parse_json(payload) if isinstance(payload, str) else payload)
+    said = dict.fromkeys(value for path, value in fields if _MESSAGE_KEY.search(path) and isinstance(value, str))
+    return f"{text[: start.start()]}{'; '.join(filter(None, said))}" if start and any(said) else text
 
 
 def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:

@@ -56,7 +56,10 @@ def _observed(incident: Incident) -> Iterator[Candidate]:
                 found.background = "tests that passed have it too"
             elif incident.healthy:
                 found.features.add("new")
-            if incident.run.moves_between(same[0].time_ns, seen.time_ns) and not found.features & {"lasting"}:
+            # A file that no earlier page needed may be needed now.
+            if incident.run.moves_between(same[0].time_ns, seen.time_ns) and (
+                seen.console or "lasting" not in found.features
+            ):
                 found.features.add("recurring")
             if len(same) > 2 and not incident.run.has_browser:
                 found.features.add("many_users")

@@ -11,7 +11,7 @@ from crosscause.analysis.observed.log_entry import headline, is_error
 from crosscause.analysis.origin.log_search import complaints, during, request_path
 from crosscause.analysis.origin.logs import origin_of_entry
 from crosscause.analysis.text.phrasing import excerpt, plain_selectors, quoted
-from crosscause.analysis.text.vocabulary import gist, words
+from crosscause.analysis.text.vocabulary import gist
 
 _MOST_ENTRIES = 10
 _SOON_AFTER_NS = 3000 * MS
@@ -35,7 +35,12 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         time_ns = log.time_ns - skew if log.time_ns else 0
         if any(not time_ns or call.start_ns - 1000 * MS <= time_ns <= call.end_ns + 20 * MS for call in failed):
             continue
-        prompt = step and step.trigger and -1000 * MS <= time_ns - incident.start_ns <= _SOON_AFTER_NS
+        prompt = (
+            step
+            and step.trigger
+            and step.trigger.kind == "action"
+            and -1000 * MS <= time_ns - incident.start_ns <= _SOON_AFTER_NS
+        )
         when = (
             f"After {quoted(plain_selectors(step.trigger.title), 80)}"
             if step and step.trigger and prompt
@@ -46,12 +51,12 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             incident,
             "logged_error",
             origin_of_entry(incident, log),
-            link(f"{when}, a service complained although no request failed.", log.id),
+            link(f"{when}, no request failed.", log.id),
             time_ns=time_ns,
             place=f"the log of {excerpt(log.service, 60)}",
             reach="session",
             right_after_action=prompt and time_ns,
-            shares_words=step and words(headline(log)) & step.words,
+            unprompted=not prompt,
             only_a_warning=not is_error(log),
             new=not since,
         )

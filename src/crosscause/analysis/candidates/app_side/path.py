@@ -1,5 +1,6 @@
 """Makes a candidate of something that went wrong, with the features of its path to the failed step."""
 
+from dataclasses import replace
 from typing import Literal
 
 from crosscause.analysis.candidates.candidate import Candidate, holding
@@ -9,7 +10,7 @@ from crosscause.analysis.observed.exchange import MS, Exchange, template
 from crosscause.analysis.origin.fault_types import WRONG_SCHEMA
 from crosscause.analysis.origin.origin import Origin
 from crosscause.analysis.text.vocabulary import gist, words
-from crosscause.cases.taxonomy import Cause, FaultType
+from crosscause.cases.taxonomy import EDGE, Cause, FaultType
 
 Reach = Literal["moment", "page", "session"]
 """For how long a fault can hurt: until the user moves on, while its page is open, or from then on."""
@@ -41,7 +42,11 @@ def app_candidate(
     """`seen` is what the browser saw, `kind` its feature, and `place` says where if that is not the request."""
     place = place or (exchange.label if exchange else "")
     where = f"{origin.where}, under {place}" if origin.where and place else origin.where or place
-    decisive = origin.decisive
+    decisive, owners = origin.decisive, incident.owners
+    component = (
+        owners.of_service(min(owners.proxies)) if origin.component == EDGE.name and owners.proxies else origin.component
+    )
+    origin = replace(origin, component=component)
     summary = seen.text
     if decisive:
         # The reply's own words are in the chain. The summary ends on the record that states the fault.
@@ -56,7 +61,11 @@ def app_candidate(
         origin.advice or _NEXT_STEPS[origin.type].format(component=origin.component, where=where),
         {
             kind,
-            *holding(stated_by_backend=decisive and origin.layer != "frontend", lasting=reach != "moment", **features),
+            *holding(
+                stated_by_backend=decisive and exchange and origin.layer != "frontend",
+                lasting=reach != "moment",
+                **features,
+            ),
         },
         key=f"{origin.component} {'schema' if WRONG_SCHEMA.search(summary) else f'{origin.type} {about}'}",
         exchange=exchange,
@@ -90,7 +99,7 @@ def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
         before_last_move=moved_on,
         earlier_page=moved_on and not same_page and not is_write,
         got_past=moved_on and reach == "moment" and run.got_past(time_ns, incident.end_ns),
-        other_host=exchange and incident.hosts and exchange.url.netloc not in incident.hosts,
+        other_host=exchange and not incident.is_own(exchange.request.url),
         no_step=step is None,
         changed_by_proxy=exchange
         and exchange.succeeded

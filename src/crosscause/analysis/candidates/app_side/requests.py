@@ -109,9 +109,10 @@ def _misaddressed(incident: Incident, exchange: Exchange) -> Origin | None:
         text = f"{page.label} had redirected the browser there, with Location: {excerpt(url)}."
     elif twins and same_site and not any((e.url.netloc, e.path) == (host, exchange.path) for e in twins):
         text = f"It went to {excerpt(url)}, where the passing run has {excerpt(twins[0].request.url)}."
-    elif host != page.url.netloc and not exchange.status and exchange.role != "document":
-        is_local = exchange.url.hostname in (page.url.hostname, "localhost", "127.0.0.1")
-        if is_local and host in (page.request.response_body or ""):
+    elif host != page.url.netloc and not exchange.status:
+        own_files = any(e.role == "script" and e.url.netloc == page.url.netloc for e in run.examined)
+        is_needed = exchange.role == "document" or incident.is_own(url) or (exchange.role == "script" and not own_files)
+        if is_needed and host in (page.request.response_body or ""):
             text = f"The HTML of {page.label} gives the address {excerpt(url)}, and the site is at {page.url.netloc}."
     if text is None:
         return None
@@ -127,7 +128,7 @@ def _misaddressed(incident: Incident, exchange: Exchange) -> Origin | None:
 def _in_transit(incident: Incident, exchange: Exchange) -> Origin | None:
     reason, owners = exchange.request.failure or "", incident.owners
     error = network_error(reason)
-    if error and error.kind in ("unresolved", "certificate", "offline") and exchange.url.netloc in incident.hosts:
+    if error and error.kind in ("unresolved", "certificate", "offline") and incident.is_own(exchange.request.url):
         return at_edge("availability", link("It failed in the network, before any server of the app.", exchange.id))
     if _CUT_SHORT.search(reason):
         cut = link("The body was cut short or could not be decoded.", exchange.id)

@@ -88,7 +88,8 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
         origin = origin.after(changed[1])
     doer = place if re.fullmatch(r"\S+\.\w*[jt]sx?", place) else "The page"
     text = f"{doer} {'threw' if seen.kind == 'thrown' else 'printed the error'} {quoted(said, 300)}."
-    host = split_url(script).netloc
+    trigger = incident.step and incident.step.trigger
+    same_page = page is incident.run.document_at(incident.start_ns)
     found = app_candidate(
         incident,
         "script_threw" if seen.kind == "thrown" else "script_printed",
@@ -99,11 +100,8 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
         place="" if reply else place,
         reach="page",
         named_by_error=incident.step and len(said) > 12 and said[-60:] in incident.step.error,
-        other_host=host and host not in incident.hosts,
-        right_after_action=incident.step
-        and incident.step.trigger
-        and incident.step.trigger.kind == "action"
-        and seen.time_ns >= incident.start_ns,
+        other_host=not incident.is_own(script),
+        right_after_action=trigger and trigger.kind == "action" and seen.time_ns >= incident.start_ns and same_page,
     )
     found.key = found.key if reply else f"{origin.component} {gist(said)}"
     found.features |= page_complains(incident, said)
@@ -148,7 +146,6 @@ def _policy(incident: Incident, seen: Observation) -> Candidate:
         f"The browser enforced the page's policy: {quoted(message.text, 350)}.", message.id, document and document.id
     )
     is_style = re.search(r"(?i)image|font|style|\.(css|png|jpe?g|webp|svg|woff2?)\b", message.text[:200])
-    hosts = {split_url(url).netloc for url in _SCRIPT.findall(message.text[:300])[:1]}
     return app_candidate(
         incident,
         "broken_style" if is_style else "broken_script",
@@ -157,7 +154,7 @@ def _policy(incident: Incident, seen: Observation) -> Candidate:
         time_ns=seen.time_ns,
         place=f"the Content-Security-Policy of {document.label if document else 'the page'}",
         reach="page",
-        other_host=hosts - incident.hosts,
+        other_host=not all(map(incident.is_own, _SCRIPT.findall(message.text[:300])[:1])),
         step_looks_at=is_style and incident.step and incident.step.looks_at,
     )
 

@@ -8,7 +8,7 @@ from crosscause.analysis.candidates.app_side.path import app_candidate
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observations import ERROR_KEY, SIGN_IN
+from crosscause.analysis.observations import SIGN_IN
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.origin.origin import Origin, in_page
 from crosscause.analysis.origin.requests import origin_of_content, origin_of_form
@@ -138,13 +138,17 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     blanks = [
         (path, value)
         for path, value in shallow
-        if value is not False and not ERROR_KEY.match(path)
+        if value is not False and not re.search("(?i)error|warning|message|next|prev", path)
         if value in (None, [], *counts_nothing)
     ]
     asked_about = incident.step.words if incident.step else frozenset()
     if blanks:
         path, value = max(blanks, key=lambda blank: (bool(words(blank[0]) & asked_about), blank[1] is not None))
         text = f"{exchange.answer}, but {name_of(path)} is {'empty' if value in ([], {}) else show(value)}."
+        if not (
+            after_write or exchange.start_ns >= incident.start_ns or words(f"{path} {exchange.label}") & asked_about
+        ):
+            return
         # A large record nearly always has an optional field.
         features = {"after_a_write": after_write, "one_of_many_fields": len(fields) - len(blanks) > 3}
         yield _traced(
