@@ -50,7 +50,7 @@ PRIORS = {
     "before_any_action",
     -1: "in_app recurring got_past slow_file only_a_warning one_of_many_fields script_printed stopped_since "
     "broken_style step_is_new no_reaction element_unusable slow differs altered from_reply logged_error",
-    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way passed_as_it_is page_troubled",
+    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way passed_as_it_is page_troubled unprompted",
 }
 
 

@@ -121,6 +121,11 @@ class Incident:
         return not self._sites or _site_of(url) in self._sites
 
     @cached_property
+    def hosts(self) -> set[str]:
+        """The app's own hosts."""
+        return {exchange.url.netloc for exchange in self.run.examined if self.is_own(exchange.request.url)}
+
+    @cached_property
     def _sites(self) -> set[str]:
         calls = self.run.documents or [call for call in self.run.calls if call.request.sent_by == "test"]
         return {"", *(_site_of(call.request.url) for call in calls)} if calls else set()

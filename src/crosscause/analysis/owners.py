@@ -86,10 +86,13 @@ class Owners:
         return next((name for name, own in self._listeners if own == port and name != other_than), None)
 
     def store_named_in(self, text: str) -> str | None:
-        """The database or cache whose name, driver or port the text holds. Its log's name is preferred."""
+        """The database or cache whose name, driver or port the text holds. By its log's name, if it has a log.
+
+        A team that lists its components counts a store as its service's own.
+        """
         kind = next((kind for kind, signs in _STORES.items() if re.search(signs, text[-2000:], re.IGNORECASE)), None)
         logs = sorted(name for name in self.stores if kind and re.search(rf"(?i){_STORES[kind]}|^d(b|atabase)", name))
-        return next(iter(logs), None if self.components[2:] else kind)
+        return next(iter(logs), None if any(component.routes for component in self.components) else kind)
 
     @cached_property
     def _script_owners(self) -> list[str]:

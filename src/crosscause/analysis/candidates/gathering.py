@@ -78,4 +78,4 @@ def _explains(cause: Candidate, effect: Candidate) -> bool:
             theirs & _WRONG_CONTENT
             and (asked_otherwise or ours & {"unreadable_reply", "reported_error", "error_shown"})
         )
-    return bool(request.is_write and ours & _PLAIN_FAULTS and theirs & (_WRONG_CONTENT | _NO_REACTION))
+    return bool(request.is_write and ours & {*_PLAIN_FAULTS, "awaited"} and theirs & (_WRONG_CONTENT | _NO_REACTION))

@@ -149,7 +149,7 @@ def _came_wrong(incident: Incident, step: FailedStep, exchange: Exchange) -> str
     run, page, received = incident.run, exchange.page, step.received
     if page and step.sought and page.shows(step.sought) and not step.negated:
         return None
-    if page and received and len(received) > 2 and page.shows(received):
+    if page and received and len(received.strip()) > 2 and page.shows(received):
         return f"the server's HTML already holds {quoted(received, 80)}"
     if page and received == "" and page.find(step.locator):
         return f"`{step.locator_code}` is already empty in the server's HTML"
