@@ -31,6 +31,9 @@ def gather(incident: Incident) -> list[Candidate]:
     changes = [candidate for candidate in live if "differs" in candidate.features]
     for candidate in changes if len(changes) <= 2 else ():
         candidate.features.add("only_difference")
+    empty = [candidate for candidate in live if "empty_reply" in candidate.features]
+    for candidate in empty if len(empty) > 1 else ():
+        candidate.features |= holding(one_of_many=not candidate.features & {"shares_words"})
     for candidate in live:
         candidate.features |= holding(
             in_app=True, asked_for_by_test=candidate.exchange in claimed, step_is_new=step_differs

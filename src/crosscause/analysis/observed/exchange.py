@@ -42,6 +42,7 @@ _BACKGROUND = re.compile(
 )
 _IN_THE_BROWSER = re.compile(r"data|blob|about|chrome|[\w-]+-extension")
 _STREAM = re.compile(r"event-stream|connect\+|grpc-web|x-ndjson")
+_LONG_POLL = re.compile(r"transport=polling|/sockjs|/Listen/channel|/signalr/|/message-bus/")
 _IDENTIFIER = re.compile(r"(?<=/)(?!v\d+(?:/|$))[^/.]*[\d*][^/.]*|(?<=[.-])[0-9a-f]{6,}(?=\.)")
 
 
@@ -151,7 +152,7 @@ class Exchange:
 
     @property
     def is_write(self) -> bool:
-        if self.operation and self.operation.only_reads:
+        if (self.operation and self.operation.only_reads) or _LONG_POLL.search(self.request.url):
             return False
         return self.role in ("api", "document") and self.request.method in ("POST", "PUT", "PATCH", "DELETE")
 
@@ -160,7 +161,11 @@ class Exchange:
         """Whether it is meant to stay open."""
         types = " ".join([self.media_type, *(self.request.request_header(n) or "" for n in ("accept", "content-type"))])
         open_ended = self.request.resource_type in ("websocket", "eventsource") or self.status == 101
-        return open_ended or bool(_STREAM.search(types))
+        return (
+            open_ended
+            or bool(self.role == "api" and _LONG_POLL.search(self.request.url))
+            or bool(_STREAM.search(types))
+        )
 
     @property
     def succeeded(self) -> bool:

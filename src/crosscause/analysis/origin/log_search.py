@@ -44,7 +44,12 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
     end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0)
     near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(exchange)}")
     tied += [log for log in near if request_path(log) == exchange.path]
-    loose = [log for log in near if request_path(log) is None and not incident.is_background(log)]
+    unnamed = [log for log in near if request_path(log) is None]
+    loose = [log for log in unnamed if not incident.is_background(log)]
+    if exchange.status >= 500 and not any(map(is_error, (*tied, *loose))):
+        # The fault may have failed a health check before the test, with the same words.
+        apps = (log for log in unnamed if log.service not in incident.owners.stores)
+        loose += [log for log in apps if is_error(log) and not incident.is_usual(log)]
     own = [log for log in tied if not incident.is_usual(log) or exchange.status >= 500]
     # Where whole seconds or other users blur the picture, the entry nearest to the reply is the likeliest.
     loose.sort(key=lambda log: abs((log.time_ns or 0) - (run.skew_ns or 0) - end_ns) // (100 * MS))

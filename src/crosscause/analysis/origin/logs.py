@@ -58,7 +58,7 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
     if refused and "upstream:" not in refused.message and not exchange.app_lines:
         return _of_proxy(exchange, refused)
     if exchange.status >= 500 and (stopped := _stopped_store(incident, exchange, by_app)):
-        return stopped
+        return stopped.after(*map(logged, by_store[:1]))
     waited = (exchange.request.duration_ms or 0) >= 1000 or exchange.request.state == "pending"
     stuck = next((log for log in by_store if _STORE_TROUBLE.search(log.message)), None)
     if stuck and waited and not any(map(is_error, by_app)):

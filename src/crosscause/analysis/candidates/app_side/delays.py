@@ -13,6 +13,7 @@ from crosscause.analysis.observed.trace import end_of
 from crosscause.analysis.origin.origin import in_backend
 from crosscause.analysis.origin.requests import origin_of_delay
 from crosscause.analysis.origin.spans import origin_of_slow_span
+from crosscause.analysis.text.payloads import STATE_KEY, leaves
 from crosscause.analysis.text.phrasing import duration, excerpt
 
 SLOW_MS = 3000
@@ -113,7 +114,9 @@ def _unfinished_work(incident: Incident) -> Iterator[Candidate]:
 def _fruitless_poll(incident: Incident) -> Exchange | None:
     """A request that the page began to repeat after the user's last move, and whose reply never changed."""
     calls = incident.run.calls_between(incident.start_ns, incident.end_ns)
-    replies = [call for call in calls if call.role == "api" and call.succeeded and call.request.response_body]
+    replies = [
+        call for call in calls if call.succeeded and any(STATE_KEY.search(path) for path, _ in leaves(call.reply))
+    ]
     times = Counter((call.request.url, call.request.response_body) for call in replies)
     polls = (
         call

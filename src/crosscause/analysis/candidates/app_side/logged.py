@@ -49,14 +49,12 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         when = "Before the test" if 0 < time_ns < run.start_ns else when
         yield app_candidate(
             incident,
-            "logged_error",
+            "logged_after_action" if prompt else "logged_error",
             origin_of_entry(incident, log),
             link(f"{when}, no request failed.", log.id),
             time_ns=time_ns,
             place=f"the log of {excerpt(log.service, 60)}",
             reach="session",
-            right_after_action=prompt and time_ns,
-            unprompted=not prompt,
             only_a_warning=not is_error(log),
             new=not since,
         )

@@ -91,7 +91,7 @@ def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
     # A page's ids and classes often start with the app's own name.
     about = words(f"{candidate.where} {component}") - (frozenset() if component else words(incident.owners.app or ""))
     return holding(
-        named_by_error=step and exchange and step.names(exchange.path),
+        named_by_error=step and exchange and step.names(exchange.path) and "refused" not in candidate.features,
         is_the_page=exchange and exchange is incident.document,
         users_write=is_write,
         shares_words=step and about & step.words,

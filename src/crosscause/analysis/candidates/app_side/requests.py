@@ -26,7 +26,7 @@ from crosscause.analysis.text.phrasing import excerpt, quoted
 _BY_BROWSER = re.compile(r"BLOCKED_BY_CLIENT|BLOCKED_BY_ADMINISTRATOR|INTERNET_DISCONNECTED|inspector")
 _CUT_SHORT = re.compile(r"CONTENT_LENGTH_MISMATCH|INCOMPLETE_CHUNKED|CONTENT_DECODING|PARTIAL_TRANSFER")
 _SYSTEM_ERROR = re.compile(
-    r"\bE(ROFS|NOSPC|ACCES|PERM|CONNREFUSED)\b|(?i:database is locked|no space left|read-only file)"
+    r"\bE(ROFS|NOSPC|ACCES|PERM|CONNREFUSED)\b|(?i:database is locked|no space left|read-only file|connection refused|unable to connect|\.lock\b)"
 )
 _SHORTEST_TOKEN = 10
 _FLAWS = {
@@ -62,7 +62,10 @@ def _failed(incident: Incident, seen: Observation) -> Candidate:
         by_the_way = exchange.status in (413, 429) or origin.layer == "infrastructure"
         kind = "refused" if is_refusal and not by_the_way else "server_error"
         signed_out = exchange.status in (401, 403) and _signed_in_before(incident, exchange)
-        found = app_candidate(incident, kind, origin, told, exchange, had_signed_in=signed_out)
+        by_timer = exchange.is_write and incident.step and is_refusal and not incident.run.is_users_write(exchange)
+        if not is_refusal and origin.type == "contract" and exchange.status == 400:
+            origin = replace(origin, type="availability")
+        found = app_candidate(incident, kind, origin, told, exchange, had_signed_in=signed_out, unprompted=by_timer)
     found.features |= page_complains(incident, f"{message} {exchange.status}")
     return found
 

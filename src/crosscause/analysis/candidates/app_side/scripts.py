@@ -92,7 +92,7 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     same_page = page is incident.run.document_at(incident.start_ns)
     found = app_candidate(
         incident,
-        "script_threw" if seen.kind == "thrown" else "script_printed",
+        "script_threw" if seen.kind == "thrown" and " " in said else "script_printed",
         origin,
         link(text, message.id),
         reply,

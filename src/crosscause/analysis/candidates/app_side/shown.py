@@ -54,7 +54,7 @@ def _traced(
 
 
 def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
-    if step.received is None or step.expected is None or step.counts or step.subject == "url":
+    if step.received is None or step.expected is None or step.counts or step.subject == "url" or step.negated:
         return
     wrong = field_showing(exchange.reply, step.received, step.expected, step.words)
     right = field_showing(exchange.reply, step.expected, step.received, step.words)
@@ -68,7 +68,7 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
         text = f"The page shows {quoted(step.received, 80)} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
         origin = origin_of_content(incident, exchange, "data", *wrong)
         yield _traced(incident, "wrong_in_reply", origin, text, exchange, wrong.path, wrong_number=numeric, new=usual)
-    elif right:
+    elif right and (step.expected not in step.received or numeric):
         text = f"{exchange.label} has {name_of(right.path)} = {show(right.value)}, as expected, but the page shows {quoted(step.received, 80)}."
         origin = in_page(incident.widget_owner, "data" if worked_out_wrongly(step) else "contract")
         if not (worked_out_wrongly(step) or usual or exchange.is_write):
@@ -150,7 +150,7 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
         ):
             return
         # A large record nearly always has an optional field.
-        features = {"after_a_write": after_write, "one_of_many_fields": len(fields) - len(blanks) > 3}
+        features = {"after_a_write": after_write, "one_of_many": len(fields) - len(blanks) > 3}
         yield _traced(
             incident,
             "empty_reply",
