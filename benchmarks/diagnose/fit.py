@@ -44,13 +44,13 @@ PRIORS = {
     2: "refused error_shown logged_after_action broken_script socket_failed unreadable_reply state_lost event_unheard changed_by_proxy "
     "named_by_error step_looks_at awaited same_element refused_input wrong_wait own_mock twin_on_page",
     1: "reported_error script_threw is_the_page users_write shares_words stated_by_backend new "
-    "reshaped holds_the_value had_signed_in page_in_error page_repeats_it script_changed right_after_action "
+    "reshaped holds_the_value had_signed_in page_in_error page_repeats_it script_changed "
     "very_slow many_users seen_before left_empty after_a_write wrong_number hole_on_page switched has_effect "
     "only_difference event_value in_the_way element_absent wording_differs telling_words sent_by_test close_twin "
     "before_any_action",
     -1: "in_app recurring got_past slow_file only_a_warning one_of_many script_printed stopped_since "
     "broken_style step_is_new no_reaction element_unusable slow differs altered from_reply",
-    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way passed_as_it_is page_troubled unprompted logged_error",
+    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way passed_as_it_is page_troubled got_bad_news no_requests unprompted logged_error",
 }
 
 

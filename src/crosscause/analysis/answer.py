@@ -90,7 +90,7 @@ def page_of(incident: Incident) -> PageSeen | None:
     page = incident.page
     if page is None:
         return None
-    shown = [page.sign] if page.kind not in (None, "sign_in") and page.sign else []
+    shown = [page.sign] if page.kind not in (None, "sign_in") and page.sign and not page.errors else []
     return PageSeen(url=page.url or None, title=page.title or None, notices=shown or [n.text for n in page.notices])
 
 

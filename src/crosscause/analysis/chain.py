@@ -9,4 +9,4 @@ class Link(NamedTuple):
 
 
 def link(text: str, *evidence_ids: str | None) -> Link:
-    return Link(text, tuple(filter(None, evidence_ids)))
+    return Link(text.replace(".”.", ".”"), tuple(filter(None, evidence_ids)))

@@ -43,8 +43,8 @@ class Incident:
         others: Iterable[Evidence] = (),
     ) -> "Incident":
         """At the first failed step. `others` are other tests that passed."""
-        passing = Run(healthy) if healthy else None
-        run = Run(evidence, passing)
+        passing = Run(healthy.focused()) if healthy else None
+        run = Run(evidence.focused(), passing)
         return cls(run, passing, Owners([run, passing] if passing else [run], components), list(others))
 
     def at(self, step: FailedStep) -> "Incident":

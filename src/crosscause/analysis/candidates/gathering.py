@@ -1,6 +1,7 @@
 """All the candidates for one failed step, with the features that depend on the others."""
 
 from crosscause.analysis.candidates import app_side, test_side
+from crosscause.analysis.candidates.app_side.rendered import bad_news
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS
@@ -38,11 +39,18 @@ def gather(incident: Incident) -> list[Candidate]:
         candidate.features |= holding(
             in_app=True, asked_for_by_test=candidate.exchange in claimed, step_is_new=step_differs
         )
+    unrecorded = not incident.run.evidence.has("requests")
     for candidate in of_test:
         others = (other for other in live if other.exchange is None or other.exchange is not candidate.exchange)
         troubled = any(other.features & _PLAIN_FAULTS and not other.features & _FAR for other in others)
         passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
-        candidate.features |= holding(in_test=True, app_failed_on_the_way=troubled, **{passes: incident.usual_step})
+        candidate.features |= holding(
+            in_test=True,
+            got_bad_news=bad_news(incident),
+            no_requests=unrecorded and "value_differs" in candidate.features,
+            app_failed_on_the_way=troubled,
+            **{passes: incident.usual_step},
+        )
     # Of candidates that differ in nothing that is weighed, the latest stands for all.
     alike = {
         (c.verdict, str(c.cause), c.background, c.certain, frozenset(c.features)): c for c in (*of_test[::-1], *of_app)

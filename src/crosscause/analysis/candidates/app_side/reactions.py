@@ -101,7 +101,6 @@ def _no_reaction(incident: Incident, step: FailedStep) -> Iterator[Candidate]:
     fault_type = "data" if worked_out_wrongly(step) else "contract"
     found = _in_page_code(incident, "no_reaction", incident.widget_owner, fault_type, seen, place)
     found.features |= {"after_a_write"} if calls else set()
-    found.features |= {"element_found"} if step.received is not None else set()
     yield found
 
 

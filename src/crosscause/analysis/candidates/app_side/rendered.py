@@ -18,7 +18,7 @@ from crosscause.analysis.page.page import Page
 from crosscause.analysis.step.failed_step import FailedStep
 from crosscause.analysis.text.payloads import MISSING
 from crosscause.analysis.text.phrasing import excerpt, listed, quoted
-from crosscause.analysis.text.shown_values import numbers_in
+from crosscause.analysis.text.shown_values import NO_VALUE, numbers_in
 from crosscause.analysis.text.vocabulary import gist, words
 
 _NOTHING_THERE = re.compile(
@@ -41,9 +41,23 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield from _wrong_html(incident, step, exchange) if step else _other_ending(incident, exchange)
 
 
+def bad_news(incident: Incident) -> str | None:
+    """What the step received, if that is a server's complaint or a value that the page did not have."""
+    step = incident.step
+    got, wanted = (step.received or "", step.expected or "") if step and step.subject != "url" else ("", "")
+    is_bad = any(sign.search(got) and not sign.search(wanted) for sign in (NO_VALUE, _SERVERS_WORDS))
+    return got if is_bad and len(got) < 200 else None
+
+
 def _error_shown(incident: Incident, recent: list[Exchange]) -> Iterator[Candidate]:
     document, usual = incident.document, incident.usual_page
     page = incident.page or (document and document.page)
+    if not page and incident.step and (got := bad_news(incident)):
+        seen, origin = (
+            link(f"The app showed {quoted(got)}.", incident.step.record.id),
+            in_backend("app", "availability"),
+        )
+        yield app_candidate(incident, "error_shown", origin, seen, place=incident.step.locator_code)
     if not page or (document and document.status >= 400):
         return
     is_error_page = page.kind in ("error_page", "dev_overlay")
@@ -78,6 +92,10 @@ def _error_shown(incident: Incident, recent: list[Exchange]) -> Iterator[Candida
         )
 
 
+def says_it_is_empty(page: Page | None) -> str | None:
+    return next((e.wording for e in (page.visible if page else ()) if _NOTHING_THERE.search(e.wording)), None)
+
+
 def _only_in(page: Page, other: Page) -> list[str]:
     """Its texts that the other lacks, apart from those that differ only in numbers."""
     theirs = {gist(element.wording) for element in other.visible}
@@ -94,7 +112,7 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
     if text is None:
         return
     shown = page or incident.page
-    nothing = next((e.wording for e in (shown.visible if shown else ()) if _NOTHING_THERE.search(e.wording)), None)
+    nothing = says_it_is_empty(shown)
     if nothing and quoted(nothing, 80) not in text:
         text += f"; it says {quoted(nothing, 80)}"
     earlier = (

@@ -43,6 +43,7 @@ def changed_script(incident: Incident) -> tuple[Exchange, Link] | None:
         if usual is None or usual.status != 200:
             continue
         now, before = file.request.response_body, usual.request.response_body
+        sizes = {file.request.response_bytes, usual.request.response_bytes}
         same = Prefix.similarity(now, before) if now and before else 0
         # A value that only one of the runs typed is masked in only that one.
         if now and before and now != before and "*" not in now[same : same + 1] + before[same : same + 1]:
@@ -51,9 +52,7 @@ def changed_script(incident: Incident) -> tuple[Exchange, Link] | None:
                 file,
                 f": it has `{excerpt(now[start:], 110)}` in place of `{excerpt(before[start:], 110)}`",
             )
-        elif (
-            (file.request.response_bytes or 0) > 0 < (usual.request.response_bytes or 0) != file.request.response_bytes
-        ):
+        elif not now and not file.request.response_header("content-encoding") and len(sizes - {None, 0}) == 2:
             changed[file.path] = file, ""
     if len(changed) != 1:
         return None
@@ -88,8 +87,6 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
         origin = origin.after(changed[1])
     doer = place if re.fullmatch(r"\S+\.\w*[jt]sx?", place) else "The page"
     text = f"{doer} {'threw' if seen.kind == 'thrown' else 'printed the error'} {quoted(said, 300)}."
-    trigger = incident.step and incident.step.trigger
-    same_page = page is incident.run.document_at(incident.start_ns)
     found = app_candidate(
         incident,
         "script_threw" if seen.kind == "thrown" and " " in said else "script_printed",
@@ -101,7 +98,6 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
         reach="page",
         named_by_error=incident.step and len(said) > 12 and said[-60:] in incident.step.error,
         other_host=not incident.is_own(script),
-        right_after_action=trigger and trigger.kind == "action" and seen.time_ns >= incident.start_ns and same_page,
     )
     found.key = found.key if reply else f"{origin.component} {gist(said)}"
     found.features |= page_complains(incident, said)

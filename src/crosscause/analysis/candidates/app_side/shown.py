@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crosscause.analysis.candidates.app_side.path import app_candidate
+from crosscause.analysis.candidates.app_side.rendered import says_it_is_empty
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
@@ -133,7 +134,7 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     shallow = [
         (path, value) for path, value in fields if "[]" not in path and path.removeprefix("data.").count(".") < 2
     ]
-    after_write = incident.run.is_users_write(exchange) or _written_to(incident, exchange)
+    after_write = _written_to(incident, exchange) or (incident.run.is_users_write(exchange) and len(fields) <= 3)
     counts_nothing = (0,) if after_write and len(fields) <= 3 else ()
     blanks = [
         (path, value)
@@ -150,7 +151,11 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
         ):
             return
         # A large record nearly always has an optional field.
-        features = {"after_a_write": after_write, "one_of_many": len(fields) - len(blanks) > 3}
+        features = {
+            "after_a_write": after_write,
+            "left_empty": value == [] and says_it_is_empty(incident.page),
+            "one_of_many": len(fields) - len(blanks) > 3,
+        }
         yield _traced(
             incident,
             "empty_reply",
