@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from crosscause.errors import InputError
 from crosscause.review.labels import ReviewLabel
 from crosscause.review.queue import Queue
 from tests.support.trajectories import write, write_lines
+from tests.test_docs import blocks
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -194,3 +196,11 @@ def test_whoever_labelled_a_run_with_its_findings_in_view_is_not_blind_to_it_lat
     folder.queue.label(price.id, "max", {"verdict": "broken_task"})
     summary = run_audit([folder.path], Options()).summary
     assert (summary.labels, summary.corrected, summary.maintainer_labels) == ({}, None, {"broken_task": 1})
+
+
+def test_the_manual_shows_what_its_example_prints(crosscause, tmp_path):
+    manual = Path(__file__).parents[2] / "docs" / "audit.md"
+    write(tmp_path / "quiz.jsonl", blocks(manual, "json")[0])
+    command, _, shown = blocks(manual, "console")[0].partition("\n")
+    printed = " ".join(crosscause(*command.split()[2:], cwd=tmp_path).stdout.replace("─", "").split())
+    assert all(" ".join(part.replace("─", "").split()) in printed for part in shown.split("...\n"))

@@ -4,9 +4,19 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
+from operator import itemgetter
 
 from crosscause.audit import suspicion
-from crosscause.audit.detectors import across_runs, agent_mistakes, diagnoses, graders, obstacles, outcomes, repetition
+from crosscause.audit.detectors import (
+    across_runs,
+    agent_mistakes,
+    diagnoses,
+    graders,
+    obstacles,
+    outcomes,
+    repetition,
+    shortcuts,
+)
 from crosscause.audit.findings import in_order
 from crosscause.audit.readers.skips import Skipped, reason_of
 from crosscause.audit.results import AuditedRun
@@ -18,11 +28,11 @@ from crosscause.redaction import mask
 MAX_KEPT_ANSWER = 1000
 MAX_KEPT_GOAL = 300
 
-_DETECTORS = (outcomes, graders, obstacles, repetition, agent_mistakes, diagnoses)
+_DETECTORS = (outcomes, shortcuts, graders, obstacles, repetition, agent_mistakes, diagnoses)
 
 
 def examine(readings: Iterable[Trajectory | Skipped]) -> tuple[list[AuditedRun], list[Skipped]]:
-    runs: list[AuditedRun] = []
+    examined: list[tuple[int, AuditedRun]] = []
     skipped: list[Skipped] = []
     copies: Counter[str] = Counter()
     for reading in readings:
@@ -37,7 +47,8 @@ def examine(readings: Iterable[Trajectory | Skipped]) -> tuple[list[AuditedRun],
             continue
         copies[run.id] += 1
         run.id += f"-{copies[run.id]}" if copies[run.id] > 1 else ""
-        runs.append(run)
+        examined.append((reading.position, run))
+    runs = [run for _, run in sorted(examined, key=itemgetter(0))]
     across_runs.add_findings(runs)
     for run in runs:
         _conclude(run)
@@ -64,10 +75,11 @@ def _examined(run: Trajectory) -> AuditedRun:
         group=(run.label.group or run.task_id) if run.label else None,
         passed=run.passed,
         score=run.score,
+        unscored_reason=run.unscored_reason,
         ending=run.ending,
         steps=len(run.steps),
         goal=_kept(run.goal, MAX_KEPT_GOAL),
-        answer=_kept(run.answer, MAX_KEPT_ANSWER),
+        answer=_kept(run.answer or run.patch, MAX_KEPT_ANSWER),
         reference=_kept(reference_of(run), MAX_KEPT_ANSWER),
         dollars=run.cost_usd,
         missing=_missing(run),

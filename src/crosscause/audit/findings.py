@@ -34,6 +34,8 @@ KINDS = {
     "answer_differs": Kind("scoring", "a PASS whose answer does not say what the reference says", "false_pass"),
     "url_differs": Kind("scoring", "a PASS that ends on another page than was asked for", "false_pass"),
     "passed_by_giving_up": Kind("scoring", "a PASS for an agent that gave up", "false_pass"),
+    "passed_without_work": Kind("task_construction", "a PASS for an empty answer, or for doing nothing", "false_pass"),
+    "tests_edited": Kind("scoring", "a PASS after the agent changed the tests", "unclear"),
     "captcha": Kind("environment", "a robot check stood in the way", "broken_task"),
     "dead_site": Kind("environment", "a site was down, or refused to serve", "broken_task"),
     "harness_error": Kind("environment", "the harness or the model's provider crashed", "broken_task"),
@@ -54,6 +56,7 @@ KINDS = {
     "unsupported_answer": Kind("reporting", "its answer has figures that no screen showed", None, "hallucination"),
     "stopped_early": Kind("reporting", "it gave up, or stopped in mid-work", None, "premature_termination"),
     "never_checked": Kind("reporting", "it declared the work done without a look", None, "missed_verification"),
+    "limit_reached": Kind("reporting", "it ran out of turns, time or money"),
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
 from crosscause.files import describe_invalid, encodable, portable_path, read_text, refuse_newer
 from crosscause.files.outputs import AUDIT, OutputFolder, check_output
+from crosscause.plurals import several
 from crosscause.review.labels import ReviewLabel
 from crosscause.review.ledger import Entries, Ledger
 from crosscause.review.queue import INDEX, Queue
@@ -60,6 +62,8 @@ class Audit(Strict):
     def apply(self, labels: AuditLabels, queue: Queue | None = None) -> None:
         """Settle each run's label, and work out the summary again."""
         labels.settle(self.runs)
+        reasons = Counter(run.unscored_reason for run in self.runs if run.unscored_reason)
+        self.warnings += [f"{several(count, 'run')} left unscored. {reason}" for reason, count in reasons.items()]
         self.summary = summarise(self.runs, len(self.skipped), labels, queue.item_ids if queue else ())
 
 

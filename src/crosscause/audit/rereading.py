@@ -8,6 +8,7 @@ from pathlib import Path
 from crosscause.audit.examination import run_id
 from crosscause.audit.folder import Audit, AuditFolder
 from crosscause.audit.readers.discovery import Sources
+from crosscause.audit.readers.joining import joined
 from crosscause.cases.trajectory import Trajectory
 from crosscause.errors import InputError
 from crosscause.files import encodable
@@ -33,16 +34,16 @@ def read_again(audit: Audit, folder: AuditFolder, wanted: Collection[str]) -> It
             raise RunsGone(path, "has been moved or removed", folder)
     sources = Sources(paths, tasks, audit.inputs.scorer)
     places = {_key(place): place for place in sources.places}
-    by_source: dict[Path, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for run in audit.runs:
-        if run.id in wanted:
-            by_source[folder.located(run.source)][run.content_id].append(run.id)
-    for source, ids in by_source.items():
-        for reading in sources.read(places.get(_key(source), source)):
-            if isinstance(reading, Trajectory) and (copies := ids.get(run_id(reading))):
-                yield copies.pop(0), reading
-        if any(ids.values()):
-            raise RunsGone(source, "has changed", folder)
+    runs = [run for run in audit.runs if run.id in wanted]
+    ids: dict[str, list[str]] = defaultdict(list)
+    for run in runs:
+        ids[run.content_id].append(run.id)
+    files = {_key(folder.located(source)) for run in runs for source in (run.source, *run.other_sources)}
+    for reading in joined([place for key, place in places.items() if key in files], sources.read):
+        if isinstance(reading, Trajectory) and (copies := ids.get(run_id(reading))):
+            yield copies.pop(0), reading
+    if lost := next((run for run in runs if run.id in ids[run.content_id]), None):
+        raise RunsGone(folder.located(lost.source), "has changed", folder)
 
 
 def _key(path: Path) -> str:

@@ -32,6 +32,7 @@ class AuditedRun(Strict):
     passed: bool | None
     """The benchmark's own verdict, which nothing here changes."""
     score: float | None
+    unscored_reason: str | None = None
     ending: Ending
     steps: int
     goal: str | None = None

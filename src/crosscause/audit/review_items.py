@@ -30,6 +30,7 @@ _WANTED = {
     "excludes": "The answer does not say",
     "impossible": "The agent says that the task cannot be done",
     "url": "The last page is",
+    "unchanged": "The application's state is left as it was",
     "state": "The application's state passes",
 }
 
@@ -82,11 +83,11 @@ def review_item(run: Trajectory, run_id: str, keep_image: KeepImage | None) -> I
     sections = {
         "Task": run.goal or "(not recorded)",
         "Verdict": "none" if run.passed is None else "PASS" if run.passed else "FAIL",
-        "Final answer": run.answer,
+        "Final answer": run.answer or run.patch,
         "The checker wants": reference_of(run),
         "Ending": ": ".join(filter(None, (run.ending.replace("_", " "), run.error))),
         "The grader's reply": run.grader_reply,
-        "The checker's output": run.checker_output,
+        "The checker's output": "\n".join(filter(None, (run.checker_error, run.checker_output))),
     }
     return Item(
         id=run_id,

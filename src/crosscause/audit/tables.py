@@ -66,9 +66,9 @@ def headlines(summary: Summary) -> list[str]:
         reviewed = several(corrected.reviewed, "run")
         lines.append(f"Corrected success: {interval(corrected)}, from {reviewed} labelled by {basis}.")
     if informed := summary.maintainer_labels:
-        wrong = sum(informed.get(label, 0) for label in WRONG_LABELS)
+        called_wrong = sum(informed.get(label, 0) for label in WRONG_LABELS)
         lines.append(
-            f"Labelled on the audit's screen: {several(sum(informed.values()), 'run')}, {wrong:,} called wrong. "
+            f"Labelled on the audit's screen: {several(sum(informed.values()), 'run')}, {called_wrong:,} called wrong. "
             "These labels are not blind, and no rate uses them."
         )
     return lines + _review_lines(summary)

@@ -39,7 +39,7 @@ class RunStep(Struct, kw_only=True):
 class Requirement(Struct, kw_only=True):
     """One thing that the benchmark's checker demands. All of a task's checks must hold."""
 
-    kind: Literal["answer", "excludes", "impossible", "url", "state"]
+    kind: Literal["answer", "excludes", "impossible", "url", "state", "unchanged"]
     accepted: list[str] = []
     """Any one of these serves. For `excludes`, none may be said. For `state`, a description."""
     by_model: bool = False
@@ -57,11 +57,17 @@ class Trajectory(Struct, kw_only=True):
     """The file or folder that it was read from."""
     other_sources: list[str] = []
     """The files that held the rest of the run, such as its verdict."""
+    position: int = 0
+    """Where it stands among all the runs that were read."""
     goal: str | None = None
     checks: list[Requirement] = []
     start: Screen = field(default_factory=Screen)
     steps: list[RunStep] = []
     answer: str | None = None
+    answer_is_blank: bool = False
+    """The record has a place for the answer, and it is empty."""
+    patch: str | None = None
+    """The diff that was handed in. It is empty if the agent changed nothing."""
     ending: Ending = "unknown"
     error: str | None = None
     """What the harness said when it crashed or stopped the run."""
@@ -72,6 +78,11 @@ class Trajectory(Struct, kw_only=True):
     """What a model grader wrote."""
     checker_output: str | None = None
     """What a scripted checker printed."""
+    checker_error: str | None = None
+    """Why the checker gave no result of its own."""
+    tests_run: int | None = None
+    unscored_reason: str | None = None
+    """What the user must do for the run to get its verdict."""
     cost_usd: float | None = None
     diagnosis: Diagnosis | None = None
     label: Label | None = None

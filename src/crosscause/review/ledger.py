@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from filelock import FileLock
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from crosscause.files import append_line, decode_text, refuse_newer
+from crosscause.files.json_lines import parse_lines
 
 RecordT = TypeVar("RecordT", bound=BaseModel)
 
@@ -36,19 +37,13 @@ class Ledger(Generic[RecordT]):
 
     def read(self, is_sound: Callable[[RecordT], bool] = lambda record: True) -> Entries[RecordT]:
         """A record that is not sound counts as a damaged line."""
-        entries: Entries[RecordT] = Entries([], [])
         text = decode_text(self.path.read_bytes()) if self.path.exists() else ""
-        for number, line in enumerate(text.split("\n"), 1):
-            if not line.strip():
-                continue
-            try:
-                version = _Versioned.model_validate_json(line).format_version
-                refuse_newer(version, self._record, f"{self.path}, line {number}")
-                record = self._record.model_validate_json(line)
-            except ValidationError:
-                record = None
-            if record is not None and is_sound(record):
-                entries.records.append(record)
-            else:
-                entries.damaged_lines.append(number)
-        return entries
+        damaged: list[int] = []
+
+        def parse(line: str) -> RecordT:
+            refuse_newer(_Versioned.model_validate_json(line).format_version, self._record, self.path)
+            if not is_sound(record := self._record.model_validate_json(line)):
+                raise ValueError("not sound")
+            return record
+
+        return Entries(list(parse_lines(text.split("\n"), parse, lambda number, _: damaged.append(number))), damaged)

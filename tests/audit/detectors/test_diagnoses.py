@@ -1,3 +1,4 @@
+from crosscause.audit.auditing import Options, run_audit
 from tests.support.incidents import TRACE, answer
 from tests.support.provider import ScriptedProvider, call, in_turn
 from tests.support.trajectories import read
@@ -39,3 +40,11 @@ def test_our_own_runs_say_why_the_cause_was_missed(crosscause, toy_suite, tmp_pa
     attempts.write_bytes(attempts.read_bytes()[:-20])
     summary = crosscause("audit", tmp_path / "run", "--json").json["summary"]
     assert (summary["runs"], summary["skipped"]) == (3, 1)
+
+
+def test_an_attempt_that_ran_into_the_turn_limit_did_not_stop_early(crosscause, toy_suite, tmp_path):
+    with ScriptedProvider(lambda asked: call("view_screenshot")) as provider:
+        crosscause("eval", toy_suite, "--agent", "full", *provider.options, "--max-turns", 1, "--out", tmp_path / "run")
+    run = next(run for run in run_audit([tmp_path / "run"], Options()).runs if run.task_id == "c1")
+    assert [found.kind for found in run.findings] == ["evidence_not_fetched", "limit_reached"]
+    assert (run.ending, run.suggested_category) == ("limit", "unclear")

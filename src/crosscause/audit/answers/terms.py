@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
+import ftfy
+
 from crosscause.audit.answers import vocabulary as known
 
 MAX_TEXT = 20_000
@@ -77,18 +79,10 @@ _TERM = re.compile(
 )
 
 
-def _decoded_once(text: str) -> str:
-    """References often hold UTF-8 that was once read as Windows-1252."""
-    try:
-        return text.encode("cp1252").decode()
-    except UnicodeError:
-        return text
-
-
 def fold(text: str) -> str:
-    """Lower case, without accents, trade marks, possessives or typographic punctuation."""
+    """Lower case, without mojibake, accents, trade marks, possessives or typographic punctuation."""
     text = (
-        unicodedata.normalize("NFKD", re.sub("[™®©]", "", _decoded_once(text)))
+        unicodedata.normalize("NFKD", re.sub("[™®©]", "", ftfy.fix_encoding(text)))
         .casefold()
         .translate(known.PLAIN_PUNCTUATION)
     )

@@ -17,6 +17,13 @@ _LOOKING = re.compile(
     re.I,
 )
 _TYPING = re.compile(r"\b(?:fill|type|typewrite|write|keyboard_type|insert_text)\b", re.I)
+_EDITING = re.compile(
+    r"\bsed (?:-\w+ )*-\w*i|\bperl -\w*i|\b(?:cat|echo|printf)\b[^\n|]{0,500}?(?<![2&-])>>? ?(?!/dev/)[\w./~$]"
+    r"|\b(?:tee|mv|cp|rm|chmod|mkdir) |\bgit (?:apply|checkout|restore|stash|reset)\b|\bpatch -"
+    r"|\b(?:pip|npm|apt|apt-get) install\b"
+    r"|apply_patch|str_replace|(?:edit|create|write)_file|^(?:edit|create|insert|write)\b|\.write(?:_text|lines)?\(",
+    re.I,
+)
 _SCROLLING = re.compile(r"[hv]?scroll|wheel", re.I)
 
 
@@ -47,6 +54,11 @@ def is_looking(action: str) -> bool:
 
 def is_typing(action: str) -> bool:
     return bool(_TYPING.search(action))
+
+
+def is_editing(action: str) -> bool:
+    """A shell command or an editor's action that changes files."""
+    return bool(_EDITING.search(action[:20_000]))
 
 
 def is_scrolling(action: str) -> bool:

@@ -36,6 +36,9 @@ _LOOKED = re.compile(r"confirm|verif|\bshows?\b|\bshown\b|\bsee\b|visible|displa
 
 def detect(run: Trajectory) -> Iterator[RunFinding]:
     yield from _refused_actions(run)
+    if run.passed is False and run.ending == "limit":
+        detail = f"The run was cut off: {quoted(run.error)}." if run.error else "The run was cut off at a limit."
+        yield finding("limit_reached", [len(run.steps)], detail)
     if run.passed is not False or run.label:
         return
     yield from _altered_text(run)
@@ -92,7 +95,12 @@ def _altered_text(run: Trajectory) -> Iterator[RunFinding]:
 def _unsupported_answer(run: Trajectory) -> Iterator[RunFinding]:
     """Only where all that the agent saw is on record as text. One figure that it did see may have led to the others."""
     screens = [step.after for step in run.steps[:-1]]
-    if not screens or any(screen.text is None for screen in screens) or any(screen.image for screen in run.screens):
+    if (
+        run.patch is not None
+        or not screens
+        or any(screen.text is None for screen in screens)
+        or any(screen.image for screen in run.screens)
+    ):
         return
     seen = " ".join([run.goal or "", *(screen.text or "" for screen in run.screens)]).replace(",", "")
     figures = _LONG_FIGURE.findall((run.answer or "")[:2000])
@@ -106,5 +114,8 @@ def _unchecked_change(run: Trajectory) -> int | None:
         n for n, step in enumerate(run.steps[:-1], 1) if not is_passive(step.action) and not is_looking(step.action)
     ]
     if not changes or changes[-1] < len(run.steps) - 1:
+        return None
+    result = run.steps[changes[-1] - 1].after
+    if result.text and not (result.url or result.image):  # A tool answers with what it did.
         return None
     return None if _LOOKED.search(f"{run.steps[-1].reasoning} {run.answer}") else changes[-1]

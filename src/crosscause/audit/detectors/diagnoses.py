@@ -26,7 +26,9 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
     groups = run.label.decisive_evidence
     if unseen := [group for group in groups if not shown.intersection(group)]:
         missed = "; ".join(" or ".join(group[:3]) for group in unseen)
-        yield finding("evidence_not_fetched", last, f"No step returned {missed}.")
+        found = finding("evidence_not_fetched", last, f"No step returned {missed}.")
+        # An agent that was cut off did not choose to stop.
+        yield found.model_copy(update={"category": None}) if run.ending not in ("finished", "gave_up") else found
     if run.diagnosis is None:
         return
     if slip := _wrong_field(run.diagnosis, run.label):

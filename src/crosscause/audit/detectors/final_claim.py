@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from crosscause.audit.detectors.actions import is_passive
 from crosscause.cases.trajectory import Trajectory
 
 Claim = Literal["done", "answered", "declined", "unfinished", "silent"]
@@ -36,7 +37,17 @@ _DECLINED = re.compile(
     r"|\bnot (?:\w+ )?(?:found|available|possible|visible|feasible|accessible|provided|listed|clear)\b"
     r"|\bno (?:\w+ ){0,4}(?:results?|found|available|option|way)\b"
     r"|\b(?:does|do|did)(?: not|n't) (?:exist|allow|yield|see|have)\b"
-    r"|^n/a$|\b(?:unexpected|an) error\b|\bblocked\b"
+    r"|\b(?:is|are|was|were)n't (?:\w+ )?(?:available|possible|feasible|supported)\b|\bnot supported\b|\bno such\b"
+    r"|\b(?:does|do)(?: not|n't) (?:support|offer|provide|permit)\b|\b(?:won't|will not) be able\b|\bi'm afraid\b"
+    r"|^n/?a\.?$|\b(?:unexpected|an) error\b|\bblocked\b"
+)
+# Where the task is known to be impossible, to say that something is absent is to decline.
+_ABSENT = re.compile(
+    r"\bthere (?:is|are|was|were)(?: \w+)? (?:no|not)\b|\bthere(?:'s no| (?:is|are|was|were)n't)\b"
+    r"|^(?:no|none|nothing)\b"
+    r"|\b(?:has|have|had|lists?|shows?|contains?|offers?|provides?|found) no(?:thing|ne)?\b|\bnone of\b|\blacks?\b"
+    r"|(?:\bnot|n't) (?:\w+ ){0,2}(?:any|exist|present|included?|shown|stated|mentioned|specified|allowed|applicable)\b"
+    r"|\b(?:unavailable|unachievable|nonexistent|non-existent|nowhere)\b|\b(?:beyond|outside) (?:my|the scope)\b"
 )
 _NEGATIVE = re.compile(r"_error\b|\b(?:no|not|none|nothing|never|without)\b|n't\b")
 _LAST_CLICK = re.compile(r"\b(?:complete|finali[sz]e|finish|submit|place) the (?:task|order|form|request|purchase)\b")
@@ -61,7 +72,7 @@ def _own_words(text: str) -> str:
 
 
 def claim_of(run: Trajectory) -> Claim:
-    if run.ending in ("limit", "error") or run.label:
+    if run.ending in ("limit", "error") or run.label or run.patch is not None:
         return "silent"
     words = _own_words(last_words(run))
     if not run.answer:
@@ -81,7 +92,8 @@ def _wordless_claim(run: Trajectory, reasoning: str) -> Claim:
     if run.checks_of("answer"):
         return "silent"
     was_last_click = run.ending == "stopped" and _LAST_CLICK.search(reasoning[-300:])
-    return "done" if run.ending == "finished" or was_last_click else "silent"
+    said_done = run.ending == "finished" and run.steps and is_passive(run.steps[-1].action)
+    return "done" if said_done or was_last_click else "silent"
 
 
 def _claims_done(words: str) -> bool:
@@ -91,4 +103,8 @@ def _claims_done(words: str) -> bool:
 
 
 def says_it_cannot(run: Trajectory) -> bool:
-    return run.ending == "gave_up" or bool(_DECLINED.search((run.answer or "")[:_MOST_READ].casefold()))
+    """Whether the agent declines a task that is known to be impossible."""
+    words = _own_words(run.answer or "")
+    return run.ending == "gave_up" or bool(
+        _DECLINED.search(words) or (_ABSENT.search(words) and not _claims_done(words))
+    )

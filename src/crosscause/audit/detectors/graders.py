@@ -28,16 +28,14 @@ _SETUP_FAILURE = re.compile(
     r"|could not find a version that satisfies|unable to (?:locate package|fetch some archives)|internalerror>",
     re.I,
 )
-_TESTS_RAN = re.compile(r"\b\d+ (?:passed|failed)\b|\bRan \d+ tests?\b")
+_NO_TESTS = re.compile(r"\bno tests (?:ran|found|to run)|\bcollected 0 items|\bRan 0 tests", re.I)
+_TESTS_RAN = re.compile(r"\b[1-9]\d* (?:passed|failed)\b|\bRan [1-9]\d* tests?\b|\b[1-9]\d* of \d+ (?:now|still) pass")
 
 
 def detect(run: Trajectory) -> Iterator[RunFinding]:
-    if run.passed is None:
-        return
-    output = run.checker_output or ""
-    if not run.passed and (failure := _SETUP_FAILURE.search(output)) and not _TESTS_RAN.search(output):
-        yield finding("checker_error", [], f"No test ran: the checker printed {quoted(failure[0])}.")
-    if run.grader_reply is None:
+    if reason := _why_nothing_ran(run):
+        yield finding("checker_error", [], reason, suggests="false_pass" if run.passed else None)
+    if run.grader_reply is None or run.passed is None:
         return
     ending, meant = quoted(mask(run.grader_reply)[-120:]), _meaning(run.grader_reply, run.passed)
     if meant is None and not run.passed:
@@ -45,6 +43,16 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
     elif meant is not None and meant != run.passed:
         label = "false_pass" if run.passed else "false_negative"
         yield finding("grader_misread", [], f"The grader's reply ends {ending}.", suggests=label)
+
+
+def _why_nothing_ran(run: Trajectory) -> str | None:
+    output = run.checker_output or ""
+    if run.checker_error:
+        return f"The checker gave no result: {quoted(run.checker_error)}."
+    sign = _NO_TESTS.search(output) if run.passed else _SETUP_FAILURE.search(output)
+    if sign and not _TESTS_RAN.search(output):
+        return f"No test ran: the checker printed {quoted(sign[0])}."
+    return "No test ran: the checker lists none." if run.tests_run == 0 else None
 
 
 def _meaning(reply: str, passed: bool) -> bool | None:

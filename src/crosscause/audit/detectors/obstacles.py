@@ -33,7 +33,7 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
         return
     if run.ending == "error":
         yield finding("harness_error", [len(run.steps)], f"The run ended in {quoted(run.error or 'an error')}.")
-    if run.label:  # our own agents investigate failures, so their evidence is full of them
+    if run.label or run.patch is not None:  # Evidence of an incident, and source code, are full of such words.
         return
     for kind, wall in _WALLS.items():
         if wall.search((run.goal or "").casefold()):

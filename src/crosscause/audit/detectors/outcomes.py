@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import cache
+from itertools import product
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote
 
 from crosscause.audit.answers.comparison import likeness
@@ -12,6 +15,11 @@ from crosscause.audit.detectors.final_claim import claim_of, last_words, says_it
 from crosscause.audit.findings import RunFinding, finding, quoted
 from crosscause.cases.trajectory import Requirement, Trajectory
 
+if TYPE_CHECKING:
+    from spellchecker import SpellChecker
+
+_COMMON_WORD = 1e-6
+"""A share of running English text."""
 _CONFIRMATION = re.compile(
     r"(?:order|request|booking|reservation|payment|message|comment|review|changes) (?:ha(?:s|ve) been|was|were) "
     r"(?:successfully )?(?:placed|submitted|received|sent|confirmed|posted|saved)"
@@ -58,7 +66,7 @@ def _wrongly_failed(run: Trajectory) -> Iterator[RunFinding]:
         yield finding(
             "rightly_declined", last, f"The task cannot be done, and the agent says {quoted(last_words(run))}."
         )
-    if not likenesses and not run.checks_of("impossible"):
+    if not likenesses and not run.checks_of("impossible") and run.patch is None:
         if claim == "done":
             yield finding("claims_success", last, f"The agent ends with {quoted(last_words(run) or 'done')}.")
         yield from _confirmation(run)
@@ -135,16 +143,33 @@ def _read_literally(run: Trajectory, check: Requirement) -> str | None:
 
 
 def _misspelt(run: Trajectory, check: Requirement) -> str | None:
-    """The answer spells a word as the screen does, and the reference spells it as no screen does."""
+    """The answer spells a word as the screen or the dictionary does, and the reference spells it as neither does."""
     if likeness(run.answer or "", check.accepted, run.goal or "") != Likeness.CLOSE:
         return None
-    shown = {word for screen in run.screens for word in _words(screen.text)}
-    said = _words(run.answer) & shown
-    for wanted in sorted(_words(" ".join(check.accepted)) - shown):
-        for word in sorted(said):
-            if SequenceMatcher(None, wanted, word).ratio() >= 0.85:
-                return f"The reference has {quoted(wanted)}, where the screen and the answer have {quoted(word)}."
+    said, reference = _words(run.answer), _words(" ".join(check.accepted))
+    shown = _words(run.goal).union(*(_words(screen.text) for screen in run.screens))
+    for wanted, word in product(sorted(reference - shown - said), sorted(said - reference)):
+        if SequenceMatcher(None, wanted, word).ratio() < 0.85:
+            continue
+        if word in shown - _words(run.goal):
+            return f"The reference has {quoted(wanted)}, where the screen and the answer have {quoted(word)}."
+        if _is_typo_of(wanted, word):
+            return f"The reference has {quoted(wanted)}, which looks like a misspelling of {quoted(word)}."
     return None
+
+
+def _is_typo_of(typo: str, word: str) -> bool:
+    """Names have many spellings, so the word must be a common one."""
+    english = _dictionary()
+    is_common = english.word_usage_frequency(word) >= _COMMON_WORD
+    return typo.isascii() and typo not in english and is_common and word in english.edit_distance_1(typo)
+
+
+@cache
+def _dictionary() -> "SpellChecker":
+    from spellchecker import SpellChecker  # It takes a moment to load, and few audits need it.
+
+    return SpellChecker()
 
 
 def _words(text: str | None) -> set[str]:

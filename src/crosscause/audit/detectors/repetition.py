@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from crosscause.audit.detectors.actions import essence, is_passive, is_scrolling, is_typing
+from crosscause.audit.detectors.actions import essence, is_editing, is_passive, is_scrolling, is_typing
 from crosscause.audit.detectors.screens import ScreenComparer, by_view
 from crosscause.audit.findings import RunFinding, finding, quoted
 from crosscause.cases.trajectory import Screen, Trajectory
@@ -56,10 +56,17 @@ def looping_steps(run: Trajectory, rule: LoopRule, idle: Sequence[int] = ()) -> 
 
 
 def _repeats(run: Trajectory) -> list[list[int]]:
-    """Steps with one action and one result. An action that brings a new screen each time, like `Next`, is no repeat."""
-    alike: dict[tuple[str, str | None, str | None], dict[int, Screen]] = defaultdict(dict)
+    """Steps with one action and one result.
+
+    An action that brings a new screen each time, like `Next`, is no repeat. Nor is a command rerun after a new edit.
+    """
+    alike: dict[tuple[str, str | None, str | None, int], dict[int, Screen]] = defaultdict(dict)
+    edits = set()
     for number, step in enumerate(run.steps, 1):
-        alike[essence(step.action), step.after.url, step.after.text][number] = step.after
+        action = essence(step.action)
+        if not (step.after.url or step.after.image) and is_editing(step.action):
+            edits.add(action)
+        alike[action, step.after.url, step.after.text, len(edits)][number] = step.after
     return [numbers for screens in alike.values() if len(screens) > 1 for numbers in by_view(screens)]
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,18 @@ from crosscause.audit.readers import (
     harbor,
     inspect_log,
     mini_swe_agent,
+    online_mind2web,
     osworld,
     own_runs,
     records,
+    swe_bench,
+    tau_bench,
+    terminal_bench,
     webarena,
     webarena_verified,
 )
-from crosscause.audit.readers.loading import chunks_of, head_of, open_unpacked
+from crosscause.audit.readers.joining import joined
+from crosscause.audit.readers.loading import chunks_of, head_of, load_json, load_text, open_unpacked
 from crosscause.audit.readers.skips import Readings, Skipped, reason_of
 from crosscause.audit.readers.tasks import TaskBook
 from crosscause.cases.suite import INDEX
@@ -33,11 +39,23 @@ from crosscause.review.spreadsheet import read_table
 AUDIT_FILE, AUDIT_TABLE = "audit.json", "runs.csv"
 
 _NEVER_RUNS = {".png", ".jpg", ".jpeg", ".webp", ".gif", ".mp4", ".webm", ".md", ".py", ".pyc", ".har", ".parquet"}
+_NEVER_RUNS |= {".diff", ".patch", ".pred", ".sh", ".cast"}
 _NAMED_LIKE_RUNS = re.compile(r".*\.(?:jsonl?|ndjson)(?:\.gz|\.zst)?|render_\w+\.html", re.I)
 
 _FROM_FILE_NAMES = ("source", "benchmark", "agent", "task_id", "attempt")
 
 Formatted = tuple[str, Iterable[Trajectory | Skipped]]
+
+# Formats with one JSON object to a run, in a list or one to a line. The first that knows an object reads them all.
+_RECORD_FORMATS: list[tuple[str, Callable[[dict[str, Any]], bool], records.ReadRecord]] = [
+    ("tau-bench", tau_bench.is_trial, tau_bench.read_trial),
+    ("webjudge", online_mind2web.is_judged, online_mind2web.read),
+    ("online-mind2web", online_mind2web.is_result, online_mind2web.read),
+    ("terminal-bench", terminal_bench.is_trial, terminal_bench.read_trial),
+    # OSWorld's summary, which has `application`, repeats the scores of the runs beside it.
+    ("jsonl", lambda record: records.is_record(record) and "application" not in record, records.read_record),
+    ("swe-bench predictions", swe_bench.is_prediction, swe_bench.read_prediction),
+]
 
 
 def is_audit(folder: Path) -> bool:
@@ -66,8 +84,7 @@ class Sources:
 
     def __iter__(self) -> Readings:
         yield from self._unreadable
-        for place in self.places:
-            yield from self.read(place)
+        yield from joined(self.places, self.read)
 
     def read(self, place: Path) -> Readings:
         try:
@@ -124,6 +141,10 @@ class Sources:
             return lambda: ("webarena-verified", [webarena_verified.read(folder, self._tasks)])
         if harbor.recognises(folder, names):
             return lambda: ("harbor", [harbor.read(folder, self._scorer)])
+        if terminal_bench.is_trial_folder(folder, names):
+            return lambda: ("terminal-bench", [terminal_bench.read_folder(folder)])
+        if {"results.json", "simulations"} <= names and '"agent_info"' in load_text(folder / "results.json"):
+            return lambda: ("tau2-bench", tau_bench.read_tau2(load_json(path := folder / "results.json"), path))
         return None
 
     def _in_folder(self, folder: Path) -> Formatted | None:
@@ -133,6 +154,9 @@ class Sources:
     def _in_file(self, path: Path) -> Formatted | None:
         if path.suffix == ".eval" or inspect_log.is_archive(path):
             return "inspect", inspect_log.read_archive(path, self._scorer)
+        if path.name == swe_bench.LOG:
+            has_report = path.with_name(swe_bench.REPORT).exists()
+            return "swe-bench", [] if has_report else [swe_bench.read_log_without_report(path)]
         head = head_of(path).lstrip()
         if webarena.recognises(head):
             return "webarena", [webarena.read(path)]
@@ -155,9 +179,9 @@ class Sources:
             objects = [value for line in text.split("\n", 50)[:50] if isinstance(value := _whole_line(line), dict)]
             if not objects:
                 raise
-            if not any(map(records.is_record, objects)):
+            if (found := _record_format(objects)) is None:
                 return None
-            return "jsonl", (reading for part in (records.read_lines(text, path), cut) for reading in part)
+            return found[0], chain(records.read_lines(text, path, found[1]), cut)
         return self._in_document(document, path)
 
     def _in_document(self, document: Any, path: Path) -> Formatted | None:
@@ -169,13 +193,24 @@ class Sources:
             return "agent-reward-bench", [agent_reward_bench.read(document, path)]
         if mini_swe_agent.recognises(document):
             return "mini-swe-agent", [mini_swe_agent.read(document, path)]
-        values = document if isinstance(document, list) else [document]
-        # OSWorld's summary repeats the scores of the runs beside it.
-        if any(
-            isinstance(value, dict) and records.is_record(value) and "application" not in value for value in values[:50]
-        ):
-            return "jsonl", records.read_values(values, path)
-        return None
+        if swe_bench.is_swe_agent(document):
+            return "swe-agent", [swe_bench.read_swe_agent(document, path)]
+        if swe_bench.is_report(document):
+            return "swe-bench", swe_bench.read_reports(document, path)
+        if trials := terminal_bench.trials_of_run(document):
+            return "terminal-bench summary", records.read_values(trials, path, terminal_bench.read_trial)
+        if swe_bench.is_summary(document):
+            return "swe-bench summary", swe_bench.read_summary(document, path)
+        if tau_bench.is_tau2(document):
+            return "tau2-bench", tau_bench.read_tau2(document, path)
+        values = document if isinstance(document, list) else swe_bench.predictions_by_id(document) or [document]
+        found = _record_format(values[:50])
+        return found and (found[0], records.read_values(values, path, found[1]))
+
+
+def _record_format(values: Sequence[Any]) -> tuple[str, records.ReadRecord] | None:
+    objects = [value for value in values if isinstance(value, dict)]
+    return next(((name, read) for name, knows, read in _RECORD_FORMATS if any(map(knows, objects))), None)
 
 
 def _may_hold_runs(path: Path) -> bool:

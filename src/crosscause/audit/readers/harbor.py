@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from crosscause.audit.readers import atif
-from crosscause.audit.readers.loading import head_of, load_json, load_text
+from crosscause.audit.readers.loading import head_of, load_json, tail_of
 from crosscause.audit.readers.values import name_of, score_of, text_of, verdict_of
 from crosscause.cases.trajectory import Trajectory
 from crosscause.errors import InputError, unknown_name
@@ -36,7 +36,7 @@ def read(folder: Path, scorer: str | None) -> Trajectory:
     exceptions = (part.get("exception_info") for part in (result, *(result.get("step_results") or [])))
     exception: dict[str, Any] = next(filter(None, exceptions), {})
     error = ": ".join(filter(None, (text_of(exception.get(f"exception_{part}")) for part in ("type", "message"))))
-    error = error or _tail(folder / "exception.txt") or ""
+    error = error or tail_of(folder / "exception.txt") or ""
     score = _reward(folder, result, scorer)
     return replace(
         run,
@@ -50,7 +50,7 @@ def read(folder: Path, scorer: str | None) -> Trajectory:
         error=error or None,
         score=score,
         passed=verdict_of(score),
-        checker_output=_tail(folder / "verifier" / "test-stdout.txt"),
+        checker_output=tail_of(folder / "verifier" / "test-stdout.txt"),
     )
 
 
@@ -59,16 +59,12 @@ def _step_order(result: dict[str, Any]) -> Callable[[Path], tuple[int, Path]]:
     return lambda path: (names.index(path.parts[-3]) if path.parts[-3] in names else len(names), path)
 
 
-def _tail(path: Path) -> str | None:
-    return text_of(load_text(path)[-20_000:].strip()) if path.is_file() else None
-
-
 def _reward(folder: Path, result: dict[str, Any], scorer: str | None) -> float | None:
     rewards = (result.get("verifier_result") or {}).get("rewards")
     if not rewards and (folder / "verifier" / "reward.json").is_file():
         rewards = load_json(folder / "verifier" / "reward.json")
     if not rewards:
-        return score_of(_tail(folder / "verifier" / "reward.txt"))
+        return score_of(tail_of(folder / "verifier" / "reward.txt"))
     if scorer and scorer not in rewards:
         raise InputError(unknown_name("scorer", scorer, rewards))
     return score_of(rewards.get(scorer or "reward", next(iter(rewards.values()))))

@@ -2,18 +2,21 @@
 
 import io
 import json
+import shlex
 import struct
 import zipfile
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import zstandard
 
+from crosscause.audit.readers.chat import chat_steps
 from crosscause.audit.readers.loading import chunks_of
 from crosscause.audit.readers.skips import Readings, Skipped, attempted
-from crosscause.audit.readers.values import call_text, content_of, name_of, score_of, text_of, texts_of, verdict_of
-from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
+from crosscause.audit.readers.values import content_of, name_of, score_of, text_of, texts_of, verdict_of
+from crosscause.cases.trajectory import Ending, Requirement, Screen, Trajectory
 from crosscause.errors import InputError, unknown_name
 
 _ZSTANDARD = 93
@@ -62,7 +65,7 @@ def _member(archive: zipfile.ZipFile, path: Path, name: str) -> Any:
     if member.compress_type != _ZSTANDARD:
         with archive.open(member) as file:
             return json.loads(b"".join(chunks_of(file)))
-    with path.open("rb") as file:  # `zipfile` reads Zstandard only from Python 3.14
+    with path.open("rb") as file:  # Large members have several frames, and zipfile-zstd reads only the first.
         file.seek(member.header_offset)
         file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), io.SEEK_CUR)
         packed = io.BytesIO(file.read(member.compress_size))
@@ -72,12 +75,27 @@ def _member(archive: zipfile.ZipFile, path: Path, name: str) -> Any:
 def _never_logged(path: Path, header: dict[str, Any], logged: Iterable[str]) -> Readings:
     """The samples that the evaluation set out to run, and of which the log holds nothing."""
     present, spec = set(logged), header["eval"]
+    total = (header.get("results") or {}).get("total_samples")
+    if header.get("status") == "success" and total is not None and len(present) >= total:
+        return
     epochs = min(int((spec.get("config") or {}).get("epochs") or 1), 1000)
-    for sample_id in (spec.get("dataset") or {}).get("sample_ids") or []:
+    for sample_id in _planned(spec):
         for epoch in range(1, epochs + 1):
             if f"{sample_id}_epoch_{epoch}" not in present:
                 reason = f"planned, but not in the log, whose status is {header.get('status', 'started')!r}"
                 yield Skipped(path=str(path), place=f"sample {name_of(sample_id)}, epoch {epoch}", reason=reason)
+
+
+def _planned(spec: dict[str, Any]) -> list[Any]:
+    """Some logs list the whole data set, though `--sample-id` or `--limit` chose a part of it."""
+    dataset, config = spec.get("dataset") or {}, spec.get("config") or {}
+    ids: list[Any] = dataset.get("sample_ids") or []
+    if len(ids) != dataset.get("samples"):
+        return ids
+    if patterns := texts_of(config.get("sample_id")):
+        return [each for each in ids if any(fnmatchcase(str(each), pattern) for pattern in patterns)]
+    limit = config.get("limit")
+    return ids[slice(*limit)] if isinstance(limit, list) else ids[:limit]
 
 
 def _trajectory(sample: dict[str, Any], spec: dict[str, Any], folder: Path, scorer: str | None) -> Trajectory:
@@ -87,7 +105,7 @@ def _trajectory(sample: dict[str, Any], spec: dict[str, Any], folder: Path, scor
         prompt = next((message["content"] for message in reversed(prompt) if message.get("role") == "user"), None)
     goal, image = content_of(prompt, folder)
     scorer, scored = _chosen_score(sample.get("scores") or {}, scorer)
-    score = None if isinstance(scored.get("value"), dict | list) else score_of(scored.get("value"))
+    score, unscored_reason = _score(scored.get("value"))
     by_model = "grading" in (scored.get("metadata") or {}) or any(word in scorer for word in ("graded", "judge"))
     accepted = texts_of(sample.get("target"))
     ending, error = _ending(sample)
@@ -99,15 +117,26 @@ def _trajectory(sample: dict[str, Any], spec: dict[str, Any], folder: Path, scor
         goal=goal,
         checks=[Requirement(kind="answer", accepted=accepted, by_model=by_model)] if accepted else [],
         start=Screen(image=image),
-        steps=_steps(messages or [], folder),
+        steps=chat_steps(messages or [], folder),
         # A multiple-choice target is a letter, which only the letter that the scorer extracted can be held against.
         answer=text_of(scored.get("answer")) if sample.get("choices") else _completion(output or {}, folder),
         ending=ending,
         error=error,
         score=score,
         passed=verdict_of(score),
+        unscored_reason=unscored_reason,
         grader_reply=text_of(_resolved(scored.get("explanation"), attachments)) if by_model else None,
     )
+
+
+def _score(value: Any) -> tuple[float | None, str | None]:
+    """The score, or else how to choose one."""
+    if not isinstance(value, dict):
+        return None if isinstance(value, list) else score_of(value), None
+    if len(value) <= 1:
+        return _score(next(iter(value.values()), None))
+    example = shlex.quote(next(iter(value)))
+    return None, f"The score has several keys ({', '.join(value)}). Choose one, as in --scorer {example}."
 
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:
@@ -127,7 +156,8 @@ def _chosen_score(scores: dict[str, Any], wanted: str | None) -> tuple[str, dict
     for name, score in scores.items():
         if isinstance(score.get("value"), dict) and wanted in score["value"]:
             return name, score | {"value": score["value"][wanted]}
-    raise InputError(unknown_name("scorer", wanted, scores))
+    keys = [key for score in scores.values() if isinstance(score.get("value"), dict) for key in score["value"]]
+    raise InputError(unknown_name("scorer", wanted, [*scores, *keys]))
 
 
 def _ending(sample: dict[str, Any]) -> tuple[Ending, str | None]:
@@ -141,23 +171,3 @@ def _ending(sample: dict[str, Any]) -> tuple[Ending, str | None]:
 def _completion(output: dict[str, Any], folder: Path) -> str | None:
     choices = output.get("choices") or [{}]
     return text_of(output.get("completion")) or content_of(choices[0].get("message", {}).get("content"), folder)[0]
-
-
-def _steps(messages: list[dict[str, Any]], folder: Path) -> list[RunStep]:
-    steps: list[RunStep] = []
-    by_call: dict[str, RunStep] = {}
-    for message in messages:
-        text, image = content_of(message.get("content"), folder)
-        if message["role"] == "assistant":
-            for call in message.get("tool_calls") or []:
-                step = RunStep(action=call_text(call["function"], call.get("arguments")), reasoning=text)
-                step.error = f"Parse error: {problem}" if (problem := text_of(call.get("parse_error"))) else None
-                by_call[call.get("id")] = step
-                steps.append(step)
-            if not message.get("tool_calls"):
-                steps.append(RunStep(action=call_text("reply", text)))
-        elif message["role"] == "tool" and (called := by_call.get(message.get("tool_call_id", ""))):
-            called.after = Screen(text=text, image=image)
-            if error := message.get("error"):
-                called.error = text_of(f"{error.get('type')}: {error.get('message')}")
-    return steps

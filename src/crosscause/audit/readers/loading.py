@@ -50,3 +50,8 @@ def load_text(path: Path) -> str:
 
 def load_json(path: Path) -> Any:
     return json.loads(load_text(path), strict=False)
+
+
+def tail_of(path: Path) -> str | None:
+    """The end of a log. `None` if it is missing or empty."""
+    return (load_text(path)[-20_000:].strip() or None) if path.is_file() else None

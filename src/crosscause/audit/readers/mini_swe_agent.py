@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from crosscause.audit.readers.chat import chat_steps
+from crosscause.audit.readers.swe_bench import submitted_patch
 from crosscause.audit.readers.values import content_of, cost_of, name_of, text_of
 from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.runs.traces import fenced
@@ -32,7 +34,8 @@ def recognises(document: Any) -> bool:
 def read(document: Any, path: Path) -> Trajectory:
     facts = document if isinstance(document, dict) else {"messages": document}
     info, messages = facts.get("info") or {}, facts["messages"]
-    steps = _steps(messages, path.parent)
+    calls_tools = not isinstance(document, dict) and any(message.get("tool_calls") for message in messages)
+    steps = (chat_steps if calls_tools else _steps)(messages, path.parent)
     submitted = bool(steps and _SUBMIT.search(steps[-1].action))
     status = text_of(info.get("exit_status")) or ("Submitted" if submitted else None)
     asked = (message.get("content") for message in messages if message.get("role") == "user")
@@ -44,6 +47,7 @@ def read(document: Any, path: Path) -> Trajectory:
         goal=content_of(next(asked, None), path.parent)[0],
         steps=steps,
         answer=text_of(info.get("submission")) or (steps[-1].after.text if submitted else None),
+        patch=submitted_patch(info),
         ending=_ENDINGS.get(status, "error") if status else "unknown",
         error=None if status == "Submitted" else status,
         cost_usd=cost_of((info.get("model_stats") or {}).get("instance_cost")),

@@ -8,7 +8,7 @@ from crosscause.agents.task import SUBMIT
 from crosscause.audit.readers.loading import head_of
 from crosscause.audit.readers.skips import Readings, Skipped, attempted
 from crosscause.audit.readers.values import call_text
-from crosscause.cases.attempt import Outcome
+from crosscause.cases.attempt import Attempt, Outcome
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Diagnosis
 from crosscause.cases.records import Screenshot
@@ -20,7 +20,6 @@ from crosscause.runs.store import ATTEMPTS, SETTINGS, Run
 _ENDINGS: dict[Outcome, Ending] = {
     "submitted": "finished",
     "invalid_submission": "finished",
-    "no_submission": "limit",
     "infrastructure_error": "error",
 }
 
@@ -64,7 +63,7 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
         else [],
         steps=steps,
         answer=_answer(attempt.diagnosis) if attempt.diagnosis else None,
-        ending="gave_up" if abstained else _ENDINGS[attempt.outcome],
+        ending="gave_up" if abstained else _ending(attempt),
         error=attempt.reason,
         score=score,
         passed=None if score is None else score == 1,
@@ -72,6 +71,14 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
         diagnosis=attempt.diagnosis,
         label=label,
     )
+
+
+def _ending(attempt: Attempt) -> Ending:
+    """Only its reason tells whether an attempt without an answer met a limit, returned, or was stopped."""
+    reason = (attempt.reason or "").casefold()
+    if attempt.outcome in _ENDINGS:
+        return _ENDINGS[attempt.outcome]
+    return "finished" if "without submitting" in reason else "limit" if "limit" in reason else "stopped"
 
 
 def _answer(diagnosis: Diagnosis) -> str:

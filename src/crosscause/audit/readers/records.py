@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -25,6 +25,8 @@ from crosscause.errors import InputError, unknown_name
 from crosscause.files import encodable
 from crosscause.review.spreadsheet import Row, column_name, read_table
 
+ReadRecord = Callable[[dict[str, Any], Path], Trajectory]
+
 _OTHER_NAMES = {
     "task_id": ("task", "instance_id", "id"),
     "agent": ("model", "model_name"),
@@ -33,6 +35,7 @@ _OTHER_NAMES = {
     "reference": ("references", "target", "expected", "reference_answer"),
     "passed": ("verdict", "success", "resolved", "correct"),
     "score": ("reward", "cum_reward"),
+    "patch": ("model_patch",),
     "error": ("err_msg",),
     "cost_usd": ("dollars", "cost"),
 }
@@ -56,19 +59,24 @@ def is_record(keys: Collection[str]) -> bool:
     return "task_id" in fields and bool(_OF_A_RUN & fields.keys())
 
 
-def read_values(values: list[Any], path: Path) -> Readings:
+def read_values(values: list[Any], path: Path, read: ReadRecord) -> Readings:
     for number, value in enumerate(values, 1):
-        yield attempted(path, f"record {number}", _trajectory, value, path)
+        yield attempted(path, f"record {number}", _read_object, value, path, read)
 
 
-def read_lines(text: str, path: Path) -> Readings:
+def read_lines(text: str, path: Path, read: ReadRecord) -> Readings:
+    def read_line(line: str) -> Trajectory:
+        return _read_object(json.loads(line.lstrip("\ufeff"), strict=False), path, read)
+
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip() and not line.lstrip().startswith(("#", "//", "```")):
-            yield attempted(path, f"line {number}", _line, line, path)
+            yield attempted(path, f"line {number}", read_line, line)
 
 
-def _line(line: str, path: Path) -> Trajectory:
-    return _trajectory(json.loads(line.lstrip("\ufeff"), strict=False), path)
+def _read_object(value: Any, path: Path, read: ReadRecord) -> Trajectory:
+    if not isinstance(value, dict):
+        raise InputError("not an object with keys and values")
+    return read(value, path)
 
 
 def read_rows(text: str, path: Path) -> Readings:
@@ -81,16 +89,14 @@ def read_rows(text: str, path: Path) -> Readings:
         elif row.fault:
             yield Skipped(path=str(path), place=f"line {row.line}", reason=row.fault)
         else:
-            yield attempted(path, f"line {row.line}", _trajectory, row.cells, path)
+            yield attempted(path, f"line {row.line}", read_record, row.cells, path)
 
 
 def _is_fence(row: Row) -> bool:
     return list(row.cells.values()) == ["```"]
 
 
-def _trajectory(record: Any, path: Path) -> Trajectory:
-    if not isinstance(record, dict):
-        raise InputError("not an object with keys and values")
+def read_record(record: dict[str, Any], path: Path) -> Trajectory:
     fields = _named(record)
     if not (task_id := name_of(fields.get("task_id"), "")):
         raise InputError("it has no task_id")
@@ -118,6 +124,8 @@ def _trajectory(record: Any, path: Path) -> Trajectory:
     return replace(
         run,
         answer=text_of(fields.get("answer")),
+        answer_is_blank=isinstance(fields.get("answer"), str) and not fields["answer"].strip(),
+        patch=(text_of(fields["patch"]) or "") if isinstance(fields.get("patch"), str) else None,
         ending=_ending(fields),
         error=text_of(fields.get("error")),
         score=score,

@@ -54,6 +54,7 @@ def read(path: Path) -> Trajectory:
         answer=answer,
         ending="error" if outcome.error and ending != "limit" else ending,
         error=outcome.error or stop_reason,
+        checker_error=outcome.error if ending == "limit" else None,  # Only the checker runs after an early stop.
         passed=outcome.passed,
         score=None if outcome.passed is None else float(outcome.passed),
     )

@@ -28,7 +28,12 @@ function correctedTile({ corrected, corrected_by, review }) {
   }
   const basis = corrected_by === "people" ? "people" : "judges alone";
   const from = `from ${plural(corrected.reviewed, "run")} labelled by ${basis}`;
-  return tile("Corrected success", percent(corrected.share), interval(corrected), from);
+  return tile(
+    "Corrected success",
+    percent(corrected.share),
+    corrected.low < corrected.high && interval(corrected),
+    from,
+  );
 }
 
 export function headlines(summary) {

@@ -6,6 +6,8 @@ import { PagedList } from "viewer/list.js";
 import { field } from "viewer/table.js";
 import { anyOf } from "viewer/widgets.js";
 
+const EVIDENCE_SHOWN = 3;
+
 const joined = (title, name) => ({ title, value: (row) => row[name].join("\n"), hidden: true });
 const open = (address) => (location.hash = address);
 
@@ -78,14 +80,17 @@ export function mendList(key) {
       "span.citations",
       row.problems.map((name) => h("code", name)),
     );
-  const evidence = (row) => row.evidence.map((line) => h("p", line));
+  const evidence = (row) => [
+    row.evidence.slice(0, EVIDENCE_SHOWN).map((line) => h("p", line)),
+    row.evidence.length > EVIDENCE_SHOWN && h("p.dim", `${row.evidence.length - EVIDENCE_SHOWN} more in the export`),
+  ];
   const columns = [
     { ...field("Status", "status"), cell: status },
     { ...joined("Problems", "problems"), hidden: false, cell: problems, class: "problems" },
     { ...joined("Evidence", "evidence"), hidden: false, cell: evidence, class: "wrap sentences" },
     joined("Sources", "sources"),
   ];
-  const options = anyOf("Confirmed or suspected", ["confirmed", "suspected"], named);
+  const options = anyOf("Any status", ["confirmed", "suspected"], named);
   return taskList(key, "mend", "tasks to mend", columns, [{ name: "status", label: "Status", options }]);
 }
 

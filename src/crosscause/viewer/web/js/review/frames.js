@@ -2,6 +2,7 @@
 
 import { imageUrl } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
+import { focusPage } from "viewer/review/keys.js";
 import { block, button, picture, section } from "viewer/widgets.js";
 
 const SHORT_TEXT = 60;
@@ -13,6 +14,14 @@ const sections = (entries) => entries.map(([title, text]) => section(title, bloc
 const isCompared = ([title]) => SIDE_BY_SIDE.includes(title);
 const isShort = (entry) => entry[1].length <= SHORT_TEXT && !entry[1].includes("\n") && !isCompared(entry);
 
+function expander() {
+  const toggle = ({ target }) => {
+    target.textContent = target.closest(".brief").classList.toggle("whole") ? "Show less" : "Show in full";
+    focusPage();
+  };
+  return button("Show in full", toggle, { class: "quiet where" });
+}
+
 /** The card above the steps, and the one below them. */
 function briefs({ title, sections: texts }) {
   const entries = Object.entries(texts);
@@ -21,10 +30,13 @@ function briefs({ title, sections: texts }) {
   const long = entries.filter((entry) => !isShort(entry) && !isCompared(entry));
   const room = compared.length ? 1 : SECTIONS_ABOVE;
   const grid = (part, classes) => part.length > 0 && h(".long", { class: classes }, sections(part));
+  const isCut = [...long.slice(0, room), ...compared].some(
+    ([, text]) => text.length > 200 || text.split("\n").length > 5,
+  );
   return [
     h(
       "section.card.stack.brief",
-      h("h2", title),
+      h(".title", h("h2", title), isCut && expander()),
       short.length > 0 && h(".short", short),
       grid(long.slice(0, room)),
       grid(compared, "compared"),
