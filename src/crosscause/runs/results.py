@@ -70,18 +70,19 @@ class ScoredAttempt:
         # Most attempts can be judged without reading their journal.
         undecided = self.attempt.diagnosis is None or self.scores.get("evidence_seen") != 1
         events = self.run.journal(self.attempt.key) if undecided and self.attempt.tools_called else []
-        return failure_mode(self.attempt, self.label, self.scores, self.case.components, _activity(events))
+        activity = _activity(
+            events, can_ask_about_services=bool(events) and "backend" in Toolset.parse(self.run.settings.toolset).sides
+        )
+        return failure_mode(self.attempt, self.label, self.scores, self.case.components, activity)
 
 
-def _activity(events: Sequence[Event]) -> Activity:
+def _activity(events: Sequence[Event], can_ask_about_services: bool) -> Activity:
     replies = [event.reply for event in events if isinstance(event, ReplyEvent)]
     limits = (event.text for event in events if isinstance(event, NoteEvent) and event.kind == "limit")
     calls = [event for event in events if isinstance(event, ToolEvent)]
     return Activity(
         steps=[(call.tool, call.arguments) for call in calls],
-        services=[
-            str(call.arguments["service"]) for call in calls if call.arguments.get("service") and not call.is_error
-        ],
+        services=[str(name) for call in calls if (name := call.arguments.get("service")) and can_ask_about_services],
         ran_out=any(map(_RAN_OUT.search, limits)) and (not replies or bool(replies[-1].calls and not replies[-1].stop)),
     )
 
