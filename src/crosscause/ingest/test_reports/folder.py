@@ -16,7 +16,9 @@ from crosscause.ingest.report import FileReport, Unusable
 from crosscause.ingest.sources import Source
 from crosscause.ingest.test_reports.model import (
     TITLE_SEPARATOR,
+    UNEXPECTED_PASS,
     Attempt,
+    Failure,
     TestResult,
     posix,
 )
@@ -125,20 +127,31 @@ def complete_from_folder(tests: Sequence[TestResult], last_run: Source | None) -
             attempt.status = "passed" if attempt.status == "unknown" else attempt.status
     status, failed_ids = _last_run(last_run) if last_run else ("", set())
     seen_failing = [test for test in tests if test.outcome == "failed"]
-    ids = [_possible_ids(test) for test in seen_failing]
+    ids = [_possible_ids(test) for test in tests]
     if status == ("failed" if failed_ids else "passed") and failed_ids <= set().union(*ids):
-        for test, own in zip(seen_failing, ids, strict=True):
-            if test.file and not own & failed_ids:
-                _mark_as_not_failed(test)
+        passes_leave_traces = any(test.outcome == "passed" for test in tests)
+        for test, own in zip(tests, ids, strict=True):
+            if own & failed_ids and test.outcome != "failed":
+                _mark_as_failed(test)
+            elif test.file and not own & failed_ids and test.outcome == "failed":
+                _mark_as_not_failed(test, passes_leave_traces)
         return []
     unseen = max(len(failed_ids), status not in ("", "passed")) - len(seen_failing)
     return [TestResult((NO_FILES,), attempts=[Attempt("failed")]) for _ in range(unseen)]
 
 
-def _mark_as_not_failed(test: TestResult) -> None:
+def _mark_as_failed(test: TestResult) -> None:
+    """Only `test.fail()` fails a test whose trace has no error. Traces of older versions do not record that mark."""
+    test.expected_to_fail = all(attempt.status == "passed" for attempt in test.attempts)
+    for attempt in test.attempts:
+        attempt.status, attempt.failure = "failed", Failure(UNEXPECTED_PASS) if test.expected_to_fail else None
+
+
+def _mark_as_not_failed(test: TestResult, passes_leave_traces: bool) -> None:
     """It failed as it was marked to, or it passed on a retry that left no file."""
     contexts = [file for file in test.attempts[0].page_files if file.file_name.endswith(".md")]
-    if test.line and any(_calls_fail(context.text_head, test.line) for context in contexts):
+    is_marked = test.line and any(_calls_fail(context.text_head, test.line) for context in contexts)
+    if is_marked or (passes_leave_traces and test.attempts[-1].traces):
         test.expected_to_fail, test.attempts = True, [Attempt("passed")]
     else:
         test.attempts.append(Attempt("passed"))
