@@ -20,6 +20,7 @@ from crosscause.review.items import Item
 from crosscause.review.labels import ReviewLabel
 from crosscause.review.queue import About
 from crosscause.runs.settings import RunSettings
+from crosscause.triage.baseline import BaselineIndex
 
 FOLDER = Path(__file__).parents[1] / "docs" / "schemas"
 FORMATS = {
@@ -34,6 +35,7 @@ FORMATS = {
     "queue": About,
     "queue_item": Item,
     "queue_label": ReviewLabel,
+    "baseline": BaselineIndex,
     "target": TargetFile,
     "journey": JourneyPlan,
     "faults": Catalogue,

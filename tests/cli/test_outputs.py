@@ -22,6 +22,7 @@ OUTPUTS = {
     "cases export --out": "{release}/case",
     "cases label --suite": "{release}/case --healthy",
     "cases mine --out": ". HEAD {log}",
+    "diagnose --baseline": "{log}",
     "diagnose --html": "{log}",
     "diagnose --out": "{log}",
     "eval --out": "{release}/suite --agent idle",
@@ -37,12 +38,21 @@ OUTPUTS = {
 }
 ONLY_READ = {
     *("paths", "run", "runs", "review import folder"),
-    *("--attach", "--baseline", "--components", "--fail-if-worse-than", "--healthy", "--job", "--labels", "--log"),
+    *("--attach", "--components", "--fail-if-worse-than", "--healthy", "--job", "--labels", "--log"),
     *("--mount", "--project", "--replay", "--results", "--source", "--tasks"),
 }
 # Names that our own folders use too.
 USERS_FILES = (
-    *("audit.json", "case.json", "queue.json", "run.json", "suite.json", "target.yaml", "labels.jsonl"),
+    *(
+        "audit.json",
+        "baseline.json",
+        "case.json",
+        "queue.json",
+        "run.json",
+        "suite.json",
+        "target.yaml",
+        "labels.jsonl",
+    ),
     *("report.md", "runs.csv", "shared/types.ts"),
 )
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from crosscause.cases.case import Case
 from crosscause.cases.evidence import Evidence
+from crosscause.files import describe_invalid
 
 T = TypeVar("T")
 
@@ -77,6 +78,15 @@ class Tool:
     def __init__(self, function: Callable[..., ToolResult]) -> None:
         self.function = function
         self.name = function.__name__
+
+    def call(self, scope: object, arguments: dict[str, Any]) -> ToolResult:
+        """Check the arguments and run it. `scope` is the function's first argument."""
+        try:
+            checked = self.arguments.model_validate(arguments)
+        except ValidationError as error:
+            known = ", ".join(self.arguments.model_fields) or "none"
+            raise ToolError(f"{describe_invalid(error)}. The arguments of {self.name} are: {known}.") from None
+        return self.function(scope, **dict(checked))
 
     @cached_property
     def arguments(self) -> type[BaseModel]:

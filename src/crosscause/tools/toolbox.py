@@ -4,11 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import ValidationError
-
 from crosscause.cases.case import Case
 from crosscause.errors import unknown_name
-from crosscause.files import MAX_DOCUMENT_DEPTH, describe_invalid
+from crosscause.files import MAX_DOCUMENT_DEPTH
 from crosscause.tools.tool import Scope, ToolError, ToolResult, ToolSpec
 from crosscause.tools.toolset import Toolset
 
@@ -63,12 +61,6 @@ class Toolbox:
         try:
             if name not in self._tools:
                 raise ToolError(unknown_name("tool", name, self._tools))
-            tool = self._tools[name]
-            try:
-                checked = tool.arguments.model_validate(parse_arguments(arguments))
-            except ValidationError as error:
-                known = ", ".join(tool.arguments.model_fields) or "none"
-                raise ToolError(f"{describe_invalid(error)}. The arguments of {name} are: {known}.") from None
-            return tool.function(self._scope, **dict(checked))
+            return self._tools[name].call(self._scope, parse_arguments(arguments))
         except ToolError as error:
             return ToolResult(str(error)[:2000], is_error=True)

@@ -18,8 +18,9 @@ from crosscause.ingest.formats.playwright.errors import journey_from_error
 from crosscause.ingest.importer import CaseInputs, import_case, import_cases
 from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.report import FileReport, ImportReport
-from crosscause.ingest.results import DiskCopies, Results, find_results
+from crosscause.ingest.results import Results, find_results
 from crosscause.ingest.sources import Source
+from crosscause.ingest.test_reports.disk_copies import DiskCopies
 from crosscause.ingest.test_reports.model import UNEXPECTED_PASS, Attempt, Outcome, TestResult
 from crosscause.ingest.times import MILLISECOND
 from crosscause.progress import Progress

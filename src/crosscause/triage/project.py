@@ -13,11 +13,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec.structs import asdict
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from crosscause.cases.evidence import kind_of
 from crosscause.errors import InputError, unknown_name
-from crosscause.files import describe_invalid
 from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.results import find_results
 from crosscause.ingest.test_reports.model import TestResult
@@ -104,14 +103,8 @@ class Project:
             return self.evidence_tool(str(arguments.pop("test", "")), name, arguments)
         if name not in self._tools:
             raise ToolError(unknown_name("tool", name, [*self._tools, *self._evidence_specs]))
-        tool = self._tools[name]
         lists = {key: [value] for key, value in arguments.items() if key in ("paths", "healthy") and type(value) is str}
-        try:
-            checked = tool.arguments.model_validate(arguments | lists)
-        except ValidationError as error:
-            known = ", ".join(tool.arguments.model_fields)
-            raise ToolError(f"{describe_invalid(error)}. The arguments of {name} are: {known}.") from None
-        return tool.function(self, **dict(checked))
+        return self._tools[name].call(self, arguments | lists)
 
     def path(self, given: str) -> Path:
         """A path from the first folder, or a whole one. Neither it nor a link under it may lead outside."""

@@ -11,7 +11,7 @@ NEWEST_VERSION = 2
 
 
 def recognises(source: Source, head: str) -> bool:
-    return head.startswith("{") and '"onBlobReportMetadata"' in head[:60]
+    return '"onBlobReportMetadata"' in head[:600]
 
 
 def read(source: Source) -> TestReport:

@@ -11,7 +11,7 @@ from crosscause.ingest.sources import Source
 from crosscause.ingest.test_reports.model import TestReport, TestResult, attempt_of, failure_of, posix
 from crosscause.ingest.values import Json, integer, mapping, mappings, parse_json, sequence, text
 
-_DATA = re.compile(rb"playwrightReportBase64[^>\n]{0,80}>?\s*data:application/zip;base64,([A-Za-z0-9+/=]+)")
+_DATA = re.compile(rb"playwrightReportBase64[^,;]{0,200}?data:application/zip;base64,([A-Za-z0-9+/=]+)")
 
 
 def recognises(source: Source, head: str) -> bool:
