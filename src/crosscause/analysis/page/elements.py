@@ -96,10 +96,13 @@ class Element:
     def disabled(self) -> bool:
         return self.node.get("disabled") is not None or self.get("aria-disabled") == "true"
 
-    @property
+    @cached_property
     def ancestors(self) -> list["Element"]:
         """Itself first."""
-        return [self, *self.parent.ancestors] if self.parent else [self]
+        chain = [self]
+        while above := chain[-1].parent:
+            chain.append(above)
+        return chain
 
     @property
     def custom_element(self) -> str:

@@ -203,7 +203,7 @@ def _ways_to_find(element: Element) -> Iterator[Part]:
         yield from (Part("role", element.role, Text(element.name, exact)) for exact in (False, True))
     if element.get("data-testid"):
         yield Part("testid", "data-testid", Text(element.get("data-testid"), True))
-    if 0 < len(element.text) <= 80:
+    if 0 < len(element.text) <= 80 and element.role not in FIELDS:
         yield from (Part("text", text=Text(element.text, exact)) for exact in (False, True))
     yield from (Part("css", f'[{name}="{element.get(name)}"]') for name in _HOOK_ATTRIBUTES if element.get(name))
 

@@ -52,10 +52,12 @@ _SIGNS: dict[Kind, str] = {
     r"|error establishing a database|this page (?:isn.t working|couldn.t load)|under maintenance",
 }
 _LOADING = re.compile(
-    r"(?i)^(?:loading|please wait|initiali[sz]ing|connecting|cargando|carregando|chargement|wird geladen|загрузка"
+    r"(?i)^[a-z]+ing\b[^.…]{0,40}(?:\.\.\.|…)$|^(?:loading|please wait|initiali[sz]ing|connecting|cargando"
+    r"|carregando|chargement|wird geladen|загрузка"
     r"|đang tải|加载中|読み込み中|로딩)[^.…]{0,40}(?:\.\.\.|…)?$"
 )
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
+_FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})
 _SHORT_PAGE = 600
 
 
@@ -116,6 +118,13 @@ class Page:
     @cached_property
     def text(self) -> str:
         return " ".join(element.text or element.name for element in self.visible)
+
+    @cached_property
+    def content(self) -> list[str]:
+        """Its texts without those of menus, header and footer, unless it has no others."""
+        own = [e for e in self.visible if _FURNITURE.isdisjoint(above.role for above in e.ancestors)]
+        main = [e for e in self.visible if any(above.role in ("main", "dialog") for above in e.ancestors)]
+        return list(dict.fromkeys(element.text or element.name for element in main or own or self.visible))
 
     @cached_property
     def title(self) -> str:
@@ -194,7 +203,7 @@ class Page:
     @cached_property
     def loading(self) -> str | None:
         """The words with which some part of it says that it is loading. Empty for a spinner without words."""
-        said = next((element.wording for element in self.visible if _LOADING.match(element.wording)), None)
+        said = next((element.wording for element in self.visible if _LOADING.match(element.text)), None)
         spinners = (e for e in self.tree.elements if e.get("aria-busy") == "true" or _SPINNER.search(e.get("class")))
         return said or ("" if any(not element.hidden for element in spinners) else None)
 

@@ -125,7 +125,7 @@ class FailedStep:
 
     def _diff(self, sign: str) -> str | None:
         """One side of a difference that is printed line by line."""
-        lines = re.split(r"\+ Received +\+ \d+\n", self.message)[1:]
+        lines = re.split(r"\+ Received[ a-z]+\+ \d+\n", self.message)[1:]
         return (lines and " ".join(re.findall(rf"(?m)^\s*[{sign}] +(.*)", lines[0]))) or None
 
     @cached_property
@@ -157,25 +157,18 @@ class FailedStep:
         found = re.findall(r"(?:locator|selector) resolved to (?:visible |hidden )?(<.*)", self.error)
         return found[-1] if found else None
 
-    @property
+    @cached_property
     def found_nothing(self) -> bool:
-        if self.subject != "element" or self.ambiguous:
+        """It needed an element, and its locator matched none."""
+        if self.subject != "element" or self.ambiguous or (self.negated and "Text" not in self.method):
             return False
-        if re.search(r"element(\(s\))? not found|\b0 elements|Failed to find element", self.message):
-            return not self.negated
-        return (
-            self.counts[1] == 0
-            if self.counts
-            else not (
-                self.received
-                or self.resolved_to
-                or self.obstacle
-                or self.negated
-                or re.search(r"Received: +(?!hidden)", self.message)
-                or self.covered_by
-                or self.over_budget
-            )
-        )
+        if self.counts:
+            return self.counts[1] == 0 < self.counts[0]
+        if re.search(r"element(\(s\))? not found|Failed to find element", self.message):
+            return True
+        # Old versions report a missing element as "hidden" or as empty text, but log no element.
+        found = self.resolved_to or self.received or self.obstacle or self.covered_by or "resolved to" in self.error
+        return not found and (self.timed_out or "waiting for" in self.error) and not self.over_budget
 
     @cached_property
     def ambiguous(self) -> int:
@@ -218,7 +211,7 @@ class FailedStep:
 
     @property
     def timed_out(self) -> bool:
-        return bool(re.search(r"(?i)time(?:d ?)?out", self.message))
+        return bool(re.search(r"(?i)time(?:d ?)?out|because page was closed", self.message))
 
     @property
     def test_timeout_ms(self) -> int | None:

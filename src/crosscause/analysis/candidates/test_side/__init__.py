@@ -17,6 +17,7 @@ _EXPLANATIONS = (
     refusals.refused_sign_in,
     refusals.refused_request,
     address.missing_page,
+    runner_errors.exception,
     address.not_signed_in,
     address.redirected,
     runner_errors.mistake_in_locator,
@@ -35,7 +36,6 @@ _EXPLANATIONS = (
     locators.twin,
     refusals.own_mock,
     timing.open_dialog,
-    runner_errors.exception,
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 
@@ -44,6 +44,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     """The most telling explanation, or else a plain account of how the page differs from what the test asks."""
     if incident.step is not None:
         scene = Scene(incident, incident.step)
-        found = (explain(scene) for explain in (*_EXPLANATIONS, *_LAST_RESORTS))
+        is_broken = scene.page and scene.page.kind in ("dev_overlay", "error_page")
+        found = (explain(scene) for explain in (*_EXPLANATIONS, *(() if is_broken else _LAST_RESORTS)))
         if best := next(filter(None, found), None):
             yield best

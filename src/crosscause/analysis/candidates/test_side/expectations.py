@@ -4,13 +4,12 @@ import re
 
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.candidates.test_side.locators import could_replace
-from crosscause.analysis.candidates.test_side.refusals import reply_of
-from crosscause.analysis.candidates.test_side.scene import Scene, named
+from crosscause.analysis.candidates.test_side.scene import Scene, named, reply_of
 from crosscause.analysis.chain import link
 from crosscause.analysis.page.elements import squashed
 from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.text.phrasing import excerpt, quoted
-from crosscause.analysis.text.shown_values import numbers_in
+from crosscause.analysis.text.shown_values import NO_VALUE, numbers_in
 
 
 def screenshot(scene: Scene) -> Candidate | None:
@@ -48,8 +47,11 @@ def differs(scene: Scene) -> Candidate | None:
     links = [link(f"{reply_of(call, 300)}.", call.id) for call in own]
     if scene.code_line and step.subject in ("value", "code", "script"):
         links.append(link(f"The test's code{scene.code_place} is `{excerpt(scene.code_line, 200)}`.", step.record.id))
-    links += [link(f"The last action was {named(last)}.", last.id) for last in scene.actions[-1:]] + scene.page_text()
+    links += scene.aftermath() + scene.page_text()
     remedy = f"If the app is right, change what the test expects{scene.code_place}."
+    if step.subject == "url" and expected is None:
+        summary = f"The test waits for another address, but the page is at {excerpt(scene.url)}."
+        return scene.candidate("test_fault", summary, remedy, {"value_differs", *scene.circumstances}, *links)
     if expected is None or received is None:
         said = (
             step.description
@@ -81,7 +83,8 @@ def differs(scene: Scene) -> Candidate | None:
         or only_spelling
         or (step.subject == "url" and bool(scene.actions) and received != scene.opened_url),
         close_twin=close or only_spelling,
-        from_reply=served and not only_spelling,
+        from_reply=served and step.subject == "element" and not only_spelling,
+        page_troubled=not received or NO_VALUE.search(received),
     )
     verb = "counts" if step.counts else "is"
     summary = (

@@ -3,7 +3,7 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.candidates.test_side.scene import Scene, Verdict, named
+from crosscause.analysis.candidates.test_side.scene import Scene, Verdict
 from crosscause.analysis.chain import Link, link
 from crosscause.analysis.page import Element
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
@@ -183,6 +183,8 @@ def _alternatives(scene: Scene) -> list[Link]:
         return []
     names = list(dict.fromkeys(quoted(element.wording, 50) for element in kin))
     links = [scene.on_page(f"Its {sort}s are {listed(names, 10)}.")] if names else []
+    if unnamed := sum(e.role == sort and not e.name and not e.hidden for e in page.tree.elements):
+        links.append(scene.on_page(f"{unnamed} more have no accessible name, as a bare icon has none."))
     ids = list(dict.fromkeys(e.get("data-testid") for e in page.tree.elements if e.get("data-testid")))
     if scene.locator and "testid" in scene.locator.source.lower():
         links.append(
@@ -200,7 +202,9 @@ def absent(scene: Scene) -> Candidate | None:
         return scene.candidate("test_fault", summary, "Call `goto` first, on the same `page`.", {"wrong_page"})
     names = list(dict.fromkeys(quoted(element.wording, 60) for element in kin))
     shows = f", whose {sort}{'s are' if len(names) > 1 else ' is'} {listed(names)}" if names else ""
-    if page and page.text and (not names or len(page.text) < 100):
+    if page and page.loading:
+        shows = f", which still says {quoted(page.loading, 60)}"
+    elif page and page.text and (not names or len(page.text) < 100):
         shows = f", which reads {quoted(page.text, 120)}"
     remedy = (
         f"Compare the locator{scene.code_place} with the page. If the element should be there, the app no longer "
@@ -208,12 +212,11 @@ def absent(scene: Scene) -> Candidate | None:
     )
     if len(kin) == 1 and scene.locator and scene.locator.role:
         remedy = scene.use(kin[0], remedy).replace("Use", f"If the page's one {sort} is meant, use", 1)
-    last = [link(f"The last action was {named(step)}.", step.id) for step in scene.actions[-1:]]
     return scene.candidate(
         "test_fault",
         f"The test looks for {scene.locator_code}, but there is no such element on {scene.where}{shows}.",
         remedy,
-        {"element_absent", *scene.circumstances},
-        *last,
+        holding(element_absent=True, page_troubled=page and page.loading) | scene.circumstances,
+        *scene.aftermath(),
         *_alternatives(scene),
     )

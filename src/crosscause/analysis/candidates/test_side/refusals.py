@@ -4,10 +4,10 @@ import re
 
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.candidates.test_side.address import SIGN_IN, is_on_sign_in, tried_to_sign_in
-from crosscause.analysis.candidates.test_side.scene import Scene, named
+from crosscause.analysis.candidates.test_side.scene import Scene, named, reply_of
 from crosscause.analysis.chain import Link, link
 from crosscause.analysis.observed.exchange import Exchange
-from crosscause.analysis.page import Element, Page
+from crosscause.analysis.page import Element
 from crosscause.analysis.page.elements import FIELDS
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
@@ -29,17 +29,6 @@ _INVALID = re.compile(
 _RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
 _LEFTOVER_REMEDY = "Give each test data of its own, or remove what earlier runs left."
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
-
-
-def reply_of(call: Exchange, most: int = 240) -> str:
-    """How it was answered, with the words of the reply."""
-    body = (call.request.response_body or "").lstrip("\ufeff")
-    if "html" in call.media_type:
-        page = Page.of_html(body)
-        body = " ".join(page.errors) or page.text
-    elif messages := re.findall(r'"(?:message|msg|detail|error\w*)"\s*:\s*\[?\s*"((?:[^"\\]|\\.){8,})"', body[:5000]):
-        body = body if len(body) <= most or call.succeeded else " ".join(dict.fromkeys(messages))
-    return f"{call.answer} {quoted(body, most)}" if body.strip() else call.answer
 
 
 def _cited(call: Exchange) -> Link:
@@ -182,13 +171,13 @@ def refused_on_page(scene: Scene) -> Candidate | None:
 def refused_by_browser(scene: Scene) -> Candidate | None:
     """The browser's own validation stops a form without a trace on the page."""
     page, last = scene.page, scene.actions[-1] if scene.actions else None
-    if not (page and page.html and last and last.selector) or any(call.is_write for call in scene.since_last_move):
+    if not (page and page.html and last and last.selector) or scene.writes:
         return None
-    button = Page.find(page, Locator(last.selector))
+    button = page.find(Locator(last.selector))
     if not (button and (last.method == "press" or (button.role == "button" and button.get("type") in ("", "submit")))):
         return None
     form = next((element for element in button.ancestors if element.tag == "form"), None)
-    if form is None or form.node.get("novalidate") is not None or place_of_last(scene) != scene.url:
+    if form is None or form.node.get("novalidate") is not None or (scene.earlier_page or page).url != scene.url:
         return None
     for field in (element for element in page.html.elements if element.role in FIELDS and form in element.ancestors):
         if problem := _invalidity(field):
@@ -201,10 +190,6 @@ def refused_by_browser(scene: Scene) -> Candidate | None:
                 link(f"Nothing was sent after {named(last)}.", last.id),
             )
     return None
-
-
-def place_of_last(scene: Scene) -> str | None:
-    return scene.actions[-2].page_url if len(scene.actions) > 1 else scene.url
 
 
 def _invalidity(field: Element) -> str | None:

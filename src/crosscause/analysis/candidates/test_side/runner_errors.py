@@ -134,11 +134,15 @@ def _code(scene: Scene) -> list[Link]:
 
 def known_error(scene: Scene) -> Candidate | None:
     message = scene.step.message[:4000]
+    if scene.step.method in ("newPage", "newContext") and scene.step.timed_out:
+        message = f"browser.newPage: creating the page did not finish. {message}"
     known = next((known for known in _KNOWN if re.search(known.sign, message)), None)
     if known is None or (
         scene.step.subject in ("element", "value") and known.verdict == "setup_fault" and "napshot" not in message
     ):
         return None
+    if known is _KNOWN[-1] and (scene.step.record.duration_ms or 0) > 10_000:
+        return None  # The runner closed the page because time was up.
     if "got undefined" in message and re.search(r"process\.env|environ", scene.code_line):
         known = known._replace(verdict="setup_fault", cause="An environment variable that the test reads is not set")
     said, remedy = _NOISE.sub("", message), known.remedy.format(at=scene.code_place)

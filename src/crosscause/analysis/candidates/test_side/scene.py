@@ -1,5 +1,6 @@
 """What the test had done when its step failed, and where that left the browser."""
 
+import re
 from functools import cached_property
 from typing import Literal
 
@@ -7,10 +8,10 @@ from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.chain import Link, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange, split_url
-from crosscause.analysis.page import Element
+from crosscause.analysis.page import Element, Page, page_after
 from crosscause.analysis.page.nearest import locator_for
 from crosscause.analysis.step import FailedStep, Locator
-from crosscause.analysis.text.phrasing import excerpt, plain_selectors, quoted
+from crosscause.analysis.text.phrasing import excerpt, listed, plain_selectors, quoted
 from crosscause.cases.records import Journey, Step
 
 Verdict = Literal["test_fault", "stale_test", "setup_fault"]
@@ -29,6 +30,16 @@ def place_of(url: str) -> str:
     parts = split_url(url)
     route = f"#{parts.fragment.partition('?')[0]}" if parts.fragment.startswith(("/", "!")) else ""
     return excerpt((parts.path or "/") + route)
+
+
+def reply_of(call: Exchange, most: int = 240) -> str:
+    """How it was answered, with the words of the reply."""
+    body = (call.request.response_body or "").lstrip("\ufeff")
+    if "html" in call.media_type:
+        body = "" if call.succeeded else Page.of_html(body).text
+    elif messages := re.findall(r'"(?:message|msg|detail|error\w*)"\s*:\s*\[?\s*"((?:[^"\\]|\\.){8,})"', body[:5000]):
+        body = body if len(body) <= most or call.succeeded else " ".join(dict.fromkeys(messages))
+    return f"{call.answer} {quoted(body, most)}" if body.strip() else call.answer
 
 
 class Scene:
@@ -54,6 +65,21 @@ class Scene:
     def since_last_move(self) -> list[Exchange]:
         start = (self.step.trigger and self.step.trigger.time_ns) or 0
         return [call for call in self.calls if call.start_ns >= start - 5 * MS]
+
+    def is_own(self, call: Exchange) -> bool:
+        """Whether it went to the site that the page is from, on any subdomain or port."""
+        sites = [(url.hostname or "").split(".")[-2:] for url in (call.url, split_url(self.url))]
+        return sites[0] == sites[1] or call.request.sent_by == "test"
+
+    @cached_property
+    def writes(self) -> list[Exchange]:
+        """What the last action sent to the app."""
+        return [call for call in self.since_last_move if self.is_own(call) and self.run.is_users_write(call)]
+
+    @cached_property
+    def earlier_page(self) -> Page | None:
+        """The page before the last action."""
+        return page_after(self.run.evidence, self.run.steps.index(self.actions[-1])) if self.actions else None
 
     @cached_property
     def document(self) -> Exchange | None:
@@ -123,7 +149,23 @@ class Scene:
         return link(text, *(self.page.ids if self.page else [self.step.record.id]))
 
     def page_text(self, most: int = 300) -> list[Link]:
-        return [self.on_page(f"The page reads {quoted(self.page.text, most)}.")] if self.page and self.page.text else []
+        text = " ".join(self.page.content) if self.page else ""
+        return [self.on_page(f"The page reads {quoted(text, most)}.")] if text else []
+
+    def aftermath(self) -> list[Link]:
+        """What came of the last action: the app's requests, and what changed on the page."""
+        if not self.actions:
+            return []
+        last, calls = self.actions[-1], [call for call in self.since_last_move if self.is_own(call)]
+        shown = {call.label: call for call in calls[-3:]}.values()
+        ends = [reply_of(call, 80) if call.status else f"{call.label} had no reply yet" for call in shown]
+        links = [
+            link(f"After {named(last)}, {listed(ends) or 'no request was sent'}.", last.id, *(c.id for c in shown))
+        ]
+        if self.page and self.earlier_page and self.earlier_page.ids != self.page.ids:
+            new = " ".join(text for text in self.page.content if not self.earlier_page.shows(text))
+            links.append(self.on_page(f"New on the page: {quoted(new, 200)}." if new else "No new text appeared."))
+        return links
 
     def use(self, element: Element, otherwise: str) -> str:
         """Advice to use a locator that matches this element."""
@@ -137,9 +179,9 @@ class Scene:
         errors = set(page.errors if page else ()) - set(usual.errors if usual else ())
         broken = page and page.kind in ("dev_overlay", "error_page", "not_found", "blank", "loading")
         return holding(
-            page_troubled=broken or (errors and self.actions),
+            page_troubled=broken or (errors and self.actions) or any(not call.status for call in self.writes),
             before_any_action=self.opened and not any(step.kind == "action" for step in self.before),
-            after_write=any(call.is_write and self.run.is_users_write(call) for call in self.since_last_move),
+            after_write=self.writes,
         )
 
     def candidate(

@@ -6,7 +6,7 @@ from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.candidates.test_side.scene import Scene, end_of, named, place_of
 from crosscause.analysis.chain import link
 from crosscause.analysis.observed.exchange import MS, Exchange, split_url
-from crosscause.analysis.page import Page, page_after
+from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
 from crosscause.analysis.step import Locator, network_error
 from crosscause.analysis.text.phrasing import duration, excerpt, listed, quoted
@@ -21,11 +21,7 @@ def _in_flight(call: Exchange, time_ns: int) -> bool:
 def before_hydration(scene: Scene) -> Candidate | None:
     """An action on server-drawn HTML, before the scripts that give it life had loaded."""
     document = scene.document
-    if (
-        document is None
-        or any(call.is_write for call in scene.since_last_move)
-        or scene.step.subject not in ("element", "url")
-    ):
+    if document is None or scene.writes or scene.step.subject not in ("element", "url"):
         return None
     scripts = [
         e
@@ -44,7 +40,7 @@ def before_hydration(scene: Scene) -> Candidate | None:
     acted_ns = action.time_ns or 0
     late = [script for script in scripts if script.end_ns > end_of(action) - 50 * MS and script.start_ns < scene.end_ns]
     # Scripts that the action itself asked for start after a pause.
-    under_way = any(script.start_ns < acted_ns < script.end_ns + 300 * MS for script in scripts)
+    under_way = len(late) >= 20 or any(script.start_ns < acted_ns < script.end_ns + 300 * MS for script in scripts)
     if not (late and under_way and (len(late) >= 3 or any(script.start_ns < acted_ns for script in late))):
         return None
     body = document.request.response_body
@@ -148,6 +144,18 @@ def endless_wait(scene: Scene) -> Candidate | None:
             {"element_absent", *scene.circumstances},
             link(f"The test's code is `{excerpt(scene.code_line or step.record.title)}`.", step.record.id),
         )
+    if (
+        step.subject == "url"
+        and not step.expected
+        and "navigated to" not in step.error
+        and scene.earlier_page
+        and scene.earlier_page.url != scene.url
+        and "URL" not in step.record.title + step.headline
+    ):
+        summary = f"The test waits for a navigation that had already happened: the page was at {excerpt(scene.url)}."
+        return scene.candidate(
+            "test_fault", summary, "Use `waitForURL` with the address.", {"wrong_wait", "telling_words"}
+        )
     if not (step.method == "waitForLoadState" or step.subject == "navigation") or document is None:
         return None
     if not document.status:
@@ -168,6 +176,8 @@ def endless_wait(scene: Scene) -> Candidate | None:
     since = [e for e in scene.run.exchanges if document.start_ns < e.start_ns <= scene.end_ns]
     busy = [e for e in since if _in_flight(e, scene.end_ns - 100 * MS) and e.status != 101] or since[-3:]
     elsewhere = all(e.url.netloc != document.url.netloc or e.is_stream or e.succeeded for e in busy)
+    if (document.request.duration_ms or 0) > (step.record.duration_ms or 0) / 2 and step.subject == "navigation":
+        return None  # The page itself was slow.
     holders = (
         listed(list(dict.fromkeys(excerpt(e.url.netloc + e.path, 80) for e in busy))) or "nothing that was recorded"
     )
@@ -225,9 +235,9 @@ def unanswered_dialog(scene: Scene) -> Candidate | None:
 def open_dialog(scene: Scene) -> Candidate | None:
     """A question that the last action raised on the page, and that is still open."""
     page = scene.page
-    if not (page and scene.actions) or any(call.is_write for call in scene.since_last_move):
+    if not (page and scene.actions) or scene.writes:
         return None
-    earlier = page_after(scene.run.evidence, scene.run.steps.index(scene.actions[-1]))
+    earlier = scene.earlier_page
     for notice in page.notices:
         buttons = [e.name for e in page.visible if e.role in CONTROLS and e.name in notice.text]
         if (

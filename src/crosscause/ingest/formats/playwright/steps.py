@@ -40,7 +40,7 @@ _PHASES: dict[str, Literal["setup", "teardown"]] = {
 }
 _TEST_TIMEOUT = re.compile(r"Test timeout of \d+ms exceeded")
 _MOST_LOG_LINES = 20
-_FIRST_WITH_ERRORS = 6
+_LAST_WITHOUT_ERRORS = 6
 
 
 @dataclass(eq=False)
@@ -65,11 +65,9 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
     errors = [error for member in runners for error in member.errors]
     merged = [told for told in _merged(runner_calls, browser_calls) if not _is_poll(told, runner_calls)]
     merged.sort(key=lambda told: told.call.time_ns or 0)
-    schema = min((member.version for member in members if member.version), default=_FIRST_WITH_ERRORS)
-    if schema < _FIRST_WITH_ERRORS and not errors:
+    schema = min((member.version for member in members if member.version), default=_LAST_WITHOUT_ERRORS)
+    if schema <= _LAST_WITHOUT_ERRORS and not errors:
         errors = _errors_in_old_schema(merged, runner_calls, schema)
-    # The first versions of schema 6 have no event for a timeout.
-    errors = errors or [call.error for call in runner_calls.values() if call.error and _TEST_TIMEOUT.search(call.error)]
     failed = _fatal_for_runner(merged, runner_calls, errors) if runners else _fatal_for_library(merged)
     if errors and not failed:
         failed = [_error_in_own_code(merged, runner_calls, errors[0], runners[0].error_places)]
@@ -81,8 +79,6 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
     journey.error = "\n\n".join(dict.fromkeys(errors)) or (journey.failed_step.error if journey.failed_step else None)
     # Only a runner knows that a test passed: a plain `assert` leaves nothing in the browser's trace.
     journey.status = "failed" if errors or failed else "passed" if runner_calls else "unknown"
-    if journey.status == "unknown" and any(step.kind == "expect" for step in journey.steps):
-        journey.status = "passed"
     if journey.expected_to_fail:
         _invert(journey)
     return journey, shown
@@ -156,14 +152,20 @@ def _is_poll(told: Told, calls: dict[str, Call]) -> bool:
 
 
 def _errors_in_old_schema(merged: list[Told], calls: dict[str, Call], schema: int) -> list[str]:
-    """There is no event for the test's error. Schema 5 adds a hook named after it, unless the test timed out."""
+    """Before Playwright 1.42 there is no event for the test's error, so it is the error that nothing came after.
+
+    Schema 5 adds a hook named after it, unless the test timed out."""
     if restated := [call.error for call in calls.values() if call.error and _restates_error(call)]:
         return restated
+    body = [told for told in merged if told.runner and _phase(told.call, calls) != "teardown"]
     return [
-        told.runner.error
-        for told in merged
-        if told.runner and told.runner.error and _escaped(told.runner, calls)
-        if schema < 5 or _kind(told) == "expect" or re.search(r"(?i)closed|test timeout", told.runner.error)
+        told.call.error
+        for told in body
+        if told.call.error and _escaped(told.call, calls)
+        if schema < 5
+        or (schema == 5 and _kind(told) == "expect")
+        or re.search(r"(?i)closed|test timeout", told.call.error)
+        or (schema == 6 and not any((other.call.time_ns or 0) > _end_ns(told.call) for other in body))
     ][-1:]
 
 
@@ -182,6 +184,8 @@ def _fatal_for_runner(merged: list[Told], calls: dict[str, Call], errors: list[s
     named = [told for told in innermost if told.call.error and _gist(told.call.error) in gists]
     timed_out = any("timeout" in error.lower() for error in errors)
     fatal = named or (innermost[-1:] if timed_out else [])
+    if fatal and _method(fatal[-1]) == "waitForEvent" and _kind(innermost[-1]) == "action":
+        return [*fatal[:-1], innermost[-1]]  # The event never came because the action that causes it hung.
     if _TEST_TIMEOUT.match("".join(errors)) and all(_is_container(told.call) for told in fatal):
         # The call that was running may have returned while the test was being torn down.
         running = [told for told in merged if told.browser and _phase(told.call, calls) != "teardown"]

@@ -61,6 +61,7 @@ def read_trace(files: Mapping[str, Source], reading: Reading) -> None:
     members = members_of(files, reading)
     _check_schema(members, reading)
     journey, calls = journey_of(members, name_of_trace(reading.source))
+    used_a_browser = any(member.calls for member in members if not member.of_runner)
     if any(name.endswith(".network") for name in files) or any(member.network for member in members):
         inner = {
             text(shot.get("frameId"))
@@ -71,9 +72,9 @@ def read_trace(files: Mapping[str, Source], reading: Reading) -> None:
         convert = partial(_request, reading=reading, iframes=inner)
         requests = [item for member in members for item in reading.each(member.network, partial(convert, member))]
         add_requests(requests, reading)
-    else:
+    elif used_a_browser:
         reading.report.warn("The trace holds no network traffic. Record it with snapshots turned on.")
-    if any(member.calls for member in members if not member.of_runner):
+    if used_a_browser:
         reading.add("console", [message for member in members for message in _console(member)])
     reading.typed_passwords += [text for member in members for text in typed_passwords(member.snapshots)]
     _add_pages(members, journey, calls, reading)
