@@ -12,6 +12,7 @@ from crosscause.cases.records import FrameSnapshot
 
 MAX_PAGE_CHARACTERS = 2_000_000
 FIELDS = frozenset({"textbox", "searchbox", "combobox", "checkbox", "radio", "spinbutton", "slider", "switch"})
+HOOK_ATTRIBUTES = ("data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "id", "name")
 CONTROLS = frozenset({"button", "link", "tab", "menuitem", "option"})
 _NAMED_BY_CONTENT = CONTROLS | {"heading", "cell", "row", "columnheader", "treeitem", "tooltip", "checkbox", "radio"}
 _ROLE_OF_TAG = {
@@ -119,7 +120,7 @@ class Tree:
             above = node.getparent()
             parent = None if above is None else self.by_node[above]
             frame = parent and (parent if parent.role == "iframe" else parent.frame)
-            hidden = bool(parent and parent.hidden) or _hides(node)
+            hidden = bool(parent and parent.hidden) or _hides(node, guess=seen is None)
             self.by_node[node] = element = Element(node, parent, _role(node), hidden, frame)
             if parent:
                 parent.children.append(element)
@@ -205,14 +206,14 @@ def _role(node: etree._Element) -> str:
     return _ROLE_OF_TAG.get("iframe" if node.tag == "frame" else str(node.tag), "generic")
 
 
-def _hides(node: etree._Element) -> bool:
-    """Style sheets are not applied, so this knows only the markup's own means and the commonest classes."""
+def _hides(node: etree._Element, guess: bool) -> bool:
+    """Style sheets are not applied, so beyond the markup's own means it can only `guess` from common classes."""
     classes, style = node.get("class", ""), node.get("style", "")
     if node.tag in _NEVER_SHOWN or node.get("hidden") is not None or node.get("type") == "hidden":
         return True
     if _HIDING_STYLE.search(style) or (node.tag == "dialog" and node.get("open") is None):
         return True
-    hiding = _HIDING_CLASSES.intersection(classes.split())
+    hiding = _HIDING_CLASSES.intersection(classes.split() if guess else ())
     if hiding == {"modal"} and "fade" not in classes:
         return node.get("aria-hidden") == "true"
     return bool(hiding) and not _SHOWING.search(f"{classes} {style}")

@@ -1,6 +1,5 @@
-"""What on a page comes nearest to a locator that matched nothing, and a locator that does match."""
+"""What on a page comes nearest to a locator that matched nothing."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
-from crosscause.analysis.page.elements import CONTROLS, FIELDS, Element, squashed
+from crosscause.analysis.page.elements import CONTROLS, FIELDS, HOOK_ATTRIBUTES, Element, squashed
 from crosscause.analysis.page.page import Page
 from crosscause.analysis.page.resolve import Unresolvable, resolve
 from crosscause.analysis.step.locator import Locator, Part, Text
@@ -17,7 +16,6 @@ from crosscause.analysis.text.vocabulary import words
 Difference = Literal["none", "hidden", "frame", "index", "scope", "syntax", "spelling", "role", "label", "hook", "text"]
 
 _MOST_ELEMENTS = 4000
-_HOOK_ATTRIBUTES = ("data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "id", "name")
 _ROLE_OF_SELECTOR = {"button": "button", "a": "link", **{f"h{level}": "heading" for level in range(1, 7)}}
 
 
@@ -55,7 +53,7 @@ def nearest(page: Page, locator: Locator, expected: Text | None = None) -> Near 
 
 def in_its_place(page: Page, usual: Page, locator: Locator) -> Near | None:
     """The element that stands where the locator's did on `usual`, the same page in a passing run."""
-    old = usual.find(locator)
+    old = usual.find(locator) or next((near.element for near in [_same_words(usual, locator)] if near), None)
     if old is None or (old.node in usual.tree.by_node and usual.tree.is_html) != page.tree.is_html:
         return None
     before, now = (
@@ -63,7 +61,7 @@ def in_its_place(page: Page, usual: Page, locator: Locator) -> Near | None:
         for each in (usual, page)
     )
     known = {(e.wording, outline(e)) for e in before}
-    fresh = [e for e in now if (e.wording, outline(e)) not in known and not e.hidden]
+    fresh = [e for e in now if (e.wording, outline(e)) not in known and e.hidden <= old.hidden]
     same = [e for e in fresh if e.wording == old.wording != "" or (outline(e) == outline(old) and "=" in outline(e))]
     if not same and len(fresh) == 1 and len(now) == len(before) and now.index(fresh[0]) == [*before, old].index(old):
         same = fresh
@@ -94,7 +92,7 @@ def _same_element(page: Page, locator: Locator) -> Iterator[Near]:
     if own != parts and (locator.text or _hooks_of(target)):
         yield from (Near(e, "scope") for e in _matching(page, *own, any_frame=True) if not e.hidden)
     if target.engine == "css" and re.fullmatch(r"[\w !?'-]{4,}", target.body) and target.body not in _ROLE_OF_SELECTOR:
-        named = (e for e in page.tree.elements if target.body in map(e.get, (*_HOOK_ATTRIBUTES, "class")))
+        named = (e for e in page.tree.elements if target.body in map(e.get, (*HOOK_ATTRIBUTES, "class")))
         saying = (e for e in page.visible if not target.body.islower() and Text(target.body).matches(e.wording))
         yield from (Near(element, "syntax", element.wording) for element in (*named, *saying))
 
@@ -125,14 +123,20 @@ def _same_words(page: Page, locator: Locator) -> Near | None:
                 found += [Near(element, "hidden", name, share / 4)] * (element.role == role)
             elif engine in ("label", "attr") or role in FIELDS:
                 differs: Difference = "role" if role and is_field and element.role != role else "label"
-                found.append(Near(element, differs, name, share if is_field else share / 2))
+                found.append(Near(element, differs, _names_of(element), share if is_field else share / 2))
             elif role and (element.role != role or locator.text.matches(name)):
                 found.append(Near(element, "role", name, share if element.role in CONTROLS else share * 0.9))
             elif engine in ("css", "xpath") and locator.text.matches(name):
                 found.append(Near(element, "hook", outline(element), share))
             else:
-                found.append(Near(element, "label" if name != element.text else "spelling", name, share))
+                own = name == element.text
+                found.append(Near(element, "spelling" if own else "label", name if own else _names_of(element), share))
     return max(found, key=lambda near: (near.element.role == role, near.likeness), default=None)
+
+
+def _names_of(element: Element) -> str:
+    names = {"label": element.label, **{name: element.get(name) for name in ("placeholder", "title", "alt")}}
+    return " and ".join(f"the {kind} “{name}”" for kind, name in names.items() if name) or "no label"
 
 
 def _similar_words(page: Page, locator: Locator) -> Iterator[Near]:
@@ -144,7 +148,7 @@ def _similar_words(page: Page, locator: Locator) -> Iterator[Near]:
             name = element.get("placeholder") if locator.target.body == "placeholder" else element.wording
             if name and (fits or {role, element.role} <= CONTROLS):
                 score = likeness(wording, name) * (1 if fits else 0.8)
-                yield from [Near(element, "text", name, score)] * (score >= 0.4)
+                yield from [Near(element, "text", name, score)] * (score >= (0.4 if role or wants_field else 0.55))
 
 
 def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
@@ -154,7 +158,7 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
         name for part in locator.parts if part.engine == "css" for name in re.findall(r"\.([\w-]{4,})", part.body)
     ]
     for wanted in [*locator.hooks, *classes][:10]:
-        attributes = ("class",) if wanted in classes else _HOOK_ATTRIBUTES
+        attributes = ("class",) if wanted in classes else HOOK_ATTRIBUTES
         held = [(e, name, value) for e in elements for name in attributes for value in e.get(name).split()]
         same = [(element, name) for element, name, value in held if value == wanted]
         if same and (
@@ -165,7 +169,7 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
             score = (
                 1 if squashed(value) == squashed(wanted) else likeness(wanted, value) * (0.8 if name == "class" else 1)
             )
-            if score >= 0.6 and not element.hidden:
+            if score >= 0.72 and not element.hidden:
                 yield Near(element, "hook", f'{name}="{value}"', score)
         about = words(wanted) - {"btn", "field"}
         for element in page.visible if about and wanted not in classes else ():
@@ -176,51 +180,6 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
 
 def outline(element: Element) -> str:
     """Its tag with the attributes by which a test might find it."""
-    names = (*_HOOK_ATTRIBUTES, "type", "role", "class")
+    names = (*HOOK_ATTRIBUTES, "type", "role", "class")
     shown = [f' {name}="{element.get(name)[:50]}"' for name in names if element.get(name)]
     return f"<{element.tag}{''.join(shown[:3])}>"
-
-
-def locator_for(page: Page, element: Element, language: str | None = None) -> str | None:
-    """Code that finds this element and no other in the snapshot, in the test's own language."""
-    tree = page.html if page.html and element.node in page.html.by_node else page.tree
-    for part in _ways_to_find(element):
-        with suppress(Unresolvable):
-            found = [e for e in resolve(tree, [part], any_frame=True) if e.frame is element.frame]
-            if len(found) == 1 and (element in found[0].ancestors or found[0] in element.ancestors):
-                frame = [Part("frame", _frame_selector(element.frame))] if element.frame else []
-                return ".".join(_code(each, language == "python") for each in (*frame, part))
-    return None
-
-
-def _frame_selector(frame: Element) -> str:
-    named = (f'iframe[{name}="{frame.get(name)}"]' for name in ("id", "name", "title") if frame.get(name))
-    return next(named, "iframe")
-
-
-def _ways_to_find(element: Element) -> Iterator[Part]:
-    if element.role in CONTROLS | FIELDS | {"heading", "img"} and 0 < len(element.name) <= 80:
-        yield from (Part("role", element.role, Text(element.name, exact)) for exact in (False, True))
-    if element.get("data-testid"):
-        yield Part("testid", "data-testid", Text(element.get("data-testid"), True))
-    if 0 < len(element.text) <= 80 and element.role not in FIELDS:
-        yield from (Part("text", text=Text(element.text, exact)) for exact in (False, True))
-    yield from (Part("css", f'[{name}="{element.get(name)}"]') for name in _HOOK_ATTRIBUTES if element.get(name))
-
-
-def _code(part: Part, python: bool) -> str:
-    def literal(text: str) -> str:
-        written = json.dumps(text, ensure_ascii=False)
-        return written if python else "'" + written[1:-1].replace('\\"', '"').replace("'", "\\'") + "'"
-
-    method = {"css": "locator", "frame": "frameLocator", "testid": "getByTestId"}.get(part.engine)
-    method = method or f"getBy{part.engine.title()}"
-    options = {"name": literal(part.text.value)} if part.text and part.engine == "role" else {}
-    if part.text and part.text.exact and part.engine != "testid":
-        options["exact"] = "True" if python else "true"
-    first = literal(part.text.value if part.text and part.engine != "role" else part.body)
-    if python:
-        method = re.sub(r"[A-Z]", lambda found: f"_{found[0].lower()}", method)
-        return f"{method}({', '.join([first, *(f'{name}={value}' for name, value in options.items())])})"
-    listed = ", ".join(f"{name}: {value}" for name, value in options.items())
-    return f"{method}({first}{f', {{ {listed} }}' if options else ''})"

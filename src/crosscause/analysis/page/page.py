@@ -49,7 +49,8 @@ _SIGNS: dict[Kind, str] = {
     r"|application error|something went wrong|whitelabel error|traceback \(most|fatal error|unhandled \w* ?(?:exception"
     r"|error)|an? (?:unexpected )?error (?:has )?occurred|\b\w+(?:Error|Exception) at /|^403 forbidden"
     r"|^\w+(?:Error|Exception)\b"
-    r"|error establishing a database|this page (?:isn.t working|couldn.t load)|under maintenance",
+    r"|error establishing a database|this page (?:isn.t working|couldn.t load)|(?:under|scheduled|for) maintenance"
+    r"|critical error|^4(?:0[05]|1\d|29) \w+ \w+",
 }
 _LOADING = re.compile(
     r"(?i)^[a-z]+ing\b[^.…]{0,40}(?:\.\.\.|…)$|^(?:loading|please wait|initiali[sz]ing|connecting|cargando"
@@ -120,11 +121,11 @@ class Page:
         return " ".join(element.text or element.name for element in self.visible)
 
     @cached_property
-    def content(self) -> list[str]:
-        """Its texts without those of menus, header and footer, unless it has no others."""
+    def content(self) -> list[Element]:
+        """The visible elements without those of menus, header and footer, unless it has no others."""
         own = [e for e in self.visible if _FURNITURE.isdisjoint(above.role for above in e.ancestors)]
         main = [e for e in self.visible if any(above.role in ("main", "dialog") for above in e.ancestors)]
-        return list(dict.fromkeys(element.text or element.name for element in main or own or self.visible))
+        return main or own or self.visible
 
     @cached_property
     def title(self) -> str:

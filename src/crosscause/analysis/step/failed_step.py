@@ -126,7 +126,7 @@ class FailedStep:
     def _diff(self, sign: str) -> str | None:
         """One side of a difference that is printed line by line."""
         lines = re.split(r"\+ Received[ a-z]+\+ \d+\n", self.message)[1:]
-        return (lines and " ".join(re.findall(rf"(?m)^\s*[{sign}] +(.*)", lines[0]))) or None
+        return (lines and " ".join(re.findall(rf"(?m)^\s*[{sign}] +(.*?),?$", lines[0]))) or None
 
     @cached_property
     def expected_text(self) -> Text | None:
@@ -256,7 +256,10 @@ class FailedStep:
             wanted = f"{'not ' * self.negated}{quoted(self.expected, 120)}"
             return f"The test expected {wanted}{what and ' of '}{what}, and received {quoted(self.received, 160)}."
         said = excerpt(self.message, 200) if self.record.kind == "expect" else self.headline
-        return f"The step {quoted(plain_selectors(self.record.title), 100)} failed: {said.rstrip('.')}."
+        name = (
+            "The test" if self.record.actor == "code" else f"The step {quoted(plain_selectors(self.record.title), 100)}"
+        )
+        return f"{name} failed: {said.removeprefix('Error: ').rstrip('.')}."
 
 
 def _find(pattern: str, text: str) -> str | None:

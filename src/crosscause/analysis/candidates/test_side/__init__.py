@@ -9,33 +9,12 @@ from crosscause.analysis.incident import Incident
 
 # From the most telling down. One failure often fits several, as a missing element does on the wrong page.
 _EXPLANATIONS = (
-    runner_errors.known_error,
-    locators.ambiguous,
-    address.unreachable,
-    address.blocked,
-    address.another_site,
-    refusals.refused_sign_in,
-    refusals.refused_request,
-    address.missing_page,
-    runner_errors.exception,
-    address.not_signed_in,
-    address.redirected,
-    runner_errors.mistake_in_locator,
-    expectations.screenshot,
-    timing.unanswered_dialog,
-    locators.covered,
-    refusals.refused_on_page,
-    refusals.refused_by_browser,
-    timing.interrupted_write,
-    timing.before_hydration,
-    timing.other_tab,
-    timing.endless_wait,
-    timing.out_of_time,
-    timing.no_wait,
-    locators.unusable,
-    locators.twin,
-    refusals.own_mock,
-    timing.open_dialog,
+    *(runner_errors.known_error, locators.ambiguous, address.unreachable, address.blocked, address.another_site),
+    *(refusals.refused_sign_in, refusals.refused_request, address.missing_page, runner_errors.exception),
+    *(address.not_signed_in, address.redirected, runner_errors.mistake_in_locator, expectations.screenshot),
+    *(timing.native_dialog, locators.covered, refusals.refused_form, refusals.refused_by_browser),
+    *(timing.interrupted, timing.before_hydration, address.other_tab, timing.missed_event, timing.endless_load),
+    *(timing.out_of_time, timing.no_wait, refusals.own_mock, locators.unusable, timing.open_question, locators.twin),
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 
@@ -44,7 +23,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     """The most telling explanation, or else a plain account of how the page differs from what the test asks."""
     if incident.step is not None:
         scene = Scene(incident, incident.step)
-        is_broken = scene.page and scene.page.kind in ("dev_overlay", "error_page")
+        is_broken = scene.kind in ("dev_overlay", "error_page")
         found = (explain(scene) for explain in (*_EXPLANATIONS, *(() if is_broken else _LAST_RESORTS)))
         if best := next(filter(None, found), None):
             yield best

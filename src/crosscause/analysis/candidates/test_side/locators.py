@@ -3,220 +3,185 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.candidates.test_side.scene import Scene, Verdict
+from crosscause.analysis.candidates.test_side.scene import PLAIN_FACT, Scene, each_once, place_of
 from crosscause.analysis.chain import Link, link
-from crosscause.analysis.page import Element
+from crosscause.analysis.page import Element, Page
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
 from crosscause.analysis.page.nearest import Near, in_its_place, nearest, outline, wanted_role
 from crosscause.analysis.page.page import BAD_NEWS
+from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
-from crosscause.analysis.text.phrasing import excerpt, listed, quoted
+from crosscause.analysis.text.phrasing import excerpt, quoted
 from crosscause.analysis.text.shown_values import numbers_in
 
 _DISMISSIBLE = re.compile(
     r"(?i)cookie|consent|gdpr|onetrust|tour|onboard|welcome|newsletter|banner|popup|promo|advert|\bads?\b|aswift"
-    r"|google_ads|joyride|intro"
+    r"|joyride"
 )
 _BUSY = re.compile(r"(?i)load|spinner|busy|progress|error")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
+_STATES = {"not visible": "hidden (not visible)", "not enabled": "disabled (not enabled)"}
+_DIFFERENCES = {
+    "hidden": "{it} is on the page, but hidden",
+    "frame": "{it} is inside an iframe, where the locator does not look",
+    "index": "the page has only {has} such elements",
+    "scope": "{it} is on the page, but not inside the parent that the locator names",
+    "syntax": "it is read as a CSS tag name, and the page has {it}",
+    "spelling": "the page spells it “{has}”",
+    "role": "the page has {it}, which has another role",
+    "label": "the page has {it}, with {has}",
+    "hook": "the page has `{has}` instead, on {it}",
+    "text": "the page has {it} instead",
+}
 
 
 def could_replace(wanted: str, shown: str) -> bool:
     """Other numbers, or bad news, are a change in what the app does and not in how it says it."""
-    worse = any(sign.search(shown) and not sign.search(wanted) for sign in (BAD_NEWS, _NEGATIVE))
-    return bool(shown) and not worse and numbers_in(wanted) == numbers_in(shown)
+    turned = any(bool(sign.search(shown)) > bool(sign.search(wanted)) for sign in (BAD_NEWS, _NEGATIVE))
+    return bool(shown) and not turned and numbers_in(wanted) == numbers_in(shown)
+
+
+def _use(scene: Scene, element: Element) -> str | None:
+    code = scene.page and locator_for(scene.page, element, scene.journey.language)
+    return code and f"use `{code}`{scene.at}."
 
 
 def ambiguous(scene: Scene) -> Candidate | None:
     step = scene.step
     if not step.ambiguous:
         return None
-    offers = [f"`{excerpt(code)}`" for _, code in step.matches if code]
-    return scene.candidate(
-        "test_fault",
-        f"The locator {scene.locator_code} is ambiguous: it resolved to {step.ambiguous} elements, a strict mode "
-        "violation.",
-        f"Narrow it to the element that is meant{scene.code_place}"
-        + (f": {' or '.join(offers[:3])}." if offers else "."),
-        set(),
-        *(link(f"It matches `{excerpt(html, 200)}`.", step.record.id) for html, _ in step.matches[:3]),
-    )
+    found = f"it resolved to {step.ambiguous} elements, a strict mode violation"
+    offers = " or ".join(f"`{excerpt(code)}`" for _, code in step.matches[:3] if code)
+    remedy = f"Narrow it to the element that is meant{scene.at}{offers and ': '}{offers}."
+    matches = (link(f"It matches `{excerpt(html, 200)}`.", step.record.id) for html, _ in step.matches[:3])
+    return scene.test_fault(f"The locator {scene.locator_code} is ambiguous: {found}.", remedy, PLAIN_FACT, *matches)
 
 
 def covered(scene: Scene) -> Candidate | None:
-    cover, page = scene.step.covered_by, scene.page
-    if not cover or "vite-error-overlay" in cover or (page and page.kind == "dev_overlay"):
+    cover = excerpt(scene.step.covered_by or "", 200)
+    if not cover or scene.kind == "dev_overlay":
         return None
-    dialogs = [notice.text for notice in page.notices if notice.kind == "dialog"] if page else []
-    troubled = _BUSY.search(cover) or (page and (page.errors or page.kind == "sign_in"))
-    return scene.candidate(
-        "test_fault",
-        f"The test does not clear what covers {scene.locator_code}: `{excerpt(cover, 200)}` intercepts pointer events.",
-        "Close it first, or let `page.addLocatorHandler` close it whenever it appears.",
-        holding(
-            in_the_way=True, telling_words=_DISMISSIBLE.search(" ".join([cover, *dialogs])), page_troubled=troubled
-        ),
-        *(scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:]),
-    )
+    dialogs = [notice.text for notice in scene.page.notices if notice.kind == "dialog"] if scene.page else []
+    summary = f"The test does not clear what covers {scene.locator_code}: `{cover}` intercepts pointer events."
+    remedy = "Close it first, or let `page.addLocatorHandler` close it whenever it appears."
+    troubled = _BUSY.search(cover) or scene.kind == "sign_in" or (scene.page and scene.page.errors)
+    harmless = _DISMISSIBLE.search(" ".join([cover, *dialogs]))
+    features = holding(in_the_way=True, telling_words=harmless, page_troubled=troubled and not harmless)
+    shown = (scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:])
+    return scene.test_fault(summary, remedy, features, *shown)
 
 
 def unusable(scene: Scene) -> Candidate | None:
-    """The element is there, but hidden, disabled or moving."""
-    step, page = scene.step, scene.page
-    matches = (page and scene.locator and page.resolve(scene.locator)) or []
+    """The element is there, but hidden, disabled or moving, or it lacks the option."""
+    step, page, viewport = scene.step, scene.page, scene.journey.viewport
+    element = page.find(scene.locator) if page else None
     if "did not find some options" in step.error:
-        options = [quoted(option.text, 40) for element in matches[:1] for option in element.children if option.text]
-        summary = (
-            f"{scene.locator_code} has no option {quoted(step.record.value or '', 60)}: it offers "
-            f"{listed(options, 10) or 'none'}."
-        )
+        options = [quoted(option.text, 40) for option in (element.children if element else ()) if option.text]
+        wanted = quoted(step.record.value or "", 60)
+        summary = f"{scene.locator_code} has no option {wanted}: it offers {each_once(options, 10) or 'none'}."
         features = {"twin_on_page" if len(options) > 1 else "element_absent", *scene.circumstances}
-        return scene.candidate("test_fault", summary, "Choose an option that the list has.", features)
-    if not step.obstacle or step.negated:
+        return scene.test_fault(summary, "Choose an option that the list has.", features)
+    if not step.obstacle or step.negated or scene.locator is None:
         return None
-    state = {"not visible": "hidden (not visible)", "not enabled": "disabled (not enabled)"}.get(
-        step.obstacle, step.obstacle
-    )
-    remedy, features = "Do first what makes it usable, such as opening its menu or filling in its form.", {"in_the_way"}
-    viewport = scene.journey.viewport
-    narrow = f" at a width of {viewport[0]} px" if viewport and viewport[0] < 800 and "enabled" not in state else ""
-    all_parts = scene.locator and Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
-    others = [e for e in (page and all_parts and page.resolve(all_parts)) or () if not e.hidden and e not in matches]
-    if narrow:
-        remedy, features = (
-            "Follow the narrow layout in this project, such as by opening its menu first.",
-            {"in_the_way", "telling_words"},
-        )
-    elif others and "hidden" in state:
-        remedy, features = scene.use(others[0], "Filter the locator with `visible: true`."), {"twin_on_page"}
-    found = [link(f"It is `{excerpt(step.resolved_to, 240)}`.", step.record.id)] if step.resolved_to else []
-    summary = f"The element that {scene.locator_code} finds is {state}{narrow} when the test needs it."
-    return scene.candidate("test_fault", summary, remedy, features | scene.circumstances, *found)
+    state, features = _STATES.get(step.obstacle, step.obstacle), {"in_the_way", *scene.circumstances}
+    remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
+    unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
+    others = [each for each in (page and page.resolve(unnumbered)) or () if not each.hidden and each is not element]
+    if step.obstacle == "not visible" and others:
+        remedy = f"Another match is visible, so {_use(scene, others[0]) or 'filter the locator with `visible: true`.'}"
+        features.add("telling_words")
+    elif step.obstacle != "not enabled" and viewport and viewport[0] < 800:
+        state, remedy = f"{state} at a width of {viewport[0]} px", "Follow the narrow layout, such as its menu button."
+        features.add("telling_words")
+    found = link(f"It is `{excerpt(step.resolved_to, 240)}`.", step.record.id) if step.resolved_to else None
+    summary = f"The element that {scene.locator_code} finds is {state} when the test needs it."
+    return scene.test_fault(summary, remedy, features, found, *scene.aftermath(), scene.page_text(200))
 
 
-def _described(element: Element) -> str:
-    kind = element.role if element.role not in ("generic", "text", "paragraph") else "text"
-    return (
-        f"the {kind} {quoted(element.wording or element.text, 100)}"
-        if element.wording or element.text
-        else f"`{outline(element)}`"
-    )
-
-
-def _was_used(scene: Scene, element: Element) -> bool:
-    """What the test has already acted on is no new name for what it looks for next."""
+def _is_accounted_for(scene: Scene, page: Page, near: Near) -> bool:
+    """What the test already used, or what the passing run has too, has not replaced the element."""
+    usual, element = scene.incident.usual_page, near.element
+    if usual and near.difference in ("text", "hook"):
+        if any((each.wording, outline(each)) == (element.wording, outline(element)) for each in usual.tree.elements):
+            return True
     used = (
-        scene.page.resolve(Locator(step.selector))
-        for step in scene.before[-8:]
-        if step.selector and scene.page and step.kind != "other"
+        page.resolve(Locator(step.selector)) for step in scene.before[-8:] if step.selector and step.kind != "other"
     )
-    return any(
-        found and len(found) == 1 and (found[0] in element.ancestors[:3] or element in found[0].ancestors[:2])
-        for found in used
-    )
-
-
-def _nearest(scene: Scene) -> tuple[Near | None, bool]:
-    """And whether the passing run shows that it is the same element."""
-    page, locator, usual = scene.page, scene.locator, scene.incident.usual_page
-    if not (page and locator and scene.lacks_element):
-        return None, False
-    if usual and (same := in_its_place(page, usual, locator)):
-        return same, True
-    near = nearest(page, locator, scene.step.expected_text)
-    if near and near.difference in ("text", "hook", "role", "label") and _was_used(scene, near.element):
-        return None, False
-    if near and usual and near.difference == "text" and any(e.wording == near.has for e in usual.visible):
-        return None, False  # It stood beside the wanted element, so it has not replaced it.
-    return near, False
+    is_used = (found[0] in element.ancestors[:3] for found in used if found and len(found) == 1)
+    return near.difference in ("text", "hook", "role", "label") and any(is_used)
 
 
 def twin(scene: Scene) -> Candidate | None:
-    near, is_same = _nearest(scene)
-    if near is None or near.difference == "none" or scene.locator is None:
+    """The page has the element in another form."""
+    page, locator, usual = scene.page, scene.locator, scene.incident.usual_page
+    if not (page and locator and scene.lacks_element):
         return None
-    wanted, it = (scene.locator.text.value if scene.locator.text else ""), _described(near.element)
-    if near.difference == "text" and not could_replace(wanted, near.has):
+    same = in_its_place(page, usual, locator) if usual and place_of(usual.url) == place_of(page.url) else None
+    near = same or nearest(page, locator, scene.step.expected_text)
+    if near is None or near.difference == "none" or (not same and _is_accounted_for(scene, page, near)):
         return None
-    reasons = {
-        "hidden": f"{it} is on the page, but hidden",
-        "frame": f"{it} is inside an iframe, where the locator does not look",
-        "index": f"the page has only {near.has} such elements",
-        "scope": f"{it} is on the page, but not inside the parent that the locator names",
-        "syntax": f"it is read as a CSS tag name, and the page has {it}",
-        "spelling": f"the page spells it {quoted(near.has, 100)}",
-        "role": f"{it} is there, with the role `{near.element.role}`",
-        "label": f"the page has {it}, but not under that kind of name",
-        "hook": f"the page has `{excerpt(near.has, 120)}` instead, on {it}",
-        "text": f"the page has {it} instead",
-    }
-    verdict: Verdict = "stale_test" if near.difference in ("text", "hook", "spelling") else "test_fault"
-    weak = near.difference in ("hidden", "index", "scope") or (near.likeness < 0.5 and not is_same)
-    close = not weak and (is_same or near.likeness >= 0.75)
-    remedy = scene.use(near.element, f"Update the locator{scene.code_place}.")
+    if near.difference == "text" and not could_replace(locator.text.value if locator.text else "", near.has):
+        return None
+    element, role = near.element, near.element.role.replace("generic", "text").replace("paragraph", "text")
+    it = (
+        f"the {role} {quoted(element.wording or element.text, 100)}"
+        if element.wording or element.text
+        else outline(element)
+    )
+    reason = _DIFFERENCES[near.difference].format(it=it, has=excerpt(near.has, 120))
+    weak = near.difference in ("hidden", "index") or near.likeness < 0.5
+    close = not weak and near.likeness >= 0.75 and near.difference != "scope"
+    remedy = f"If that is the element, {_use(scene, element) or f'update the locator{scene.at}.'}"
     return scene.candidate(
-        verdict if not weak else "test_fault",
-        f"Nothing matches {scene.locator_code}: {reasons[near.difference]}.",
+        "stale_test" if near.difference in ("text", "hook", "spelling") and not weak else "test_fault",
+        f"Nothing matches {scene.locator_code}: {reason}.",
         "Do first what shows it, such as opening its menu." if near.difference == "hidden" else remedy,
-        holding(element_absent=weak, twin_on_page=not weak, close_twin=close, same_element=is_same)
-        | scene.circumstances,
+        holding(element_absent=weak, twin_on_page=not weak, close_twin=close, same_element=same) | scene.circumstances,
         scene.on_page(f"The nearest element is {it}."),
-        *([] if close else _alternatives(scene)),
+        *(() if close else _alternatives(scene, page)),
     )
 
 
-def _kin(scene: Scene) -> tuple[str, list[Element]]:
-    """The elements of the sort that the locator asks for."""
-    locator, visible = scene.locator, scene.page.visible if scene.page else []
-    role = locator and wanted_role(locator)
+def _kin(scene: Scene, page: Page) -> tuple[str, list[Element]]:
+    """The elements of the sort that the locator asks for, those of the page's own content first."""
+    role = scene.locator and wanted_role(scene.locator)
+    sort, roles = ("control", CONTROLS) if scene.step.record.kind == "action" else ("heading", frozenset({"heading"}))
     if role in FIELDS or scene.step.method in ("fill", "type", "selectOption", "check"):
-        return "field", [element for element in visible if element.role in FIELDS]
-    if role in CONTROLS | {"heading"}:
-        return str(role), [element for element in visible if element.role == role]
-    roles = CONTROLS if scene.step.record.kind == "action" else {"heading"}
-    return "control" if roles is CONTROLS else "heading", [element for element in visible if element.role in roles]
+        sort, roles = "field", FIELDS
+    elif role and role in CONTROLS | {"heading"}:
+        sort, roles = role, frozenset({role})
+    return sort, [element for element in dict.fromkeys([*page.content, *page.visible]) if element.role in roles]
 
 
-def _alternatives(scene: Scene) -> list[Link]:
-    page, (sort, kin) = scene.page, _kin(scene)
-    if page is None:
-        return []
-    names = list(dict.fromkeys(quoted(element.wording, 50) for element in kin))
-    links = [scene.on_page(f"Its {sort}s are {listed(names, 10)}.")] if names else []
+def _alternatives(scene: Scene, page: Page) -> list[Link | None]:
+    sort, kin = _kin(scene, page)
+    said = [f"Its {sort}s are {each_once((quoted(e.wording, 50) for e in kin), 10)}."] * (len(kin) > 4)
     if unnamed := sum(e.role == sort and not e.name and not e.hidden for e in page.tree.elements):
-        links.append(scene.on_page(f"{unnamed} more have no accessible name, as a bare icon has none."))
-    ids = list(dict.fromkeys(e.get("data-testid") for e in page.tree.elements if e.get("data-testid")))
-    if scene.locator and "testid" in scene.locator.source.lower():
-        links.append(
-            scene.on_page(f"Its test ids are {excerpt(listed(ids, 10), 300)}." if ids else "It has no test ids at all.")
-        )
-    return links + scene.page_text(400)
+        said.append(f"Of its {sort}s, {unnamed} have no accessible name, as is usual for a bare icon.")
+    if page.tree.is_html and "testid" in scene.locator_code.lower():
+        ids = each_once(filter(None, (element.get("data-testid") for element in page.tree.elements)), 10)
+        said.append(f"Its test ids are {excerpt(ids, 300)}." if ids else "It has no test ids at all.")
+    return [*scene.aftermath(), *map(scene.on_page, said), scene.page_text(400)]
 
 
 def absent(scene: Scene) -> Candidate | None:
+    page = scene.page
     if not scene.lacks_element:
         return None
-    page, (sort, kin) = scene.page, _kin(scene)
-    if page and scene.url in ("about:blank", "") and page.kind == "blank" and not scene.opened:
-        summary = f"The test looks for {scene.locator_code} on about:blank: it never opened a page."
-        return scene.candidate("test_fault", summary, "Call `goto` first, on the same `page`.", {"wrong_page"})
-    names = list(dict.fromkeys(quoted(element.wording, 60) for element in kin))
-    shows = f", whose {sort}{'s are' if len(names) > 1 else ' is'} {listed(names)}" if names else ""
-    if page and page.loading:
-        shows = f", which still says {quoted(page.loading, 60)}"
-    elif page and page.text and (not names or len(page.text) < 100):
-        shows = f", which reads {quoted(page.text, 120)}"
-    remedy = (
-        f"Compare the locator{scene.code_place} with the page. If the element should be there, the app no longer "
-        "draws it."
-    )
-    if len(kin) == 1 and scene.locator and scene.locator.role:
-        remedy = scene.use(kin[0], remedy).replace("Use", f"If the page's one {sort} is meant, use", 1)
-    return scene.candidate(
-        "test_fault",
-        f"The test looks for {scene.locator_code}, but there is no such element on {scene.where}{shows}.",
-        remedy,
-        holding(element_absent=True, page_troubled=page and page.loading) | scene.circumstances,
-        *scene.aftermath(),
-        *_alternatives(scene),
-    )
+    summary = f"The test looks for {scene.locator_code}, but there is no such element on {scene.where}"
+    remedy = f"Compare the locator{scene.at} with the page. If it is right, the app no longer draws the element."
+    features = {"element_absent", *scene.circumstances}
+    if page is None:
+        return scene.test_fault(f"{summary}.", remedy, features, *scene.aftermath())
+    if scene.url == "about:blank" and not scene.opened:
+        return scene.test_fault(f"{summary}: it never opened a page.", "Call `goto` first.", {"wrong_page"})
+    sort, kin = _kin(scene, page)
+    if page.loading:
+        summary, features = f"{summary}, which still says {quoted(page.loading, 60)}", features | {"page_troubled"}
+    elif kin and len(page.text) > 100:
+        summary += f", whose {sort}{'s are' if len(kin) > 1 else ' is'} {each_once(quoted(e.wording, 60) for e in kin)}"
+    elif page.text:
+        summary += f", which reads {quoted(page.text, 120)}"
+    if len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role and (advice := _use(scene, kin[0])):
+        remedy = f"If the page's one {sort} is meant, {advice}"
+    return scene.test_fault(f"{summary}.", remedy, features, *_alternatives(scene, page))

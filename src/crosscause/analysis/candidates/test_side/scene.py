@@ -1,20 +1,23 @@
 """What the test had done when its step failed, and where that left the browser."""
 
 import re
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, partialmethod
+from pathlib import PureWindowsPath
 from typing import Literal
 
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.chain import Link, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange, split_url
-from crosscause.analysis.page import Element, Page, page_after
-from crosscause.analysis.page.nearest import locator_for
+from crosscause.analysis.page import Page, page_after
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.text.phrasing import excerpt, listed, plain_selectors, quoted
 from crosscause.cases.records import Journey, Step
 
 Verdict = Literal["test_fault", "stale_test", "setup_fault"]
+PLAIN_FACT: frozenset[str] = frozenset()
+_MESSAGE = re.compile(r'"(?:message|msg|detail|error\w*)"\s*:\s*\[?\s*"((?:[^"\\]|\\.){8,})"')
 
 
 def end_of(step: Step) -> int:
@@ -25,6 +28,10 @@ def named(step: Step) -> str:
     return quoted(plain_selectors(step.title), 100)
 
 
+def each_once(names: Iterable[str], most: int = 4) -> str:
+    return listed(list(dict.fromkeys(names)), most)
+
+
 def place_of(url: str) -> str:
     """The path, with the route that a single-page app keeps after `#`."""
     parts = split_url(url)
@@ -33,12 +40,14 @@ def place_of(url: str) -> str:
 
 
 def reply_of(call: Exchange, most: int = 240) -> str:
-    """How it was answered, with the words of the reply."""
+    """How a request was answered, with the words of the reply."""
     body = (call.request.response_body or "").lstrip("\ufeff")
+    if not call.status:
+        return f"{call.label} got no reply" + (f" ({call.request.failure})" if call.request.failure else "")
     if "html" in call.media_type:
         body = "" if call.succeeded else Page.of_html(body).text
-    elif messages := re.findall(r'"(?:message|msg|detail|error\w*)"\s*:\s*\[?\s*"((?:[^"\\]|\\.){8,})"', body[:5000]):
-        body = body if len(body) <= most or call.succeeded else " ".join(dict.fromkeys(messages))
+    elif len(body) > most and not call.succeeded:
+        body = " ".join(dict.fromkeys(_MESSAGE.findall(body[:5000]))) or body
     return f"{call.answer} {quoted(body, most)}" if body.strip() else call.answer
 
 
@@ -47,34 +56,29 @@ class Scene:
         self.incident, self.step, self.page, self.run = incident, step, incident.page, incident.run
         self.journey = self.run.journey or Journey(name="", status="unknown")
         self.before = [each for each in self.run.steps[: step.number - 1] if each.status == "passed"]
-        self.end_ns = step.end_ns or self.run.end_ns
         self.url = (self.page and self.page.url) or step.record.page_url or ""
-        moves = [each for each in self.before if each.moves_the_page]
-        loads = [place for place, each in enumerate(moves) if each.kind == "navigate"]
-        self.opened = step.record if step.subject == "navigation" else moves[loads[-1]] if loads else None
+        self.kind = self.page.kind if self.page else None
+        self.at = f" at {PureWindowsPath(step.record.file).name}:{step.record.line}" if step.record.file else ""
+        """The place in the test's code, ready for a sentence."""
+        moves = [each for each in self.before if each.moves_the_page] + [step.record] * (step.subject == "navigation")
+        opened = max((place for place, each in enumerate(moves) if each.kind == "navigate"), default=-1)
+        self.opened = moves[opened] if opened >= 0 else None
         """The last navigation that the test itself asked for."""
-        self.actions = [] if self.opened is step.record else moves[loads[-1] + 1 :] if loads else moves
+        self.actions = moves[opened + 1 :]
         """What it did on the page after that."""
-
-    @cached_property
-    def calls(self) -> list[Exchange]:
-        """The page loads and API calls up to the failure, without those of iframes."""
-        return [call for call in self.run.calls if call.start_ns <= self.end_ns and call.request.sent_by != "frame"]
-
-    @cached_property
-    def since_last_move(self) -> list[Exchange]:
-        start = (self.step.trigger and self.step.trigger.time_ns) or 0
-        return [call for call in self.calls if call.start_ns >= start - 5 * MS]
+        self.calls = [c for c in self.run.calls if c.start_ns <= incident.end_ns and c.request.sent_by != "frame"]
+        self.api_calls = [call for call in self.calls if call.request.sent_by == "test"]
+        self.recent = [call for call in self.calls if call.start_ns >= incident.start_ns - 5 * MS and self.is_own(call)]
+        """The calls to the app since the last move."""
+        self.writes = [call for call in self.recent if self.run.is_users_write(call)]
+        self.document = next((call for call in reversed(self.calls) if call.role == "document"), None)
+        happened = self.journey.events
+        self.events = [event for event in happened if incident.start_ns <= (event.time_ns or 0) <= incident.end_ns]
 
     def is_own(self, call: Exchange) -> bool:
         """Whether it went to the site that the page is from, on any subdomain or port."""
         sites = [(url.hostname or "").split(".")[-2:] for url in (call.url, split_url(self.url))]
-        return sites[0] == sites[1] or call.request.sent_by == "test"
-
-    @cached_property
-    def writes(self) -> list[Exchange]:
-        """What the last action sent to the app."""
-        return [call for call in self.since_last_move if self.is_own(call) and self.run.is_users_write(call)]
+        return sites[0] == sites[1] or call.request.sent_by == "test" or call.url.hostname in ("localhost", "127.0.0.1")
 
     @cached_property
     def earlier_page(self) -> Page | None:
@@ -82,15 +86,13 @@ class Scene:
         return page_after(self.run.evidence, self.run.steps.index(self.actions[-1])) if self.actions else None
 
     @cached_property
-    def document(self) -> Exchange | None:
-        return next((call for call in reversed(self.calls) if call.role == "document"), None)
-
-    @cached_property
-    def opened_url(self) -> str:
-        start = (self.opened and self.opened.time_ns) or 0
-        loads = (call.request.url for call in self.calls if call.role == "document" and call.start_ns >= start - 5 * MS)
-        asked = (self.opened and self.opened.value) or ""
-        return asked if "#/" in asked else next(loads, asked) if self.opened else ""
+    def asked(self) -> str:
+        """The path that the test opened, before any redirect. Empty if it opened none."""
+        if self.opened is None:
+            return ""
+        start, written = (self.opened.time_ns or 0) - 5 * MS, self.opened.value or ""
+        loads = (call.request.url for call in self.calls if call.role == "document" and call.start_ns >= start)
+        return place_of(written if "#/" in written else next(loads, written or self.url))
 
     @cached_property
     def read(self) -> Step | None:
@@ -108,92 +110,83 @@ class Scene:
     def locator_code(self) -> str:
         return f"`{self.step.locator_code or plain_selectors(self.locator.source if self.locator else '')}`"
 
-    @cached_property
+    @property
     def lacks_element(self) -> bool:
-        if self.step.found_nothing:
-            return True
-        judged_absent = self.read and self.read.method in ("isVisible", "count", "querySelector", "querySelectorAll")
-        return bool(judged_absent and self.locator and self.step.received in ("false", "0", "null", "[]"))
+        looked = self.read and self.read.method in ("isVisible", "count", "querySelector", "querySelectorAll")
+        return self.step.found_nothing or bool(looked and self.step.received in ("false", "0", "null", "[]"))
 
-    @cached_property
+    @property
     def has_matched(self) -> bool:
         """Whether any locator of the test found its element before."""
-        return any(
-            step.selector
-            and step.kind != "other"
-            and not step.negated
-            and step.selector not in ("body", ":root", "html")
-            for step in self.before
+        sought = (step.selector for step in self.before if step.kind != "other" and not step.negated)
+        return any(selector not in (None, "body", ":root", "html") for selector in sought)
+
+    @cached_property
+    def errors(self) -> list[str]:
+        """The page's error messages, without those that it showed before the last action or in the passing run."""
+        known = [text for page in (self.incident.usual_page, self.earlier_page) if page for text in page.errors]
+        return [text for text in self.page.errors if text not in known] if self.page else []
+
+    @cached_property
+    def circumstances(self) -> set[str]:
+        """Features that say how far a difference on the page can be put down to the test."""
+        broken = self.kind in ("dev_overlay", "error_page", "not_found", "blank", "loading")
+        broken = broken or (self.document is not None and not self.document.succeeded)
+        unanswered = any(not 0 < call.status < 500 for call in (*self.writes, *self.api_calls))
+        return holding(
+            page_troubled=broken or unanswered or (self.errors and self.actions),
+            before_any_action=self.opened and not any(step.kind == "action" for step in self.before),
+            after_write=self.writes,
         )
 
     @property
     def where(self) -> str:
         """The page, named for a sentence."""
         title = self.page and (self.page.title or next(iter(self.page.headings), ""))
-        return " ".join(
-            filter(None, [place_of(self.url) if self.url else "the page", title and f"({quoted(title, 80)})"])
-        )
-
-    @property
-    def code_place(self) -> str:
-        """Such as ` at cart.spec.ts:12`, or empty."""
-        step = self.step.record
-        return f" at {step.file.replace(chr(92), '/').rpartition('/')[2]}:{step.line}" if step.file else ""
+        return (place_of(self.url) if self.url else "the page") + (f" ({quoted(title, 80)})" if title else "")
 
     @property
     def code_line(self) -> str:
         marked = (line for line in (self.journey.source or "").splitlines() if line.startswith(">"))
-        return next(marked, "").partition("|")[2].strip()
+        return excerpt(next(marked, "").partition("|")[2], 200)
+
+    def cite_code(self) -> Link | None:
+        return link(f"The test's code is `{self.code_line}`.", self.step.record.id) if self.code_line else None
+
+    def cite(self, call: Exchange | None) -> Link | None:
+        return call and link(f"{reply_of(call, 300)}.", call.id)
 
     def on_page(self, text: str) -> Link:
         return link(text, *(self.page.ids if self.page else [self.step.record.id]))
 
-    def page_text(self, most: int = 300) -> list[Link]:
-        text = " ".join(self.page.content) if self.page else ""
-        return [self.on_page(f"The page reads {quoted(text, most)}.")] if text else []
+    def page_text(self, most: int = 300) -> Link | None:
+        text = " ".join(dict.fromkeys(e.text or e.name for e in self.page.content)) if self.page else ""
+        return self.on_page(f"The page reads {quoted(text, most)}.") if text else None
 
     def aftermath(self) -> list[Link]:
         """What came of the last action: the app's requests, and what changed on the page."""
         if not self.actions:
             return []
-        last, calls = self.actions[-1], [call for call in self.since_last_move if self.is_own(call)]
-        shown = {call.label: call for call in calls[-3:]}.values()
-        ends = [reply_of(call, 80) if call.status else f"{call.label} had no reply yet" for call in shown]
-        links = [
-            link(f"After {named(last)}, {listed(ends) or 'no request was sent'}.", last.id, *(c.id for c in shown))
-        ]
+        last, calls = self.actions[-1], {call.label: call for call in self.recent[-3:]}.values()
+        ends = listed([reply_of(call, 80) for call in calls]) or "no request was sent"
+        links = [link(f"After {named(last)}, {ends}.", last.id, *(call.id for call in calls))]
         if self.page and self.earlier_page and self.earlier_page.ids != self.page.ids:
-            new = " ".join(text for text in self.page.content if not self.earlier_page.shows(text))
+            new = " ".join(e.text for e in self.page.content[:500] if not self.earlier_page.shows(e.text))
             links.append(self.on_page(f"New on the page: {quoted(new, 200)}." if new else "No new text appeared."))
         return links
-
-    def use(self, element: Element, otherwise: str) -> str:
-        """Advice to use a locator that matches this element."""
-        code = self.page and locator_for(self.page, element, self.journey.language)
-        return f"Use `{code}`{self.code_place}." if code else otherwise
-
-    @cached_property
-    def circumstances(self) -> set[str]:
-        """Features that say how far a difference on the page can be put down to the test."""
-        page, usual = self.page, self.incident.usual_page
-        errors = set(page.errors if page else ()) - set(usual.errors if usual else ())
-        broken = page and page.kind in ("dev_overlay", "error_page", "not_found", "blank", "loading")
-        return holding(
-            page_troubled=broken or (errors and self.actions) or any(not call.status for call in self.writes),
-            before_any_action=self.opened and not any(step.kind == "action" for step in self.before),
-            after_write=self.writes,
-        )
 
     def candidate(
         self,
         verdict: Verdict,
         summary: str,
-        next_step: str,
-        features: set[str],
-        *links: Link,
-        exchange: Exchange | None = None,
+        remedy: str,
+        features: Iterable[str],
+        *links: Link | None,
+        call: Exchange | None = None,
     ) -> Candidate:
-        """With no features, it is a plain fact."""
-        return Candidate(
-            verdict, summary, links, next_step, features, not features, exchange=exchange, time_ns=self.end_ns
-        )
+        """`call` is a request that it explains."""
+        held, cited = set(features), [each for each in links if each]
+        return Candidate(verdict, summary, cited, remedy, held, not held, exchange=call, time_ns=self.incident.end_ns)
+
+    test_fault = partialmethod(candidate, "test_fault")
+    setup_fault = partialmethod(candidate, "setup_fault")

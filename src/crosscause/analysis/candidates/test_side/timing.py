@@ -3,15 +3,16 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.candidates.test_side.scene import Scene, end_of, named, place_of
+from crosscause.analysis.candidates.test_side.scene import Scene, each_once, end_of, named, place_of
 from crosscause.analysis.chain import link
-from crosscause.analysis.observed.exchange import MS, Exchange, split_url
+from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
 from crosscause.analysis.step import Locator, network_error
-from crosscause.analysis.text.phrasing import duration, excerpt, listed, quoted
+from crosscause.analysis.text.phrasing import duration, excerpt, quoted
 
 _QUESTION = re.compile(r"(?i)are you sure|confirm|do you (?:really )?want|unsaved|\?")
+_MANY_SCRIPTS = 20
 
 
 def _in_flight(call: Exchange, time_ns: int) -> bool:
@@ -21,263 +22,138 @@ def _in_flight(call: Exchange, time_ns: int) -> bool:
 def before_hydration(scene: Scene) -> Candidate | None:
     """An action on server-drawn HTML, before the scripts that give it life had loaded."""
     document = scene.document
-    if document is None or scene.writes or scene.step.subject not in ("element", "url"):
+    if not document or scene.writes or place_of(scene.url) != place_of(document.request.url):
         return None
-    scripts = [
-        e
-        for e in scene.run.exchanges
-        if e.role == "script" and e.url.netloc == document.url.netloc and e.start_ns >= document.start_ns
-    ]
-    action = next(
-        (step for step in scene.actions[-6:] if (step.time_ns or 0) > document.start_ns and step.selector), None
-    )
-    if (
-        action is None
-        or not all(script.status < 400 for script in scripts)
-        or place_of(scene.url) != place_of(document.request.url)
-    ):
+    action = next((step for step in scene.actions[-6:] if (step.time_ns or 0) > document.start_ns), None)
+    since = (e for e in scene.run.exchanges if document.start_ns <= e.start_ns < scene.incident.end_ns)
+    scripts = [each for each in since if each.role == "script" and each.url.netloc == document.url.netloc]
+    if not (action and action.selector and action.time_ns) or any(script.status >= 400 for script in scripts):
         return None
-    acted_ns = action.time_ns or 0
-    late = [script for script in scripts if script.end_ns > end_of(action) - 50 * MS and script.start_ns < scene.end_ns]
+    late = [script for script in scripts if script.end_ns > end_of(action) - 50 * MS]
     # Scripts that the action itself asked for start after a pause.
-    under_way = len(late) >= 20 or any(script.start_ns < acted_ns < script.end_ns + 300 * MS for script in scripts)
-    if not (late and under_way and (len(late) >= 3 or any(script.start_ns < acted_ns for script in late))):
+    unbroken = any(script.start_ns < action.time_ns < script.end_ns + 300 * MS for script in scripts)
+    if not (late and (late[0].start_ns < action.time_ns or len(late) >= (3 if unbroken else _MANY_SCRIPTS))):
         return None
-    body = document.request.response_body
-    if (
-        body
-        and len(body) > 300
-        and Page.of_html(body).resolve(Locator(action.selector or "")) == []
-        and not _text_in(body, action.selector or "")
-    ):
-        return None
-    after = duration((max(script.end_ns for script in late) - acted_ns) / MS)
-    return scene.candidate(
-        "test_fault",
-        f"The test acted before hydration: {named(action)} came while {len(late)} of the page's scripts were still "
-        "loading, so it had no effect.",
-        "Wait for a sign that the page is interactive before the first action, or retry it with `toPass`.",
-        {"too_early"},
-        link(f"The last script, {late[-1].label}, arrived {after} after that action began.", action.id, late[-1].id),
-    )
+    body, locator = document.request.response_body or "", Locator(action.selector)
+    in_html = Page.of_html(body).resolve(locator) != [] or (locator.text and locator.text.matches(body))
+    if body and not in_html:
+        return None  # A script drew the element, so it was running.
+    early = f"{named(action)} came while {len(late)} of the page's scripts were still loading"
+    remedy = "Wait for a sign that the page is interactive before the first action, or retry it with `toPass`."
+    last = max(late, key=lambda script: script.end_ns)
+    arrival = f"The last script, {last.label}, arrived {duration((last.end_ns - action.time_ns) / MS)} later."
+    summary = f"The test acted before hydration: {early}, so it had no effect."
+    return scene.test_fault(summary, remedy, {"too_early"}, link(arrival, action.id, last.id))
 
 
-def _text_in(html: str, selector: str) -> bool:
-    text = Locator(selector).text
-    return bool(text and text.matches(html))
-
-
-def interrupted_write(scene: Scene) -> Candidate | None:
-    opened_ns = (scene.opened and scene.opened.time_ns) or 0
-    for call in scene.calls:
-        error = network_error(call.request.failure)
-        cut_off = (error and error.kind == "cancelled") or call.request.state == "pending"
-        if (
-            scene.opened
-            and cut_off
-            and call.is_write
-            and not call.status
-            and abs(opened_ns - call.start_ns) < 1000 * MS
-            and scene.run.is_users_write(call)
-        ):
-            return scene.candidate(
-                "test_fault",
-                f"The test left the page while {call.label} was under way, which aborted it "
-                f"({call.request.failure or 'no reply'}).",
-                "Wait for the reply, or for the page's confirmation, before navigating.",
-                {"too_early"},
-                link(f"{named(scene.opened)} cut the request off.", scene.opened.id, call.id),
-                exchange=call,
-            )
-    error = scene.step.network_error
+def interrupted(scene: Scene) -> Candidate | None:
+    """A navigation of the test's that cut off a request, or was cut off itself."""
+    opened, error = scene.opened, scene.step.network_error
     if error and error.kind == "cancelled" and not scene.step.timed_out:
         summary = f"The test's navigation was cut off by another, or led to a download: {quoted(scene.step.headline)}."
-        return scene.candidate("test_fault", summary, "Wait for the page to settle before `goto`.", {"too_early"})
+        return scene.test_fault(summary, "Wait for the page to settle before `goto`.", {"too_early"})
+    for call in scene.calls if opened else ():
+        error = network_error(call.request.failure)
+        cut_off = not call.status and (error is None or error.kind == "cancelled") and scene.is_own(call)
+        if opened and cut_off and abs((opened.time_ns or 0) - call.start_ns) < 1000 * MS:
+            if scene.run.is_users_write(call):
+                summary = f"The test left the page while {call.label} was under way, which aborted it."
+                remedy = "Wait for the reply, or for the page's confirmation, before navigating."
+                return scene.test_fault(summary, remedy, {"too_early"}, scene.cite(call), call=call)
     return None
 
 
 def no_wait(scene: Scene) -> Candidate | None:
     """A value that was read once, while the page was still changing."""
-    read, page, step = scene.read, scene.page, scene.step
-    at_once = read or (step.subject == "value" and (step.received or "").startswith("http") and step.record)
-    if not (at_once and page):
+    page, step = scene.page, scene.step
+    reads_address = step.subject == "value" and (step.received or "").startswith("http")
+    read = scene.read or (step.record if reads_address else None)
+    if not (read and page and step.trigger) or (read.time_ns or 0) - end_of(step.trigger) > 2000 * MS:
         return None
-    busy = [
-        call
-        for call in scene.since_last_move
-        if _in_flight(call, at_once.time_ns or 0) and not call.is_stream and call.url.netloc in scene.incident.hosts
-    ]
-    later = scene.lacks_element and scene.locator and page.aria and not (page.tree.is_html) and page.find(scene.locator)
-    just_moved = step.trigger and (at_once.time_ns or 0) - end_of(step.trigger) < 1000 * MS
-    if not just_moved or not (busy or later or page.kind in ("loading", "blank") or page.loading is not None):
+    calls = (call for call in scene.calls if scene.is_own(call) and not call.is_stream)
+    busy = next((call for call in calls if _in_flight(call, read.time_ns or 0)), None)
+    came_later = scene.lacks_element and not page.tree.is_html and page.find(scene.locator)
+    if not (busy or came_later or (read.method != "title" and (page.kind == "blank" or page.loading is not None))):
         return None
-    if step.received and step.expected and read and read.method == "title" and not busy:
-        return None
-    state = f"{busy[0].label} was still under way" if busy else "the page was still loading"
-    return scene.candidate(
-        "test_fault",
-        f"The test does not wait: {named(at_once)} read the page once, while {state}, and got "
-        f"{quoted(step.received or '', 100)}.",
-        f"Use an assertion that retries{scene.code_place}, such as `await expect(locator).toBeVisible()`.",
-        {"too_early"},
-        link(f"{named(at_once)} does not retry.", at_once.id, *(call.id for call in busy[:1])),
-        *scene.page_text(160),
-    )
+    state = f"{busy.label} was still under way" if busy else "the page was still loading"
+    summary = f"The test does not wait: {named(read)} ran once, while {state}, and got {quoted(step.received or '')}."
+    remedy = f"Use an assertion that retries{scene.at}, such as `await expect(locator).toBeVisible()`."
+    return scene.test_fault(summary, remedy, {"too_early"}, scene.cite_code(), scene.page_text(160), call=busy)
 
 
-def endless_wait(scene: Scene) -> Candidate | None:
-    step, document = scene.step, scene.document
+def missed_event(scene: Scene) -> Candidate | None:
+    step, earlier = scene.step, scene.earlier_page
     if not step.timed_out:
         return None
     if step.method in ("waitForEvent", "waitForResponse", "waitForRequest"):
-        awaited = step.record.value or "response"
-        seen = listed(list(dict.fromkeys(call.label for call in scene.since_last_move))[-6:], 6) or "no request"
-        summary = (
-            f"The test waits for a {awaited} that never came{scene.code_place}: {named(step.record)} timed out, and "
-            f"the page made {seen}."
-        )
+        summary = f"The test waits for a {step.record.value or 'response'} that never came{scene.at}."
         remedy = "Start waiting before the action that causes it, and check that the action still does."
-        return scene.candidate(
-            "test_fault",
-            summary,
-            remedy,
-            {"element_absent", *scene.circumstances},
-            link(f"The test's code is `{excerpt(scene.code_line or step.record.title)}`.", step.record.id),
-        )
+        features = {"element_absent", *scene.circumstances}
+        return scene.test_fault(summary, remedy, features, scene.cite_code(), *scene.aftermath(), scene.page_text())
     if (
-        step.subject == "url"
-        and not step.expected
+        "waitForNavigation" in step.headline
         and "navigated to" not in step.error
-        and scene.earlier_page
-        and scene.earlier_page.url != scene.url
-        and "URL" not in step.record.title + step.headline
+        and earlier
+        and earlier.url != scene.url
     ):
         summary = f"The test waits for a navigation that had already happened: the page was at {excerpt(scene.url)}."
-        return scene.candidate(
-            "test_fault", summary, "Use `waitForURL` with the address.", {"wrong_wait", "telling_words"}
-        )
-    if not (step.method == "waitForLoadState" or step.subject == "navigation") or document is None:
+        return scene.test_fault(summary, "Use `waitForURL` with the address.", {"wrong_wait", "telling_words"})
+    return None
+
+
+def endless_load(scene: Scene) -> Candidate | None:
+    """The page came, but the test waits for everything that it loads."""
+    step, document, end_ns = scene.step, scene.document, scene.incident.end_ns
+    waits = step.timed_out and (step.method == "waitForLoadState" or step.subject == "navigation")
+    if not (waits and document and document.succeeded) or document.end_ns > (end_ns + (step.record.time_ns or 0)) / 2:
         return None
-    if not document.status:
-        if any(call.status for call in scene.calls):
-            return None
-        summary = (
-            f"{excerpt(document.url.netloc)} never answered: {document.label} timed out, so the test did not get to "
-            "the app."
-        )
-        return scene.candidate(
-            "setup_fault",
-            summary,
-            "Check that the app is ready, and reachable from this machine, before the tests start.",
-            {"never_reached_app"},
-            link(f"{document.label} got no reply.", document.id),
-        )
-    idle = "networkidle" in f"{step.record.title} {step.error}"
-    since = [e for e in scene.run.exchanges if document.start_ns < e.start_ns <= scene.end_ns]
-    busy = [e for e in since if _in_flight(e, scene.end_ns - 100 * MS) and e.status != 101] or since[-3:]
-    elsewhere = all(e.url.netloc != document.url.netloc or e.is_stream or e.succeeded for e in busy)
-    if (document.request.duration_ms or 0) > (step.record.duration_ms or 0) / 2 and step.subject == "navigation":
-        return None  # The page itself was slow.
-    holders = (
-        listed(list(dict.fromkeys(excerpt(e.url.netloc + e.path, 80) for e in busy))) or "nothing that was recorded"
-    )
-    return scene.candidate(
-        "test_fault",
-        f"The page answered, but the test timed out waiting for `{'networkidle' if idle else 'load'}`, which was "
-        f"held up by {holders}.",
-        "Wait for the element that the test needs instead, with `waitUntil: 'domcontentloaded'`.",
-        holding(wrong_wait=True, page_troubled=not elsewhere),
-        link(f"{document.answer}.", document.id, *(e.id for e in busy[:3])),
-    )
+    idle = re.search(r'networkidle|"load" event fired', f"{step.record.title} {step.error} {scene.code_line}")
+    since = [each for each in scene.run.exchanges if document.start_ns < each.start_ns <= end_ns]
+    busy = [each for each in since if _in_flight(each, end_ns - 100 * MS) and each.status != 101] or since[-3:]
+    holders = each_once(excerpt(each.url.netloc + each.path, 80) for each in busy) or "something that was not recorded"
+    summary = f"The page came, but the test's wait for `{'networkidle' if idle else 'load'}` was held up by {holders}."
+    remedy = "Wait for the element that the test needs instead, with `waitUntil: 'domcontentloaded'`."
+    hung = any(scene.is_own(each) and not each.is_stream and not each.succeeded for each in busy)
+    cited = link(f"{document.answer}.", document.id, *(each.id for each in busy[:3]))
+    return scene.test_fault(summary, remedy, holding(wrong_wait=True, telling_words=not hung), cited)
 
 
 def out_of_time(scene: Scene) -> Candidate | None:
     """The whole test's limit ran out during a step that had hardly begun."""
     limit, own = scene.step.test_timeout_ms, scene.step.record
-    longest = max(scene.before, key=lambda step: step.duration_ms or 0, default=None)
-    sleeping = own.method == "waitForTimeout"
-    if not limit or not (
-        sleeping or (longest and own.duration_ms is not None and own.duration_ms < min(limit / 10, 3000))
-    ):
+    longest = max([*scene.before, own], key=lambda step: step.duration_ms or 0)
+    had_begun = own.duration_ms is None or own.duration_ms > min((limit or 0) / 10, 3000)
+    if not limit or (had_begun and own.method != "waitForTimeout"):
         return None
     slept = sum(step.duration_ms or 0 for step in [*scene.before, own] if step.method == "waitForTimeout")
-    spent = f"fixed waits (`waitForTimeout`) took {duration(slept)}"
-    if longest and slept < limit / 4:
-        spent = f"its longest step, {named(longest)}, took {duration(longest.duration_ms or 0)}"
-    return scene.candidate(
-        "test_fault",
-        f"The test ran out of time (“Test timeout of {limit}ms exceeded”) during {named(own)}: {spent}.",
-        "Replace fixed waits by assertions, split the test, or raise its timeout.",
-        {"wrong_wait"},
-        *([link(f"{named(longest)} took {duration(longest.duration_ms or 0)}.", longest.id)] if longest else []),
-    )
+    slowest = f"its longest step, {named(longest)}, took {duration(longest.duration_ms or 0)}"
+    spent = f"fixed waits (`waitForTimeout`) took {duration(slept)}" if slept > limit / 4 else slowest
+    summary = f"The test ran out of time (“Test timeout of {limit}ms exceeded”) during {named(own)}: {spent}."
+    remedy = "Replace fixed waits by assertions, split the test, or raise its timeout."
+    features = holding(wrong_wait=True, telling_words=slept > limit / 4)
+    return scene.test_fault(summary, remedy, features, link(f"Of its time, {slowest}.", longest.id), scene.page_text())
 
 
-def unanswered_dialog(scene: Scene) -> Candidate | None:
-    for event in scene.journey.events:
-        if (
-            event.kind in ("alert", "confirm", "prompt")
-            and not event.handled
-            and scene.incident.start_ns <= (event.time_ns or 0) <= scene.end_ns
-        ):
-            wanted = scene.step.sought and scene.step.sought.casefold() in event.text.casefold()
-            if event.kind != "alert" or wanted:
-                return scene.candidate(
-                    "test_fault",
-                    f"The page opened a native {event.kind} dialog, {quoted(event.text)}, which the test does not "
-                    "handle, so Playwright dismissed it.",
-                    "Handle it before the action, with `page.once('dialog', dialog => dialog.accept())`.",
-                    {"in_the_way", "telling_words"},
-                )
+def native_dialog(scene: Scene) -> Candidate | None:
+    for event in scene.events:
+        is_sought = (scene.step.sought or "\0").casefold() in event.text.casefold()
+        if not event.handled and (event.kind in ("confirm", "prompt") or (event.kind == "alert" and is_sought)):
+            summary = f"The test does not handle the {event.kind} dialog {quoted(event.text)}, so it was dismissed."
+            remedy = "Handle it before the action, with `page.once('dialog', dialog => dialog.accept())`."
+            return scene.test_fault(summary, remedy, {"in_the_way", "telling_words"}, *scene.aftermath())
     return None
 
 
-def open_dialog(scene: Scene) -> Candidate | None:
-    """A question that the last action raised on the page, and that is still open."""
-    page = scene.page
-    if not (page and scene.actions) or scene.writes:
+def open_question(scene: Scene) -> Candidate | None:
+    """A question that the last action raised on the page. A test that clicks a button next may be answering it."""
+    page, earlier = scene.page, scene.earlier_page
+    if not (page and earlier) or scene.writes or scene.step.record.kind == "action" or scene.step.received:
         return None
-    earlier = scene.earlier_page
     for notice in page.notices:
-        buttons = [e.name for e in page.visible if e.role in CONTROLS and e.name in notice.text]
-        if (
-            _QUESTION.search(notice.text)
-            and buttons
-            and not (earlier and notice in earlier.notices)
-            and (scene.lacks_element or scene.step.subject == "url")
-            and not (
-                scene.step.record.kind == "action"
-                and notice.kind == "dialog"
-                and scene.locator
-                and scene.locator.role == "button"
-            )
-        ):
-            return scene.candidate(
-                "test_fault",
-                f"The page asks {quoted(notice.text, 240)}, and the test does not answer.",
-                f"Answer it after {named(scene.actions[-1])}, or remove what makes the page ask.",
-                {"in_the_way", "telling_words"},
-                scene.on_page(f"It offers {listed([quoted(name, 40) for name in buttons])}."),
-            )
-    return None
-
-
-def other_tab(scene: Scene) -> Candidate | None:
-    for event in scene.journey.events:
-        elsewhere = split_url(event.text)[:3] != split_url(scene.url)[:3] and scene.step.record.page_url == (
-            scene.step.trigger and scene.step.trigger.page_url
-        )
-        if (
-            event.kind == "popup"
-            and elsewhere
-            and scene.step.subject in ("element", "url", "title")
-            and scene.incident.start_ns <= (event.time_ns or 0) <= scene.end_ns
-        ):
-            return scene.candidate(
-                "test_fault",
-                f"The last action opened {excerpt(event.text) or 'a page'} in a new tab, but the test goes on "
-                f"looking at {scene.where}.",
-                "Take the new tab from `page.waitForEvent('popup')`, and go on there.",
-                {"wrong_page"},
-            )
+        buttons = [quoted(e.name, 40) for e in page.visible if e.role in CONTROLS and e.name in notice.text]
+        if buttons and _QUESTION.search(notice.text) and notice not in earlier.notices:
+            summary = f"The page asks {quoted(notice.text, 240)}, and the test does not answer."
+            remedy = f"Answer it after {named(scene.actions[-1])}, or remove what makes the page ask."
+            offers = scene.on_page(f"It offers {each_once(buttons)}.")
+            return scene.test_fault(summary, remedy, {"in_the_way", "telling_words"}, offers)
     return None

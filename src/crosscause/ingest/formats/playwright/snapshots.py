@@ -12,7 +12,11 @@ from crosscause.ingest.values import Json, mapping, number, text
 _LEFT_OUT = {"script", "style", "base"}
 _DRAWING = {"path", "defs", "use", "circle", "rect", "line", "polyline", "polygon", "ellipse"}
 _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-_LIVE_ATTRIBUTES = {"__playwright_value_": "value", "__playwright_checked_": "checked"}
+_LIVE_ATTRIBUTES = {
+    "__playwright_value_": "value",
+    "__playwright_checked_": "checked",
+    "__playwright_dialog_open_": "open",
+}
 _MOST_FRAMES = 20
 _MOST_NODES = 500_000
 
