@@ -1,3 +1,5 @@
+from hashlib import sha1
+
 import pytest
 
 from crosscause.errors import InputError
@@ -60,10 +62,6 @@ def test_schema_5_has_no_event_for_the_tests_error(imported, click, closing, sta
     assert [journey.status, *(step.status for step in journey.steps)] == [status, status]
 
 
-def test_a_library_trace_without_an_expectation_does_not_claim_a_pass(imported):
-    assert journey_of(imported, context(), *call("call@1", 1100, "click")).status == "unknown"
-
-
 def test_schema_4(imported):
     message = {"type": "error", "text": "boom", "location": {"url": "http://a/b.js", "lineNumber": 4}}
     trace = lines(
@@ -109,3 +107,84 @@ def test_a_page_snapshot_is_put_together_from_earlier_ones(imported):
 def test_several_attempts_in_a_folder_are_listed(imported):
     with pytest.raises(InputError, match=r"2 Playwright traces(?s:.*)pays-retry1/trace\.zip"):
         imported({"pays/trace.zip": zipped(runner_trace()), "pays-retry1/trace.zip": zipped(runner_trace())})
+
+
+def test_a_library_trace_does_not_claim_a_pass_even_after_an_expectation(imported):
+    assert journey_of(imported, context(), *call("call@1", 1100, "expect")).status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [("Error: no", "passed"), (None, "failed"), ("Test timeout of 9ms exceeded.", "failed")]
+)
+def test_a_test_that_is_marked_to_fail(imported, error, status):
+    marked = context("testRunner", annotations=[{"type": "fail"}])
+    ending = [{"type": "error", "message": error}] if error else []
+    journey = journey_of(imported, marked, *call("expect@1", 1100, "expect", error, title="Expect"), *ending)
+    assert journey.status == status and not (status == "passed" and journey.failed_step)
+
+
+def test_a_step_knows_its_place_in_the_test(imported):
+    stack = [{"file": "/e2e/cart.spec.ts", "line": 2}]
+    events = lines(
+        context("testRunner"),
+        *call("hook@1", 1100, "hook", "no", title="Before Hooks"),
+        *call("hook@2", 1101, "hook", "no", title="beforeEach hook", parentId="hook@1"),
+        *call("expect@3", 1102, "expect", "no", title='Expect "toBeOK"', parentId="hook@2", stack=stack),
+        {"type": "error", "message": "no"},
+    )
+    source = f"resources/src@{sha1(b'/e2e/cart.spec.ts').hexdigest()}.txt"
+    journey = imported({"t.zip": zipped({"test.trace": events, source: "open()\ncheck()"})}).evidence.journey
+    [step] = journey.steps
+    assert (step.method, step.phase, step.within, step.line) == ("toBeOK", "setup", ["beforeEach hook"], 2)
+    assert journey.source == "  1 | open()\n> 2 | check()"
+
+
+def test_an_error_in_the_tests_own_code_is_a_step_before_the_tidying_up(imported):
+    journey = journey_of(
+        imported,
+        context("testRunner"),
+        *call("expect@1", 1100, "expect", title="first"),
+        {"type": "error", "message": "TypeError: no", "stack": [{"file": "a.spec.ts", "line": 7}]},
+        *call("hook@2", 1200, "hook", title="After Hooks"),
+        *call("expect@3", 1201, "expect", title="tidy", parentId="hook@2"),
+    )
+    assert [(step.title, step.line) for step in journey.steps] == [("first", None), ("The test", 7), ("tidy", None)]
+
+
+@pytest.mark.parametrize(("later", "status"), [([], "failed"), (call("pw:api@2", 50, "step", apiName="x"), "passed")])
+def test_early_schema_6_has_no_event_for_the_tests_error(imported, later, status):
+    runner = lines(
+        *call("expect@1", 1, "step", "6037 pixels differ", apiName="expect.toMatchSnapshot", wallTime=WALL_MS), *later
+    )
+    members = {"test.trace": runner, "0-trace.trace": lines(context(version=6))}
+    assert imported({"t.zip": zipped(members)}).evidence.journey.status == status
+
+
+def test_socket_frames_and_the_tests_own_requests(imported):
+    socket = entry("ws://a/live", 101, content={"_file": "resources/f.jsonl"}, _resourceType="websocket")
+    network = lines(*({"type": "resource-snapshot", "snapshot": each} for each in (socket, entry(_apiRequest=True))))
+    frames = lines({"type": "send", "time": WALL_MS, "data": "hello"}, {"type": "receive", "opcode": 2, "data": "AA=="})
+    members = {"trace.trace": lines(context()), "trace.network": network, "resources/f.jsonl": frames}
+    live, own = imported({"t.zip": zipped(members)}).evidence.requests
+    assert [(each.time_ns, each.sent, each.text) for each in live.messages] == [(WALL_MS * MS, True, "hello")]
+    assert (live.sent_by, own.sent_by) == ("page", "test")
+
+
+INFO = "# Test info\n\n- Name: cart >> pays\n- Location: cart.spec.ts:3:5\n\n"
+DETAILS = "# Error details\n\n```\nError: expect(locator).toBeVisible() failed\nError: element(s) not found\n```\n\n"
+TREE = "```yaml\n- alert: Sold out\n```\n\n"
+SOURCE = "# Test source\n\n```ts\n  3 | open()\n> 4 | check()\n    | ^ Error\n```"
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "source"),
+    [
+        (f"# Page snapshot\n\n{TREE}", "cart-pays", None),
+        (f"{INFO}{DETAILS}# Page snapshot\n\n{TREE}{SOURCE}", "cart >> pays", "  3 | open()\n> 4 | check()"),
+        (f"# Instructions\n\n- Explain.\n\n{INFO}{DETAILS}{TREE}".replace("\n", "\r\n"), "cart >> pays", None),
+    ],
+)
+def test_an_error_context_alone(imported, content, name, source):
+    evidence = imported({"cart-pays/error-context.md": content}).evidence
+    assert (evidence.journey.name, evidence.journey.status, evidence.journey.source) == (name, "failed", source)
+    assert [page.content for page in evidence.dom] == ["- alert: Sold out"]

@@ -44,7 +44,7 @@ _ROLE_OF_INPUT = {
     "range": "slider",
 }
 _INLINE = frozenset({"span", "b", "i", "em", "strong", "a", "u", "small", "sup", "sub", "code", "mark", "font"})
-_NEVER_SHOWN = frozenset({"head", "script", "style", "title", "noscript"})
+_NEVER_SHOWN = frozenset({"script", "style", "title", "noscript"})
 _HIDING_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
 _SHOWING = re.compile(
     r"\b(?:show|in|open|active|is-\w+)\b|\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table)|display:"

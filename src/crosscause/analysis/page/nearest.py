@@ -169,7 +169,7 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
             score = (
                 1 if squashed(value) == squashed(wanted) else likeness(wanted, value) * (0.8 if name == "class" else 1)
             )
-            if score >= 0.72 and not element.hidden:
+            if score >= 0.8 and not element.hidden:
                 yield Near(element, "hook", f'{name}="{value}"', score)
         about = words(wanted) - {"btn", "field"}
         for element in page.visible if about and wanted not in classes else ():

@@ -70,6 +70,8 @@ def _difference(scene: Scene) -> tuple[str, set[str]]:
     is_wording = re.search(r"[^\W\d]{2}", wanted) and wanted not in ("true", "false") and not step.negated
     if is_wording and numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
         return f"{summary}, which differs only in white space, case or punctuation.", {"wording_differs", "close_twin"}
+    if is_wording and step.subject != "url" and re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", received):
+        return f"{summary}, which contains it: the test asks for the whole text.", {"wording_differs", "close_twin"}
     if step.subject == "url":
         went_on = scene.actions and place_of(received) != scene.asked
         return f"{summary}.", {"wording_differs" if went_on or not scene.actions else "value_differs"}
@@ -80,5 +82,5 @@ def _difference(scene: Scene) -> tuple[str, set[str]]:
         value_differs=not reworded,
         close_twin=reworded and likeness(wanted, received) >= 0.6,
         from_reply=step.subject == "element" and len(received) > 2 and any(received in reply for reply in replies),
-        page_troubled=not received or NO_VALUE.search(received),
+        page_troubled=not received.strip() or NO_VALUE.search(received),
     )

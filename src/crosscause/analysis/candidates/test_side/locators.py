@@ -18,7 +18,7 @@ _DISMISSIBLE = re.compile(
     r"(?i)cookie|consent|gdpr|onetrust|tour|onboard|welcome|newsletter|banner|popup|promo|advert|\bads?\b|aswift"
     r"|joyride"
 )
-_BUSY = re.compile(r"(?i)load|spinner|busy|progress|error")
+_BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
 _STATES = {"not visible": "hidden (not visible)", "not enabled": "disabled (not enabled)"}
 _DIFFERENCES = {
@@ -38,7 +38,7 @@ _DIFFERENCES = {
 def could_replace(wanted: str, shown: str) -> bool:
     """Other numbers, or bad news, are a change in what the app does and not in how it says it."""
     turned = any(bool(sign.search(shown)) > bool(sign.search(wanted)) for sign in (BAD_NEWS, _NEGATIVE))
-    return bool(shown) and not turned and numbers_in(wanted) == numbers_in(shown)
+    return bool(shown.strip()) and not turned and numbers_in(wanted) == numbers_in(shown)
 
 
 def _use(scene: Scene, element: Element) -> str | None:
@@ -101,9 +101,9 @@ def unusable(scene: Scene) -> Candidate | None:
 def _is_accounted_for(scene: Scene, page: Page, near: Near) -> bool:
     """What the test already used, or what the passing run has too, has not replaced the element."""
     usual, element = scene.incident.usual_page, near.element
-    if usual and near.difference in ("text", "hook"):
-        if any((each.wording, outline(each)) == (element.wording, outline(element)) for each in usual.tree.elements):
-            return True
+    known = ((each.wording, outline(each)) for each in (usual.tree.elements if usual else ()))
+    if near.difference in ("text", "hook") and (element.wording, outline(element)) in known:
+        return True
     used = (
         page.resolve(Locator(step.selector)) for step in scene.before[-8:] if step.selector and step.kind != "other"
     )
@@ -114,7 +114,7 @@ def _is_accounted_for(scene: Scene, page: Page, near: Near) -> bool:
 def twin(scene: Scene) -> Candidate | None:
     """The page has the element in another form."""
     page, locator, usual = scene.page, scene.locator, scene.incident.usual_page
-    if not (page and locator and scene.lacks_element):
+    if not (page and locator and scene.lacks_element) or any(not call.status for call in scene.writes):
         return None
     same = in_its_place(page, usual, locator) if usual and place_of(usual.url) == place_of(page.url) else None
     near = same or nearest(page, locator, scene.step.expected_text)

@@ -11,7 +11,6 @@ from crosscause.analysis.page import Element
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
 from crosscause.analysis.text.phrasing import excerpt, quoted
-from crosscause.analysis.text.vocabulary import words
 
 _CREDENTIALS = re.compile(
     r"(?i)credential|credencia|passw|contraseña|senha|mot de passe|not (?:confirmed|verified|registered)|locked"
@@ -23,7 +22,8 @@ _LEFTOVER = re.compile(
 )
 _INVALID = re.compile(
     r"(?i)required|must (?:be|not|have|contain)|at least|please (?:enter(?! a correct)|select|fill|provide)"
-    r"|not a valid|is (?:invalid|not valid)|passwords do(?:n.t| not) match|obrigat|obligat"
+    r"|^(?:provide|enter|select|choose) |not a valid|is (?:invalid|not valid)|passwords do(?:n.t| not) match|obrigat"
+    r"|obligat"
 )
 _RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
 _APP_TROUBLE = re.compile(r"(?i)csrf|cookie|session|network|server|fetch|connect|unexpected|went wrong|database")
@@ -72,7 +72,7 @@ def refused_request(scene: Scene) -> Candidate | None:
     suspects = stated[-1:] or own[-3:] if step.subject in ("value", "request", "code") else seeding
     call = next((call for call in reversed(suspects) if call.status in _REFUSING), None)
     usual = call and scene.incident.counterpart(call)
-    if call is None or (usual and usual.status == call.status):
+    if call is None or (usual and usual.status == call.status) or any(other.status >= 500 for other in own):
         return None
     features = {"refused_input", "sent_by_test", *(scene.circumstances & {"page_troubled"})}
     if known := _known_reason(scene, reply_of(call), call, features):
@@ -109,9 +109,9 @@ def refused_form(scene: Scene) -> Candidate | None:
     for said in [*sayings, *([reply_of(refused)] if refused else [])]:
         if known := _known_reason(scene, said, call, set()):
             return known
-    filled = words(" ".join(step.selector or "" for step in scene.actions if step.method in ("fill", "type")))
+    filled = [Locator(step.selector).text for step in scene.actions if step.selector and step.method == "fill"]
     # A field that the test filled in and that is still missing was lost by the app.
-    lost = [text for text in notices if "required" in text and words(text) & filled]
+    lost = [text for text in notices if "required" in text and any(name and name.matches(text) for name in filled)]
     invalid = [text for text in notices if _INVALID.search(text) and not _APP_TROUBLE.search(text) and text not in lost]
     if not invalid:
         return None

@@ -13,6 +13,7 @@ from crosscause.analysis.observed.exchange import MS, Exchange, split_url
 from crosscause.analysis.page import Page, page_after
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.text.phrasing import excerpt, listed, plain_selectors, quoted
+from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.records import Journey, Step
 
 Verdict = Literal["test_fault", "stale_test", "setup_fault"]
@@ -41,14 +42,10 @@ def place_of(url: str) -> str:
 
 def reply_of(call: Exchange, most: int = 240) -> str:
     """How a request was answered, with the words of the reply."""
-    body = (call.request.response_body or "").lstrip("\ufeff")
-    if not call.status:
-        return f"{call.label} got no reply" + (f" ({call.request.failure})" if call.request.failure else "")
-    if "html" in call.media_type:
-        body = "" if call.succeeded else Page.of_html(body).text
-    elif len(body) > most and not call.succeeded:
-        body = " ".join(dict.fromkeys(_MESSAGE.findall(body[:5000]))) or body
-    return f"{call.answer} {quoted(body, most)}" if body.strip() else call.answer
+    body = "" if call.page and call.succeeded else call.message.lstrip("\ufeff")
+    if len(body) > most and not call.succeeded:
+        body = " ".join(dict.fromkeys(_MESSAGE.findall((call.request.response_body or "")[:5000]))) or body
+    return f"{call.answer} {quoted(body, most)}" if body else call.answer
 
 
 class Scene:
@@ -167,13 +164,25 @@ class Scene:
         """What came of the last action: the app's requests, and what changed on the page."""
         if not self.actions:
             return []
-        last, calls = self.actions[-1], {call.label: call for call in self.recent[-3:]}.values()
+        last, calls = self.actions[-1], {call.label: call for call in [*self.writes[:3], *self.recent[-2:]]}.values()
         ends = listed([reply_of(call, 80) for call in calls]) or "no request was sent"
         links = [link(f"After {named(last)}, {ends}.", last.id, *(call.id for call in calls))]
         if self.page and self.earlier_page and self.earlier_page.ids != self.page.ids:
             new = " ".join(e.text for e in self.page.content[:500] if not self.earlier_page.shows(e.text))
             links.append(self.on_page(f"New on the page: {quoted(new, 200)}." if new else "No new text appeared."))
         return links
+
+    @cached_property
+    def departure(self) -> Link | None:
+        """Where the test first does something else than in the passing run."""
+        usual = self.incident.healthy.steps if self.incident.healthy else []
+        ours, theirs = (
+            [s for s in steps if s.kind != "other"] for steps in (self.run.steps[: self.step.number], usual)
+        )
+        for mine, other in zip(ours, theirs, strict=False):
+            if (mine.method, gist(mine.selector or "")) != (other.method, gist(other.selector or "")):
+                return link(f"The passing run does {named(other)} where this one does {named(mine)}.", mine.id)
+        return None
 
     def candidate(
         self,
@@ -185,7 +194,8 @@ class Scene:
         call: Exchange | None = None,
     ) -> Candidate:
         """`call` is a request that it explains."""
-        held, cited = set(features), [each for each in links if each]
+        held, cited = set(features), [each for each in (self.departure, *links) if each]
+        held |= holding(test_changed=held and self.departure)
         return Candidate(verdict, summary, cited, remedy, held, not held, exchange=call, time_ns=self.incident.end_ns)
 
     test_fault = partialmethod(candidate, "test_fault")

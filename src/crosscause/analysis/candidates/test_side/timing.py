@@ -52,14 +52,14 @@ def interrupted(scene: Scene) -> Candidate | None:
     if error and error.kind == "cancelled" and not scene.step.timed_out:
         summary = f"The test's navigation was cut off by another, or led to a download: {quoted(scene.step.headline)}."
         return scene.test_fault(summary, "Wait for the page to settle before `goto`.", {"too_early"})
-    for call in scene.calls if opened else ():
+    for call in scene.calls:
         error = network_error(call.request.failure)
         cut_off = not call.status and (error is None or error.kind == "cancelled") and scene.is_own(call)
-        if opened and cut_off and abs((opened.time_ns or 0) - call.start_ns) < 1000 * MS:
-            if scene.run.is_users_write(call):
-                summary = f"The test left the page while {call.label} was under way, which aborted it."
-                remedy = "Wait for the reply, or for the page's confirmation, before navigating."
-                return scene.test_fault(summary, remedy, {"too_early"}, scene.cite(call), call=call)
+        left_at_once = opened and abs((opened.time_ns or 0) - call.start_ns) < 1000 * MS
+        if cut_off and left_at_once and scene.run.is_users_write(call):
+            summary = f"The test left the page while {call.label} was under way, which aborted it."
+            remedy = "Wait for the reply, or for the page's confirmation, before navigating."
+            return scene.test_fault(summary, remedy, {"too_early"}, scene.cite(call), call=call)
     return None
 
 
