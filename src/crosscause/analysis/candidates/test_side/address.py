@@ -45,7 +45,7 @@ def blocked(scene: Scene) -> Candidate | None:
     """A bot challenge, a rate limit or a gateway stood in for the page."""
     page, document = scene.page, scene.document
     status = document.status if document and document.request.method == "GET" else 0
-    turned_away = status in (407, 429, 451) or (status in (401, 403) and not scene.has_matched)
+    turned_away = status in (401, 403, 407, 429, 451) and not scene.has_matched
     if scene.kind != "bot_challenge" and not turned_away:
         return None
     what = "a bot challenge" if scene.kind == "bot_challenge" else "a rate limit" if status == 429 else "a refusal"
@@ -53,8 +53,7 @@ def blocked(scene: Scene) -> Candidate | None:
     said = f": {quoted(f'{page.title} {page.text}', 240)}" if page and (page.title or page.text) else ""
     summary = f"The test met {what} at {excerpt(scene.url)} in place of the app{said}."
     remedy = "Let the test's machine through, or test an environment without this protection."
-    feature = "refused_input" if scene.has_matched and scene.kind != "bot_challenge" else "never_reached_app"
-    return scene.setup_fault(summary, remedy, {feature}, scene.cite(document), call=document)
+    return scene.setup_fault(summary, remedy, {"never_reached_app"}, scene.cite(document), call=document)
 
 
 def another_site(scene: Scene) -> Candidate | None:
@@ -84,7 +83,7 @@ def missing_page(scene: Scene) -> Candidate | None:
     """An address that the test itself opened. A link to a missing page is the app's fault."""
     page, path = scene.page, scene.asked
     gone = scene.document if scene.document and scene.document.status in (404, 410) else None
-    if not (path and (gone or scene.kind == "not_found")) or (scene.actions and path != place_of(scene.url)):
+    if not (path and (gone or scene.kind == "not_found")) or scene.actions:
         return None
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):
         return None  # The test is about the missing page.

@@ -73,9 +73,7 @@ class Scene:
         self.events = [event for event in happened if incident.start_ns <= (event.time_ns or 0) <= incident.end_ns]
 
     def is_own(self, call: Exchange) -> bool:
-        """Whether it went to the site that the page is from, on any subdomain or port."""
-        sites = [(url.hostname or "").split(".")[-2:] for url in (call.url, split_url(self.url))]
-        return sites[0] == sites[1] or call.request.sent_by == "test" or call.url.hostname in ("localhost", "127.0.0.1")
+        return self.incident.is_own(call.request.url) or call.request.sent_by == "test"
 
     @cached_property
     def earlier_page(self) -> Page | None:
