@@ -180,6 +180,7 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
 
 def outline(element: Element) -> str:
     """Its tag with the attributes by which a test might find it."""
-    names = (*HOOK_ATTRIBUTES, "type", "role", "class")
+    others = (str(name) for name in element.node.attrib if str(name).startswith("data-"))
+    names = dict.fromkeys([*HOOK_ATTRIBUTES, "type", "role", "class", *others])
     shown = [f' {name}="{element.get(name)[:50]}"' for name in names if element.get(name)]
     return f"<{element.tag}{''.join(shown[:3])}>"

@@ -148,8 +148,9 @@ class FailedStep:
         """How many elements it wanted, and how many it found."""
         if found := re.search(r"Expected: (?:at least )?(\d{1,9}) elements\s+Received: (\d{1,9})", self.error):
             return int(found[1]), int(found[2])
+        counting = re.search(r"(?i)to.?have.?count", f"{self.method} {self.error}")
         numbers = [int(text) for text in (self.expected, self.received) if text and re.fullmatch(r"\d{1,9}", text)]
-        return (numbers[0], numbers[1]) if self.method == "toHaveCount" and len(numbers) == 2 else None
+        return (numbers[0], numbers[1]) if counting and len(numbers) == 2 else None
 
     @cached_property
     def resolved_to(self) -> str | None:
@@ -164,7 +165,7 @@ class FailedStep:
             return False
         if self.counts:
             return self.counts[1] == 0 < self.counts[0]
-        if re.search(r"element(\(s\))? not found|Failed to find element", self.message):
+        if re.search(r"(?:^|element(\(s\))? )not found|Failed to find element", self.message):
             return True
         # Old versions report a missing element as "hidden" or as empty text, but log no element.
         found = self.resolved_to or self.received or self.obstacle or self.covered_by or "resolved to" in self.error
