@@ -89,7 +89,7 @@ INCIDENTS = (
                '[data-ta-name="desserts"]', '[data-ta-name="desserts"'),
     wrong_test("wrong_expectation", "diff", "toHaveText wants the whole text, and the test gives a part.",
                ["a pinch of salt"], "toContainText('A pinch", "toHaveText('A pinch"),
-    test_fault("outdated_screenshot", "diff", "The stored screenshot is of an earlier, smaller design.",
+    test_fault("outdated_screenshot", "diff", "The stored screenshot is another picture, of another size.",
                ["expected an image", "pixels"], edit=Edit(SPEC, "toContainText('A pinch of salt')", SHOT),
                before="mkdir e2e/journeys.spec.js-snapshots; cp ungit/node_modules/ungit/public/images/icon.png "
                       "e2e/journeys.spec.js-snapshots/diff-linux.png"),
