@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
-import ftfy
-
 from crosscause.audit.answers import vocabulary as known
 
 MAX_TEXT = 20_000
@@ -79,10 +77,19 @@ _TERM = re.compile(
 )
 
 
+def _without_mojibake(text: str) -> str:
+    """References often hold UTF-8 that was once read in another encoding."""
+    if text.isascii():
+        return text
+    import ftfy  # It is slow to load, and every page that Crosscause writes imports this module.
+
+    return ftfy.fix_encoding(text)
+
+
 def fold(text: str) -> str:
     """Lower case, without mojibake, accents, trade marks, possessives or typographic punctuation."""
     text = (
-        unicodedata.normalize("NFKD", re.sub("[™®©]", "", ftfy.fix_encoding(text)))
+        unicodedata.normalize("NFKD", re.sub("[™®©]", "", _without_mojibake(text)))
         .casefold()
         .translate(known.PLAIN_PUNCTUATION)
     )

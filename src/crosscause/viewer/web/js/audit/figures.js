@@ -23,7 +23,7 @@ function tile(title, figure, ...lines) {
 
 function correctedTile({ corrected, corrected_by, review }) {
   if (!corrected) {
-    const reason = review.sampled ? "No sampled run has a blind label yet." : "Draw a sample with `audit --sample N`.";
+    const reason = review.sampled ? "No sampled run has a blind label yet." : "It needs a sample: `--sample N`.";
     return tile("Corrected success", NOTHING, prose(reason));
   }
   const basis = corrected_by === "people" ? "people" : "judges alone";
