@@ -38,7 +38,8 @@ _SIGNS: dict[Kind, str] = {
     r"|attention required! \| cloudflare|checking your browser|are you a robot|robot check|you have been blocked"
     r"|enter the characters you see|performing security verification|press (?:&|and) hold|confirm you.re a human"
     r"|bots use duckduckgo|not a bot\b|security checkpoint|click the button below to continue shopping"
-    r"|access denied.{0,200}(?:reference #|permission to access \"http)|pardon our interruption",
+    r"|access denied.{0,200}(?:reference #|permission to access \"http)|pardon our interruption"
+    r"|browser or app may not be secure",
     "placeholder": r"welcome to nginx|apache2? \w* ?default page|^it works!|iis windows server|^index of /"
     r"|directory listing for|domain (?:is|may be) for sale|deployment.not.found|there isn't a github pages site"
     r"|no such app\b|site not found|err_ngrok|log in to vercel|service has been suspended",

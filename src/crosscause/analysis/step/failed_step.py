@@ -121,7 +121,8 @@ class FailedStep:
     def received(self) -> str | None:
         seen = re.findall(r'unexpected value ("(?s:.*?)")(?:\n|$)', self.error)
         written = _find(_RECEIVED, self.message) or self._diff("+") or (seen[-1] if seen else None)
-        return None if "stylesheet" in self.looks_at and not self.record.method else _value(written)
+        is_no_text = self.subject == "screenshot" or ("stylesheet" in self.looks_at and not self.record.method)
+        return None if is_no_text else _value(written)
 
     def _diff(self, sign: str) -> str | None:
         """One side of a difference that is printed line by line."""

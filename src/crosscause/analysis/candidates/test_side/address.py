@@ -12,6 +12,9 @@ from crosscause.analysis.text.phrasing import excerpt, quoted
 from crosscause.analysis.text.vocabulary import words
 
 SIGN_IN = re.compile(r"(?i)log[-_ ]?(?:in|on)|sign[-_ ]?in|/auth(?:enticate|orize)?/?$|/sessions?(?:/new)?$|/sso\b")
+_DEMANDS_SIGN_IN = re.compile(
+    r"(?i)(?:please|must|need to)(?: be)? (?:log|sign)\w* ?in|(?:authentication|login) required|not authenticated"
+)
 _NO_CONNECTION = {
     "refused": ("Nothing is listening at {}", "Start the app first, as `webServer` does, or correct the address."),
     "unresolved": ("The name {} does not resolve", "Correct the address, or the machine's DNS or VPN."),
@@ -121,9 +124,11 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     about_form = SIGN_IN.search(wanted) or (step.method == "fill" and re.search(r"(?i)e-?mail|user|passw", wanted))
     if not is_on_sign_in(scene):
         offers_sign_in = any(SIGN_IN.search(element.get("href")) for element in page.visible)
-        if not (offers_sign_in and scene.lacks_element and re.search(r"(?i)sess|auth|token", cookie or "")):
+        demand = next((e.text for e in page.content[:8] if _DEMANDS_SIGN_IN.search(e.text)), None)
+        ignored_cookie = offers_sign_in and re.search(r"(?i)sess|auth|token", cookie or "")
+        if about_form or not (scene.lacks_element and (demand or ignored_cookie)):
             return None
-        found = f"{scene.where} still offers to sign in"
+        found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
     elif SIGN_IN.search(scene.asked) or (about_form and scene.asked in ("/", "", place_of(scene.url))):
         return None
     elif scene.asked not in ("", place_of(scene.url)) and (session or not scene.actions):

@@ -11,6 +11,8 @@ from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.text.phrasing import excerpt, quoted
 from crosscause.analysis.text.shown_values import NO_VALUE, numbers_in
 
+# A test that collects the app's errors or accessibility violations has found what it looks for.
+_FINDINGS = re.compile(r"(?i)violations|helpUrl|(?:console|page|js|critical)_?errors|Failed to load resource")
 _PIXELS = re.compile(r"Expected an image [^.]*|\d+ pixels \([^)]*\) are different|Failed to take two consecutive.*\w")
 
 
@@ -32,7 +34,11 @@ def differs(scene: Scene) -> Candidate | None:
     step = scene.step
     if step.over_budget or step.subject in ("navigation", "wait") or (step.subject == "code" and not step.record.file):
         return None
+    if step.subject == "value" and _FINDINGS.search(f"{step.message} {scene.code_line}"):
+        return None
     summary, features = _difference(scene)
+    if step.negated and re.search(r"(?i)load|spinner|skeleton|progress|error", scene.locator_code):
+        features.add("page_troubled")
     if step.subject == "value" and scene.run.steps == [step.record] and step.record.file and not scene.calls:
         features = {"test_code_error"}  # It never touched the app.
     on_page = step.subject in ("element", "url", "title")

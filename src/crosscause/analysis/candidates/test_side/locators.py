@@ -120,7 +120,9 @@ def twin(scene: Scene) -> Candidate | None:
     near = same or nearest(page, locator, scene.step.expected_text)
     if near is None or near.difference == "none" or (not same and _is_accounted_for(scene, page, near)):
         return None
-    if near.difference == "text" and not could_replace(locator.text.value if locator.text else "", near.has):
+    if near.difference in ("text", "spelling") and not could_replace(
+        locator.text.value if locator.text else "", near.has
+    ):
         return None
     element, role = near.element, near.element.role.replace("generic", "text").replace("paragraph", "text")
     it = (

@@ -92,6 +92,9 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None, features: set[
         summary = f"The tests ran into a rate limit: {said}."
         remedy = "Sign in once and share the session, slow the tests down, or lift the limit for them."
         return scene.setup_fault(summary, remedy, features | _TELLING, scene.cite(call), call=call)
+    if "captcha" in said.lower():
+        summary = f"A bot challenge stops the test: {said}."
+        return scene.setup_fault(summary, "Use the CAPTCHA's test keys in this environment.", _TELLING, call=call)
     if _LEFTOVER.search(said):
         summary = f"Data left by another test or run is in the way: {said}."
         remedy = "Give each test data of its own, or remove what earlier runs left."

@@ -31,10 +31,21 @@ _IN_THE_SETUP = (
         "Set `headless: true`, or run the tests under `xvfb-run`.",
     ),
     (
-        r"(?i)^(?:\w*Error: )?browserType\.\w+: |while setting up \"(?:browser|context|page)\"|ENOSPC"
+        r"(?i)^(?:\w*Error: )?(?:browserType\.\w+|electron\.launch): |while setting up \"(?:browser|context|page)\""
+        r"|ENOSPC"
         r"|^(?:Error: )?browser(?:Context)?\.new(?:Page|Context): (?!.*(?:expected|Test ended))",
         "The browser did not start",
         "Check the launch options and the machine's memory and disk, then run `npx playwright install --force`.",
+    ),
+    (
+        r"(?:Page|Target) crashed|Tearing down \"(?:context|browser)\" exceeded",
+        "The browser crashed or hung",
+        "Run fewer workers, or give the machine more memory (`--ipc=host` in Docker).",
+    ),
+    (
+        r"\A(?:\w*Error: )?(?:fetch failed|Command failed: |spawn \S+ ENOENT)|Can't reach database server",
+        "A service or program that the test's own code calls is not available",
+        "Start or install it before the tests.",
     ),
     (
         r"Error reading storage state",

@@ -9,6 +9,7 @@ from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
 from crosscause.analysis.step import Locator, network_error
+from crosscause.analysis.step.locator import Text
 from crosscause.analysis.text.phrasing import duration, excerpt, quoted
 
 _QUESTION = re.compile(r"(?i)are you sure|confirm|do you (?:really )?want|unsaved|\?")
@@ -86,7 +87,14 @@ def missed_event(scene: Scene) -> Candidate | None:
     if not step.timed_out:
         return None
     if step.method in ("waitForEvent", "waitForResponse", "waitForRequest"):
-        summary = f"The test waits for a {step.record.value or 'response'} that never came{scene.at}."
+        pattern = next(iter(re.findall(r'waiting for (?:response|request) "(.*)"', step.error)), "")
+        glob = Text(pattern, is_pattern=True)
+        came = next((call for call in reversed(scene.calls) if pattern and glob.matches(call.request.url)), None)
+        if came and came.status and came.end_ns <= (step.record.time_ns or 0):
+            summary = f"The test starts to wait for {quoted(pattern)} after it has come: {came.answer} earlier."
+            return scene.test_fault(summary, "Start waiting before the action.", {"wrong_wait", "telling_words"})
+        awaited = f"{step.record.value or 'response'}{pattern and ' to '}{excerpt(pattern)}"
+        summary = f"The test waits for a {awaited} that never came{scene.at}."
         remedy = "Start waiting before the action that causes it, and check that the action still does."
         features = {"element_absent", *scene.circumstances}
         return scene.test_fault(summary, remedy, features, scene.cite_code(), *scene.aftermath(), scene.page_text())
@@ -122,7 +130,7 @@ def out_of_time(scene: Scene) -> Candidate | None:
     """The whole test's limit ran out during a step that had hardly begun."""
     limit, own = scene.step.test_timeout_ms, scene.step.record
     longest = max([*scene.before, own], key=lambda step: step.duration_ms or 0)
-    had_begun = own.duration_ms is None or own.duration_ms > min((limit or 0) / 10, 3000)
+    had_begun = own.actor != "code" if own.duration_ms is None else own.duration_ms > min((limit or 0) / 10, 3000)
     if not limit or (had_begun and own.method != "waitForTimeout"):
         return None
     slept = sum(step.duration_ms or 0 for step in [*scene.before, own] if step.method == "waitForTimeout")

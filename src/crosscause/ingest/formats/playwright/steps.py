@@ -184,8 +184,12 @@ def _fatal_for_runner(merged: list[Told], calls: dict[str, Call], errors: list[s
     named = [told for told in innermost if told.call.error and _gist(told.call.error) in gists]
     timed_out = any("timeout" in error.lower() for error in errors)
     fatal = named or (innermost[-1:] if timed_out else [])
-    if fatal and _method(fatal[-1]) == "waitForEvent" and _kind(innermost[-1]) == "action":
-        return [*fatal[:-1], innermost[-1]]  # The event never came because the action that causes it hung.
+    if any(_method(told) == "waitForEvent" for told in fatal) and _kind(innermost[-1]) == "action":
+        # The event never came because the action that causes it hung.
+        return [
+            *(told for told in fatal if _method(told) != "waitForEvent" and told is not innermost[-1]),
+            innermost[-1],
+        ]
     if _TEST_TIMEOUT.match("".join(errors)) and all(_is_container(told.call) for told in fatal):
         # The call that was running may have returned while the test was being torn down.
         running = [told for told in merged if told.browser and _phase(told.call, calls) != "teardown"]
