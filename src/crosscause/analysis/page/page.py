@@ -91,7 +91,7 @@ class Page:
     def html(self) -> Tree | None:
         if not self._html:
             return None
-        seen = self.aria and squashed(" ".join(f"{e.label} {e.node.text or ''}" for e in self.aria.elements))
+        seen = squashed(" ".join(f"{e.label} {e.node.text or ''}" for e in self.aria.elements)) if self.aria else None
         return Tree.of_html(self._html.content, self._html.frames, seen)
 
     @cached_property

@@ -42,7 +42,7 @@ def could_replace(wanted: str, shown: str) -> bool:
 
 
 def _use(scene: Scene, element: Element) -> str | None:
-    code = scene.page and locator_for(scene.page, element, scene.journey.language)
+    code = locator_for(scene.page, element, scene.journey.language) if scene.page else None
     return code and f"use `{code}`{scene.at}."
 
 

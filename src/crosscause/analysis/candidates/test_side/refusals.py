@@ -44,12 +44,12 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
     last = next(attempts, None)
     notice = next((text for text in scene.errors if not _INVALID.search(text)), None)
     said = f"the page says {quoted(notice)}" if notice else reply_of(last) if last else ""
-    by_test, telling = last in scene.api_calls, _CREDENTIALS.search(said)
+    by_test, telling = last in scene.api_calls, bool(_CREDENTIALS.search(said))
     if last and not last.succeeded:
         refused = last.status in (400, 401, 403, 422, 423) or (last.status == 404 and telling)
-        refused = refused and (by_test or is_on_sign_in(scene) or (notice and telling))
+        refused = refused and (by_test or is_on_sign_in(scene) or bool(notice and telling))
     else:
-        refused = notice and is_on_sign_in(scene) and (tried_to_sign_in(scene) or (telling and not scene.before))
+        refused = bool(notice) and is_on_sign_in(scene) and (tried_to_sign_in(scene) or (telling and not scene.before))
     if (
         not refused
         or _expects_refusal(scene)

@@ -149,7 +149,7 @@ class Scene:
         return link(f"The test's code is `{self.code_line}`.", self.step.record.id) if self.code_line else None
 
     def cite(self, call: Exchange | None) -> Link | None:
-        return call and link(f"{reply_of(call, 300)}.", call.id)
+        return link(f"{reply_of(call, 300)}.", call.id) if call else None
 
     def on_page(self, text: str) -> Link:
         return link(text, *(self.page.ids if self.page else [self.step.record.id]))

@@ -28,14 +28,14 @@ def before_hydration(scene: Scene) -> Candidate | None:
     action = next((step for step in scene.actions[-6:] if (step.time_ns or 0) > document.start_ns), None)
     since = (e for e in scene.run.exchanges if document.start_ns <= e.start_ns < scene.incident.end_ns)
     scripts = [each for each in since if each.role == "script" and each.url.netloc == document.url.netloc]
-    if not (action and action.selector and action.time_ns) or any(script.status >= 400 for script in scripts):
+    if not (action and action.time_ns) or any(script.status >= 400 for script in scripts):
         return None
     late = [script for script in scripts if script.end_ns > end_of(action) - 50 * MS]
     # Scripts that the action itself asked for start after a pause.
     unbroken = any(script.start_ns < action.time_ns < script.end_ns + 300 * MS for script in scripts)
     if not (late and (late[0].start_ns < action.time_ns or len(late) >= (3 if unbroken else _MANY_SCRIPTS))):
         return None
-    body, locator = document.request.response_body or "", Locator(action.selector)
+    body, locator = document.request.response_body or "", Locator(action.selector or "body")
     in_html = Page.of_html(body).resolve(locator) != [] or (locator.text and locator.text.matches(body))
     if body and not in_html:
         return None  # A script drew the element, so it was running.

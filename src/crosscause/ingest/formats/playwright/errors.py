@@ -12,8 +12,8 @@ from crosscause.ingest.values import without_colours
 LINES_BEFORE, LINES_AFTER = 25, 3
 """How much of the test's source is kept around the line that failed."""
 
-_SECTION = re.compile(r"^# (Test info|Error details|Page snapshot|Test source|Local changes)$", re.MULTILINE)
-_BLOCK = re.compile(r"^```(\w*)\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
+_SECTION = re.compile(r"^# (Test info|Error details|Page snapshot|Test source|Local changes) *$", re.MULTILINE)
+_FENCE = re.compile(r"^```(\w*) *$", re.MULTILINE)
 _TIMED_OUT = re.compile(r"(?:Error: )?Test timeout of \d+ms exceeded[^\n]*")
 _PLACE = re.compile(r"^ +at (?:.* \()?(.+?):(\d{1,9}):\d+\)?$", re.MULTILINE)
 _CALL = re.compile(r"(?:\w*Error: )?((?:[A-Za-z]+\.)+[\w$]+): ")
@@ -25,7 +25,7 @@ def journey_from_error(
     """A failed test whose one step is the call that its error names. `file` and `line` are the test's own place."""
     error = without_colours(error).strip()
     said = _TIMED_OUT.sub("", error, 1).strip() if _TIMED_OUT.match(error) else error
-    place, call = _PLACE.search(error), _CALL.match(said)
+    place, call = _PLACE.search(error[:20_000]), _CALL.match(said)
     step = Step(title=call[1] if call else "The test", kind="other", status="failed", error=said or error, actor="code")
     if re.search(r"expect[(.]|expected (?:not )?to |^AssertionError", said[:300]):
         step.title, step.kind, step.actor = "Expect", "expect", "page"
@@ -47,7 +47,7 @@ def read_error_context(source: Source, reading: Reading, time_ns: int | None = N
     """Adds its page, and its error and source lines unless a trace gave them already."""
     parts = _SECTION.split(decode_text(source.start(MAX_BODY_BYTES)).replace("\r\n", "\n"))
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
-    blocks = {name: _BLOCK.findall(content) for name, content in sections.items()}
+    blocks = {name: _code_blocks(content) for name, content in sections.items()}
     errors = [content for language, content in blocks.get("Error details", []) if not language]
     recording, code = reading.recording, _around_the_mark(blocks.get("Test source", []))
     if recording.journey is None or (errors and recording.journey.status == "unknown" and not recording.journey.steps):
@@ -68,6 +68,12 @@ def read_error_context(source: Source, reading: Reading, time_ns: int | None = N
         trees += [content for language, content in reversed(blocks.get("Error details", [])) if language == "yaml"]
     if trees and not any(page.content == trees[0] for page in recording.dom):
         reading.add("dom", [DomSnapshot(time_ns=time_ns, step=_last_step(recording.journey), content=trees[0])])
+
+
+def _code_blocks(markdown: str) -> list[tuple[str, str]]:
+    """The language and content of each, also of a last one that was cut short."""
+    parts = _FENCE.split(markdown)
+    return [(language, content.strip("\n")) for language, content in zip(parts[1::4], parts[2::4], strict=True)]
 
 
 def _last_step(journey: Journey) -> int | None:

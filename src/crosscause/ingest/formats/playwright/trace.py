@@ -14,10 +14,11 @@ from crosscause.files import decode_text
 from crosscause.ingest.formats.har import add_requests, request_of
 from crosscause.ingest.formats.images import add_image
 from crosscause.ingest.formats.log_fields import level_of
+from crosscause.ingest.formats.playwright.calls import CallPair
 from crosscause.ingest.formats.playwright.errors import numbered_source, read_error_context
 from crosscause.ingest.formats.playwright.events import Member, events_in, is_member, message_of
 from crosscause.ingest.formats.playwright.snapshots import Frame, render_page, typed_passwords
-from crosscause.ingest.formats.playwright.steps import Told, journey_of
+from crosscause.ingest.formats.playwright.steps import journey_of
 from crosscause.ingest.limits import MAX_BODY_BYTES
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.sources import Source
@@ -141,7 +142,7 @@ def _placed(message: ConsoleMessage, event: Json, member: Member) -> ConsoleMess
     return message
 
 
-def _add_pages(members: list[Member], journey: Journey, calls: list[Told], reading: Reading) -> None:
+def _add_pages(members: list[Member], journey: Journey, calls: list[CallPair], reading: Reading) -> None:
     """Give each step its page's address, and keep the page as it was after the step."""
     frames: dict[str, Frame] = defaultdict(Frame)
     last_of_call: dict[str, tuple[Member, Frame, int]] = {}
@@ -153,9 +154,9 @@ def _add_pages(members: list[Member], journey: Journey, calls: list[Told], readi
                 last_of_call[text(snapshot.get("callId"))] = member, frame, len(frame.snapshots) - 1
     pages: list[DomSnapshot] = []
     url = None
-    for number, (step, told) in enumerate(zip(journey.steps, calls, strict=True), 1):
-        if told.browser and told.browser.id in last_of_call:
-            member, frame, index = last_of_call[told.browser.id]
+    for number, (step, pair) in enumerate(zip(journey.steps, calls, strict=True), 1):
+        if pair.browser and pair.browser.id in last_of_call:
+            member, frame, index = last_of_call[pair.browser.id]
             url = text(frame.snapshots[index].get("frameUrl")) or url
             if number > len(calls) - MOST_PICTURED_STEPS or step.status == "failed":
                 page = render_page(frames, frame, index)
