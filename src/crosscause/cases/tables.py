@@ -30,6 +30,8 @@ _SCALARS: dict[type[inspect.Type], str] = {
     inspect.BoolType: "BOOLEAN",
 }
 _MOST_REMEMBERED = 16
+_MOST_ANSWERS, _MOST_ROWS_OF_AN_ANSWER = 64, 1_000
+_TIME = attrgetter("time_ns")
 _local = threading.local()
 
 
@@ -84,6 +86,8 @@ class Spool(Generic[RecordT]):
         self._identity = attrgetter(*identity) if identity else None
         self._seen: set[int] = set()
         self._count = 0
+        self._period: tuple[int, int] | None = None
+        self._in_time_order = True
         self._encoder = msgspec.json.Encoder()
         self._pending = bytearray()
         self._blocks: list[Path] = []
@@ -93,6 +97,7 @@ class Spool(Generic[RecordT]):
         remaining = iter(records)
         while batch := list(islice(remaining, _BATCH)):
             batch = self._unseen(batch)
+            self._note_order(list(map(_TIME, batch)))
             self._pending += self._encoder.encode_lines(batch)
             self._count += len(batch)
             if len(self._pending) >= _BLOCK_BYTES:
@@ -105,6 +110,15 @@ class Spool(Generic[RecordT]):
         for block in other.blocks():
             self._blocks.append(block.rename(self.folder / f"{len(self._blocks)}.jsonl"))
         self._count += len(other)
+        self._in_time_order = self._in_time_order and other._in_time_order
+        self._note_order([*(other._period or ())])
+
+    def _note_order(self, times: list[Any]) -> None:
+        """One log is usually in order already, and sorting would take half of the time of freezing it."""
+        if self._in_time_order and times:
+            first, last = self._period or (times[0], times[0])
+            self._in_time_order = None not in times and last <= times[0] and times == sorted(times)
+            self._period = first, times[-1]
 
     def _unseen(self, batch: list[RecordT]) -> list[RecordT]:
         if self._identity is None:
@@ -153,11 +167,13 @@ class Spool(Generic[RecordT]):
             )
         else:
             source = f"({_no_rows(self.record)})"
+        if not self._in_time_order:
+            source = f"(SELECT * FROM (SELECT row_number() OVER () AS place, * FROM {source}) ORDER BY time_ns, place)"
         # One thread needs the least CPU and memory, and writes the same bytes on every machine.
         with _connect(memory_limit=_MEMORY_LIMIT, threads="1", temp_directory=f"{self.folder}.spill") as database:
             database.execute(
-                f"COPY (SELECT n, '{prefix}-' || n AS id, {values} FROM (SELECT row_number() OVER () AS n, * FROM "
-                f"(SELECT * FROM (SELECT row_number() OVER () AS place, * FROM {source}) ORDER BY time_ns, place))) "
+                f"COPY (SELECT n, '{prefix}-' || n AS id, {values} FROM (SELECT row_number() OVER () AS n, "
+                f"* FROM {source})) "
                 f"TO {_literal(target)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, "
                 "DICTIONARY_SIZE_LIMIT 2048, ROW_GROUP_SIZE 32768)"
             )
@@ -173,11 +189,17 @@ class Table(Generic[RecordT]):
 
     def __init__(self, record: type[RecordT], path: Path | None) -> None:
         self.record, self.path = record, path
+        self._answers: dict[str, list[tuple[Any, ...]]] = {}
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         """Run a SELECT in which the table is called `records`."""
-        statement = f"WITH records AS NOT MATERIALIZED ({self._source}) FROM ({sql})"
-        return _reader().execute(statement, list(parameters)).fetchall()
+        key = repr((sql, parameters))  # A diagnosis asks the same thing many times, and the records never change.
+        if (rows := self._answers.get(key)) is None:
+            statement = f"WITH records AS NOT MATERIALIZED ({self._source}) FROM ({sql})"
+            rows = _reader().execute(statement, list(parameters)).fetchall()
+            if len(rows) <= _MOST_ROWS_OF_AN_ANSWER and len(self._answers) < _MOST_ANSWERS:
+                self._answers[key] = rows
+        return list(rows)
 
     def remember(self, sql: str, **others: "Table[RecordT]") -> "Table[RecordT]":
         """A SELECT's result as a table in memory. In `sql` this table is `records`, and `others` have their names."""

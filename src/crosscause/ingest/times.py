@@ -160,6 +160,7 @@ class TimeReader:
     ) -> None:
         self._options, self._warn = options, warn
         self._order = options.date_order
+        self.near_ns = near_ns
         known_ns = options.captured_at_ns or near_ns
         self._near = datetime.fromtimestamp(known_ns // SECOND, options.zone or UTC) if known_ns else None
         self.complained: set[str] = set()

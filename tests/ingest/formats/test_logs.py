@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crosscause.ingest.formats.log_headers import KnownHeaders
-from tests.support.exports import TRACE, lines, otlp, span
+from tests.support.exports import TRACE, entry, har, lines, otlp, span
 
 NOON = 1_767_268_800 * 10**9
 STACKS = {
@@ -322,3 +322,16 @@ def test_a_few_lines_in_a_legacy_encoding(imported, message, encoding):
     content = "2026-01-01T12:00:00Z INFO fine\n" * 5_000 + f"2026-01-01T12:00:01Z ERROR {message}\n"
     [log] = imported({"cart.log": content.encode(encoding)}).evidence.logs.select("level = 'error'")
     assert (log.message, log.origin) == (f"ERROR {message}", "cart.log:5001")
+
+
+def test_a_rails_exception_that_was_logged_in_parts(imported):
+    parts = ["  ", "NoMethodError (undefined method 'a'):", "  ", "app/a.rb:1:in `f'"]
+    content = "".join(f"F, [2026-01-01T12:00:00.000000 #7] FATAL -- : {part}\n" for part in parts)
+    assert entries(imported, content) == [("all", "fatal", "NoMethodError (undefined method 'a'):\n\napp/a.rb:1:in `f'")]
+
+
+@pytest.mark.parametrize("first", ["[2026-01-01 00:00:00 +0000] [7] [INFO] Booting", "ERROR shut at 2026-01-01T00:00:00Z"])
+def test_lines_that_may_be_from_the_run_get_no_time_from_long_before_it(imported, first):
+    run = har(entry() | {"startedDateTime": "2026-01-01T12:00:00Z"})
+    logs = imported({"run.har": run, "cart.log": f"{first}\nINFO fine\nERROR refused\n"}).evidence.logs
+    assert [log.message for log in logs if log.time_ns is None][-2:] == ["INFO fine", "ERROR refused"]

@@ -49,12 +49,25 @@ def without_request_tag(line: str) -> tuple[str | None, str]:
     return (tag[1], line[tag.end() :]) if tag else (None, line)
 
 
+def has_dates_within(head: str) -> bool:
+    """Whether a log of no known layout dates most of its lines. A date in a few lines is only part of a message."""
+    lines = [line for line in head.split("\n", 100)[:100] if line[:1].strip()]
+    return 2 * sum(_header_time(line) is None and find_date(line) is not None for line in lines) > len(lines)
+
+
 def read_time_within(log: Log, reading: Reading) -> None:
-    """For a log of no known layout: take a date and time from anywhere in the line, if it is near the run."""
+    """Take a date and time from anywhere in the line, if it is near the run."""
     if found := find_date(log.message):
         time_ns = reading.times.of_match(found)
         if time_ns and reading.times.is_plausible(time_ns):
             log.time_ns, log.zone_unknown = time_ns, reading.times.zoneless
+
+
+def _header_time(line: str) -> re.Match[str] | None:
+    """A time in the middle of a sentence is not a header."""
+    found = find_time(line)
+    before = line[: found.start()] if found else ""
+    return found if not before or before.endswith("[") or len(_WORD.findall(before)) < 2 else None
 
 
 def _read_header(log: Log, reading: Reading) -> Shape:
@@ -65,18 +78,16 @@ def _read_header(log: Log, reading: Reading) -> Shape:
         if not log.time_ns:
             reading.times.set_time(log, stamp[1])
         return "timed"
-    if found := find_time(line):
+    if found := _header_time(line):
         before, after = line[: found.start()], line[found.end() :]
-        # A time in the middle of a sentence is not a header.
-        if not before or before.endswith("[") or len(_WORD.findall(before)) < 2:
-            if not log.time_ns:
-                log.time_ns, log.zone_unknown = reading.times.of_match(found), reading.times.zoneless
-            log.level = level_around(before, found[0], after)
-            if log.time_ns and before in ("", "["):
-                log.message = after.removeprefix("]" if before else "").lstrip(" \t|:-") or line
-            elif log.time_ns and (ruby := _RUBY_HEADER.match(after)):
-                log.request_id, log.message = without_request_tag(after[ruby.end() :])
-            return "timed"
+        if not log.time_ns:
+            log.time_ns, log.zone_unknown = reading.times.of_match(found), reading.times.zoneless
+        log.level = level_around(before, found[0], after)
+        if log.time_ns and before in ("", "["):
+            log.message = after.removeprefix("]" if before else "").lstrip(" \t|:-") or line
+        elif log.time_ns and (ruby := _RUBY_HEADER.match(after)):
+            log.request_id, log.message = without_request_tag(after[ruby.end() :])
+        return "timed"
     if (epoch := _EPOCH_FIRST.match(line)) and from_epoch(epoch[1]):
         log.time_ns, log.message = log.time_ns or from_epoch(epoch[1]), line[epoch.end() :].lstrip()
         log.level = level_around("", "", log.message)

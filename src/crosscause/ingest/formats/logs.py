@@ -4,18 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 
 from crosscause.cases.records import Log
 from crosscause.ingest.formats.log_fields import finished
 from crosscause.ingest.formats.log_headers import KnownHeaders
 from crosscause.ingest.formats.log_levels import CRASH, level_of_failure
-from crosscause.ingest.formats.log_lines import Shape, parse_line, read_time_within, without_request_tag
+from crosscause.ingest.formats.log_lines import Shape, has_dates_within, parse_line, read_time_within, without_request_tag
 from crosscause.ingest.formats.log_requests import METHOD, METHODS, STATUS, RailsRequests
 from crosscause.ingest.formats.log_wrappers import Line, Unwrapper
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
 from crosscause.ingest.reading import Reading
-from crosscause.ingest.values import Json, json_object, without_colours
+from crosscause.ingest.values import Json, integer, json_object, without_colours
 
 _CONTINUES = re.compile(
     # Next.js and Koa indent their own lines.
@@ -25,7 +26,7 @@ _CONTINUES = re.compile(
     r"""|\.\.\. \d+ |at \S+ ?\(|File ".*", line \d|goroutine \d+ .*\[|created by \S|\[signal SIG|--- End of """
     r"|During handling of the above|The above exception was|(?:DETAIL|HINT|CONTEXT|LINE \d+): |\[(?:SQL|parameters): "
     r"|\(Background on this error"
-    r"|(?:[\w-]+ \([\w.]+\) )?\S+:\d+:in [`']|app/\S+:\d+$|Require stack:$"
+    r"|(?:[\w-]+ \([\w.]+\) )?\S+:\d+:in [`']|app/\S+:\d+$|Require stack:$|Causes:$"
 )
 # PostgreSQL and Xdebug put a whole header before each part of an entry.
 _LATER_PART = re.compile(
@@ -38,6 +39,7 @@ _GO_FUNCTION = re.compile(r"\S++$|[^\s(]++\(.*\)$|exit status \d")
 _REQUEST_FIRST = re.compile(rf"\s*(?:{METHODS}) /")
 _SERIOUS = ("warn", "error", "fatal")
 _FORMAT_NAMES = {"json": "json-log", "logfmt": "logfmt"}
+_SHORT_GAP_NS = 2 * 10**9
 _BATCH = 5_000
 
 
@@ -62,6 +64,12 @@ class _Entry:
         elif line and not _CONTINUES.match(line):
             self.in_traceback = False
         self.in_go_trace = self.in_go_trace or line.startswith("goroutine ")
+
+    def is_continued_by(self, log: Log) -> bool:
+        """Rails 5 and 6 log an exception, its frames and the blank lines around them as separate entries."""
+        follows_blank = not self.log.message and not any(self.more)
+        is_part = follows_blank or not log.message.strip() or _CONTINUES.match(log.message) is not None
+        return is_part and log.request_id == self.log.request_id
 
     def takes(self, line: str, shape: Shape, log: Log) -> bool:
         """Whether a line that is not plainly part of a stack trace still belongs to this entry."""
@@ -92,7 +100,6 @@ class _Stream:
     untimed: list[Log] = field(default_factory=list)
     """Entries that wait for a neighbour's time."""
     printed_ns: int | None = None
-    has_headers: bool = False
 
 
 def read_log(reading: Reading, read_embedded: Callable[[Json], bool]) -> str:
@@ -113,6 +120,7 @@ class _Joiner:
         self._streams: defaultdict[str | None, _Stream] = defaultdict(_Stream)
         self._unwrapper = Unwrapper(reading)
         self._headers = KnownHeaders(reading.times, self._file_name, lambda: reading.name_from_file)
+        self._has_dates_within = has_dates_within(reading.source.text_head)
         self._rails = RailsRequests()
         self._done: list[Log] = []
 
@@ -162,6 +170,9 @@ class _Joiner:
         if entry and shape == "timed" and (part := _LATER_PART.match(line, 0, 200)):
             entry.add(line[part.start(1) :])
             return
+        if entry and entry.log.level == log.level == "fatal" and entry.is_continued_by(log):
+            entry.add(log.message)
+            return
         if entry and entry.takes(line, shape, log):
             entry.add(line)
             return
@@ -178,7 +189,7 @@ class _Joiner:
         for stream in self._streams.values():
             self._done += filter(None, [stream.plain])
             self._close(stream)
-            self._release(stream, stream.last_timed)
+            self._release(stream, None)
         self._reading.add("logs", self._done)
         any_time = any(stream.last_timed or stream.printed_ns for stream in self._streams.values())
         if self.shapes.total() and not any_time and not self._reading.times.complained:
@@ -194,9 +205,7 @@ class _Joiner:
             log.level = own.level
         if own.time_ns:
             log.zone_unknown = own.zone_unknown
-        elif log.time_ns:
-            stream.has_headers = True
-        elif not stream.has_headers and shape in ("bare", "levelled"):
+        elif not log.time_ns and self._has_dates_within and shape in ("bare", "levelled"):
             read_time_within(log, self._reading)
         if own.live and (not log.time_ns or (log.zone_unknown and _same_second(log.time_ns, own.printed_ns))):
             log.time_ns, log.zone_unknown = own.printed_ns, False
@@ -221,24 +230,41 @@ class _Joiner:
             finished(log, self._reading)
         if log.time_ns:
             if stream.untimed:
-                # A server prints what went wrong with a request before the request's own line.
-                status = log.attributes.get(STATUS)
-                failed = isinstance(status, int) and status >= 400
-                self._release(stream, log if failed or not stream.last_timed else stream.last_timed)
+                self._release(stream, log)
             stream.last_timed = log
             self._done.append(log)
         else:
             stream.untimed.append(log)
             if len(stream.untimed) >= _BATCH:
-                self._release(stream, stream.last_timed)
+                self._release(stream, None)
 
-    def _release(self, stream: _Stream, neighbour: Log | None) -> None:
+    def _release(self, stream: _Stream, after: Log | None) -> None:
         """Give the waiting entries a neighbour's time, or else the time at which a CI job printed them."""
+        neighbour = _neighbour(stream.last_timed, after, self._reading.times.near_ns)
         time_ns, zone_unknown = (neighbour.time_ns, neighbour.zone_unknown) if neighbour else (stream.printed_ns, False)
         for log in stream.untimed if time_ns else ():
             log.time_ns, log.zone_unknown, log.time_borrowed = time_ns, zone_unknown, True
         self._done += stream.untimed
         stream.untimed = []
+
+
+def _neighbour(before: Log | None, after: Log | None, run_ns: int | None) -> Log | None:
+    """Whose time fits the entries between these two. None if that time might wrongly put them outside the run."""
+    # A server prints what went wrong with a request just before the request's own line, or just after.
+    if after and _status(after) >= 400:
+        return after
+    if before and METHOD in before.attributes and not 0 < _status(before) < 500:
+        return before
+    if run_ns is None:
+        return before or after
+    first, last = (before and before.time_ns) or -inf, (after and after.time_ns) or inf
+    if any(log and log.zone_unknown for log in (before, after)):
+        return (before if last - first <= _SHORT_GAP_NS else None) if before else after
+    return None if first + _SHORT_GAP_NS < run_ns < last - _SHORT_GAP_NS else before or after
+
+
+def _status(log: Log) -> int:
+    return integer(log.attributes.get(STATUS)) or 0
 
 
 def _same_second(local_ns: int, printed_ns: int | None) -> bool:
