@@ -327,10 +327,14 @@ def test_a_few_lines_in_a_legacy_encoding(imported, message, encoding):
 def test_a_rails_exception_that_was_logged_in_parts(imported):
     parts = ["  ", "NoMethodError (undefined method 'a'):", "  ", "app/a.rb:1:in `f'"]
     content = "".join(f"F, [2026-01-01T12:00:00.000000 #7] FATAL -- : {part}\n" for part in parts)
-    assert entries(imported, content) == [("all", "fatal", "NoMethodError (undefined method 'a'):\n\napp/a.rb:1:in `f'")]
+    assert entries(imported, content) == [
+        ("all", "fatal", "NoMethodError (undefined method 'a'):\n\napp/a.rb:1:in `f'")
+    ]
 
 
-@pytest.mark.parametrize("first", ["[2026-01-01 00:00:00 +0000] [7] [INFO] Booting", "ERROR shut at 2026-01-01T00:00:00Z"])
+@pytest.mark.parametrize(
+    "first", ["[2026-01-01 00:00:00 +0000] [7] [INFO] Booting", "ERROR shut at 2026-01-01T00:00:00Z"]
+)
 def test_lines_that_may_be_from_the_run_get_no_time_from_long_before_it(imported, first):
     run = har(entry() | {"startedDateTime": "2026-01-01T12:00:00Z"})
     logs = imported({"run.har": run, "cart.log": f"{first}\nINFO fine\nERROR refused\n"}).evidence.logs

@@ -10,7 +10,13 @@ from crosscause.cases.records import Log
 from crosscause.ingest.formats.log_fields import finished
 from crosscause.ingest.formats.log_headers import KnownHeaders
 from crosscause.ingest.formats.log_levels import CRASH, level_of_failure
-from crosscause.ingest.formats.log_lines import Shape, has_dates_within, parse_line, read_time_within, without_request_tag
+from crosscause.ingest.formats.log_lines import (
+    Shape,
+    has_dates_within,
+    parse_line,
+    read_time_within,
+    without_request_tag,
+)
 from crosscause.ingest.formats.log_requests import METHOD, METHODS, STATUS, RailsRequests
 from crosscause.ingest.formats.log_wrappers import Line, Unwrapper
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
