@@ -1,3 +1,6 @@
+import pytest
+from msgspec.structs import replace
+
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import Journey, Log, MetricPoint, Request, Screenshot, Span, SpanEvent, Step
 from crosscause.cases.tables import Table
@@ -68,3 +71,14 @@ def test_a_field_added_after_a_table_was_written_reads_as_its_default(tmp_path):
         later = Table(LaterLog, recording.freeze(tmp_path).logs.path)
 
     assert later.select("sampled") == [LaterLog(id="log-1", service="cart", message="up")]
+
+
+@pytest.mark.parametrize("batches", [[[1, 2], [2, 3]], [[2, 3], [1, 2]], [[1, 3, 2, 2]], [[None, 1], [2, 2, 3]]])
+@pytest.mark.parametrize("backwards", [False, True])
+def test_logs_are_frozen_in_time_order_however_they_came(tmp_path, batches, backwards):
+    with Recording() as recording:
+        for times in batches:
+            recording.logs.extend(Log(time_ns=time_ns, service="a", message="b") for time_ns in times)
+        if backwards:
+            recording.logs.rewrite(lambda log: replace(log, time_ns=log.time_ns and 4 - log.time_ns))
+        assert [log.time_ns for log in recording.freeze(tmp_path).logs][:4] == [1, 2, 2, 3]

@@ -1,7 +1,7 @@
 """Bulk evidence (spans, logs, metric points) as Parquet, written and queried through DuckDB."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import islice
 from operator import attrgetter
@@ -112,6 +112,16 @@ class Spool(Generic[RecordT]):
         self._count += len(other)
         self._in_time_order = self._in_time_order and other._in_time_order
         self._note_order([*(other._period or ())])
+
+    def rewrite(self, change: Callable[[RecordT], RecordT | None]) -> None:
+        """Put each record's change in its place. None drops it."""
+        decoder = msgspec.json.Decoder(self.record)
+        self._count, self._period, self._in_time_order = 0, None, True
+        for block in self.blocks():
+            kept = [*filter(None, map(change, decoder.decode_lines(block.read_bytes())))]
+            block.write_bytes(self._encoder.encode_lines(kept))
+            self._count += len(kept)
+            self._note_order(list(map(_TIME, kept)))
 
     def _note_order(self, times: list[Any]) -> None:
         """One log is usually in order already, and sorting would take half of the time of freezing it."""

@@ -137,7 +137,7 @@ class _Import:
         shared: Sequence[Path],
         amendments: Sequence[Callable[[Recording], None] | None],
     ) -> list[_Run]:
-        runs = []
+        runs: list[_Run] = []
         for paths, amend in zip(own, amendments, strict=True):
             if len(own) > 1:
                 self.progress("Reading tests", len(runs), len(own))

@@ -81,6 +81,8 @@ class Reading:
             # A log that was truncated while open has runs of zero bytes.
             data = raw.replace(b"\0", b"")
             text = data.decode(detect_encoding(data), errors="replace").replace("\ufeff", "")
+            if "\xa0" in text and text.count("\xa0") > text.count(" "):  # It was copied from a web page.
+                text = text.replace("\xa0", " ")
             yield first, (text.replace("\r\n", "\n") if "\r" in text else text).removesuffix("\n")
         self.line = None
 

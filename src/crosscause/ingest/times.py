@@ -222,7 +222,7 @@ class TimeReader:
             day = self._day(parts, clock, found[0])
         except (ValueError, KeyError, OSError):  # The last two are for the name of no zone.
             return self._unreadable(found[0]), False
-        second_ns = day and in_range((datetime.combine(day, clock) - _EPOCH) // timedelta(seconds=1) * SECOND)
+        second_ns = in_range((datetime.combine(day, clock) - _EPOCH) // timedelta(seconds=1) * SECOND) if day else None
         return second_ns, bool(second_ns) and zone is None
 
     def _day(self, parts: dict[str, Any], clock: time, spelled: str) -> date | None:

@@ -1,15 +1,12 @@
 """What a captured case must not tell: the names of the flags that were flipped, and the lab's own addresses."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import msgspec
-
 from crosscause.cases.recording import Recording
-from crosscause.cases.tables import RecordT, Spool
 from crosscause.redaction.fields import visit_record
 
 _OF_A_FLAG = re.compile(r"(?i)feature.?flag")
@@ -29,7 +26,7 @@ class Concealer:
             for record in recording.in_memory():
                 self._conceal(record)
             for spool in recording.spools():
-                rewrite(spool, self._conceal)
+                spool.rewrite(self._conceal)
 
     def text(self, text: str, *_: object, **__: object) -> str:
         return self._words.sub(lambda found: self.renamed.get(found[0], "***"), text)
@@ -50,10 +47,3 @@ class Concealer:
                         setattr(holder, part, {key: item for key, item in values.items() if not _OF_A_FLAG.search(key)})
         visit_record(record, self.text)
         return record
-
-
-def rewrite(spool: Spool[RecordT], change: Callable[[RecordT], RecordT | None]) -> None:
-    """Put each record's change in its place. None drops it."""
-    decoder, encoder = msgspec.json.Decoder(spool.record), msgspec.json.Encoder()
-    for block in spool.blocks():
-        block.write_bytes(encoder.encode_lines(filter(None, map(change, decoder.decode_lines(block.read_bytes())))))

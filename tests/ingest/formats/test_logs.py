@@ -5,7 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crosscause.cases.recording import Recording
 from crosscause.ingest.formats.log_headers import KnownHeaders
+from crosscause.ingest.importer import read_into
+from crosscause.ingest.options import ImportOptions
 from tests.support.exports import TRACE, entry, har, lines, otlp, span
 
 NOON = 1_767_268_800 * 10**9
@@ -64,6 +67,7 @@ HEADERS = [
     ('{"__REALTIME_TIMESTAMP":"1767268800000000","PRIORITY":"3","MESSAGE":[104,105]}', "error"),
     ('10.0.0.1 - ann [01/Jan/2026:12:00:00 +0000] "GET /error HTTP/1.1" 502 7', "unknown"),
     ("[2026-01-01 12:00:00 +0000] [7] [CRITICAL] WORKER TIMEOUT", "fatal"),
+    ("2026-01-01\xa012:00:00\xa0UTC\xa0[7]\xa0LOG:\xa0\xa0ready", "info"),
     ("2026-01-01\xa012:00:00 WARN slow", "warn"),
     ('{"time":1767268800000.0,"level":50.0,"msg":"shut"}', "error"),
     ("1767268800.000 WARN slow", "warn"),
@@ -85,8 +89,11 @@ HEADERS = [
 
 
 @pytest.mark.parametrize(("line", "level"), HEADERS)
-def test_headers(imported, line, level):
-    logs = imported({"cart.log": f"{line}\n{line}\n"}, year=2026).evidence.logs
+def test_headers(tmp_path, line, level):
+    (tmp_path / "cart.log").write_text(f"{line}\n{line}\n")
+    with Recording() as recording:
+        read_into(recording, [tmp_path], ImportOptions(year=2026))
+        logs = list(recording.logs)
     assert [(log.time_ns, log.level, log.service) for log in logs] == [(NOON, level, "cart")] * 2
 
 

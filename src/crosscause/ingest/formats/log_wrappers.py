@@ -63,7 +63,7 @@ class Unwrapper:
 
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        head = without_colours(reading.source.text_head)
+        head = without_colours(reading.source.text_head).replace("\xa0", " ")
         self._is_job = _SIGN_OF_JOB.search(head) is not None
         self._is_syslog = not self._is_job and _is_syslog(head)
         self._printed_ns: int | None = None

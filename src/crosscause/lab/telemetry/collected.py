@@ -11,7 +11,6 @@ from typing import Any
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import Log, Span
 from crosscause.lab.telemetry.otlp_receiver import Batch, save_batches
-from crosscause.redaction.concealing import rewrite
 
 PARTIAL = "Partial telemetry:"
 AFTERMATH_NS = 10**9
@@ -59,8 +58,8 @@ class Collected:
     def trim(self, recording: Recording) -> None:
         """Drop what earlier runs left. The journey's own traces stay whatever their clocks say."""
         if self.window:
-            rewrite(recording.spans, lambda span: span if self._belongs(span) else None)
-            rewrite(recording.logs, self._placed)
+            recording.spans.rewrite(lambda span: span if self._belongs(span) else None)
+            recording.logs.rewrite(self._placed)
             recording.frontend_spans[:] = filter(self._belongs, recording.frontend_spans)
 
     def _belongs(self, record: Span | Log) -> bool:
@@ -75,5 +74,6 @@ class Collected:
         if not origin or not (pieces := self.arrivals.get(origin[1])):
             return log if self._belongs(log) else None
         piece = min(bisect_left(pieces, (int(origin[2]), 0)), len(pieces) - 1)
-        log.time_ns = log.time_ns or pieces[piece][1]
+        if log.time_borrowed or not log.time_ns:
+            log.time_ns, log.time_borrowed, log.zone_unknown = pieces[piece][1], False, False
         return log
