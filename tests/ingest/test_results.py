@@ -112,6 +112,14 @@ def test_a_results_folder_without_traces(shards, tmp_path, find):
     assert "reserves a book" in [test.titles[-1] for test in failed]
 
 
+def test_older_traces_do_not_record_test_fail_so_the_last_runs_list_tells(shards, tmp_path, find):
+    for trace in copied(shards, tmp_path, "test-results").glob("2/*/*known-bug*/trace.zip"):
+        with zipfile.ZipFile(trace) as newer:
+            members = {name: newer.read(name).replace(b'{"type":"fail"}', b"") for name in newer.namelist()}
+        trace.write_bytes(zipped(members))
+    assert outcomes(find(tmp_path)) == RAN
+
+
 def test_a_run_that_failed_and_left_nothing_is_not_called_green(tmp_path, find):
     (tmp_path / ".last-run.json").write_text('{"status": "failed", "failedTests": []}')
     assert [test.outcome for test in find(tmp_path).tests] == ["failed"]

@@ -79,3 +79,29 @@ def test_the_reproduction_of_a_dropped_pytest_test(shared_data, diagnosed):
     folder = shared_data / "faults/red-pytest-called-healthy"
     assert diagnosed(folder / "mixed").counts["failed"] == 2
     assert "/api/orders" in diagnosed(folder / "test-results").analysis.causes[0].where
+
+
+def test_a_flaky_test_whose_failed_attempt_has_no_trace_is_compared_by_the_logs(library, diagnosed, tmp_path):
+    for folder in library.glob("shards/1/test-results/lending-news-*"):
+        shutil.copytree(folder, tmp_path / "test-results" / folder.name)
+    (tmp_path / "test-results/lending-news-shows-what-is-new-desktop/trace.zip").unlink()
+    shutil.copy(library / "shards/1/results.json", tmp_path)
+    test = by_title(diagnosed(tmp_path, library / "shards/1/logs"))["shows what is new"]
+    assert test.analysis.compared_with_healthy
+    assert "the news cache is still loading" in test.differences[0].text
+
+
+@pytest.mark.parametrize(
+    ("error", "kinds"),
+    [
+        ("Error: Process from config.webServer was not able to start. Exit code: 1", ["setup"]),
+        ("SyntaxError: e2e/cart.spec.ts: Unexpected token (3:1)", ["test"]),
+        ("Testing stopped early after 5 maximum allowed failures.", []),
+    ],
+)
+def test_errors_outside_any_test(diagnosed, tmp_path, error, kinds):
+    (tmp_path / "r.json").write_text(json.dumps({"config": {"forbidOnly": True}, "errors": [{"message": error}]}))
+    (tmp_path / "shop.log").write_text("2026-01-01T00:00:00Z ERROR port 3000 is in use\n")
+    run = diagnosed(tmp_path)
+    assert [group.kind for group in run.groups] == kinds
+    assert any("port 3000" in link.text for link in run.analysis.chain) == (kinds == ["setup"])

@@ -14,7 +14,7 @@ from crosscause.ingest.report import FileReport, Unusable
 from crosscause.ingest.sources import Source
 from crosscause.ingest.test_reports import blob, folder, html_report, json_report, junit
 from crosscause.ingest.test_reports.attachments import Attachments, parents_of
-from crosscause.ingest.test_reports.model import Attempt, TestReport, TestResult, posix
+from crosscause.ingest.test_reports.model import OUTSIDE_TESTS, Attempt, TestReport, TestResult, posix
 from crosscause.ingest.walk import Found, reporting_problems, walk
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
@@ -23,7 +23,6 @@ from crosscause.progress import Progress, silent
 _READERS = {"playwright-blob": blob, "playwright-json": json_report, "playwright-html": html_report, "junit": junit}
 _NO_EVIDENCE = re.compile(r"video(?:-\d+)?\.webm|.*-(?:actual|expected|diff|previous)\.png")
 _HASHED = re.compile(r"(?:^|/)(?:data|resources)/[0-9a-f]{40}\.\w+$")
-OUTSIDE_TESTS = "Outside any test"
 
 
 @dataclass
@@ -92,7 +91,10 @@ def _read_reports(everything: list[Found], attachments: Attachments, results: Re
     known: dict[tuple[str, ...], list[TestResult]] = defaultdict(list)
     for found, report in sorted(reports, key=lambda pair: list(_READERS).index(pair[0].report.format)):
         found.report.counts["tests"], found.report.remarks = len(report.tests), report.warnings
-        outside = [TestResult((OUTSIDE_TESTS,), attempts=[Attempt("failed", failure=error)]) for error in report.errors]
+        stops = [error for error in report.errors if error.message.startswith("Testing stopped early")]
+        found.report.remarks += [error.message for error in stops]
+        errors = (error for error in report.errors if error not in stops)
+        outside = [TestResult((OUTSIDE_TESTS,), attempts=[Attempt("failed", failure=error)]) for error in errors]
         missing = 0
         for test in [*report.tests, *outside]:
             test.found_in = [found.source.name]
@@ -187,7 +189,6 @@ def _complete_folders(tests: Iterable[TestResult], paths: Sequence[Path], result
         unseen = folder.complete_from_folder(own, Source.on_disk(last_run) if given else None)
         if unseen and not has_reports:
             results.tests += [replace(test, found_in=[str(last_run)]) for test in unseen]
-            results.warnings.append(f"{last_run}: Counts failures that left no file. Give the run's report too.")
 
 
 def _attempt_files(everything: list[Found]) -> Iterable[folder.AttemptFiles]:

@@ -7,23 +7,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crosscause.analysis.engine import analyse
-from crosscause.analysis.result import Analysis, ChainLink, FailedTest, ModelUse, RankedCause
+from crosscause.analysis.result import Analysis, ChainLink, ModelUse, RankedCause
 from crosscause.cases.case import Case
-from crosscause.cases.records import Journey
 from crosscause.cases.taxonomy import Component, resolve_component
 from crosscause.errors import InputError
-from crosscause.ingest.test_reports.model import UNEXPECTED_PASS, Outcome
+from crosscause.ingest.test_reports.model import Outcome
 from crosscause.progress import Progress
 from crosscause.redaction import mask
 from crosscause.triage.baseline import Baseline
+from crosscause.triage.flaky import differences
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, group_by_cause
 from crosscause.triage.inputs import Inputs, Subject
+from crosscause.triage.runner_verdicts import runner_verdict
 
 if TYPE_CHECKING:
     from crosscause.agents.providers import ModelSettings
     from crosscause.analysis.locate.index import Index
-
-_MOST_DIFFERENCES = 5
 
 
 @dataclass
@@ -64,7 +63,7 @@ class Diagnoser:
     def diagnose(self, subject: Subject) -> DiagnosedTest:
         case, test, journey = subject.case, subject.test, subject.case.evidence.journey
         components = [*self.components, *case.components]
-        analysis = _of_marked_test(journey) or analyse(case.evidence, subject.healthy, components, subject.others)
+        analysis = runner_verdict(case.evidence) or analyse(case.evidence, subject.healthy, components, subject.others)
         index = self._index or (own_index(case) if analysis.causes or self.model else None)
         if self.model:
             analysis = self._ask(self.model, subject, analysis)
@@ -83,7 +82,7 @@ class Diagnoser:
             project=mask(test.project) if test else "",
             file=mask(place.file) if place and place.file else None,
             line=place.line if place else None,
-            differences=_differences(subject, components) if outcome == "flaky" else (),
+            differences=differences(subject, components) if outcome == "flaky" else (),
             source_lines=lines,
             subject=subject,
         )
@@ -138,41 +137,6 @@ class Diagnoser:
 def _agrees(analysis: Analysis, verdict: str, causes: list[RankedCause]) -> bool:
     components = [[cause.component for cause in each[:1]] for each in (analysis.causes, causes)]
     return verdict == analysis.verdict and components[0] == components[1]
-
-
-def _of_marked_test(journey: Journey | None) -> Analysis | None:
-    """The answer for a test marked `test.fail()`, unless it timed out, which the mark does not excuse."""
-    if not journey or not journey.expected_to_fail:
-        return None
-    test = FailedTest(title=journey.name, file=journey.file, line=journey.line)
-    if journey.status == "passed":
-        summary = "The test is marked `test.fail()` and it failed, which the runner counts as a pass."
-        return Analysis(verdict="healthy", summary=summary, confidence=1, test=test, journey=journey.name)
-    if UNEXPECTED_PASS not in (journey.error or ""):
-        return None
-    return Analysis(
-        verdict="test_fault",
-        summary="The test is marked `test.fail()`, but it passed.",
-        confidence=1,
-        next_step="If the bug that it stood for is fixed, remove `test.fail()`.",
-        fingerprint=f"unexpected pass {journey.file} {journey.name.partition(' ')[2]}",
-        test=test,
-        journey=journey.name,
-    )
-
-
-def _differences(subject: Subject, components: Sequence[Component]) -> list[ChainLink]:
-    """What differed between a flaky test's failed attempt and its passing retry, where both were traced."""
-    from crosscause.analysis.comparison import compare
-    from crosscause.analysis.incident import Incident
-
-    passing = subject.test and subject.test.passing
-    if not (passing and passing.traces and subject.case.evidence.has("requests")):
-        return []
-    incident = Incident.of(subject.case.evidence, subject.healthy, components)
-    found = compare(incident, incident.healthy) if incident.healthy else []
-    telling = [link for part, link in found if part in ("requests", "console", "page", "storage")]
-    return [ChainLink(text=link.text, evidence_ids=[*link.evidence_ids]) for link in telling[:_MOST_DIFFERENCES]]
 
 
 def own_index(case: Case) -> "Index | None":

@@ -37,7 +37,7 @@ def _diagnosis(group: Group, number: int) -> Iterator[str]:
         yield from (f"  {place}. {_link(link)}" for place, link in enumerate(links, 1))
     for cause in analysis.causes[1:]:
         yield from _section(f"Further cause, {wording.triple(cause)}", map(_link, cause.chain))
-    yield from _section("What differed on the retry", map(_link, wording.differences(test)))
+    yield from _section("What differed on the retry", map(_link, test.differences))
     yield from _section("The page", wording.page(analysis))
     yield from _runners_words(test)
     yield from _section("In the source", (f"{wording.place(b)} {b.function}: {b.reason}" for b in analysis.blocks))

@@ -88,7 +88,7 @@ def headline(run: DiagnosedRun) -> str:
     """Such as "14 failed tests, 3 causes: 1 in the app, 1 in the tests, 1 in the set-up"."""
     counts, groups = run.counts, Counter(group.kind for group in run.groups)
     if not counts["failed"]:
-        return "No test is seen to fail" if counts["unknown"] else "No test failed"
+        return f"{several(counts['unknown'], 'test')} may have failed" if counts["unknown"] else "No test failed"
     sides: tuple[Kind, ...] = ("app", "test", "setup")
     causes = ", ".join(f"{groups[side]} {KINDS[side].lower()}" for side in sides if groups[side])
     if not causes:
@@ -149,17 +149,6 @@ def page(analysis: Analysis) -> list[str]:
     where = " at ".join(filter(None, [seen.title and f"“{seen.title}”", seen.url and f"`{seen.url}`"]))
     is_said = all(part in said for part in (seen.title, seen.url) if part)
     return [*([] if is_said else [where]), *(f"It showed “{notice}”" for notice in seen.notices if notice not in said)]
-
-
-def differences(test: DiagnosedTest) -> list[ChainLink]:
-    """What differed on a flaky test's retry, or why that is not known."""
-    result = test.subject and test.subject.test
-    if test.differences or test.outcome != "flaky" or not result:
-        return list(test.differences)
-    if result.failing and result.failing.traces and result.passing and result.passing.traces:
-        return [ChainLink(text="Nothing in the requests, the console or the page, which points to timing.")]
-    advice = "Not known, since only traces of both attempts show it. Set `trace: 'retain-on-failure-and-retries'`."
-    return [ChainLink(text=advice)]
 
 
 def warnings(run: DiagnosedRun) -> list[str]:

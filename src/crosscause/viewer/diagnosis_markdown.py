@@ -90,7 +90,7 @@ def _diagnosis(group: Group, facts: list[str], tests: Iterable[str] = ()) -> Ite
     for cause in analysis.causes[1:]:
         yield f"**Further cause:** {_text(wording.triple(cause))} at {_code(cause.where)}"
         yield _chain(cause.chain)
-    yield from _section("What differed on the retry", list(map(_link, wording.differences(test))))
+    yield from _section("What differed on the retry", list(map(_link, test.differences)))
     yield from _section("The page", list(map(_text, wording.page(analysis))))
     yield from _section("Next step", [_text(analysis.next_step)] if analysis.next_step else [])
     sources = [f"{_code(wording.place(b))} {_text(b.function)}: {_text(b.reason)}" for b in analysis.blocks]

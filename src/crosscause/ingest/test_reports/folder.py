@@ -15,6 +15,7 @@ from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import FileReport, Unusable
 from crosscause.ingest.sources import Source
 from crosscause.ingest.test_reports.model import (
+    NO_FILES,
     TITLE_SEPARATOR,
     UNEXPECTED_PASS,
     Attempt,
@@ -26,7 +27,6 @@ from crosscause.ingest.values import mapping, parse_json, sequence, text
 from crosscause.ingest.walk import Found, reporting_problems
 
 LAST_RUN = ".last-run.json"
-NO_FILES = "A failure that left no file"
 HASHED_TRACE = re.compile(r"[0-9a-f]{40}\.zip")
 RUNNERS_TRACE = re.compile(r"trace(?:-\d+)?\.zip")
 PAGE_FILE = re.compile(r"test-(?:failed|finished)-\d+\.png|error-context\.md")

@@ -13,6 +13,9 @@ Status = Literal["passed", "failed", "skipped", "unknown"]
 Outcome = Literal["passed", "failed", "flaky", "skipped", "unknown"]
 
 UNEXPECTED_PASS = "Expected to fail, but passed."
+OUTSIDE_TESTS = "Outside any test"
+NO_FILES = "A failure that left no file"
+"""These two are the titles of failures that are no test's, or whose test is not known."""
 TITLE_SEPARATOR = " \u203a "
 _STACK_FRAME = re.compile(r"^\s+at (?:.*\()?(?:file://)?(?P<file>[^()\n]+?):(?P<line>\d{1,9}):\d+\)?$", re.MULTILINE)
 _CODE_FRAME = re.compile(r"^[ >]*\d* +\|.*\n?", re.MULTILINE)

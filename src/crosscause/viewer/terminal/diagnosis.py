@@ -95,7 +95,7 @@ def _answer(group: Group, with_name: bool) -> Iterator[RenderableType]:
         yield Text.assemble(("Further cause", f"bold {colour}"), "  ", (printable(wording.triple(cause)), "bold"))
         yield _indented(Text(f"at {printable(cause.where)} · confidence {wording.confidence(cause)}", "dim"))
         yield _chain(cause.chain, colour)
-    yield from _section("What differed on the retry", list(map(_link, wording.differences(test))))
+    yield from _section("What differed on the retry", list(map(_link, test.differences)))
     yield from _section("The page", list(map(_prose, wording.page(analysis))))
     yield from _section("Next step", [_prose(analysis.next_step)] if analysis.next_step else [])
 
