@@ -184,9 +184,9 @@ def _complete_folders(tests: Iterable[TestResult], paths: Sequence[Path], result
     for place, own in by_folder.items():
         last_run = place / folder.LAST_RUN
         given = any(place.is_relative_to(path) for path in paths) and last_run.is_file() and not last_run.is_symlink()
-        if given and not own:
-            results.reports.append(FileReport(str(last_run), "playwright-last-run"))
         unseen = folder.complete_from_folder(own, Source.on_disk(last_run) if given else None)
+        if given and (unseen or not own):
+            results.reports.append(FileReport(str(last_run), "playwright-last-run"))
         if unseen and not has_reports:
             results.tests += [replace(test, found_in=[str(last_run)]) for test in unseen]
 

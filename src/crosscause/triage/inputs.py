@@ -94,45 +94,56 @@ class Gatherer:
             inputs.subjects = [replace(subject, healthy=passing.evidence) for subject in inputs.subjects]
             return inputs
         results, compared = (find_results(given, self._unmasked, self.progress) for given in (paths, healthy))
-        if results.tests or results.has_report:
+        if _is_run(results) or (results.tests and _is_run(compared)):
             return self._whole_run(results, compared, healthy)
-        if sum(len(test.attempts) for test in compared.tests) > 1:
+        if _is_run(compared):
             raise InputError("--healthy holds several tests, and no trace says which one failed. Give one of them.")
-        if problem := next((report for report in results.reports if report.problem and not results.shared), None):
+        if problem := next((report for report in results.reports if not (results.shared or results.tests)), None):
             raise InputError(f"{problem.path}: {problem.problem}")
-        given = self._copies.paths(results.shared) if results.reports else paths
-        case, report = import_case(
-            given, self.keep_in or self._new_folder(), healthy, self.source, self.options, self.progress
-        )
-        inputs = Inputs([Subject(case.manifest.journey or paths[0].name, case, case.healthy, report)])
-        inputs.files += results.reports
+        return self._one_journey(paths, healthy, results)
+
+    def _one_journey(self, paths: Sequence[Path], healthy: Sequence[Path], results: Results) -> Inputs:
+        """All the files are of one attempt, whether it passed or not."""
+        test = next(iter(results.tests), None)
+        if test and not self.wanted(test):
+            return Inputs()
+        attempt = test.attempts[0] if test else Attempt("unknown")
+        given = self._copies.paths([*attempt.evidence, *results.shared]) if results.reports else paths
+        amend = partial(_add_runners_account, test, attempt) if test and attempt.status != "unknown" else None
+        wanted = CaseInputs(given, self.keep_in or self._new_folder(), healthy, amend=amend)
+        [(case, report)] = import_cases([wanted], (), self.source, self.options, self.progress)
+        subject = Subject(case.manifest.journey or paths[0].name, case, case.healthy, report, test)
+        inputs = Inputs([subject], started_ns=attempt.started_ns, files=[*results.reports])
         inputs.add_report(report)
+        if test and test.outcome == "passed" and self.baseline and not test.expected_to_fail:
+            evidence = compacted(case.evidence, attempt, [], self._new_folder())
+            inputs.passing.append(PassingRun(test.key, evidence, traced=bool(evidence.requests)))
+        elif test:
+            self._compare(subject, [])
         return inputs
 
     def _whole_run(self, results: Results, compared: Results, healthy: Sequence[Path]) -> Inputs:
         attempts = [attempt for test in results.tests for attempt in test.attempts]
-        alone = len(attempts) == 1 and not results.has_report
-        chosen = [test for test in results.tests if alone or test.outcome in ("failed", "flaky", "unknown")]
-        chosen = [test for test in chosen if self.wanted(test)]
+        chosen = [test for test in results.tests if test.outcome not in ("passed", "skipped") and self.wanted(test)]
         if len(chosen) > MAX_TESTS:
             raise InputError(f"{len(chosen):,} tests failed, and the limit is {MAX_TESTS}. Give some of their folders.")
         inputs = Inputs(
-            outcomes=Counter([] if alone else [test.outcome for test in results.tests]),
+            outcomes=Counter(test.outcome for test in results.tests),
             started_ns=min((attempt.started_ns for attempt in attempts if attempt.started_ns), default=None),
             files=[*results.reports],
             warnings=[*results.warnings],
         )
         for report in results.reports:
             report.reword(mask)
-        sample = {id(test) for test in self._passing_sample(results, [] if alone else chosen)}
+        sample = {id(test) for test in self._passing_sample(results, chosen)}
         outs = {
             id(test): self.keep_in / f"test-{number}" if self.keep_in and len(chosen) > 1 else self.keep_in
             for number, test in enumerate(chosen, 1)
         }
-        only_one = len(chosen) == 1 and sum(len(test.attempts) for test in compared.tests) <= 1
+        only_one = len(chosen) == 1 and not _is_run(compared)
         for tests, shared in results.by_shared_files():
             failing = [
-                (test, self._failing_case(test, outs[id(test)], compared, healthy if only_one else None, alone=alone))
+                (test, self._failing_case(test, outs[id(test)], compared, healthy if only_one else None))
                 for test in tests
                 if id(test) in outs
             ]
@@ -155,19 +166,18 @@ class Gatherer:
         return [*sample, *(self.baseline.to_refresh(traced) if self.baseline else ())]
 
     def _failing_case(
-        self, test: TestResult, out: Path | None, compared: Results, healthy: Sequence[Path] | None, *, alone: bool
+        self, test: TestResult, out: Path | None, compared: Results, healthy: Sequence[Path] | None
     ) -> CaseInputs:
         """`healthy` is given when it can only be this test's."""
         attempt = test.failing or test.attempts[0]
-        lone_trace = alone and attempt.traces and not attempt.failure and attempt.status == "unknown"
         case = CaseInputs(
             self._copies.paths(attempt.evidence),
             out or self._new_folder(),
-            amend=None if lone_trace else partial(_add_runners_account, test, attempt),
+            amend=partial(_add_runners_account, test, attempt),
         )
         if test.failing and test.passing and test.passing.traces and not healthy:
             return replace(case, healthy=self._copies.paths(test.passing.evidence))
-        if healthy and not compared.has_report:
+        if healthy:
             return replace(case, healthy=healthy)
         namesakes = [other for other in compared.tests if other.key[:2] == test.key[:2] and not other.expected_to_fail]
         for other in sorted(namesakes, key=lambda other: other.key != test.key):
@@ -233,6 +243,10 @@ class Gatherer:
             return None
         case = _as_case(paths) or import_case(paths, self._new_folder(), (), None, self.options, self.progress)[0]
         return case.evidence
+
+
+def _is_run(results: Results) -> bool:
+    return results.has_report or sum(len(test.attempts) for test in results.tests) > 1
 
 
 def _add_runners_account(test: TestResult, attempt: Attempt, recording: Recording) -> None:

@@ -1,7 +1,7 @@
 """A diagnosis as Markdown, for a CI job's summary or a pull request."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from textwrap import shorten
 
 from crosscause.analysis.result import ChainLink
@@ -54,11 +54,15 @@ def _overview(run: DiagnosedRun) -> Iterator[str]:
         yield f"{others}."
     if len(run.groups) > 1:
         rows = [
-            f"| {number} | {wording.KINDS[group.kind]}{', new' if group.history and group.is_new else ''} "
-            f"| {len(group.tests)} | {'' if group.kind == 'unknown' else _cell(group.analysis.summary)} |"
+            f"| {number} | {_where(group)} | {len(group.tests)} "
+            f"| {'' if group.kind == 'unknown' else _cell(group.analysis.summary)} |"
             for number, group in enumerate(run.groups[:_MOST_ROWS], 1)
         ]
         yield "\n".join(["| | Where | Tests | Cause |", "|--:|---|--:|---|", *rows])
+
+
+def _where(group: Group) -> str:
+    return wording.KINDS[group.kind].replace(" ", "&nbsp;") + (", new" if group.history and group.is_new else "")
 
 
 def _single(group: Group) -> Iterator[str]:
@@ -70,15 +74,14 @@ def _single(group: Group) -> Iterator[str]:
 def _group(number: int, group: Group) -> Iterator[str]:
     first, *more = names = [_text(wording.test_name(test)) for test in group.tests]
     yield f"### {number}. {wording.KINDS[group.kind]}: {first}" + (f" and {len(more):,} more" if more else "")
-    if group.kind == "unknown":
-        yield wording.UNKNOWN_OUTCOME
-    else:
-        yield from _diagnosis(group, [], names if more else [])
-    if more and group.kind == "unknown":
+    if len(names) > _MOST_TESTS_IN_VIEW:
         yield from _folded("Tests", names)
+    elif more:
+        yield "\n".join(f"- {name}" for name in names)
+    yield from [wording.UNKNOWN_OUTCOME] if group.kind == "unknown" else _diagnosis(group, [])
 
 
-def _diagnosis(group: Group, facts: list[str], tests: Iterable[str] = ()) -> Iterator[str]:
+def _diagnosis(group: Group, facts: list[str]) -> Iterator[str]:
     test, analysis = group.tests[0], group.analysis
     yield f"**{_text(analysis.summary)}**"
     facts += [f"{_text(wording.triple(cause))} at {_code(cause.where)}" for cause in analysis.causes[:1]]
@@ -96,8 +99,6 @@ def _diagnosis(group: Group, facts: list[str], tests: Iterable[str] = ()) -> Ite
     sources = [f"{_code(wording.place(b))} {_text(b.function)}: {_text(b.reason)}" for b in analysis.blocks]
     yield from _section("In the source", sources)
     yield from _section("Collect next", list(map(_text, wording.to_collect(analysis))))
-    names = list(tests)
-    yield from _folded("Tests", names) if len(names) > _MOST_TESTS_IN_VIEW else _section("Tests", names)
     others = [
         f"**{_text(wording.triple(other))}** ({wording.confidence(other)}): "
         f"{_text(f'{other.explanation} {wording.against(other)}')}{_cited(other.evidence_ids[:3])}"
