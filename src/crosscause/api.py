@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from crosscause.agents.providers import ModelSettings
+from crosscause.agents.providers import Effort, ModelSettings
 from crosscause.agents.registry import DEFAULT_AGENT, Agent
 from crosscause.analysis.result import Analysis
 from crosscause.errors import InputError
@@ -28,6 +28,8 @@ def evaluate(
     model: str | None = None,
     base_url: str | None = None,
     price: tuple[float, float] | None = None,
+    reasoning_effort: Effort | None = None,
+    headers: Mapping[str, str] | None = None,
     toolset: str | None = None,
     split: str | None = None,
     cases: Sequence[str] | str = (),
@@ -51,13 +53,17 @@ def evaluate(
     amounts = (*(price or ()), max_tokens, max_dollars, max_run_tokens, max_run_dollars)
     if not all(amount is None or amount >= 0 for amount in amounts):
         raise InputError("Prices, and limits on tokens and dollars, must each be 0 or more.")
-    if not model and (base_url or price):
-        raise InputError('base_url and price are for a model. Add model="PROVIDER:MODEL", or drop them.')
+    if not model and (base_url or price or reasoning_effort or headers):
+        raise InputError("base_url, price, reasoning_effort and headers are for a model. Add one, or drop them.")
     asked = Evaluation(
         suite=suite,
         agent=agent,
         agent_options=options or {},
-        model=ModelSettings(name=model, base_url=base_url, price=price) if model else None,
+        model=ModelSettings(
+            name=model, base_url=base_url, price=price, reasoning_effort=reasoning_effort, headers=dict(headers or {})
+        )
+        if model
+        else None,
         toolset=toolset,
         split=split,
         cases=[cases] if isinstance(cases, str) else cases,

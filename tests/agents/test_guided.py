@@ -102,11 +102,12 @@ def test_a_vote_that_never_concludes_is_not_taken_for_agreement(inquire):
 @pytest.mark.parametrize("limits", [Limits(turns=4), Limits(tokens=20_000)])
 def test_a_wanderer_is_made_to_submit_before_a_limit(inquire, limits):
     def wanderer(asked):
-        return SUBMIT if asked.tools == ["submit_diagnosis"] else LOOK
+        return SUBMIT if "your last turn" in asked.last else LOOK
 
     diagnosis, requests = inquire(wanderer, limits=limits)
     assert diagnosis.verdict == "cause_found"
     assert len(requests) < 15
+    assert requests[-1].tools == requests[0].tools
     assert inquire(wanderer, limits=limits, without=["deadline"])[0] is None
 
 

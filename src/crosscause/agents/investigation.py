@@ -33,7 +33,9 @@ class Investigation:
     @property
     def model_url(self) -> str | None:
         """The base URL for an SDK of your own, with any key. It reaches the run's model, for this attempt only."""
-        return model_url(self._open_gateway(), self._model.provider) if self._model and self._open_gateway else None
+        if not (self._model and self._model.format and self._open_gateway):
+            return None
+        return model_url(self._open_gateway(), self._model.provider)
 
     @property
     def turns_left(self) -> int:

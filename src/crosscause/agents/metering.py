@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from crosscause.agents.blocking import run_agent
 from crosscause.agents.budget import DEFAULT_TURNS
 from crosscause.agents.command.requests import is_for, model_endpoint
-from crosscause.agents.endings import InfrastructureError
+from crosscause.agents.endings import REJECTED, InfrastructureError
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.outgoing import HttpRequest, HttpResponse, watched_by
 from crosscause.agents.providers import ModelSettings
@@ -82,7 +82,7 @@ class MeteredAgent:
         gateway = self._gateway
         rejection = gateway.rejection if gateway else None
         if rejection and not rejection.too_long and not (self._supervisor.interruption or self._supervisor.diagnosis):
-            self._supervisor.interruption = InfrastructureError(f"The model rejected a request. {rejection}")
+            self._supervisor.interruption = InfrastructureError(f"{REJECTED} {rejection}")
         return (gateway and gateway.ending) or rejection or error
 
     async def _close(self) -> None:

@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
 os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
@@ -19,13 +19,16 @@ from pydantic_ai import messages as wire
 from pydantic_ai.direct import model_request
 from pydantic_ai.tools import ToolDefinition
 
-from crosscause.agents.endings import InfrastructureError, LimitReached, ModelRefused
+from crosscause.agents.clients import connect, request_options
+from crosscause.agents.endings import REJECTED, InfrastructureError, LimitReached, ModelRefused
+from crosscause.agents.images import sendable
 from crosscause.agents.messages import Answer, Call, Prompt, Question, Reply
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.retries import FAILED_FINISHES, REQUEST_SECONDS, RequestFailed, Retries, refusal
 from crosscause.cases.attempt import Usage
 from crosscause.files import encodable
+from crosscause.redaction.keys import storable
 from crosscause.tools.tool import Image, ToolError
 from crosscause.tools.toolbox import parse_arguments
 
@@ -40,6 +43,10 @@ _TOO_MUCH_OUTPUT = re.compile(
     r"|in the (completion|output)",
     re.IGNORECASE,
 )
+_ON_THE_WIRE = {
+    "temperature": re.compile(rb'(?<!\\)"temperature": ?\d'),
+    "reasoning effort": re.compile(rb'(?<!\\)"(\w*[eE]ffort|budget_tokens|thinking_?([lL]evel|[bB]udget))": ?["\d]'),
+}
 _LEAST_OUTPUT_TOKENS = 2000
 _PARTS = TypeAdapter(list[wire.ModelResponsePart])
 
@@ -50,25 +57,23 @@ class Model:
     def __init__(self, model_settings: ModelSettings) -> None:
         self.settings = model_settings
         self.prices = Prices(model_settings)
-        self._http: httpx2.AsyncClient | None = None
-        self._dropped_temperature: ModelRefused | None = None
+        model_settings.keep_secrets()
+        self._dropped: ModelRefused | None = None
         if model_settings.temperature is not None:
-            warnings.filterwarnings("ignore", "Sampling parameters")  # `_require_temperature` says it instead.
-            self._http = httpx2.AsyncClient(
-                timeout=REQUEST_SECONDS, event_hooks={"request": [self._require_temperature]}
-            )
-        self._client = _connect(model_settings, self._http)
+            warnings.filterwarnings("ignore", "Sampling parameters")  # `_require_settings` says it instead.
+
+        async def check(request: httpx2.Request) -> None:
+            self._require_settings(request.content)
+
+        limits = httpx2.Limits(max_connections=None)
+        self._http = httpx2.AsyncClient(timeout=REQUEST_SECONDS, limits=limits, event_hooks={"request": [check]})
+        try:
+            self._client = connect(model_settings, self._http, self._require_settings)
+        except Exception as error:
+            raise _not_signed_in(model_settings, error) or error from None
         _say_once_if_deprecated(model_settings.name, self._client)
         self._retries = Retries(model_settings)
-        self._options = settings.ModelSettings(max_tokens=model_settings.max_output_tokens, timeout=REQUEST_SECONDS)
-        if model_settings.temperature is not None:
-            self._options["temperature"] = model_settings.temperature
-        if model_settings.provider == "anthropic":
-            self._options["cache"] = True
-            if model_settings.temperature is not None:  # Later versions of the API take none, for any model.
-                self._options["extra_headers"] = {"anthropic-version": "2023-06-01"}
-        if model_settings.provider == "google":
-            self._options["max_retries"] = 0
+        self._options = cast(settings.ModelSettings, request_options(model_settings))
 
     async def __aenter__(self) -> Self:
         await self._client.__aenter__()
@@ -76,14 +81,15 @@ class Model:
 
     async def __aexit__(self, *_: object) -> None:
         await self._client.__aexit__(None, None, None)
-        if self._http:
-            await self._http.aclose()
+        await self._http.aclose()
 
-    async def _require_temperature(self, request: httpx2.Request) -> None:
-        """The library leaves it out for models that take none, and the run would then record what was not used."""
-        if not re.search(rb'(?<!\\)"temperature": ?\d', request.content):
-            self._dropped_temperature = ModelRefused(f"{self.settings.name} takes no temperature. Leave it out.")
-            raise self._dropped_temperature
+    def _require_settings(self, body: bytes) -> None:
+        """The library leaves out what a model does not take, and the run would then record what was not used."""
+        given = {"temperature": self.settings.temperature, "reasoning effort": self.settings.reasoning_effort}
+        for name, value in given.items():
+            if value not in (None, "none") and not _ON_THE_WIRE[name].search(body):
+                self._dropped = ModelRefused(f"{self.settings.name} takes no {name} with these settings. Leave it out.")
+                raise self._dropped
 
     def most_usage(self, question: Question) -> Usage:
         return self.prices.most_usage(question)
@@ -119,10 +125,12 @@ class Model:
         failed = RequestFailed(
             f"{type(error).__name__.removeprefix('_HTTP')}: {error}",
             asked_wait=getattr(error, "retry_after", None) or 0,
-            final=self._dropped_temperature
+            final=self._dropped
+            or _not_signed_in(self.settings, error)
             or refusal(
                 self.settings,
                 getattr(error, "status_code", None),
+                str(error),
                 bad_key=isinstance(error, exceptions.ModelAuthenticationError),
                 no_credit=isinstance(error, exceptions.ModelQuotaExceededError),
                 not_found=isinstance(error, exceptions.ModelNotFoundError),
@@ -131,7 +139,7 @@ class Model:
         if failed.final is None and isinstance(error, _THE_AGENTS_OWN):
             failed.final = LimitReached(failed.problem)
         if failed.final is None and isinstance(error, exceptions.ModelRequestRejectedError):
-            failed.final = InfrastructureError(f"{self.settings.name} rejected the request. {failed.problem}")
+            failed.final = InfrastructureError(f"{REJECTED} {failed.problem}")
         return failed
 
     def _reply_from(self, response: wire.ModelResponse, seconds: float) -> Reply:
@@ -184,30 +192,17 @@ def _as_written(call: wire.ToolCallPart) -> str:
     return encodable(call.args if isinstance(call.args, str) else call.args_as_json_str())
 
 
-def _connect(model_settings: ModelSettings, http: httpx2.AsyncClient | None) -> models.Model:
-    provider, name = model_settings.provider, model_settings.model
-    key, address = model_settings.key(), model_settings.address()
-    if provider == "google":
-        from pydantic_ai.models.google import GoogleModel
-        from pydantic_ai.providers.google import GoogleProvider
-
-        return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=address, http_client=http))
-    if provider == "anthropic":
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
-
-        anthropic = AnthropicProvider(api_key=key, base_url=address, http_client=http)
-        anthropic.client.max_retries = 0
-        return AnthropicModel(name, provider=anthropic)
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    openai = OpenAIProvider(api_key=key, base_url=address, http_client=http)
-    openai.client.max_retries = 0
-    # Other people's servers offer Chat Completions; OpenAI's own keeps reasoning between turns only in Responses.
-    if provider == "openai-responses" or address is None:
-        return OpenAIResponsesModel(name, provider=openai)
-    return OpenAIChatModel(name, provider=openai)
+def _not_signed_in(model_settings: ModelSettings, error: BaseException | None) -> ModelRefused | None:
+    """The clouds' own SDKs find credentials themselves, and have errors of their own for finding none."""
+    while error:
+        if re.search(
+            r"Credentials?\w*Error|RefreshError|ProfileNotFound|NoRegion|TokenRetrieval|SSO", type(error).__name__
+        ):
+            return ModelRefused(
+                f"{model_settings.name}: could not sign in ({storable(str(error))[:300]}). Sign in again."
+            )
+        error = error.__cause__
+    return None
 
 
 def _history(question: Question) -> list[wire.ModelMessage]:
@@ -227,6 +222,7 @@ def _history(question: Question) -> list[wire.ModelMessage]:
 
 
 def _binary(image: Image) -> wire.BinaryContent:
+    image = sendable(image.data, image.media_type)
     return wire.BinaryContent(image.data, media_type=image.media_type)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import time
 from collections.abc import Awaitable, Callable
 
@@ -17,6 +18,9 @@ LONGEST_WAIT_SECONDS = 300
 REQUEST_SECONDS = 600
 FAILED_FINISHES = frozenset({"error", "abort", "aborted", "cancelled", "failed", "insufficient_system_resource"})
 """Finish reasons with which a server reports its own failure under status 200."""
+_NO_SUCH_MODEL = re.compile(
+    r"model_not_found|have access to (the )?model|not a valid model ID|model identifier is invalid", re.IGNORECASE
+)
 
 
 class RequestFailed(Exception):
@@ -54,12 +58,18 @@ class Retries:
 
 
 def refusal(
-    settings: ModelSettings, status: int | None, *, bad_key: bool, no_credit: bool, not_found: bool
+    settings: ModelSettings, status: int | None, said: str, *, bad_key: bool, no_credit: bool, not_found: bool
 ) -> ModelRefused | None:
     """What stops the whole run, by the status or by what the answer says."""
+    if status in (400, 403) and _NO_SUCH_MODEL.search(said):
+        return ModelRefused(
+            f"{settings.name} does not exist, or this account may not use it (HTTP {status}). "
+            "Check its name, and the account's access to it."
+        )
     if bad_key or status in (401, 403):
-        variable = PROVIDERS[settings.provider].key_variables[0]
-        return ModelRefused(f"{settings.name} refused the API key (HTTP {status}). Check {variable}.")
+        provider = PROVIDERS[settings.provider]
+        what = provider.key_variables[0] if provider.format or settings.own_key() else "your cloud credentials"
+        return ModelRefused(f"{settings.name} refused the API key (HTTP {status}). Check {what}.")
     if no_credit or status == 402:
         return ModelRefused(
             f"{settings.name}: the account has no quota left, or has reached its spend limit. "

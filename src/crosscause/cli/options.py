@@ -12,7 +12,11 @@ SuiteArgument = Annotated[str, typer.Argument(metavar="SUITE", help="A suite's f
 CaseArgument = Annotated[str, typer.Argument(metavar="CASE", help="A case's folder, or an id in `core`.")]
 ModelOption = Annotated[
     str | None,
-    typer.Option("--model", metavar="PROVIDER:MODEL", help="The provider is openai, anthropic, google or compatible."),
+    typer.Option(
+        "--model",
+        metavar="PROVIDER:MODEL",
+        help="openai, anthropic, google, azure, bedrock, vertex, openrouter, ollama or compatible.",
+    ),
 ]
 BaseUrlOption = Annotated[str | None, typer.Option("--base-url", metavar="URL", help="The provider's address.")]
 LeanOption = Annotated[

@@ -21,7 +21,7 @@ from crosscause.runs.remote import RemoteInvestigator
 from crosscause.runs.results import RunResult, Summary, suite_of, summarise
 from crosscause.runs.runner import Attempts, Runner, finish, shared_purse
 from crosscause.runs.settings import RunSettings, place_of
-from crosscause.runs.store import ATTEMPTS, SETTINGS, SWEEP, Run
+from crosscause.runs.store import SETTINGS, SWEEP, Run
 from crosscause.runs.table import ResultsTable, results_table
 from crosscause.runs.warnings import how_to_resume
 
@@ -177,4 +177,5 @@ def _new_folder(what: str, run_id: str) -> Path:
 
 
 def _holds_no_work(run: Run) -> bool:
-    return not (run.folder / ATTEMPTS).exists() and not any(usage_of(run.journal(key)).requests for key in run.begun())
+    scored = any(attempt.outcome != "infrastructure_error" for attempt in run.attempts())
+    return not scored and not any(usage_of(run.journal(key)).requests for key in run.begun())

@@ -11,7 +11,7 @@ from crosscause.agents.budget import DEFAULT_SECONDS, DEFAULT_TURNS, Limits, Pur
 from crosscause.agents.endings import LimitReached
 from crosscause.agents.guided.options import OPENING_ADDONS, GuidedOptions
 from crosscause.agents.messages import Question
-from crosscause.agents.providers import ModelSettings
+from crosscause.agents.providers import GATEWAY_PROVIDERS, ModelSettings
 from crosscause.agents.registry import DEFAULT_AGENT, Agent, AgentSpec, find_agent
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError, unknown_name
@@ -156,6 +156,11 @@ def _check_model(asked: Evaluation, agent_name: str, spec: AgentSpec) -> str | N
     from crosscause.agents.prices import Prices
 
     asked.model.address()
+    if spec.command and not asked.model.format:
+        raise InputError(
+            f"An outside program cannot use {asked.model.provider}, since the gateway cannot sign in there. "
+            f"Choose from: {', '.join(GATEWAY_PROVIDERS)}."
+        )
     prices = Prices(asked.model)
     if prices.source is None and (asked.max_dollars is not None or asked.max_run_dollars is not None):
         raise InputError(

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import Protocol
 
 from crosscause.agents.budget import Purse
-from crosscause.agents.endings import RunBudgetSpent
+from crosscause.agents.endings import REJECTED, ModelRefused, RunBudgetSpent
 from crosscause.agents.journal import Journal, charges_in
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, attempt_key
@@ -21,6 +21,8 @@ from crosscause.runs.store import Run
 
 TRIES = 2
 """How often an attempt is made before its infrastructure error is reported."""
+MOST_REJECTIONS = 3
+"""A run stops if its first attempts all end with the provider rejecting a request."""
 MOST_TOP_UPS = 10
 """With --top-up, a case gets at most this many times --repeats attempts."""
 
@@ -42,6 +44,7 @@ class Runner:
         }
         """For each attempt that need not be made again, whether it gave an answer."""
         self._tried: set[str] = set()
+        self._rejections = 0
 
     def pending(self, top_up: bool) -> list[tuple["Runner", str, int]]:
         """Cases and repeats. Every case comes once before any twice, so that a run cut short is still a fair sample."""
@@ -69,6 +72,13 @@ class Runner:
         self._tried.add(job.key)
         if attempt.outcome != "infrastructure_error":
             self._answered[job.key] = bool(attempt.diagnosis)
+        elif not self._answered and (attempt.reason or "").startswith(REJECTED):
+            self._rejections += 1
+            if self._rejections >= MOST_REJECTIONS:
+                raise ModelRefused(
+                    f"{run.folder}: stopped, because its first {MOST_REJECTIONS} attempts all failed alike. "
+                    f"{attempt.reason} Change the model or its settings."
+                )
 
     def _guard(self, job: Job) -> Guard | None:
         """Only a code case has an issue and a fix that an agent could look up."""

@@ -101,6 +101,7 @@ class RunSettings(Strict):
         return {
             **{f"--{name}": stored[name] for name in ("agent", "toolset", "repeats")},
             "--model": model.pop("name", None),
+            "--header": model.pop("headers", None),
             **{f"--{name.replace('_', '-')}": value for name, value in model.items()},
             **{f"--max-{name}": value for name, value in stored["limits"].items()},
             **{f"the agent's option {name}": value for name, value in stored["agent_options"].items()},

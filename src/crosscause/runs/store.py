@@ -132,9 +132,9 @@ class Run:
         append_line(self.folder / ATTEMPTS, without_keys(attempt.model_dump_json()))
 
     def discard(self) -> None:
-        """Remove a run in which no attempt has finished, and nothing else that the folder holds."""
+        """Remove a run in which no attempt has a score, and nothing else that the folder holds."""
         shutil.rmtree(self.folder / _JOURNALS, ignore_errors=True)
-        for name in (SETTINGS, _LOCK):
+        for name in (ATTEMPTS, SETTINGS, _LOCK):
             (self.folder / name).unlink(missing_ok=True)
 
     def journal_path(self, key: str) -> Path:

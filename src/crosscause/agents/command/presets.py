@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from crosscause.agents.command.briefing import STAND_IN_KEY, Briefing
-from crosscause.agents.providers import PROVIDERS
+from crosscause.agents.providers import GATEWAY_PROVIDERS, PROVIDERS
 from crosscause.tools.mcp import SERVER_NAME
 
 # The gateway holds a reply until it is whole, and through an outage.
@@ -110,7 +110,7 @@ def _opencode(briefing: Briefing) -> Start:
     library, version = {
         "anthropic": ("anthropic", "/v1"),
         "google": ("google", "/v1beta"),
-        "compatible": ("openai-compatible", ""),
+        **dict.fromkeys(("compatible", "openrouter", "ollama"), ("openai-compatible", "")),
     }.get(briefing.provider, ("openai", ""))
     model = {
         "modalities": {"input": ["text", "image"], "output": ["text"]},
@@ -138,8 +138,13 @@ def _opencode(briefing: Briefing) -> Start:
 
 
 PRESETS = {
-    "mini-swe-agent": Preset("mini", "uv tool install mini-swe-agent", [*PROVIDERS], _mini_swe_agent),
+    "mini-swe-agent": Preset("mini", "uv tool install mini-swe-agent", GATEWAY_PROVIDERS, _mini_swe_agent),
     "claude-code": Preset("claude", "npm install -g @anthropic-ai/claude-code", ["anthropic"], _claude_code),
-    "codex": Preset("codex", "npm install -g @openai/codex", ["openai", "openai-responses", "compatible"], _codex),
-    "opencode": Preset("opencode", "npm install -g opencode-ai", [*PROVIDERS], _opencode),
+    "codex": Preset(
+        "codex",
+        "npm install -g @openai/codex",
+        [name for name, provider in PROVIDERS.items() if provider.format == "openai"],
+        _codex,
+    ),
+    "opencode": Preset("opencode", "npm install -g opencode-ai", GATEWAY_PROVIDERS, _opencode),
 }

@@ -55,6 +55,7 @@ class Relay:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings, self._prices = settings, Prices(settings)
         self._key = settings.key()
+        settings.keep_secrets()
         self._client = httpx2.AsyncClient(timeout=REQUEST_SECONDS, limits=httpx2.Limits(max_connections=None))
         self._retries = Retries(settings)
 
@@ -72,6 +73,7 @@ class Relay:
     async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         assert isinstance(question, Forwarded)
         url, headers = self._destination(question)
+        headers |= {name.lower(): value for name, value in self._settings.headers.items()}
 
         async def request() -> Reply:
             started = time.monotonic()
@@ -114,7 +116,7 @@ class Relay:
     def _final(self, status: int, body: str) -> Exception | None:
         bad_key, no_credit = bool(_BAD_KEY.search(body)), bool(_NO_CREDIT.search(body))
         redirected = status < 400
-        if refused := refusal(self._settings, status, bad_key=bad_key, no_credit=no_credit, not_found=redirected):
+        if refused := refusal(self._settings, status, body, bad_key=bad_key, no_credit=no_credit, not_found=redirected):
             return refused
         return Rejected(status, body) if status < 500 and status not in (408, 409, 429) else None
 

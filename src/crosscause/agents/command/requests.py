@@ -64,7 +64,7 @@ def model_endpoint(path: str, body: bytes) -> str | None:
 
 
 def is_for(endpoint: str, settings: ModelSettings) -> bool:
-    return bool(re.fullmatch(_ENDPOINTS.get(settings.provider, _OPENAI), endpoint))
+    return bool(settings.format and re.fullmatch(_ENDPOINTS.get(settings.provider, _OPENAI), endpoint))
 
 
 def read_request(path: str, content: bytes, headers: dict[str, str], settings: ModelSettings) -> Forwarded:
@@ -84,7 +84,7 @@ def read_request(path: str, content: bytes, headers: dict[str, str], settings: M
 
 
 def _pin(body: dict[str, Any], endpoint: str, settings: ModelSettings) -> int:
-    """Set the run's model and temperature, and make sure of an output limit and a token count. Returns the limit."""
+    """Set the run's model and settings, and make sure of an output limit and a token count. Returns the limit."""
     options, limit = body, "max_tokens"
     if settings.provider == "google":
         options, limit = body.setdefault("generationConfig", body.pop("generation_config", {})), "maxOutputTokens"
@@ -94,16 +94,31 @@ def _pin(body: dict[str, Any], endpoint: str, settings: ModelSettings) -> int:
         limit = "max_output_tokens"
         body.pop("background", None)
     elif endpoint == "chat/completions":
-        limit = "max_tokens" if settings.provider == "compatible" else "max_completion_tokens"
+        limit = "max_completion_tokens" if settings.provider.startswith(("openai", "azure")) else "max_tokens"
         if body.get("stream"):
             body["stream_options"] = {**(body.get("stream_options") or {}), "include_usage": True}
     if settings.temperature is not None:
         options["temperature"] = settings.temperature
+    if settings.reasoning_effort:
+        _set_effort(options, endpoint, settings)
     own_limits = [int(options[key]) for key in (limit, *_OUTPUT_LIMITS) if options.get(key)]
     if not own_limits:
         options[limit] = settings.max_output_tokens
     replies = int(options.get("n") or options.get("candidateCount") or 1)
     return max(*(own_limits or [settings.max_output_tokens]), 1) * max(replies, 1)
+
+
+def _set_effort(options: dict[str, Any], endpoint: str, settings: ModelSettings) -> None:
+    effort = settings.reasoning_effort
+    if settings.provider == "google":
+        options["thinkingConfig"] = {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": effort}
+    elif endpoint == "messages" and effort == "none":
+        options["thinking"] = {"type": "disabled"}
+    elif endpoint == "chat/completions" and settings.provider != "openrouter":
+        options["reasoning_effort"] = effort
+    else:
+        key = "output_config" if endpoint == "messages" else "reasoning"
+        options[key] = {**(options.get(key) or {}), "effort": effort}
 
 
 def _remove_hosted_tools(body: dict[str, Any]) -> None:

@@ -53,7 +53,8 @@ class Inquiry:
             short_of_time = investigation.seconds_left < self._last_seconds
             last = self._turn == self._turns or short_of_time or not investigation.can_afford(2, messages, tools)
             if last and options.uses("deadline"):
-                self._turns, tools = self._turn, [SUBMIT]
+                # The tools stay as they are: a change would void Claude's signed thinking, and the prompt cache.
+                self._turns = self._turn
                 messages.append(Prompt(instructions.LAST_TURN))
             reply = await investigation.ask(messages, tools, system)
             messages += [reply, *[Answer(call, await self._carry_out(call)) for call in reply.calls]]

@@ -18,7 +18,7 @@ _LEAN = {
     "recall": "A missed cause is costly: name every block that may contribute, up to {most}, the surest first.",
 }
 
-LAST_TURN = "This is your last turn. Call submit_diagnosis now with your best answer."
+LAST_TURN = "This is your last turn. Call submit_diagnosis now with your best answer, and no other tool."
 NO_RIVAL = (
     "Not yet: no competing hypothesis was tested. State one outside {scope}{how}, fetch new evidence that tests it, "
     "{settle}and then submit again."

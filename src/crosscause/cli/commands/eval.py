@@ -3,7 +3,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -42,9 +42,10 @@ _AGENTS = (
     "With no model: causal (the default), locate, oracle, idle. With one: guided, full, browser, backend, retrieval, "
     "mini-swe-agent, claude-code, codex, opencode. Your own: package.module:object or command:PROGRAM. Repeatable."
 )
+_Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 _TOOLSETS = "browser, backend or full, with add-ons: full+source. Repeatable."
 _REPLAY_TAKES = ("suite", "replay", "out", "fail_under", "fail_if_worse_than", "format", "metric", "as_json")
-_MODEL_SETTINGS = ("base_url", "temperature", "max_output_tokens", "price", "retries")
+_MODEL_SETTINGS = ("base_url", "header", "reasoning_effort", "temperature", "max_output_tokens", "price", "retries")
 _AGENT_SETTINGS = ("agent", "option", "toolset", "lean", "votes", "without", "mount", "pass_env")
 # The flags that hold for every run of a sweep, each with its field of `Evaluation`.
 _SHARED = {"case": "cases", "clone": "clones", "tag": "tags"} | {
@@ -82,6 +83,10 @@ def command(
     ] = False,
     clone: Annotated[list[str] | None, _cases("NAME=FOLDER", "A local clone to take source from.")] = None,
     temperature: Annotated[float | None, _model("X", "For sampling. Default: the provider's.", min=0)] = None,
+    reasoning_effort: Annotated[
+        _Effort | None, _model("LEVEL", "none, minimal, low, medium, high, xhigh or max.")
+    ] = None,
+    header: Annotated[list[str] | None, _model("'NAME: VALUE'", "Send this HTTP header. Repeatable.")] = None,
     max_output_tokens: Annotated[
         int | None, _model("N", "The longest reply. Default: 32000 if it reasons, else 8192.", min=1)
     ] = None,
@@ -192,11 +197,17 @@ def _models(flags: Mapping[str, Any]) -> list["ModelEntry"]:
 
     names = flags["model"] or []
     addresses, prices = _for_each(names, "--base-url", flags["base_url"]), _for_each(names, "--price", flags["price"])
+    if flags["header"] and len({name.partition(":")[0] for name in names}) > 1:
+        raise InputError("--header would be sent to several providers. Give each model its `headers` in a --job file.")
     alike = {
-        name: flags[name] for name in _MODEL_SETTINGS if name not in ("base_url", "price") and flags[name] is not None
+        name: flags[name]
+        for name in _MODEL_SETTINGS
+        if name not in ("base_url", "price", "header") and flags[name] is not None
     }
     return [
-        ModelEntry(name=name, base_url=address, price=_parse_price(price), **alike)
+        ModelEntry(
+            name=name, base_url=address, price=_parse_price(price), headers=_parse_headers(flags["header"]), **alike
+        )
         for name, address, price in zip(names, addresses, prices, strict=True)
     ]
 
@@ -238,6 +249,13 @@ def _print_forecast(runs: Mapping[str, "Evaluation"], is_sweep: bool, as_json: b
         (print_json if as_json else print_sweep_forecast)(SweepForecast.of(forecasts))
     else:
         (print_json if as_json else print_forecast)(*forecasts.values())
+
+
+def _parse_headers(lines: Sequence[str] | None) -> dict[str, str]:
+    found = [re.fullmatch(r"\s*([^:=\s]+)\s*[:=](.*)", line, re.DOTALL) for line in lines or ()]
+    if not all(found):  # The line may be a secret, so it is not repeated.
+        raise InputError("A --header has no value. Write it as 'NAME: VALUE'.")
+    return {header[1]: header[2].strip() for header in found if header}
 
 
 def _parse_price(text: str | None) -> tuple[float, float] | None:
