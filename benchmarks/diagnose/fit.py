@@ -49,7 +49,7 @@ PRIORS = {
     "only_difference event_value in_the_way element_absent wording_differs telling_words sent_by_test close_twin "
     "before_any_action",
     -1: "in_app recurring got_past slow_file only_a_warning one_of_many script_printed stopped_since "
-    "broken_style step_is_new no_reaction element_unusable slow differs altered from_reply",
+    "broken_style step_is_new no_reaction element_unusable slow differs altered from_reply number_differs",
     -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way passed_as_it_is page_troubled got_bad_news no_requests unprompted logged_error",
 }
 

@@ -2,6 +2,7 @@
 
 from crosscause.analysis.candidates import app_side, test_side
 from crosscause.analysis.candidates.app_side.rendered import bad_news
+from crosscause.analysis.candidates.app_side.shown import worked_out_wrongly
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS
@@ -39,6 +40,8 @@ def gather(incident: Incident) -> list[Candidate]:
         candidate.features |= holding(
             in_app=True, asked_for_by_test=candidate.exchange in claimed, step_is_new=step_differs
         )
+    before = incident.run.steps[: incident.step.number] if incident.step else []
+    checked = any(step.kind == "expect" and step.status == "passed" for step in before)
     unrecorded = not incident.run.evidence.has("requests")
     for candidate in of_test:
         others = (other for other in live if other.exchange is None or other.exchange is not candidate.exchange)
@@ -46,6 +49,8 @@ def gather(incident: Incident) -> list[Candidate]:
         passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
         candidate.features |= holding(
             in_test=True,
+            checks_had_passed=checked,
+            number_differs=incident.step and worked_out_wrongly(incident.step),
             got_bad_news=bad_news(incident),
             no_requests=unrecorded and "value_differs" in candidate.features,
             app_failed_on_the_way=troubled,
