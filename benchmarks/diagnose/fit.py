@@ -32,31 +32,36 @@ SETS = {
     "recorded/plain": 1.0,
     "recorded/healthy": 1.0,
     "recorded/har": 0.2,
+    "demos/plain": 1.0,
+    "demos/healthy": 1.0,
     "core/plain": 0.5,
     "core/healthy": 0.3,
     "core/backend": 0.1,
 }
 CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
-STIFFNESS = 0.3
+STIFFNESS = float(__import__("os").environ.get("S", 0.5))
 # A weight that the data say little about stays near its prior. A feature that is not listed has 0.
 PRIORS = {
     3: "server_error test_code_error never_reached_app wrong_page too_early",
-    2: "refused error_shown logged_after_action broken_script socket_failed unreadable_reply state_lost event_unheard changed_by_proxy "
-    "named_by_error step_looks_at awaited same_element refused_input wrong_wait own_mock twin_on_page",
-    1: "reported_error script_threw is_the_page users_write shares_words stated_by_backend new "
-    "reshaped holds_the_value had_signed_in page_in_error page_repeats_it script_changed "
-    "very_slow many_users seen_before left_empty after_a_write wrong_number hole_on_page switched has_effect "
-    "only_difference event_value in_the_way element_absent wording_differs telling_words sent_by_test close_twin "
-    "before_any_action",
-    -1: "in_app recurring got_past slow_file only_a_warning one_of_many script_printed stopped_since "
-    "broken_style step_is_new no_reaction element_unusable slow differs altered from_reply number_differs",
-    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way passed_as_it_is page_troubled got_bad_news no_requests unprompted logged_error",
+    2: "refused error_shown logged_after_action broken_script socket_failed unreadable_reply state_lost "
+    "event_unheard changed_by_proxy named_by_error step_looks_at awaited same_element refused_input wrong_wait "
+    "own_mock twin_on_page hole_on_page whole_list",
+    1: "reported_error script_threw is_the_page users_write after_action shares_words stated_by_backend new reshaped "
+    "holds_the_value had_signed_in page_in_error page_repeats_it script_changed very_slow many_users seen_before "
+    "left_empty after_a_write wrong_number switched has_effect only_difference event_value wrong_in_reply "
+    "request_missing in_the_way wording_differs telling_words sent_by_test close_twin before_any_action",
+    -1: "in_app before_last_move recurring got_past slow_file only_a_warning one_of_many script_printed "
+    "stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply "
+    "number_differs checks_had_passed passed_as_it_is page_troubled",
+    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news no_requests "
+    "unprompted logged_error passed_unexplained",
 }
 
 
 def incidents_of(given):
     kinds = {
         "recorded": recorded(given.recorded, given.again),
+        "demos": recorded(given.demos, given.again),
         "public": public(given.public, given.clones, given.split, given.again),
         "core": core_dev() if given.core else (),
     }
@@ -205,6 +210,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("job", choices=["gather", "fit", "judge"])
     parser.add_argument("--recorded", type=Path, nargs="*", default=[], help="folders of recorded incidents")
+    parser.add_argument("--demos", type=Path, nargs="*", default=[], help="incidents labelled by type and place")
     parser.add_argument("--public", type=Path, nargs="*", default=[], help="lists of public traces with their labels")
     parser.add_argument("--clones", type=Path, help="holds each repository as OWNER+NAME/repo")
     parser.add_argument("--split", choices=["fit", "held"], default="fit", help="which public traces")

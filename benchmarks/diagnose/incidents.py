@@ -49,6 +49,9 @@ class Labelled:
                 return "right"
             return "open" if cause.component in [form.component for form in accepted] else "misled"
         component, where = (cause.component.lower(), cause.where.lower()) if side == "app" else ("", "")
+        if "type" in truth:
+            is_there = any(name in f"{component} {where}" for name in (*truth["component"], *truth["where"]))
+            return "right" if is_there and cause.type in truth["type"] else "open" if is_there else "misled"
         if side not in truth["sides"] or any(name in f"{component} {where}" for name in truth["bystanders"]):
             return "misled"
         if side == "app" and truth.get("component") and not any(name in component for name in truth["component"]):

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from crosscause.analysis.engine import analyse
 from crosscause.cases.records import Change
-from tests.support.stories import NOON, Story, call
+from tests.support.stories import NOON, Story, call, in_app
 
 BOOKS = {"books": [{"title": "Salt Roads"}, {"title": "Winter Maps"}]}
 
 
 def first(analysis):
-    cause = analysis.best_guess().causes[0]
+    cause = in_app(analysis)
     return f"{cause.component}/{cause.layer}/{cause.type} at {cause.where}"
 
 

@@ -46,12 +46,12 @@ def analyse_incident(incident: Incident) -> Analysis:
 def decide(incident: Incident, candidates: list[Candidate], weights: Mapping[str, float] = WEIGHTS) -> Analysis:
     weighed = weigh(candidates, weights)
     best, probability = weighed[0] if weighed else (None, 0.0)
-    if reason := _why_healthy(incident, probability):
+    if reason := _why_healthy(incident, [each for each in weighed if each.probability >= _SUSPICIOUS]):
         noticed = _alternatives(incident, candidates, [])
         for cause in noticed:
             cause.doubts = ["the journey was not stopped by it"]
         last = [step.id for step in incident.run.steps[-1:]] or [call.id for call in incident.run.calls[-1:]]
-        sure = SUREST if incident.run.passed else round(0.7 - probability, 2)
+        sure = SUREST if incident.run.passed else ENOUGH_FOR_A_VERDICT
         chain = answer.chain_of([link(reason, *last)])
         return Analysis(verdict="healthy", summary=reason, confidence=sure, chain=chain, alternatives=noticed)
     if best is None or probability < ENOUGH_FOR_A_VERDICT:
@@ -98,7 +98,7 @@ def _unsettled(incident: Incident, candidates: list[Candidate], weighed: list[We
     )
 
 
-def _why_healthy(incident: Incident, suspicion: float) -> str | None:
+def _why_healthy(incident: Incident, suspects: list[Weighed]) -> str | None:
     """A test that passed, or a run that does all that it should. Seeing no error in a HAR is not enough."""
     run, healthy = incident.run, incident.healthy
     if run.passed:
@@ -107,7 +107,8 @@ def _why_healthy(incident: Incident, suspicion: float) -> str | None:
             if run.journey and run.journey.expected_to_fail
             else "The test passed."
         )
-    if run.failures or suspicion >= _SUSPICIOUS or not run.has_browser:
+    went_on = "got_past" if run.steps else "before_last_move"
+    if run.failures or not run.has_browser or any(went_on not in each.candidate.features for each in suspects):
         return None
     if run.steps:
         return "The trace does not record the test's outcome. Each of its steps passed, and nothing suggests a failure."

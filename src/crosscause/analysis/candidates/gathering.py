@@ -5,6 +5,7 @@ from crosscause.analysis.candidates.app_side.rendered import bad_news
 from crosscause.analysis.candidates.app_side.shown import worked_out_wrongly
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import Incident
+from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import MS
 
 _PLAIN_FAULTS = {"server_error", "refused", "broken_script", "socket_failed", "unreadable_reply", "reported_error"}
@@ -12,6 +13,7 @@ _BAD_REPLIES = _PLAIN_FAULTS | {"reshaped", "empty_reply", "altered"}
 _SCRIPT_ERRORS = {"script_threw", "script_printed"}
 _WRONG_CONTENT = {"differs", "empty_reply", "wrong_in_reply", "wrong_html", "error_shown", "not_shown", "hole_on_page"}
 _NO_REACTION = {"request_missing", "no_reaction", "right_in_reply", "element_unusable", "not_shown", "event_value"}
+_RESTATES_THE_FAILURE = {"element_absent", "value_differs"}
 _FAR = {"earlier_page", "got_past", "other_host", "recurring"}
 _ECHO_NS = 1000 * MS
 
@@ -23,7 +25,9 @@ def gather(incident: Incident) -> list[Candidate]:
     for effect in live:
         if any("own_mock" in mock.features and mock.exchange for mock in of_test) and effect.features & _SCRIPT_ERRORS:
             effect.features.add("asked_for_by_test")
-        if cause := next((other for other in live if other is not effect and _explains(other, effect)), None):
+        if cause := next(
+            (other for other in live if other is not effect and _explains(incident.run, other, effect)), None
+        ):
             effect.features.add("follows_another")
             cause.features.add("has_effect")
             if effect.features & _SCRIPT_ERRORS and effect.links[0] not in cause.links and len(cause.links) < 4:
@@ -47,6 +51,8 @@ def gather(incident: Incident) -> list[Candidate]:
         others = (other for other in live if other.exchange is None or other.exchange is not candidate.exchange)
         troubled = any(other.features & _PLAIN_FAULTS and not other.features & _FAR for other in others)
         passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
+        if incident.usual_step and candidate.features & _RESTATES_THE_FAILURE:
+            candidate.features, passes = set(), "passed_unexplained"
         candidate.features |= holding(
             in_test=True,
             checks_had_passed=checked,
@@ -63,11 +69,16 @@ def gather(incident: Incident) -> list[Candidate]:
     return list(alike.values())
 
 
-def _explains(cause: Candidate, effect: Candidate) -> bool:
+def _explains(run: Run, cause: Candidate, effect: Candidate) -> bool:
     """Whether one fault is what another would lead to."""
     ours, theirs, request = cause.features, effect.features, cause.exchange
-    if (cause.time_ns > effect.time_ns and "event_value" not in ours) or ours & {"earlier_page", "other_host"}:
+    if (cause.time_ns > effect.time_ns and not ours & {"event_value", "logged_after_action"}) or ours & {
+        "earlier_page",
+        "other_host",
+    }:
         return False
+    if "logged_after_action" in ours:
+        return bool(theirs & {"slow", "hole_on_page", *_NO_REACTION})
     if "state_lost" in ours or ("altered" in ours and "users_write" in ours and request is not effect.exchange):
         return bool(theirs & (_WRONG_CONTENT | _NO_REACTION | _SCRIPT_ERRORS | {"refused"}))
     if theirs & _NO_REACTION and ours & {
@@ -87,7 +98,8 @@ def _explains(cause: Candidate, effect: Candidate) -> bool:
     if "altered" in theirs:
         return request is effect.exchange and "changed_by_proxy" in ours and not ours & {"not_shown", "right_in_reply"}
     if theirs & _SCRIPT_ERRORS and ours & _BAD_REPLIES:
-        return "broken_script" in ours or -50 * MS <= effect.time_ns - request.end_ns <= _ECHO_NS
+        is_echo = -50 * MS <= effect.time_ns - request.end_ns <= _ECHO_NS
+        return "broken_script" in ours or (is_echo and not run.moves_between(request.end_ns, effect.time_ns))
     if request is effect.exchange:
         asked_otherwise = cause.cause and cause.cause.layer == "frontend" and "differs" in ours
         return bool(

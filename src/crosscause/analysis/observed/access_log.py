@@ -52,7 +52,7 @@ class Access:
         """The parts that a proxy logged differently for the browser's side and for its upstream's, in that order."""
         logged = self.log.attributes
         pairs = {
-            "status": (self.status, self.upstream_status),
+            "status": (self.status, None if self.upstream_status == 304 else self.upstream_status),
             "path": (self.path, self.upstream_path),
             "body": (self.bytes, self.upstream_bytes),
             **{part: (logged.get(key), logged.get(f"upstream_{key}")) for key, part in _REWRITABLE.items()},

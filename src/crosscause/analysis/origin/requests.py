@@ -52,7 +52,11 @@ def changed_by_proxy(exchange: Exchange, parts: tuple[str, ...] | None = None) -
     if not trace:
         return None
     entry, size = trace.entry, trace.entry.attributes.get("http.response.body.size")
-    if "status" in (parts or ["status"]) and entry.http_status not in (None, exchange.status) and not went_wrong(entry):
+    if (
+        "status" in (parts or ["status"])
+        and entry.http_status not in (None, 304, exchange.status)
+        and not went_wrong(entry)
+    ):
         return link(f"{entry.service} answered {entry.http_status}, so it was changed on the way back.", entry.id)
     arrived = (len((request.response_body or "").encode(errors="replace")), request.response_bytes)
     comparable = request.response_body is not None and not request.response_header("content-encoding")

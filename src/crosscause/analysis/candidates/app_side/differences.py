@@ -92,6 +92,8 @@ def _other_reply(incident: Incident, exchange: Exchange, usual: Exchange) -> Ite
         yield app_candidate(incident, "differs", origin, link(text, exchange.id), exchange, switched=True)
     assert incident.healthy
     twins = [other for other in incident.healthy.by_route[usual.route] if other.writes_before == usual.writes_before]
+    # Of a request that is repeated, the last answers are compared.
+    usual = [usual, *(twin for twin in twins if twin.request.url == usual.request.url and not twin.is_write)][-1]
     # The passing run itself may get different answers to one question, as with random suggestions.
     varying = {
         c.path

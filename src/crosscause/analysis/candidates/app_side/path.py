@@ -82,7 +82,7 @@ def app_candidate(
 
 def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
     run, step, exchange, time_ns = incident.run, incident.step, candidate.exchange, candidate.time_ns
-    page = run.document_at(time_ns)
+    page, trigger = run.document_at(time_ns), step and step.trigger
     is_write = exchange is not None and run.is_users_write(exchange)
     moved_on = bool(time_ns and run.moves_between(time_ns, incident.start_ns)) and reach != "session"
     # The user's last move may have been made on the page before this one.
@@ -94,7 +94,14 @@ def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
         named_by_error=step and exchange and step.names(exchange.path) and "refused" not in candidate.features,
         is_the_page=exchange and exchange is incident.document,
         users_write=is_write,
-        shares_words=step and about & step.words,
+        after_action=exchange
+        and trigger
+        and trigger.kind == "action"
+        and not moved_on
+        and page is run.document_at(incident.start_ns)
+        and reach != "session",
+        shares_words=step
+        and about & (step.words | words(trigger.title if trigger and trigger.kind == "action" and exchange else "")),
         step_looks_at=step and exchange and exchange.role in step.looks_at,
         before_last_move=moved_on,
         earlier_page=moved_on and not same_page and not is_write,

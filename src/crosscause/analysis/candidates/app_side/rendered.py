@@ -52,7 +52,7 @@ def bad_news(incident: Incident) -> str | None:
 def _error_shown(incident: Incident, recent: list[Exchange]) -> Iterator[Candidate]:
     document, usual = incident.document, incident.usual_page
     page = incident.page or (document and document.page)
-    if not page and incident.step and (got := bad_news(incident)):
+    if not (page or incident.run.calls) and incident.step and (got := bad_news(incident)):
         seen, origin = (
             link(f"The app showed {quoted(got)}.", incident.step.record.id),
             in_backend("app", "availability"),
@@ -125,7 +125,13 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
         "wrong_number": numbers_in(step.received or "") and numbers_in(step.expected or ""),
     }
     wrong = next(iter(numbers_in(step.received or "")), MISSING)
-    origin = origin_of_content(incident, exchange, "data", step.record.selector or "", wrong)
+    origin = origin_of_content(
+        incident,
+        exchange,
+        "auth" if exchange.is_write and SIGN_IN.search(exchange.path) else "data",
+        step.record.selector or "",
+        wrong,
+    )
     writes = [call for call in incident.run.calls_between(0, exchange.start_ns - 1)[-50:] if call.is_write]
     carried = sorted(cookies_set(writes[-1]).keys() & cookies_sent(exchange)) if writes else []
     if carried and not (origin.decisive or usual or features["wrong_number"] or SIGN_IN.search(writes[-1].path)):

@@ -125,7 +125,9 @@ def _not_understood(incident: Incident, step: FailedStep, exchange: Exchange, is
     for field in (held or (absent_entries if whole_list else absent if related else []))[:1]:
         text = f"{exchange.label} delivered {quoted(field.value, 50)} in {name_of(field.path)}, which the page does not show."
         origin = origin_of_form(incident, exchange, "contract")
-        yield _traced(incident, "not_shown", origin, text, exchange, field.path, holds_the_value=held)
+        yield _traced(
+            incident, "not_shown", origin, text, exchange, field.path, holds_the_value=held, whole_list=whole_list
+        )
 
 
 def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
@@ -146,8 +148,11 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     if blanks:
         path, value = max(blanks, key=lambda blank: (bool(words(blank[0]) & asked_about), blank[1] is not None))
         text = f"{exchange.answer}, but {name_of(path)} is {'empty' if value in ([], {}) else show(value)}."
+        acted_on = words(incident.step.trigger.title) if incident.step and incident.step.trigger else frozenset()
         if not (
-            after_write or exchange.start_ns >= incident.start_ns or words(f"{path} {exchange.label}") & asked_about
+            after_write
+            or exchange.start_ns >= incident.start_ns
+            or words(f"{path} {exchange.label}") & (asked_about | acted_on)
         ):
             return
         # A large record nearly always has an optional field.
