@@ -14,7 +14,6 @@ from crosscause.errors import InputError
 from crosscause.ingest.test_reports.model import Outcome
 from crosscause.progress import Progress
 from crosscause.redaction import mask
-from crosscause.triage.baseline import Baseline
 from crosscause.triage.flaky import differences
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, group_by_cause
 from crosscause.triage.inputs import Inputs, Subject
@@ -23,6 +22,7 @@ from crosscause.triage.runner_verdicts import runner_verdict
 if TYPE_CHECKING:
     from crosscause.agents.providers import ModelSettings
     from crosscause.analysis.locate.index import Index
+    from crosscause.triage.baseline import Baseline
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Diagnoser:
 
             self._index = open_index(self.source, self.progress)
 
-    def diagnose_run(self, inputs: Inputs, baseline: Baseline | None = None) -> DiagnosedRun:
+    def diagnose_run(self, inputs: Inputs, baseline: "Baseline | None" = None) -> DiagnosedRun:
         """Diagnose and group every subject. With a baseline, also say which causes are new, and add this run to it."""
         tests = []
         for done, subject in enumerate(inputs.subjects):

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
+from typing import TYPE_CHECKING
 
 from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import Journey
-from crosscause.cases.suite import INDEX, find_case
 from crosscause.errors import InputError
 from crosscause.ingest.formats.playwright.errors import journey_from_error
 from crosscause.ingest.importer import CaseInputs, import_case, import_cases
@@ -25,8 +25,10 @@ from crosscause.ingest.test_reports.model import UNEXPECTED_PASS, Attempt, Outco
 from crosscause.ingest.times import MILLISECOND
 from crosscause.progress import Progress
 from crosscause.redaction import mask
-from crosscause.triage.baseline import Baseline
 from crosscause.triage.passing import MOST_OTHERS, PassingRun, closest, compacted, with_healthy
+
+if TYPE_CHECKING:
+    from crosscause.triage.baseline import Baseline
 
 MAX_TESTS = 500
 _MOST_FROM_THIS_RUN = 24
@@ -71,7 +73,7 @@ class Gatherer:
     keep_in: Path | None = None
     source: Path | None = None
     """Code to copy into each imported case."""
-    baseline: Baseline | None = None
+    baseline: "Baseline | None" = None
     wanted: Callable[[TestResult], bool] = lambda _: True
 
     def __post_init__(self) -> None:
@@ -276,7 +278,9 @@ def _ends(journey: Journey) -> Iterable[int]:
 
 def _as_case(paths: Sequence[Path]) -> Case | None:
     """A case's folder, or the id of a bundled one."""
-    for path in paths:
+    for path in (path for path in paths if not path.is_file()):
+        from crosscause.cases.suite import INDEX, find_case
+
         if (path / INDEX).is_file():
             raise InputError(f"{path}: is a suite. Give one of its cases, or run `crosscause eval` on it.")
         looks_like_an_id = not path.exists() and path.name == str(path) and not path.suffix and len(paths) == 1

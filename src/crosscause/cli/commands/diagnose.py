@@ -19,6 +19,7 @@ from crosscause.errors import InputError, unknown_name
 if TYPE_CHECKING:
     from crosscause.agents.providers import ModelSettings
     from crosscause.ingest.options import ImportOptions
+    from crosscause.triage.baseline import Baseline
     from crosscause.triage.grouping import DiagnosedRun
 
 _CONDITIONS = ("app", "test", "setup", "unexplained", "flaky", "new", "any")
@@ -67,7 +68,6 @@ def command(
 ) -> None:
     """Say why tests failed, from the files you already have. It runs offline and needs no model."""
     from crosscause.files.outputs import NEW_FOLDER, PAGE, check_output
-    from crosscause.triage.baseline import Baseline
     from crosscause.triage.diagnoser import Diagnoser
     from crosscause.triage.inputs import Gatherer
     from crosscause.viewer.terminal.console import err, printable, progress_bar
@@ -80,12 +80,11 @@ def command(
     given = [*paths, *(healthy or ()), source]
     check_output(html, PAGE, given)
     check_output(out, NEW_FOLDER, given)
-    _check_baseline(baseline, [*paths, *(healthy or ())])
+    kept = _open_baseline(baseline, [*paths, *(healthy or ())]) if baseline else None
     if github:
         from crosscause.viewer.diagnosis_github import summary_file
 
         summary_file()
-    kept = Baseline(baseline) if baseline else None
     with ExitStack() as cleanup, progress_bar() as progress:
         diagnoser = Diagnoser(
             progress, options.components, source, _model(model, base_url), guided_options(lean, votes)
@@ -109,13 +108,15 @@ def _conditions(lists: list[str]) -> list[str]:
     return names
 
 
-def _check_baseline(baseline: Path | None, inputs: list[Path]) -> None:
-    """The next run would read its files as evidence. Hidden folders are never read."""
-    for path in inputs if baseline else ():
-        if baseline and baseline.resolve().is_relative_to(path.resolve()):
-            within = baseline.resolve().relative_to(path.resolve())
-            if not any(part.startswith(".") for part in within.parts):
-                raise InputError(f"{baseline}: lies in {path}, an input. Keep the baseline in a folder of its own.")
+def _open_baseline(folder: Path, inputs: list[Path]) -> "Baseline":
+    """Inside an input, the next run would read its files as evidence, unless it is in a hidden folder."""
+    from crosscause.triage.baseline import Baseline
+
+    place = folder.resolve()
+    for path in (path for path in inputs if place.is_relative_to(path.resolve())):
+        if not any(part.startswith(".") for part in place.relative_to(path.resolve()).parts):
+            raise InputError(f"{folder}: lies in {path}, an input. Keep the baseline in a folder of its own.")
+    return Baseline(folder)
 
 
 def _model(name: str | None, base_url: str | None) -> "ModelSettings | None":

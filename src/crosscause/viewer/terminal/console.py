@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box
-from rich import progress as bars
 from rich.console import Console
 from rich.table import Table
 
@@ -32,6 +31,8 @@ def progress_bar() -> Iterator[Progress]:
     if not err.is_terminal:
         yield _progress_lines()
         return
+    from rich import progress as bars
+
     columns = (
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
