@@ -28,6 +28,10 @@ done < <(xargs -n 1 printf '%s\n' <<<"$INPUT_ARGUMENTS")
 
 status=0
 COLUMNS=120 "$CROSSCAUSE" diagnose "${flags[@]}" -- "${paths[@]}" || status=$?
+if [ "$status" != 0 ] && [ -z "$INPUT_FAIL_ON" ]; then
+  echo "::warning title=Crosscause::The results could not be diagnosed. This step's log says why."
+  status=0
+fi
 echo "status=$status" >>"$GITHUB_OUTPUT"
 if grep -Eq '^(failed|flaky)=[1-9]' "$GITHUB_OUTPUT"; then
   echo "page=$page" >>"$GITHUB_OUTPUT"

@@ -108,6 +108,8 @@ def test_the_defaults_on_a_green_run_and_on_no_run(tmp_path):
     job = Job(workspace, tmp_path, command=COMMAND)
     assert (job.status, job.log.startswith("::warning"), list(job.used)) == (0, True, ["actions/cache/restore"])
     (workspace / "test-results").mkdir()
+    unusable = [Job(workspace, tmp_path, command=COMMAND, fail_on=conditions) for conditions in ("", "app")]
+    assert [(job.status, "no usable evidence" in job.log) for job in unusable] == [(0, True), (2, True)]
     (workspace / "test-results/.last-run.json").write_text('{"status": "passed", "failedTests": []}')
     job = Job(workspace, tmp_path, command=COMMAND, fail_on="any")
     assert (job.status, job.summary, "actions/upload-artifact" in job.used) == (0, "## No test failed\n", False)

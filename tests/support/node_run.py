@@ -19,7 +19,7 @@ def recorded_run(tmp_path_factory):
     """A git checkout of the project, with each shard's reports, results and log in `shards/N`. Do not change it."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
-    project = Path(os.environ.get("CROSSCAUSE_TEST_RUN") or shared) / "library"
+    project = Path(os.environ.get("CROSSCAUSE_TEST_RUN") or shared) / "library"  # Set it to reuse a recording.
     with FileLock(f"{project}.lock"):
         if not (project / ".git").exists():
             _record(project)
