@@ -39,7 +39,7 @@ SETS = {
     "core/backend": 0.1,
 }
 CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
-STIFFNESS = float(__import__("os").environ.get("S", 0.5))
+STIFFNESS = 0.5
 # A weight that the data say little about stays near its prior. A feature that is not listed has 0.
 PRIORS = {
     3: "server_error test_code_error never_reached_app wrong_page too_early",
@@ -49,11 +49,11 @@ PRIORS = {
     1: "reported_error script_threw is_the_page users_write after_action shares_words stated_by_backend new reshaped "
     "holds_the_value had_signed_in page_in_error page_repeats_it script_changed very_slow many_users seen_before "
     "left_empty after_a_write wrong_number switched has_effect only_difference event_value wrong_in_reply "
-    "request_missing in_the_way wording_differs telling_words sent_by_test close_twin before_any_action",
+    "request_missing element_absent value_differs in_the_way wording_differs telling_words sent_by_test close_twin before_any_action",
     -1: "in_app before_last_move recurring got_past slow_file only_a_warning one_of_many script_printed "
     "stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply "
     "number_differs checks_had_passed passed_as_it_is page_troubled",
-    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news no_requests "
+    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news unseen "
     "unprompted logged_error passed_unexplained",
 }
 

@@ -18,6 +18,8 @@ def diagnose(tmp_path):
 
     def run(story, healthy=None, journey=True, components=TEAMS, others=()):
         passing = healthy and healthy.freeze(next(folders), journey)
-        return analyse(story.freeze(next(folders), journey), passing, components, [other.freeze(next(folders)) for other in others])
+        return analyse(
+            story.freeze(next(folders), journey), passing, components, [other.freeze(next(folders)) for other in others]
+        )
 
     return run

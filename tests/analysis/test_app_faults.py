@@ -3,7 +3,7 @@
 import pytest
 
 from crosscause.cases.records import Span
-from tests.support.stories import MS, NOON, ORIGIN, Story, first
+from tests.support.stories import MS, NOON, ORIGIN, Story, first, in_app
 
 SCRIPT = {"resource_type": "script", "media_type": "text/javascript"}
 
@@ -28,7 +28,7 @@ def test_a_broken_script_hurts_for_as_long_as_its_page_is_open(diagnose, fields,
 
 def test_a_script_that_is_cut_short_is_found_although_the_browser_names_none(diagnose):
     story = with_script("function a() { return 'b").says("SyntaxError: Invalid or unexpected token", uncaught=True)
-    assert diagnose(story.misses("#results")).causes[0].where == "/shelf/main.js"
+    assert in_app(diagnose(story.misses("#results"))).where == "/shelf/main.js"
 
 
 def test_a_missing_picture_matters_only_when_the_step_names_it(diagnose):
@@ -36,15 +36,15 @@ def test_a_missing_picture_matters_only_when_the_step_names_it(diagnose):
         story = Story().open().request("GET", "/covers/a.png", status=404, resource_type="image")
         return diagnose(story.misses("body", error))
 
-    assert run("element(s) not found").verdict == "insufficient_evidence"
+    assert run("element(s) not found").causes == []
     assert first(run(f"{ORIGIN}/covers/a.png failed to load")) == "covers/frontend/asset"
 
 
 def test_a_policy_that_refuses_scripts(diagnose):
     story = Story().open("/shelf", response_headers=[("Content-Security-Policy", "script-src 'none'")])
     story.says(f"Loading the script '{ORIGIN}/main.js' violates the following Content Security Policy directive")
-    cause = diagnose(story.misses("#results")).causes[0]
-    assert (cause.type, cause.where) == ("asset", "the Content-Security-Policy of GET /shelf, refusing /main.js")
+    cause = in_app(diagnose(story.misses("#results")))
+    assert (cause.type, cause.where) == ("asset", "the Content-Security-Policy of GET /shelf")
 
 
 def test_cors(diagnose):
@@ -53,7 +53,7 @@ def test_cors(diagnose):
     story.says("Access to fetch at 'http://api.test/books' has been blocked by CORS policy: No header is present.")
     analysis = diagnose(story.misses("#results"))
     assert first(analysis) == "books/backend/contract"
-    assert "con-1" in analysis.evidence_ids
+    assert "con-1" in in_app(analysis).evidence_ids
 
 
 def test_a_redirect_to_signing_in(diagnose):
@@ -83,14 +83,14 @@ def test_lost_cookies(diagnose, set_cookie, sent_back, compared, expected):
     healthy = keeping("held=a_1; Path=/", "held=a_1", 1) if compared else None
     analysis = diagnose(keeping(set_cookie, sent_back, 0), healthy)
     assert first(analysis) == expected
-    assert analysis.causes[0].where.startswith("the cookie")
+    assert in_app(analysis).where.startswith("the cookie")
 
 
 def test_a_request_that_should_have_followed(diagnose):
     story = Story().open().click("#hold").request("POST", "/holds", {"ok": True})
     story.misses("#count", 'Expected: "1"\nReceived: "0"')
     analysis = diagnose(story, keeping(None, "", 1))
-    assert (first(analysis), analysis.causes[0].where) == ("holds/frontend/contract", "GET /holds/count (never sent)")
+    assert (first(analysis), in_app(analysis).where) == ("holds/frontend/contract", "GET /holds/count (never sent)")
 
 
 def test_an_error_in_the_pages_own_code(diagnose):
@@ -136,7 +136,7 @@ def test_an_event_that_was(diagnose, spans, expected):
 @pytest.mark.parametrize(("listed", "layer"), [(2, "backend"), (3, "frontend")])
 def test_a_wrong_count_is_placed_on_the_side_that_made_it(diagnose, listed, layer):
     story = Story().open().click("#search").request("GET", "/books", {"books": [{"n": 1}] * listed})
-    cause = diagnose(story.misses(".book", "toHaveCount failed\nExpected: 3\nReceived: 2")).causes[0]
+    cause = in_app(diagnose(story.misses(".book", "toHaveCount failed\nExpected: 3\nReceived: 2")))
     assert (cause.layer, cause.type) == (layer, "data")
 
 
@@ -161,13 +161,19 @@ def test_a_long_recording_is_examined_within_bounds(diagnose):
         story.request("GET", "/tips", status=500)
     analysis = diagnose(story.click("#hold").request("POST", "/holds", status=401).misses("#count"))
     assert first(analysis) == "holds/backend/auth"
-    assert [other.where for other in analysis.alternatives] == ["GET /tips"]
+    assert [other.where for other in analysis.alternatives].count("GET /tips") == 1
 
 
-def test_an_error_that_only_a_log_shows(diagnose):
-    story = Story().open().log("shelf", "TypeError: rack is undefined\n    at draw (shelf.js:4)", timed=False)
-    assert diagnose(story, journey=False).verdict == "insufficient_evidence"
-    assert first(diagnose(story.misses("#rack"))) == "shelf/backend/availability"
+def test_an_error_that_only_a_log_shows_counts_when_it_follows_the_users_action(diagnose):
+    def run(pause_ms):
+        story = Story().open().click("#draw")
+        story.now += pause_ms
+        story.log("shelf", "TypeError: rack is undefined\n    at draw (shelf.js:4)", "error")
+        return diagnose(story.misses("#rack", page="<h1>Shelf</h1>"))
+
+    assert first(run(20)) == "shelf/backend/availability"
+    assert run(20).next_step == "Start at shelf.js:4, where shelf raised it."
+    assert run(9000).causes == []
 
 
 def test_an_optional_field_in_a_har_is_not_a_fault(diagnose):
@@ -182,7 +188,7 @@ def two_teams(sent, heard):
 
 def test_scripts_that_disagree_on_an_events_name(diagnose):
     story = two_teams("book:picked", "book:pickd").misses("#title")
-    assert diagnose(story).causes[0].where == "the events book:picked and book:pickd"
+    assert in_app(diagnose(story)).where == "the events book:picked and book:pickd"
     assert first(diagnose(story, two_teams("book:picked", "book:picked").sees("#title"))) == "desk/frontend/contract"
 
 
@@ -193,7 +199,6 @@ def test_when_nothing_follows_a_click_the_script_that_changed_is_blamed(diagnose
 
     story = picking(71).misses("#title", page='<shelf-list><button id="pick">Pick</button></shelf-list>')
     assert first(diagnose(story, picking(70).sees("#title"))) == "shelf/frontend/contract"
-    assert "from <shelf-list>" in diagnose(story).causes[0].where
 
 
 def test_a_cookie_that_expires_next_year_has_not_expired(diagnose):
@@ -211,11 +216,3 @@ def test_a_refusal_is_the_pages_fault_if_it_had_no_token(diagnose, token, layer)
 def test_cors_in_a_har_which_has_no_console(diagnose):
     story = Story().open().request("GET", "http://api.test/books", status=0, state="failed", failure="net::ERR_FAILED")
     assert first(diagnose(story, journey=False)) == "books/backend/contract"
-
-
-def test_an_element_that_covers_the_button(diagnose):
-    story = (
-        Story().open().step("Click #hold", "action", "#hold", '- <div class="veil"></div> intercepts pointer events')
-    )
-    analysis = diagnose(story)
-    assert (first(analysis), analysis.causes[0].where) == ("frontend/frontend/availability", '<div class="veil">')

@@ -47,7 +47,7 @@ def test_another_users_refusal_does_not_take_the_blame(diagnose):
         (7001, "listening on port 7001", False, "shelf"),
         (7001, None, True, "shelf"),
         (7001, None, False, "desk"),
-        (5432, None, True, "desk"),
+        (5432, None, True, "postgres"),
     ],
 )
 def test_who_could_not_be_reached(diagnose, port, shelf_said, compared, component):
@@ -78,4 +78,4 @@ def test_a_traceback_without_a_time_belongs_to_the_line_after_it(diagnose):
 def test_a_request_that_only_the_proxy_logged_did_not_reach_the_app(diagnose):
     story = Story(trace_ids=False).open().request("GET", "/loans", {"open": 2}).log("desk", "GET /loans 200")
     story.click("#borrow").request("POST", "/loans", status=429).log("nginx", "POST /loans 429").misses("#receipt")
-    assert first(diagnose(story)) == "edge/infrastructure/rate_limit"
+    assert first(diagnose(story)) == "nginx/infrastructure/rate_limit"

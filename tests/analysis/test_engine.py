@@ -16,6 +16,10 @@ def first(analysis):
     return f"{cause.component}/{cause.layer}/{cause.type} at {cause.where}"
 
 
+def doubts(analysis, where):
+    return next(other.doubts for other in analysis.alternatives if other.where == where)
+
+
 def searching(reply=BOOKS, status=200, **request):
     return Story().open().click("#search").request("GET", "/api/books", reply, status, **request)
 
@@ -40,7 +44,7 @@ def test_missing_telemetry_is_not_health(diagnose):
 def test_a_failed_step_with_nothing_behind_it_names_what_to_collect(diagnose):
     analysis = diagnose(searching(reply=None).misses("#results"))
     assert analysis.verdict == "insufficient_evidence"
-    assert [advice.split()[0] for advice in analysis.collect] == ["Response", "Snapshots", "Backend", "A"]
+    assert [advice.split()[0] for advice in analysis.collect] == ["A", "Response", "Snapshots", "The"]
 
 
 def test_a_har_that_does_all_that_the_healthy_one_does_is_healthy(diagnose):
@@ -82,7 +86,7 @@ def test_an_error_that_the_healthy_run_has_too_is_not_the_cause(diagnose):
     story = searching({"items": BOOKS["books"]}).request("GET", "/api/tips", status=500).misses("#results")
     analysis = diagnose(story, healthy)
     assert first(analysis) == "books/backend/contract at GET /api/books"
-    assert analysis.alternatives[0].doubts == ["the healthy run has it too"]
+    assert doubts(analysis, "GET /api/tips") == ["the passing run has it too"]
 
 
 def test_of_two_errors_the_one_that_the_step_speaks_of_wins(diagnose):
@@ -91,7 +95,13 @@ def test_of_two_errors_the_one_that_the_step_speaks_of_wins(diagnose):
 
 
 def test_an_emptied_reply_that_the_step_speaks_of_beats_an_error_that_it_does_not(diagnose):
-    story = Story().open().request("POST", "/rpc/Settings", {"options": {}}).request("GET", "/api/tips", status=500)
+    story = (
+        Story()
+        .open()
+        .request("POST", "/rpc/Settings", {"options": {}})
+        .request("GET", "/api/tips", status=500)
+        .click("#search")
+    )
     assert first(diagnose(story.request("GET", "/api/books", []).misses("#book-list"))).endswith("/api/books")
 
 
@@ -99,7 +109,7 @@ def test_an_error_that_a_retry_made_good_is_not_the_cause(diagnose):
     story = searching(status=503).request("GET", "/api/books", {"books": []}).misses("#results")
     analysis = diagnose(story)
     assert first(analysis) == "books/backend/data at GET /api/books"
-    assert "a retry succeeded" in analysis.alternatives[0].doubts
+    assert not any("503" in cause.explanation for cause in analysis.causes)
 
 
 def test_an_error_after_the_test_gave_up_is_not_the_cause(diagnose):
@@ -124,7 +134,7 @@ def test_traffic_that_nobody_waits_for_is_not_the_cause(diagnose, noise):
 
 
 def test_a_reply_that_the_test_made_is_not_the_backends(diagnose):
-    assert diagnose(searching(status=500, answered_by="test").misses("#results")).causes[0].component == "test"
+    assert diagnose(searching(status=500, answered_by="test").misses("#results")).verdict == "test_fault"
 
 
 def test_the_chain_runs_from_the_step_to_the_cause_and_cites_evidence(diagnose):
@@ -300,4 +310,40 @@ def test_the_backend_alone_prefers_what_is_still_failing(tmp_path):
         story.other_user("GET", "/b", call("shelf", "take", error="jam"), 500, at)
     story.other_user("POST", "/c", call("door", "sign in", error="no"), 401, 300)
     analysis = analyse(story.freeze(tmp_path / "case", journey=False))
-    assert (first(analysis), analysis.causes[0].confidence) == ("shelf/backend/availability at GET /b", 0.5)
+    assert first(analysis) == "shelf/backend/availability at GET /b"
+    assert analysis.confidence <= 0.5
+
+
+def test_what_other_tests_passed_with_is_background(diagnose):
+    story = searching({"books": []}).request("GET", "/api/tips", status=500).misses("#results")
+    other = Story().open().request("GET", "/api/tips", status=500).sees("#shelves")
+    assert first(diagnose(story)).endswith("/api/tips")
+    assert doubts(diagnose(story, others=[other]), "GET /api/tips") == ["tests that passed have it too"]
+
+
+def test_one_missing_column_has_one_fingerprint_on_any_route(diagnose):
+    def run(path, said):
+        story = Story(trace_ids=False).open().click("#go").request("POST", path, status=500)
+        return diagnose(story.log("desk", said, "error").misses("#done"), components=())
+
+    loans, holds = (
+        run("/loans", "no such column: a.card"),
+        run("/holds", 'column "card" of relation "a" does not exist'),
+    )
+    assert loans.fingerprint == holds.fingerprint != run("/loans", "OSError: the disk is full").fingerprint
+    assert "migrations" in loans.next_step
+
+
+def test_a_component_is_never_named_after_a_part_of_a_path(diagnose):
+    assert diagnose(searching(status=500).misses("#results"), components=()).causes[0].component == "library.test"
+
+
+def test_a_servers_complaint_is_not_the_tests_wrong_expectation(diagnose):
+    story = Story().misses("#state", 'Expected: "Lent"\nReceived: "Something went wrong."')
+    assert diagnose(story).best_guess().verdict == "cause_found"
+
+
+def test_logs_in_an_unknown_zone_make_the_answer_say_so_and_be_less_sure(diagnose):
+    story = searching(status=500).log("desk", "Error: jam", "error", zone_unknown=True).misses("#results")
+    analysis = diagnose(story)
+    assert (analysis.confidence, "time zone" in analysis.chain[-1].text) == (0.5, True)

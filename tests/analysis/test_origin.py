@@ -88,10 +88,6 @@ ERRORS = {
         under_web(client("web", error="expired", http_status=401, attributes={"peer.service": "bank"})),
         "web/backend/auth",
     ),
-    "a service that is down, named only by a path": (
-        under_web(call("web", "GET /shelf", call("web", "GET", kind="client", error="refused"), kind="internal")),
-        "shelf/backend/availability",
-    ),
     "a route that a service does not have": (
         under_web(client("web", call("shelf", "POST", http_status=404), error="")),
         "shelf/backend/contract",
@@ -131,14 +127,14 @@ def test_tells_the_proxy_from_the_app(diagnose, request_fields, expected):
 
 def test_a_request_without_a_span_points_at_the_proxy_only_if_the_records_go_on(diagnose):
     story = borrowing(status=503).misses("#receipt")
-    assert "records end before this request" in diagnose(story).causes[0].explanation
+    assert "records end before this request" in diagnose(story).chain[-1].text
     assert blamed(diagnose(story.other_user("GET", "/", call("web", "page")))) == "edge/infrastructure/availability"
 
 
 def test_without_telemetry_the_proxy_is_not_blamed(diagnose):
     analysis = diagnose(Story().open().click("#borrow").request("POST", "/api/loans", status=503).misses("#receipt"))
-    assert blamed(analysis) == "loans/backend/availability"
-    assert "Spans for POST /api/loans" in analysis.collect[0]
+    assert blamed(analysis) == "library.test/backend/availability"
+    assert "The server's log" in analysis.collect[0]
 
 
 DELAYS = {

@@ -29,7 +29,7 @@ def test_the_analysis_sees_only_the_sides_and_addons_of_its_toolset(case):
     def answer(toolset):
         return Toolbox(case, toolset).call("get_analysis")
 
-    assert "healthy run has 4" in answer("full+analysis+healthy").text
+    assert "passing run has 4" in answer("full+analysis+healthy").text
     assert "healthy run has" not in answer("full+analysis").text
     assert "span-2" in answer("full+analysis").evidence_ids
     assert "rates" not in answer("browser+analysis+healthy").text
@@ -57,6 +57,6 @@ def test_differences_from_the_healthy_run(case):
 
     everything = parts("full+healthy")
     assert list(everything) == ["steps", "requests", "console", "page", "logs"]
-    assert everything["requests"] == "req-2 POST /loans: the reply has `fee` = 40 where the healthy run has 4"
+    assert everything["requests"] == "req-2 POST /loans: the reply has `fee` = 40 where the passing run has 4"
     assert list(parts("backend+healthy")) == ["logs"]
     assert list(parts("full+healthy", part="console")) == ["console"]

@@ -8,5 +8,6 @@ class Link(NamedTuple):
     evidence_ids: tuple[str, ...] = ()
 
 
-def link(text: str, *evidence_ids: str | None) -> Link:
-    return Link(text.replace(".”.", ".”"), tuple(filter(None, evidence_ids)))
+def link(text: str, *evidence_ids: object) -> Link:
+    """Ids that are not there, such as `None`, are left out."""
+    return Link(text.replace(".”.", ".”"), tuple(str(each) for each in evidence_ids if each))

@@ -35,6 +35,11 @@ def analyse(
 def analyse_incident(incident: Incident) -> Analysis:
     run = incident.run
     analysis = decide(incident, gather(incident))
+    # After a soft assertion, a later check may name the fault that the first one only met.
+    for later in map(incident.at, run.failures[1:] if analysis.verdict == "insufficient_evidence" else ()):
+        if (other := decide(later, gather(later))).causes:
+            analysis = other
+            break
     analysis.journey = run.journey.name if run.journey else None
     analysis.test, analysis.page = answer.test_of(incident), answer.page_of(incident)
     analysis.compared_with_healthy = incident.healthy is not None
@@ -107,14 +112,23 @@ def _why_healthy(incident: Incident, suspects: list[Weighed]) -> str | None:
             if run.journey and run.journey.expected_to_fail
             else "The test passed."
         )
-    went_on = "got_past" if run.steps else "before_last_move"
-    if run.failures or not run.has_browser or any(went_on not in each.candidate.features for each in suspects):
+    if run.failures or not run.has_browser or not all(_went_on_after(incident, each.candidate) for each in suspects):
         return None
     if run.steps:
         return "The trace does not record the test's outcome. Each of its steps passed, and nothing suggests a failure."
     if healthy and healthy.calls and not run.lacks_bodies and not incident.falls_short:
-        return "The outcome is not recorded, but this run loads every page and makes every write that the passing one does."
+        return "The outcome is not recorded, but this run makes every page load and write of the passing one."
     return None
+
+
+def _went_on_after(incident: Incident, suspect: Candidate) -> bool:
+    if not incident.run.steps:
+        return "before_last_move" in suspect.features
+    checked = any(step.kind == "expect" and (step.time_ns or 0) > suspect.time_ns for step in incident.run.steps)
+    is_incidental = not suspect.features & {"users_write", "is_the_page"}
+    return "got_past" in suspect.features or (
+        is_incidental and (checked or bool(suspect.features & {"recurring", "differs"}))
+    )
 
 
 def _further_causes(
@@ -122,13 +136,14 @@ def _further_causes(
 ) -> Iterator[RankedCause]:
     """What would have failed the journey without the first cause."""
     named, step = [first], incident.step
-    for later in incident.run.failures[1:]:
-        at_step = incident.at(later)
-        for best, probability in weigh(gather(at_step), weights)[:1]:
-            # A delay cannot explain a wrong result, nor the other way round. One wrong value leads to others.
-            is_apart = (step and step.over_budget != later.over_budget) or best.features & _PLAIN_ERRORS
-            is_new = best.cause and best.cause not in [cause.cause for cause in named]
-            if probability >= ENOUGH_FOR_A_VERDICT and is_new and is_apart and "follows_another" not in best.features:
+    for later in (failure for failure in incident.run.failures if step and failure.number > step.number):
+        at_step, known = incident.at(later), [cause.cause for cause in named]
+        # A delay cannot explain a wrong result, nor the other way round. One wrong value leads to others.
+        is_apart = step and step.over_budget != later.over_budget
+        rest = [candidate for candidate in gather(at_step) if not (is_apart and candidate.cause in known)]
+        for best, probability in [each for each in weigh(rest, weights) if each.candidate.cause][:1]:
+            is_own = is_apart or (best.features & _PLAIN_ERRORS and "follows_another" not in best.features)
+            if probability >= _SUSPICIOUS and is_own and best.cause not in known:
                 named.append(best)
                 yield answer.as_cause(at_step, best, probability)
     if len(named) == 1 and (other := next((c for c in candidates if _also_fails(incident, first, c)), None)):
@@ -160,7 +175,8 @@ def _alternatives(
     """Other leads, then plain errors, which are worth ruling out aloud however unlikely they are."""
     leads = [(each.candidate, max(0.01, each.probability)) for each in weighed if each.probability >= least]
     errors = [(c, 0.0) for c in candidates if c.features & _PLAIN_ERRORS and "follows_another" not in c.features]
-    known, shown = {(cause.component, cause.where) for cause in named}, []
+    shown: list[RankedCause] = []
+    known = {(cause.component, cause.where) for cause in named}
     for cause in (answer.as_cause(incident, *each) for each in (*leads, *errors)):
         if (cause.component, cause.where) not in known and len(shown) < _MOST_ALTERNATIVES:
             known.add((cause.component, cause.where))

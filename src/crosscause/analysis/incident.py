@@ -155,7 +155,7 @@ class Incident:
 
 
 def _site_of(url: str) -> str:
-    """A host's last two labels. It is empty for this machine and for a private address, which are never a third party."""
+    """A host's last two labels. It is empty for a bare name or an IP address, which is never a third party."""
     host = split_url(url).netloc.rpartition("@")[2].partition(":")[0]
     return "" if "." not in host or host[-1].isdigit() else ".".join(host.split(".")[-2:])
 

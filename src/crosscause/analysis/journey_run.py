@@ -82,7 +82,7 @@ class Run:
 
     @cached_property
     def start_ns(self) -> int:
-        return min(filter(None, (record.time_ns for record in (*self.steps, *self.evidence.requests))), default=0)
+        return min(filter(None, [*(s.time_ns for s in self.steps), *(e.start_ns for e in self.exchanges)]), default=0)
 
     @cached_property
     def moves(self) -> list[int]:

@@ -26,7 +26,10 @@ _STORES = {
 }
 _ANY_STORE = re.compile(r"(?i)^(db|database|pg)\b|" + "|".join(_STORES.values()))
 _NGINX_ERROR = r"\*\d+ .*, client: "
-_LISTENING = r"(?i)(?:listen|running|serving|start|bound|available|ready|address|local:).*?(?:[\w\]]:|port[ =:\"]+)(\d{4,5}|80)\b"
+_LISTENING = (
+    r"(?i)(?:listen|running|serving|start|bound|available|ready|address|local:).*?"
+    r"(?:[\w\]]:|port[ =:\"]+)(\d{4,5}|80)\b"
+)
 
 
 def address_of(span: Span) -> str:
@@ -72,8 +75,8 @@ class Owners:
     @cached_property
     def _listeners(self) -> list[tuple[str, str]]:
         sql = (
-            "SELECT DISTINCT service, regexp_extract(message, ?, 1) AS port FROM (SELECT service, left(message, 300) AS "
-            "message FROM records WHERE level IN ('info', 'unknown') AND n < 20000) WHERE port != '' ORDER BY ALL"
+            "SELECT DISTINCT service, regexp_extract(left(message, 300), ?, 1) AS port FROM records "
+            "WHERE level IN ('info', 'unknown') AND n < 20000 AND port != '' ORDER BY ALL"
         )
         logs = [run.evidence.logs for run in self._runs if run.evidence.has("logs")]
         return [row for table in logs for row in table.query(sql, [_LISTENING]) if row[0] in self._observed]

@@ -46,19 +46,20 @@ def gather(incident: Incident) -> list[Candidate]:
         )
     before = incident.run.steps[: incident.step.number] if incident.step else []
     checked = any(step.kind == "expect" and step.status == "passed" for step in before)
-    unrecorded = not incident.run.evidence.has("requests")
+    unrecorded = not (incident.page and incident.run.evidence.has("requests"))
     for candidate in of_test:
         others = (other for other in live if other.exchange is None or other.exchange is not candidate.exchange)
         troubled = any(other.features & _PLAIN_FAULTS and not other.features & _FAR for other in others)
         passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
-        if incident.usual_step and candidate.features & _RESTATES_THE_FAILURE:
+        is_guess = candidate.features & _RESTATES_THE_FAILURE
+        if incident.usual_step and is_guess:
             candidate.features, passes = set(), "passed_unexplained"
         candidate.features |= holding(
-            in_test=True,
+            in_test=not is_guess,
             checks_had_passed=checked,
             number_differs=incident.step and worked_out_wrongly(incident.step),
             got_bad_news=bad_news(incident),
-            no_requests=unrecorded and "value_differs" in candidate.features,
+            unseen=is_guess and unrecorded,
             app_failed_on_the_way=troubled,
             **{passes: incident.usual_step},
         )

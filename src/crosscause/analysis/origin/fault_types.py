@@ -12,7 +12,8 @@ UNKNOWN_HOST = re.compile(
     r"(?i)ENOTFOUND|EAI_AGAIN|no such host|name resol|\bdns\b|not known|UnknownHost|zero addresses|getaddrinfo"
 )
 WRONG_SCHEMA = re.compile(
-    r"(?i)no such (?:column|table)|has no column|unknown column|(?:column|relation|table) .{1,120}does(?: not|n't) exist"
+    r"(?i)no such (?:column|table)|has no column|unknown column"
+    r"|(?:column|relation|table) .{1,120}does(?: not|n't) exist"
     r"|pending migration|unapplied migration"
 )
 

@@ -150,7 +150,8 @@ def origin_of_entry(
     if _STORE_TROUBLE.search(said) and (store := echo.service if echo else owners.store_named_in(log.message)):
         return replace(origin, component=owners.of_service(store), advice="").after(*map(logged, filter(None, [echo])))
     if TIMED_OUT.search(said) or _UNREACHABLE.search(said) or UNKNOWN_HOST.search(said):
-        return _of_unanswered_call(incident, exchange, log, origin)
+        origin = _of_unanswered_call(incident, exchange, log, origin)
+        return origin.after(*[logged(entry) for entry in by_store or () if entry.service == origin.component][:1])
     callees = inner_requests(incident, incident.run, exchange) if exchange else []
     callees = [inner for inner in callees if inner.log.service != log.service]
     if refusal := next((c for c in callees if (c.status or 0) >= 400 and str(c.status) in said), None):

@@ -1,6 +1,7 @@
 """Replies, embedded settings and requests that differ from the passing run's, or that the proxy changed."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from crosscause.analysis.candidates.app_side.path import app_candidate
 from crosscause.analysis.candidates.candidate import Candidate
@@ -76,7 +77,7 @@ def _type_of(change: Difference) -> FaultType:
     return "contract" if respelt or change.kind in _RESHAPED else "data"
 
 
-def _features(incident: Incident, change: Difference) -> dict[str, object]:
+def _features(incident: Incident, change: Difference) -> dict[str, Any]:
     return {
         "reshaped": change.kind in (*_RESHAPED, "emptied"),
         "holds_the_value": _is_the_steps_value(incident, change),

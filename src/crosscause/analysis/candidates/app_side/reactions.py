@@ -23,7 +23,8 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     step = incident.step
     if absent := _missing_request(incident):
         before = incident.run.calls_between(incident.start_ns, incident.end_ns)[-1:]
-        text = f"{f'After {before[0].label}' if before else 'Here'}, the passing run sends {absent.label}; this run never does."
+        when = f"After {before[0].label}" if before else "Here"
+        text = f"{when}, the passing run sends {absent.label}; this run never does."
         seen = link(text, before[0].id if before else step and step.trigger and step.trigger.id)
         owner = incident.owners.of_sender(absent)
         yield _in_page_code(incident, "request_missing", owner, "contract", seen, f"{absent.label} (never sent)")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from crosscause.analysis.candidates.app_side.path import app_candidate
 from crosscause.analysis.candidates.candidate import Candidate
@@ -106,7 +107,7 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
     usual, page, sought = incident.counterpart(exchange), exchange.page, step.sought
     is_fresh = exchange.start_ns >= incident.start_ns - 10 * MS
     text = _lacks_what_is_usual(step, exchange, usual) if usual else None
-    features: dict[str, object] = {"new": text}
+    features: dict[str, Any] = {"new": text}
     if text is None and is_fresh and step.subject in ("element", "title", "value"):
         text = _came_wrong(incident, step, exchange)
     if text is None:

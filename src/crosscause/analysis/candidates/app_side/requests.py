@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
-from crosscause.analysis.candidates.app_side.path import app_candidate, page_complains
+from crosscause.analysis.candidates.app_side.path import Reach, app_candidate, page_complains
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
@@ -22,11 +23,13 @@ from crosscause.analysis.origin.requests import (
 from crosscause.analysis.step.network_errors import network_error
 from crosscause.analysis.text.payloads import differences
 from crosscause.analysis.text.phrasing import excerpt, quoted
+from crosscause.cases.taxonomy import FaultType
 
 _BY_BROWSER = re.compile(r"BLOCKED_BY_CLIENT|BLOCKED_BY_ADMINISTRATOR|INTERNET_DISCONNECTED|inspector")
 _CUT_SHORT = re.compile(r"CONTENT_LENGTH_MISMATCH|INCOMPLETE_CHUNKED|CONTENT_DECODING|PARTIAL_TRANSFER")
 _SYSTEM_ERROR = re.compile(
-    r"\bE(ROFS|NOSPC|ACCES|PERM|CONNREFUSED)\b|(?i:database is locked|no space left|read-only file|connection refused|unable to connect|\.lock\b)"
+    r"\bE(ROFS|NOSPC|ACCES|PERM|CONNREFUSED)\b"
+    r"|(?i:database is locked|no space left|read-only file|connection refused|unable to connect|\.lock\b)"
 )
 _SHORTEST_TOKEN = 10
 _FLAWS = {
@@ -165,7 +168,7 @@ def _asked_wrongly(incident: Incident, exchange: Exchange) -> Origin | None:
         text = f"The page's request {change}."
     elif incident.usual_step and not usual and exchange.status in (404, 405):
         text = "The passing run never asks for this address."
-    fault_type = "auth" if exchange.status in (401, 403) else "contract"
+    fault_type: FaultType = "auth" if exchange.status in (401, 403) else "contract"
     return in_page(incident.owners.of_sender(exchange), fault_type, link(text, exchange.id)) if text else None
 
 
@@ -204,7 +207,7 @@ def _redirected(incident: Incident, seen: Observation) -> Candidate:
         told = link(f"{text}, in a loop of too many redirects.", exchange.id)
         return app_candidate(incident, "server_error", origin, told, exchange, is_the_page=True)
     told, still_there = link(f"{text}, to sign in.", exchange.id), incident.page and incident.page.kind == "sign_in"
-    features = {"is_the_page": still_there, "had_signed_in": _signed_in_before(incident, exchange)}
+    features: dict[str, Any] = {"is_the_page": still_there, "had_signed_in": _signed_in_before(incident, exchange)}
     return app_candidate(incident, "refused", replace(origin, type="auth"), told, exchange, **features)
 
 
@@ -227,7 +230,8 @@ def _reported(incident: Incident, seen: Observation) -> Candidate:
             origin_of_content(incident, exchange, fault_type),
         )
     origin = replace(origin, type=fault_type) if origin.type == "availability" else origin
-    told, reach = link(f"{text}: {quoted(seen.detail, 300)}.", exchange.id), "page" if exchange.is_stream else "moment"
+    told = link(f"{text}: {quoted(seen.detail, 300)}.", exchange.id)
+    reach: Reach = "page" if exchange.is_stream else "moment"
     found = app_candidate(incident, "reported_error", origin, told, exchange, time_ns=seen.time_ns, reach=reach)
     found.features |= page_complains(incident, seen.detail)
     return found

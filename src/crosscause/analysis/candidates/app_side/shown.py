@@ -54,6 +54,10 @@ def _traced(
     )
 
 
+def _has(exchange: Exchange, field: Field) -> str:
+    return f"{exchange.label} has {name_of(field.path)} = {show(field.value)}"
+
+
 def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
     if step.received is None or step.expected is None or step.counts or step.subject == "url" or step.negated:
         return
@@ -66,11 +70,11 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     if wrong and any(incident.run.is_users_write(call) and call is not exchange for call in later):
         return  # It was right until the user changed something.
     if wrong and not (usual and wrong in list(leaves(usual.reply))):
-        text = f"The page shows {quoted(step.received, 80)} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
+        text = f"The page shows {quoted(step.received, 80)} because {_has(exchange, wrong)}."
         origin = origin_of_content(incident, exchange, "data", *wrong)
         yield _traced(incident, "wrong_in_reply", origin, text, exchange, wrong.path, wrong_number=numeric, new=usual)
     elif right and (step.expected not in step.received or numeric):
-        text = f"{exchange.label} has {name_of(right.path)} = {show(right.value)}, as expected, but the page shows {quoted(step.received, 80)}."
+        text = f"{_has(exchange, right)}, as expected, but the page shows {quoted(step.received, 80)}."
         origin = in_page(incident.widget_owner, "data" if worked_out_wrongly(step) else "contract")
         if not (worked_out_wrongly(step) or usual or exchange.is_write):
             origin = origin_of_form(incident, exchange, "contract", right.path)
@@ -83,7 +87,7 @@ def _list_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> It
     """The page shows too few or too many of something, or not the entry that the step needs."""
     wanted, shown = step.counts or (0, 0)
     for path, entries in lists_in(exchange.reply) if shown else ():
-        text = f"{exchange.label} lists {len(entries)} in {name_of(path)}; the page shows {shown}, and the test expects {wanted}."
+        text = f"{exchange.label} lists {len(entries)} in {name_of(path)}, and the page shows {shown} of {wanted}."
         if len(entries) == shown:
             origin = origin_of_content(incident, exchange, "data", path)
             yield _traced(incident, "wrong_in_reply", origin, text, exchange, path, wrong_number=True)
@@ -123,7 +127,7 @@ def _not_understood(incident: Incident, step: FailedStep, exchange: Exchange, is
     whole_list = len(entries) >= 2 and len(absent_entries) >= 0.75 * len(entries)
     related = words(exchange.label) & step.words and not step.received
     for field in (held or (absent_entries if whole_list else absent if related else []))[:1]:
-        text = f"{exchange.label} delivered {quoted(field.value, 50)} in {name_of(field.path)}, which the page does not show."
+        text = f"{exchange.label} delivered {quoted(field.value, 50)} in {name_of(field.path)}; the page lacks it."
         origin = origin_of_form(incident, exchange, "contract")
         yield _traced(
             incident, "not_shown", origin, text, exchange, field.path, holds_the_value=held, whole_list=whole_list

@@ -69,7 +69,8 @@ def _unlike_usual(incident: Incident, exchange: Exchange, usual: Exchange) -> It
     new_names = sorted(cookies.keys() - before.keys() - cookies_sent(exchange))
     later = incident.run.calls_between(exchange.end_ns, incident.run.end_ns)[:20] if before else []
     for name, old in before.items():
-        shown, fault_type = excerpt(name, 60), "contract"
+        shown = excerpt(name, 60)
+        fault_type: FaultType = "contract"
         if name in cookies:
             was, now = _form(old.value), _form(cookies[name].value)
             if set(was) == set(now) or len(old.value) > 200:
@@ -97,7 +98,8 @@ def _not_read(incident: Incident, write: Exchange) -> Iterator[Candidate]:
     for read in incident.run.calls_between(write.end_ns, incident.end_ns)[:20]:
         carried, values = sorted(cookies_set(write).keys() & cookies_sent(read)), [v for _, v in leaves(read.reply)]
         if carried and read.succeeded and values and not any(values) and not SIGN_IN.search(write.path):
-            text = f"{write.label} set the cookie {excerpt(carried[0], 60)}; {read.label} got it and answered {show(read.reply)}."
+            name = excerpt(carried[0], 60)
+            text = f"{write.label} set the cookie {name}; {read.label} got it and answered {show(read.reply)}."
             yield _cookie(incident, write, carried[0], text, in_backend(incident.owners.of(write), "contract"), read.id)
             return
 
