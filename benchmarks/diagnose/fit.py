@@ -43,18 +43,19 @@ STIFFNESS = 0.5
 # A weight that the data say little about stays near its prior. A feature that is not listed has 0.
 PRIORS = {
     3: "server_error test_code_error never_reached_app wrong_page too_early",
-    2: "refused error_shown logged_after_action broken_script socket_failed unreadable_reply state_lost "
-    "event_unheard changed_by_proxy named_by_error step_looks_at awaited same_element refused_input wrong_wait "
-    "own_mock twin_on_page hole_on_page whole_list",
-    1: "reported_error script_threw is_the_page users_write after_action shares_words stated_by_backend new reshaped "
-    "holds_the_value had_signed_in page_in_error page_repeats_it script_changed very_slow many_users seen_before "
-    "left_empty after_a_write wrong_number switched has_effect only_difference event_value wrong_in_reply "
-    "request_missing element_absent value_differs in_the_way wording_differs telling_words sent_by_test close_twin before_any_action",
-    -1: "in_app before_last_move recurring got_past slow_file only_a_warning one_of_many script_printed "
-    "stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply "
-    "number_differs checks_had_passed passed_as_it_is page_troubled",
-    -2: "earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news unseen "
-    "unprompted logged_error passed_unexplained",
+    2: """refused error_shown logged_after_action broken_script socket_failed unreadable_reply state_lost
+        event_unheard changed_by_proxy named_by_error step_looks_at awaited same_element refused_input wrong_wait
+        own_mock twin_on_page hole_on_page whole_list""",
+    1: """reported_error script_threw is_the_page users_write after_action shares_words stated_by_backend new
+        reshaped holds_the_value had_signed_in page_in_error page_repeats_it script_changed very_slow many_users
+        seen_before left_empty after_a_write wrong_number switched has_effect only_difference event_value
+        wrong_in_reply request_missing element_absent value_differs in_the_way wording_differs telling_words
+        sent_by_test close_twin before_any_action""",
+    -1: """in_app before_last_move recurring got_past slow_file only_a_warning one_of_many script_printed
+        stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply
+        number_differs checks_had_passed passed_as_it_is page_troubled""",
+    -2: """earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news unseen
+        unprompted logged_error passed_unexplained""",
 }
 
 
@@ -70,9 +71,7 @@ def incidents_of(given):
 
 def graded(labelled: Labelled, view: str) -> dict | None:
     incident, rows = labelled.incident(view), []
-    if incident.run.passed or (
-        view in ("har", "backend") and "app" not in getattr(labelled.truth, "get", lambda _: ["app"])("sides")
-    ):
+    if incident.run.passed or (view == "har" and "app" not in labelled.truth["sides"]) or labelled.is_healthy:
         return None
     for candidate in (candidate for candidate in gather(incident) if not candidate.background):
         cause = as_cause(incident, candidate, 0)

@@ -28,6 +28,10 @@ class Labelled:
     case: Case
     truth: dict | Label
 
+    @property
+    def is_healthy(self) -> bool:
+        return isinstance(self.truth, dict) and ["none"] in (self.truth.get("sides"), self.truth.get("type"))
+
     def incident(self, view: str) -> Incident:
         """`healthy` has the passing run, `har` lacks what only a trace holds, and `backend` lacks the browser."""
         evidence = self.case.evidence.only(["backend"]) if view == "backend" else self.case.evidence
@@ -49,6 +53,8 @@ class Labelled:
                 return "right"
             return "open" if cause.component in [form.component for form in accepted] else "misled"
         component, where = (cause.component.lower(), cause.where.lower()) if side == "app" else ("", "")
+        if "type" in truth and side != "app":
+            return "right" if side == "none" and self.is_healthy else "misled"
         if "type" in truth:
             is_there = any(name in f"{component} {where}" for name in (*truth["component"], *truth["where"]))
             return "right" if is_there and cause.type in truth["type"] else "open" if is_there else "misled"

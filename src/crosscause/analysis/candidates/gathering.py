@@ -32,7 +32,17 @@ def gather(incident: Incident) -> list[Candidate]:
             cause.features.add("has_effect")
             if effect.features & _SCRIPT_ERRORS and effect.links[0] not in cause.links and len(cause.links) < 4:
                 cause.links = [effect.links[0], *cause.links]
-    claimed = {candidate.exchange for candidate in of_test} - {None}
+    # A proxy answers a wrong address with its own 404. Any other refusal by the proxy or the browser is not the test's.
+    outside = {
+        c.exchange
+        for c in live
+        if c.cause
+        and c.cause.layer in ("infrastructure", "browser")
+        and c.exchange
+        and c.exchange.status not in (0, 404)
+        and c.features & _PLAIN_FAULTS
+    }
+    claimed = {candidate.exchange for candidate in of_test} - {None} - outside
     step_differs = incident.step and incident.healthy and incident.healthy.steps and not incident.usual_step
     changes = [candidate for candidate in live if "differs" in candidate.features]
     for candidate in changes if len(changes) <= 2 else ():
@@ -48,8 +58,10 @@ def gather(incident: Incident) -> list[Candidate]:
     checked = any(step.kind == "expect" and step.status == "passed" for step in before)
     unrecorded = not (incident.page and incident.run.evidence.has("requests"))
     for candidate in of_test:
-        others = (other for other in live if other.exchange is None or other.exchange is not candidate.exchange)
-        troubled = any(other.features & _PLAIN_FAULTS and not other.features & _FAR for other in others)
+        others = (other for other in live if other.exchange not in claimed)
+        troubled = any(
+            other.features & {*_PLAIN_FAULTS, "state_lost"} and not other.features & _FAR for other in others
+        )
         passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
         is_guess = candidate.features & _RESTATES_THE_FAILURE
         if incident.usual_step and is_guess:

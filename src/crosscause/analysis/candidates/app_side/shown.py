@@ -69,10 +69,12 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     later = incident.run.calls_between(exchange.end_ns, incident.end_ns)
     if wrong and any(incident.run.is_users_write(call) and call is not exchange for call in later):
         return  # It was right until the user changed something.
+    if wrong and usual and usual.reply is not MISSING and wrong not in list(leaves(usual.reply)):
+        return  # Its difference from the passing run's reply says more.
     if wrong and not (usual and wrong in list(leaves(usual.reply))):
         text = f"The page shows {quoted(step.received, 80)} because {_has(exchange, wrong)}."
         origin = origin_of_content(incident, exchange, "data", *wrong)
-        yield _traced(incident, "wrong_in_reply", origin, text, exchange, wrong.path, wrong_number=numeric, new=usual)
+        yield _traced(incident, "wrong_in_reply", origin, text, exchange, wrong.path, wrong_number=numeric)
     elif right and (step.expected not in step.received or numeric):
         text = f"{_has(exchange, right)}, as expected, but the page shows {quoted(step.received, 80)}."
         origin = in_page(incident.widget_owner, "data" if worked_out_wrongly(step) else "contract")
