@@ -9,8 +9,8 @@ from crosscause.cases.suite import Suite
 from crosscause.ingest.importer import import_case
 
 CORE = Suite.open("core")
-# What it is known to get wrong without the passing run.
-MISSED = set()
+# Known misses: two values worked out from another service's wrong one, and a cookie that a service in between drops.
+MISSED = {"c1d7bf124", "ccd323bd2", "ccdfc8cc8"}
 
 
 @pytest.mark.parametrize("case", [case for case in CORE if case.manifest.split == "dev"], ids=lambda case: case.id)

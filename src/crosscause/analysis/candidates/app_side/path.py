@@ -1,5 +1,6 @@
 """Makes a candidate of something that went wrong, with the features of its path to the failed step."""
 
+import re
 from dataclasses import replace
 from typing import Literal
 
@@ -23,6 +24,14 @@ _NEXT_STEPS: dict[FaultType, str] = {
     "auth": "Check the credentials, session and permissions that {component} sees at {where}.",
     "rate_limit": "Raise the limit that {component} meets at {where}, or exempt the tests from it.",
     "asset": "Check that {component} builds and serves {where}.",
+}
+_REMEDIES = {
+    r"disk is full|no space left|ENOSPC": "Free some space on the disk that {component} writes to.",
+    r"read-?only|EROFS": "Make the storage of {component} writable.",
+    r"EACCES|permission denied": "Give {component} the permission that the message names.",
+    r"is locked|lock wait|waiting for \w*Lock|deadlock": "Find the session or process that holds the lock.",
+    r"connection slots|too many (clients|connections)": "Find what holds the connections, or raise their limit.",
+    r"memory size|out of memory": "Give {component} more memory, or find what uses it up.",
 }
 
 
@@ -54,11 +63,14 @@ def app_candidate(
         first = first.lower() if first in ("In", "It", "Its", "The", "Nothing") else first
         summary = f"{seen.text.partition(': “')[0].rstrip('.') if exchange else seen.text.rstrip('.')}; {first} {rest}"
     about = gist(decisive.text) if decisive else template(origin.where or place)
+    remedy = next((text for wording, text in _REMEDIES.items() if re.search(wording, summary, re.IGNORECASE)), "")
     candidate = Candidate(
         "cause_found",
         summary,
         [seen, *origin.links, *filter(None, [decisive])],
-        origin.advice or _NEXT_STEPS[origin.type].format(component=origin.component, where=where),
+        remedy.format(component=origin.component)
+        or origin.advice
+        or _NEXT_STEPS[origin.type].format(component=origin.component, where=origin.where or place),
         {
             kind,
             *holding(
