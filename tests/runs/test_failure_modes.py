@@ -53,4 +53,4 @@ def test_on_source_code_tunnel_vision_goes_by_the_first_files_read(toy_suite, tm
 def test_the_version_of_core_goes_with_its_hash():
     """After changing a case or a label of `core`, raise the `version` in its suite.json, and add the new hash here."""
     core = Suite.open("core")
-    assert short_hash(case_hashes(core)) == {"1": "567be77f7b"}[core.index.version]
+    assert short_hash(case_hashes(core)) == {"1": "567be77f7b", "2": "c3d8120c88"}[core.index.version]

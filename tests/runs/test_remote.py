@@ -4,19 +4,15 @@ import shutil
 import threading
 from collections import Counter
 
-import pytest
-
 from crosscause.cases.case import Case, Manifest, new_case
 from crosscause.cases.label import Label
 from crosscause.cases.suite import Suite
 from crosscause.runs.store import Run
-from crosscause.workspace.sandbox import why_unavailable
 from tests.support.cluster import dask_cluster
 from tests.support.investigators import careful
 from tests.support.provider import HANG_UP, ScriptedProvider
 
 
-@pytest.mark.skipif(why_unavailable() is not None, reason=str(why_unavailable()))
 def test_a_killed_worker_changes_no_score_and_no_reply_is_bought_twice(crosscause, toy_suite, tmp_path):
     home = tmp_path / "home"
     suite = shutil.copytree(toy_suite, home / "toy")
@@ -55,7 +51,6 @@ def test_a_run_limit_on_a_cluster_needs_an_attempt_limit(crosscause, toy_suite):
     assert "Add --max-tokens" in crosscause("eval", toy_suite, *arguments).refusal
 
 
-@pytest.mark.skipif(why_unavailable() is not None, reason=str(why_unavailable()))
 def test_an_outside_program_solves_a_code_case_on_a_worker(crosscause, tmp_path):
     with new_case(tmp_path / "bug", Manifest(id="bug", kind="code", alert="It hangs.")) as draft:
         (draft / "source").mkdir()

@@ -97,7 +97,6 @@ def _follow_threads() -> None:
             thread.run = partial(run_watched, watcher, thread.run)
         start(thread)
 
-    @wraps(submit)
     def submit_work(pool: ThreadPoolExecutor, work: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         watcher = _watcher.get()
         with watched_by(None):  # The pool's threads serve other callers too.
