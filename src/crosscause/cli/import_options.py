@@ -21,7 +21,7 @@ Zone = Annotated[
     typer.Option(
         "--zone",
         metavar="ZONE",
-        help="For times without one: Europe/Berlin, +02:00. Otherwise UTC.",
+        help="For times without one: Europe/Berlin, +02:00. Otherwise it is worked out.",
         rich_help_panel=_READING,
     ),
 ]

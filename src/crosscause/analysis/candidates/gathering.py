@@ -108,6 +108,8 @@ def _explains(run: Run, cause: Candidate, effect: Candidate) -> bool:
         return True
     if request is None:
         return False
+    if "error_shown" in theirs and effect.exchange is None:
+        return bool(ours & _PLAIN_FAULTS)
     if "altered" in theirs:
         return request is effect.exchange and "changed_by_proxy" in ours and not ours & {"not_shown", "right_in_reply"}
     if theirs & _SCRIPT_ERRORS and ours & _BAD_REPLIES:

@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 
+from Stemmer import Stemmer
+
 from crosscause.analysis.text.phrasing import first_line
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
-_PLURAL_END = re.compile(r"(?<!s)s$")
-_SINGULAR_END = re.compile(r"(?:(?<=ch|sh|ss)e|(?<=x)e|(?<=u)se|(?<=\w\w[^aeiou])(?:ie|y))$")
 _PLUMBING = """
     api app assets button call cdn class click client com contain content count css data delete div document element
     error expect expected failed false fill first found get goto grpc has have href html http https index input internal
@@ -17,8 +17,8 @@ _PLUMBING = """
 
 
 def _stem(word: str) -> str:
-    """Singular and plural come out alike. `branches` and `caches` cannot be told apart, so both lose their `e`."""
-    return _SINGULAR_END.sub("", _PLURAL_END.sub("", word))
+    # A stemmer holds state, so threads cannot share one.
+    return str(Stemmer("english", 0).stemWord(word))
 
 
 _PLUMBING_STEMS = frozenset(map(_stem, _PLUMBING.split()))

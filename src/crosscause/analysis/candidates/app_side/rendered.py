@@ -63,7 +63,9 @@ def _error_shown(incident: Incident, recent: list[Exchange]) -> Iterator[Candida
         return
     is_error_page = page.kind in ("error_page", "dev_overlay")
     for text in (
-        [page.sign] if is_error_page else [text for text in page.errors if not (usual and usual.shows(text))][:2]
+        [page.sign]
+        if is_error_page and not page.errors
+        else [text for text in page.errors if not (usual and usual.shows(text))][:2]
     ):
         holders = [
             call
