@@ -170,7 +170,11 @@ class FailedStep:
             return True
         # Old versions report a missing element as "hidden" or as empty text, but log no element.
         found = self.resolved_to or self.received or self.obstacle or self.covered_by or "resolved to" in self.error
-        return not found and (self.timed_out or "waiting for" in self.error) and not self.over_budget
+        return (
+            not found
+            and (self.timed_out or bool(re.search("waiting for|^Expect failed$", self.error)))
+            and not self.over_budget
+        )
 
     @cached_property
     def ambiguous(self) -> int:
@@ -261,6 +265,8 @@ class FailedStep:
         name = (
             "The test" if self.record.actor == "code" else f"The step {quoted(plain_selectors(self.record.title), 100)}"
         )
+        if not said:
+            return f"{name} failed, and its error was not recorded."
         return f"{name} failed: {said.removeprefix('Error: ').rstrip('.')}."
 
 

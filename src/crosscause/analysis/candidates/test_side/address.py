@@ -88,6 +88,8 @@ def missing_page(scene: Scene) -> Candidate | None:
     gone = scene.document if scene.document and scene.document.status in (404, 410) else None
     if not (path and (gone or scene.kind == "not_found")) or scene.actions:
         return None
+    if any(call.is_write and call.redirect_path for call in scene.recent):
+        return None
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):
         return None  # The test is about the missing page.
     links = (e.get("href") for e in (page.tree.elements if page else ()) if e.get("href").startswith("/"))

@@ -82,11 +82,10 @@ def _difference(scene: Scene) -> tuple[str, set[str]]:
         went_on = scene.actions and place_of(received) != scene.asked
         return f"{summary}.", {"wording_differs" if went_on or not scene.actions else "value_differs"}
     reworded = is_wording and could_replace(wanted, received)
-    replies = (call.request.response_body or "" for call in scene.calls if call.role == "api")
     return f"{summary}.", holding(
         wording_differs=reworded,
         value_differs=not reworded,
         close_twin=reworded and likeness(wanted, received) >= 0.6,
-        from_reply=step.subject == "element" and len(received) > 2 and any(received in reply for reply in replies),
+        from_reply=step.subject == "element" and scene.was_served(received),
         page_troubled=not received.strip() or NO_VALUE.search(received),
     )

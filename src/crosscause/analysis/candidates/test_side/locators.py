@@ -20,6 +20,7 @@ _DISMISSIBLE = re.compile(
 )
 _BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
+_EMPTY_STATE = re.compile(r"(?i)(?:no|nothing|0) [\w ]{3,30}[.!]?$|[\w ]{3,20} is empty")
 _STATES = {"not visible": "hidden (not visible)", "not enabled": "disabled (not enabled)"}
 _DIFFERENCES = {
     "hidden": "{it} is on the page, but hidden",
@@ -133,12 +134,15 @@ def twin(scene: Scene) -> Candidate | None:
     reason = _DIFFERENCES[near.difference].format(it=it, has=excerpt(near.has, 120))
     weak = near.difference in ("hidden", "index") or near.likeness < 0.5
     close = not weak and near.likeness >= 0.75 and near.difference != "scope"
+    features = holding(element_absent=weak, twin_on_page=not weak, close_twin=close, same_element=same)
+    if near.difference == "text" and scene.was_served(near.has):
+        features = {"twin_on_page", "from_reply"}  # It is data, not the app's own wording.
     remedy = f"If that is the element, {_use(scene, element) or f'update the locator{scene.at}.'}"
     return scene.candidate(
         "stale_test" if near.difference in ("text", "hook", "spelling") and not weak else "test_fault",
         f"Nothing matches {scene.locator_code}: {reason}.",
         "Do first what shows it, such as opening its menu." if near.difference == "hidden" else remedy,
-        holding(element_absent=weak, twin_on_page=not weak, close_twin=close, same_element=same) | scene.circumstances,
+        features | scene.circumstances,
         scene.on_page(f"The nearest element is {it}."),
         *(() if close else _alternatives(scene, page)),
     )
@@ -178,6 +182,7 @@ def absent(scene: Scene) -> Candidate | None:
     if scene.url == "about:blank" and not scene.opened:
         return scene.test_fault(f"{summary}: it never opened a page.", "Call `goto` first.", {"wrong_page"})
     sort, kin = _kin(scene, page)
+    features |= holding(empty_state=any(_EMPTY_STATE.match(element.text) for element in page.content[:30]))
     if page.loading:
         summary, features = f"{summary}, which still says {quoted(page.loading, 60)}", features | {"page_troubled"}
     elif kin and len(page.text) > 100:

@@ -119,7 +119,9 @@ def refused_form(scene: Scene) -> Candidate | None:
     # A field that the test filled in and that is still missing was lost by the app.
     lost = [text for text in notices if "required" in text and any(name and name.matches(text) for name in filled)]
     invalid = [text for text in notices if _INVALID.search(text) and not _APP_TROUBLE.search(text) and text not in lost]
-    if not invalid:
+    # A form that was accepted and cleared may ask for its fields again.
+    accepted = call and call.role == "api" and call.succeeded and not any(text in call.message for text in invalid)
+    if not invalid or accepted:
         return None
     summary = f"The form refused what the test entered: {each_once(quoted(text, 120) for text in invalid)}."
     features = holding(refused_input=True, telling_words=not refused)

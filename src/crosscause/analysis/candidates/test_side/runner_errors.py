@@ -154,7 +154,8 @@ def mistake_in_locator(scene: Scene) -> Candidate | None:
     else:
         return None
     summary = f"The locator {scene.locator_code} {mistake}."
-    return scene.test_fault(summary, f"{remedy}{scene.at}.", {"test_code_error"}, scene.cite_code())
+    features = PLAIN_FACT if "${" in locator.source else {"test_code_error"}
+    return scene.test_fault(summary, f"{remedy}{scene.at}.", features, scene.cite_code())
 
 
 def exception(scene: Scene) -> Candidate | None:

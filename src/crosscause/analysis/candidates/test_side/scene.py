@@ -75,6 +75,11 @@ class Scene:
     def is_own(self, call: Exchange) -> bool:
         return self.incident.is_own(call.request.url) or call.request.sent_by == "test"
 
+    def was_served(self, text: str) -> bool:
+        """Whether an API reply holds the text as data. Catalogues of translations do not count."""
+        data = (c for c in self.calls if c.role == "api" and not re.search(r"(?i)locale|i18n|lang|messages", c.path))
+        return len(text) > 2 and any(text in (call.request.response_body or "") for call in data)
+
     @cached_property
     def earlier_page(self) -> Page | None:
         """The page before the last action."""

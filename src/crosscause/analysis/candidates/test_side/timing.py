@@ -57,7 +57,8 @@ def interrupted(scene: Scene) -> Candidate | None:
         error = network_error(call.request.failure)
         cut_off = not call.status and (error is None or error.kind == "cancelled") and scene.is_own(call)
         left_at_once = opened and abs((opened.time_ns or 0) - call.start_ns) < 1000 * MS
-        if cut_off and left_at_once and scene.run.is_users_write(call):
+        asked_since = any((action.time_ns or 0) <= call.start_ns for action in scene.actions)
+        if cut_off and left_at_once and not asked_since and scene.run.is_users_write(call):
             summary = f"The test left the page while {call.label} was under way, which aborted it."
             remedy = "Wait for the reply, or for the page's confirmation, before navigating."
             return scene.test_fault(summary, remedy, {"too_early"}, scene.cite(call), call=call)

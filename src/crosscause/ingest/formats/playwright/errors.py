@@ -12,8 +12,8 @@ from crosscause.ingest.values import without_colours
 LINES_BEFORE, LINES_AFTER = 25, 3
 """How much of the test's source is kept around the line that failed."""
 
-_SECTION = re.compile(r"^# (Test info|Error details|Page snapshot|Test source|Local changes) *$", re.MULTILINE)
-_FENCE = re.compile(r"^```(\w*) *$", re.MULTILINE)
+_SECTION = re.compile(r"^# (Test info|Error details|Page snapshot|Test source|Local changes)$", re.MULTILINE)
+_FENCE = re.compile(r"^```(\w*)$", re.MULTILINE)
 _TIMED_OUT = re.compile(r"(?:Error: )?Test timeout of \d+ms exceeded[^\n]*")
 _PLACE = re.compile(r"^ +at (?:.* \()?(.+?):(\d{1,9}):\d+\)?$", re.MULTILINE)
 _CALL = re.compile(r"(?:\w*Error: )?((?:[A-Za-z]+\.)+[\w$]+): ")
@@ -45,7 +45,8 @@ def numbered_source(text: str, line: int) -> str | None:
 
 def read_error_context(source: Source, reading: Reading, time_ns: int | None = None) -> None:
     """Adds its page, and its error and source lines unless a trace gave them already."""
-    parts = _SECTION.split(decode_text(source.start(MAX_BODY_BYTES)).replace("\r\n", "\n"))
+    lines = without_colours(decode_text(source.start(MAX_BODY_BYTES))).split("\n")
+    parts = _SECTION.split("\n".join(line.rstrip() for line in lines))
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
     blocks = {name: _code_blocks(content) for name, content in sections.items()}
     errors = [content for language, content in blocks.get("Error details", []) if not language]
