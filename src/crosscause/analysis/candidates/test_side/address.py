@@ -45,13 +45,13 @@ def unreachable(scene: Scene) -> Candidate | None:
 
 
 def blocked(scene: Scene) -> Candidate | None:
-    """A bot challenge, a rate limit or a gateway stood in for the page."""
+    """A bot challenge or a gateway stood in for the page."""
     page, document = scene.page, scene.document
     status = document.status if document and document.request.method == "GET" else 0
-    turned_away = status in (401, 403, 407, 429, 451) and not scene.has_matched
+    turned_away = status in (401, 403, 407, 451) and not scene.has_matched
     if scene.kind != "bot_challenge" and not turned_away:
         return None
-    what = "a bot challenge" if scene.kind == "bot_challenge" else "a rate limit" if status == 429 else "a refusal"
+    what = "a bot challenge" if scene.kind == "bot_challenge" else "a refusal"
     what += f" ({status})" * (status >= 400)
     said = f": {quoted(f'{page.title} {page.text}', 240)}" if page and (page.title or page.text) else ""
     summary = f"The test met {what} at {excerpt(scene.url)} in place of the app{said}."

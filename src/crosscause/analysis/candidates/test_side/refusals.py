@@ -79,7 +79,7 @@ def refused_request(scene: Scene) -> Candidate | None:
         return known
     if call.status == 401 and any(call.request.request_header(name) for name in ("authorization", "x-api-key")):
         summary = f"The app refused the test's credentials: {reply_of(call)}."
-        return scene.setup_fault(summary, "Renew the token or key that the test is given.", features, call=call)
+        return scene.setup_fault(summary, "Check the credentials that the test is given.", features, call=call)
     wanted = f", where the test expects {step.expected}" if stated and step.expected else ""
     summary = f"The app refused the test's own request: {reply_of(call)}{wanted}."
     remedy = f"Correct what the test sends to {call.label}, or the state that it counts on."
@@ -104,7 +104,7 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None, features: set[
 
 def refused_form(scene: Scene) -> Candidate | None:
     """What the test entered came back with a complaint, in the reply or on the page."""
-    if _expects_refusal(scene) or any(call.status >= 500 for call in scene.recent):
+    if _expects_refusal(scene) or any(call.status >= 500 or call.status == 429 for call in scene.recent):
         return None
     refusals = (c for c in scene.writes if c.status in _REFUSING)
     refused = next((call for call in refusals if call.request.answered_by != "test"), None)
