@@ -1,10 +1,10 @@
 """`locate` against BM25 over functions, the cost of its index, and the fit of its weights.
 
-    python benchmarks/locate.py measure SUITE [--split held-out]
+    python benchmarks/locate.py measure SUITE [--split held-out] [--no-bm25]
     python benchmarks/locate.py index FOLDER...
-    python benchmarks/locate.py fit SUITE
+    python benchmarks/locate.py fit SUITE...
 
-SUITE is made by `crosscause cases mine`, or is a DistDebug-Bench checkout. locate_bugs.tsv lists the bugs that we use.
+SUITE is made by locate_mine.py or `crosscause cases mine`, or is a DistDebug-Bench checkout.
 """
 
 import argparse
@@ -20,10 +20,10 @@ import numpy as np
 
 from crosscause.analysis.locate.indexing import index_of, open_index, read_sources, written_by_hand
 from crosscause.analysis.locate.languages import is_product_code, language_of, parse
-from crosscause.analysis.locate.locator import locate
-from crosscause.analysis.locate.ranking import gather_signals, total_score
+from crosscause.analysis.locate.locator import Ranking, locate
+from crosscause.analysis.locate.ranking import WEIGHTS
 from crosscause.analysis.locate.report import read_report
-from crosscause.analysis.locate.wording import Wording
+from crosscause.analysis.locate.windows import LINE_WEIGHTS, MAX_LINES, line_features
 from crosscause.cases.blocks import canonical_function, same_file, same_function
 from crosscause.ingest.distdebug import open_suite
 from crosscause.scoring.blocks import block_metrics
@@ -31,15 +31,13 @@ from crosscause.scoring.intervals import estimate
 from crosscause.workspace.git import SYMLINK_MODE
 from crosscause.workspace.repositories import find_revision
 
-POOL = 1500
-PULL_TO_PRIOR = 3
-PENALTIES = ("outside_functions", "peripheral")
+SURE = 0.7
 
 
-def bugs(place, split):
+def bugs(place, wanted):
     suite = open_suite(place)
     for case in suite:
-        if split in (None, case.manifest.split):
+        if wanted(case.manifest.split):
             clone, commit = find_revision(case.manifest.repository)
             entries = [e for e in clone.tree(commit) if is_product_code(e.path) and e.mode != SYMLINK_MODE]
             contents = zip(entries, clone.contents(entries), strict=True)
@@ -75,12 +73,13 @@ def bm25_ranking(index, report):
 
 def measure(options):
     rows = []
-    for case, gold, index in bugs(options.suite, options.split):
+    for case, gold, index in bugs(options.suite, lambda split: options.split in (None, split)):
         found = locate(index, case.manifest.alert, top=10)
         ours = [is_gold(block.file, block.function, gold) for block in found.blocks]
-        theirs = [is_gold(*function, gold) for function in bm25_ranking(index, case.manifest.alert)]
+        ranked = [] if options.no_bm25 else bm25_ranking(index, case.manifest.alert)
+        theirs = [is_gold(*function, gold) for function in ranked]
         row = {"case": case.id, "language": gold[0].file.rpartition(".")[2], "evidence": found.evidence}
-        row |= {"hand_over": found.hand_over, "confidence": found.confidence}
+        row |= {"hand_over": found.hand_over, "confidence": found.confidence, "sure": found.confidence >= SURE}
         row["longest"] = max((block.end_line - block.start_line + 1 for block in found.blocks), default=0)
         for top in (1, 3, 10):
             row |= {f"locate@{top}": any(ours[:top]), f"bm25@{top}": any(theirs[:top])}
@@ -91,7 +90,7 @@ def measure(options):
     for key in [key for key in rows[0] if "@" in key]:
         mean = estimate((row["case"], float(row[key])) for row in rows)
         print(f"{key:18} {mean.mean:6.1%}  [{mean.low:.1%}, {mean.high:.1%}]")
-    for facet in ("language", "evidence", "hand_over"):
+    for facet in ("language", "evidence", "hand_over", "sure"):
         groups = defaultdict(list)
         for row in rows:
             groups[row[facet]].append(row)
@@ -112,7 +111,7 @@ def index_cost(options):
         sources = read_sources(folder)
 
         def bare_parse(folder=folder, sources=sources):
-            for path in sources:
+            for path in filter(language_of, sources):
                 parse(language_of(path), (folder / path).read_bytes())
 
         rounds = []
@@ -129,32 +128,43 @@ def index_cost(options):
 
 
 def fit(options):
-    """Maximises the softmax probability of the gold functions, with each weight pulled towards 1 (or -1).
+    """Prints weights for functions and for lines, from every bug that is not held out.
 
-    The walk starts from the present weights, so run it again after changing them.
+    The shortlist and the walk start from the present weights, so run it again after changing them.
     """
-    examples = []
-    for case, gold, index in bugs(options.suite, "tuning"):
-        report = read_report(case.manifest.alert)
-        signals = gather_signals(index, report, Wording(index, report))
-        functions = {(block.file, block.function) for block in gold if block.function}
-        right = np.array([(index.path(unit), name) in functions for unit, name in enumerate(index.tables.names)])
-        pool = right.copy()
-        pool[np.argsort(-total_score(signals))[:POOL]] = True
-        if right.any():
-            values = np.stack([signal.values[pool] for signal in signals.values()], axis=1)
-            examples.append((case.manifest.app, values, right[pool]))
+    functions, lines = [], []
+    for case, gold, index in (bug for suite in options.suite for bug in bugs(suite, lambda split: split != "held-out")):
+        ranking = Ranking(index, read_report(case.manifest.alert))
+        units = list(ranking.chances)
+        right = np.array([is_gold(index.path(unit), index.tables.names[unit], gold) for unit in units])
+        functions.append(
+            (case.manifest.app, {name: each.values[units] for name, each in ranking.signals.items()}, right)
+        )
+        for unit in (unit for unit, hit in zip(units, right, strict=True) if hit and len(index.span(unit)) > MAX_LINES):
+            numbers, features = line_features(index, unit, ranking.match, ranking.signals)
+            near = [range(b.start_line - 1, b.end_line + 2) for b in gold if same_file(index.path(unit), b.file)]
+            lines.append((case.manifest.app, features, np.array([any(n in span for span in near) for n in numbers])))
+    print(fitted(functions, {name: np.sign(weight) for name, weight in WEIGHTS.items()}, pull=3))
+    print(fitted(lines, dict.fromkeys(LINE_WEIGHTS, 0), pull=1.5))
+
+
+def fitted(examples, prior, pull):
+    """Maximises the softmax probability of the right rows, with each weight pulled towards its prior."""
+    examples = [example for example in examples if example[2].any()]
+    names = [name for name in prior if any(name in features for _, features, _ in examples)]
     projects = Counter(project for project, *_ in examples)
-    shares = np.array([projects[project] ** -0.5 for project, *_ in examples])  # so that no project has its way
-    prior = np.array([-1.0 if name in PENALTIES else 1.0 for name in signals])
-    weights = prior.copy()
-    for _ in range(300):
-        slope = PULL_TO_PRIOR * (prior - weights)
-        for share, (_, values, right) in zip(shares / shares.mean(), examples, strict=True):
+    shares = np.array([max(20, projects[project]) ** -0.5 for project, *_ in examples])  # so that none has its way
+    tables = [np.stack([features.get(name, 0.0 * right) for name in names], axis=1) for _, features, right in examples]
+    start = np.array([prior[name] for name in names], float)
+    weights = start.copy()
+    for _ in range(400):
+        slope = pull * (start - weights)
+        for share, values, (*_, right) in zip(shares / shares.mean(), tables, examples, strict=True):
             odds = np.exp(values @ weights)
             slope += share * (odds * right / (odds @ right) - odds / odds.sum()) @ values
-        weights = prior * np.maximum(0, prior * (weights + 0.01 * slope))
-    print({name: round(float(weight), 1) for name, weight in zip(signals, weights, strict=True)})
+        weights += 0.01 * slope
+        weights[weights * start < 0] = 0
+    return {name: round(float(weight), 1) for name, weight in zip(names, weights, strict=True)}
 
 
 if __name__ == "__main__":
@@ -166,8 +176,11 @@ if __name__ == "__main__":
         if function is index_cost:
             command.add_argument("folders", type=Path, nargs="+")
         else:
-            command.add_argument("suite")
+            command.add_argument("suite", nargs="+" if function is fit else None)
         if function is measure:
             command.add_argument("--split")
+            command.add_argument(
+                "--no-bm25", action="store_true", help="Skip the baseline, which takes most of the time."
+            )
     chosen = parser.parse_args()
     chosen.function(chosen)

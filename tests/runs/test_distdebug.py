@@ -6,7 +6,6 @@ import pytest
 from crosscause.runs.distdebug.results import score_results
 from crosscause.runs.leakage import RERUNS, Guard
 from crosscause.runs.traces import Trace, read_trace
-from crosscause.workspace.sandbox import why_unavailable
 from tests.support.provider import Say, ScriptedProvider, call, in_turn
 from tests.support.repositories import benchmark_checkout, lease_repository, write_files
 
@@ -43,7 +42,6 @@ def test_a_bare_number_in_output_or_as_a_line_argument_is_no_leak():
     assert GUARD.findings(Trace(steps=[("read", {"start_line": 4417})], shown=[" 4417  return nil"])) == []
 
 
-@pytest.mark.skipif(why_unavailable() is not None, reason="needs bubblewrap")
 def test_run_guard_export_and_score_again(crosscause, checkout, tmp_path):
     honest = in_turn(
         call("search_source", query="renew"),

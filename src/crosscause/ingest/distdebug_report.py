@@ -8,11 +8,11 @@ from crosscause.errors import InputError
 from crosscause.files import (
     MAX_DOCUMENT_BYTES,
     decode_text,
-    detect_encoding,
     encodable,
     is_binary,
     read_bytes,
     read_document,
+    wide_encoding,
 )
 
 MAX_LOG_BYTES = 8 * 2**20
@@ -56,7 +56,7 @@ def read_log(path: Path) -> str:
         if len(head) < MAX_LOG_BYTES or not file.seekable():
             return decode_text(head)
         file.seek((file.seek(0, 2) - MAX_LOG_BYTES) // 4 * 4)
-        mark = head[:4] if not detect_encoding(head[:64]).startswith("utf-8") else b""
+        mark = head[:4] if wide_encoding(head) else b""
         return decode_text(mark + file.read(MAX_LOG_BYTES + 4))
 
 

@@ -1,14 +1,16 @@
+import json
 import re
 
 import pytest
 
-from crosscause.analysis.locate.indexing import index_of
+from crosscause.analysis.locate.indexing import index_of, open_index
 from crosscause.analysis.locate.journey import locate_causes
-from crosscause.analysis.result import Analysis, RankedCause
+from crosscause.analysis.result import Analysis, FailedTest, RankedCause
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, Request, Span
+from crosscause.cases.records import ConsoleMessage, Log, Request, Span
 from crosscause.cases.suite import Suite
 from crosscause.workspace.checkout import open_workspace
+from tests.support.repositories import Repo, write_files
 
 HANDLERS = b"""
 @app.get("/seats/{id}")
@@ -35,7 +37,7 @@ def blocks_for(tmp_path_factory):
         Request(time_ns=2, method="PUT", url="http://app/api/seats/7"),
     ]
     stack = "TypeError: no rows\n    at draw (http://app/static/page.js:2:10)"
-    recording.console.append(ConsoleMessage(level="error", text="TypeError: no rows", stack=stack))
+    recording.console.append(ConsoleMessage(level="error", text="TypeError: no rows", uncaught=True, stack=stack))
     served = {"http_method": "PUT", "http_path": "/seats/7"}
     recording.spans.extend([Span(trace_id="a" * 32, span_id="b" * 16, service="booking", name="PUT", **served)])
     with recording:
@@ -61,6 +63,115 @@ def test_a_frontend_cause_leads_to_the_throw_or_to_the_caller_of_the_route(block
 
 def test_a_fault_of_the_edge_has_no_lines(blocks_for):
     assert blocks_for("infrastructure", "req-2") == []
+
+
+def frozen(folder, *records):
+    with Recording() as recording:
+        for record in records:
+            {Request: recording.requests, ConsoleMessage: recording.console, Log: recording.logs}[type(record)].extend(
+                [record]
+            )
+        return recording.freeze(folder)
+
+
+@pytest.fixture
+def places(tmp_path):
+    """The blocks for a cause that cites all of the records."""
+
+    def find(files, *records, layer="backend", healthy=None):
+        evidence = frozen(tmp_path / "failing", *records)
+        ids = [record.id for record in (*evidence.requests, *evidence.console, *evidence.logs)]
+        known = {"type": "data", "where": "", "confidence": 1, "explanation": "", "chain": []}
+        analysis = Analysis(
+            verdict="cause_found",
+            summary="",
+            causes=[RankedCause(component="app", layer=layer, evidence_ids=ids, **known)],
+        )
+        index = open_index(write_files(tmp_path / "source", files))
+        blocks = locate_causes(index, evidence, analysis, healthy=healthy and frozen(tmp_path / "passing", healthy))
+        return [(block.file, range(block.start_line, block.end_line + 1)) for block in blocks]
+
+    return find
+
+
+def get(path, **fields):
+    return Request(time_ns=1, method="GET", url=f"http://app{path}", **fields)
+
+
+FILLER = "".join(f"step({number}, state);\n" for number in range(50))
+SHOP = {
+    "app/controllers/seats_controller.rb": "class SeatsController\n def index\n end\n def show\n end\nend\n",
+    "app/views/seats/show.html.erb": "<h1><%= @place.row %></h1>\n",
+    "pay.php": f"<?php\n{FILLER}",
+    "src/cart.js": FILLER.replace("step(20,", "post('save_cart',"),
+}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        Log(service="app", level="error", message="PHP Warning:  Undefined array key 1 in /srv/pay.php on line 40"),
+        get("/seats/7", status=200, response_body="<br /><b>Warning</b>: x in <b>/srv/pay.php</b> on line <b>40</b>"),
+        get("/seats/7", status=500, response_body="<pre>Error: no<br>#0 /srv/pay.php(40): step()<br></pre>"),
+    ],
+)
+def test_a_line_in_a_log_or_an_error_page_comes_first(places, record):
+    file, lines = places(SHOP, record, get("/seats/7"))[0]
+    assert file == "pay.php" and 40 in lines
+
+
+def test_a_route_leads_to_its_controller_and_then_its_template(places):
+    assert places(SHOP, get("/seats/7"))[:2] == [
+        ("app/controllers/seats_controller.rb", range(4, 6)),
+        ("app/views/seats/show.html.erb", range(1, 2)),
+    ]
+
+
+def test_a_bundles_frame_is_placed_by_its_source_map(places):
+    source_map = {"version": 3, "sources": ["webpack:///./src/cart.js"], "names": [], "mappings": "AAAA,UAwCA"}
+    files = {"build/main.js": "a();\n//# sourceMappingURL=main.js.map\n", "build/main.js.map": json.dumps(source_map)}
+    error = ConsoleMessage(
+        level="error", text="No", uncaught=True, stack="No\n    at a (http://app/js/main.js?v=1:1:12)"
+    )
+    file, lines = places(SHOP | files, error, layer="frontend")[0]
+    assert file == "src/cart.js" and 41 in lines
+
+
+def test_a_damaged_source_map_is_passed_over(places):
+    error = ConsoleMessage(level="error", text="No", uncaught=True, stack="No\n    at a (http://app/main.js:1:12)")
+    assert places(SHOP | {"main.js.map": '{"sources": 1'}, error, layer="frontend") == []
+
+
+def test_an_inline_scripts_frame_is_placed_in_its_template(places):
+    files = {"views/a.html": f"{FILLER}$('#{{{{ id }}}}').pickDate();\n"}
+    page = get("/book", response_body="<script>\n$('#day').pickDate();")
+    error = ConsoleMessage(level="error", text="No", uncaught=True, stack="No\n    at http://app/book:2:11")
+    file, lines = places(SHOP | files, page, error, layer="frontend")[0]
+    assert file == "views/a.html" and 51 in lines
+
+
+def test_a_name_that_only_the_failing_run_sent_leads_to_its_line(places):
+    file, lines = places(SHOP, get("/x?do=save_cart", status=400), healthy=get("/x?do=save-cart"))[0]
+    assert file == "src/cart.js" and 21 in lines
+
+
+def test_what_changed_since_the_passing_run_is_a_lead(places, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    Repo(tmp_path / "source").commit(SHOP)
+    edited = {"pay.php": SHOP["pay.php"].replace("step(44,", "skip(44,")}
+    passing = Request(time_ns=1_600_000_000 * 10**9, method="GET", url="http://app/x")
+    file, lines = places(edited, get("/x"), healthy=passing)[0]
+    assert file == "pay.php" and 46 in lines
+
+
+def test_without_a_lead_no_lines_are_named(places):
+    assert places(SHOP, get("/elsewhere", status=500, response_body="Bad state at this step")) == []
+
+
+def test_a_fault_of_the_test_is_at_the_tests_line(tmp_path):
+    analysis = Analysis(verdict="test_fault", summary="", test=FailedTest(title="Pay", file="pay.spec.ts", line=9))
+    [block] = locate_causes(index_of(SOURCES), frozen(tmp_path / "failing", get("/")), analysis)
+    assert (block.file, block.start_line, block.end_line) == ("pay.spec.ts", 9, 9)
 
 
 def mutations():

@@ -7,7 +7,7 @@ from crosscause.analysis.locate.languages import is_product_code
 from crosscause.analysis.locate.locator import locate
 from crosscause.files import cache_folder
 from tests.support.provider import ScriptedProvider, call
-from tests.support.repositories import LEASES, write_files
+from tests.support.repositories import LEASES, Repo, write_files
 
 PADDING = "".join(f"    step_{number} = advance(state, {number})\n" for number in range(40))
 CHECK = "    if state.quota_left < 0:\n        abort(\n            state\n        )\n"
@@ -89,13 +89,93 @@ def test_a_frame_is_told_from_its_namesakes(frame, expected):
 def test_the_walk_reaches_code_that_shares_no_word_with_the_report(index, report, reached, decoy, reason):
     found = locate(index, report, top=20)
     names = [block.function for block in found.blocks]
-    assert found.evidence == "named_method" and names.index(reached) < min(3, names.index(decoy))
+    assert found.evidence == "named_method" and reached in names[:3] and decoy not in names[: names.index(reached)]
     assert reason in found.blocks[names.index(reached)].reason
 
 
-def test_a_long_function_is_narrowed_to_a_whole_statement(index):
+def holds(block, line):
+    return block.start_line <= line <= block.end_line
+
+
+def test_a_long_function_is_narrowed_to_the_lines_that_match(index):
     block = locate(index, "Sync stops when no quota is left").blocks[0]
-    assert (block.function, block.start_line, block.end_line) == ("run", 42, 45)
+    assert block.function == "run" and holds(block, 42) and holds(block, 45)
+
+
+def test_the_line_that_crashed_outranks_a_warnings_line_and_both_get_a_window():
+    code = (
+        f'def run(state):\n    warn("the queue of the sync is nearly full")\n{PADDING}    state.flush()\n    return 1\n'
+    )
+    log = 'WARN the queue of the sync is nearly full\n  File "/srv/sync.py", line 43, in run'
+    first, second = locate(index_of({"sync.py": code.encode()}), "Crash", [log]).blocks
+    assert holds(first, 43) and holds(second, 2)
+
+
+def test_a_matching_case_arm_is_a_window():
+    arms = "".join(f"\tcase Kind{name}:\n" + "\t\tstep()\n" * 12 for name in ("Vote", "Append", "Snapshot", "Ping"))
+    index = index_of({"a.go": f"package a\nfunc handle() {{\n\tswitch kind {{\n{arms}\t}}\n}}\n".encode()})
+    block = locate(index, "A snapshot is dropped").blocks[0]
+    assert holds(block, 30) and holds(block, 36)
+
+
+def test_a_go_module_path_is_the_projects_and_the_panic_helper_is_passed_over():
+    sources = {"raft/log.go": b"package raft\nfunc Panicf() {\n}\nfunc commitTo() {\n}\n"}
+    frames = [
+        f"a.io/raft/v3.{name}()\n\t/go/pkg/mod/a.io/raft/v3@v3.5.0/log.go:9 +0x1" for name in ("Panicf", "commitTo")
+    ]
+    block = locate(index_of(sources), "\n".join(["Crash", *frames])).blocks[0]
+    assert block.function == "commitTo" and "frame 1" in block.reason
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        {
+            "errors.go": b'package a\nvar ErrGone = errors.New("the revision has been compacted")\n',
+            "a.go": b"package a\nfunc check() {\n if err == ErrGone {\n }\n}\nfunc scan() {\n return ErrGone\n}\n",
+        },
+        {
+            "errors.rs": b'enum Error {\n #[error("the revision has been compacted")]\n Gone,\n}\n',
+            "a.rs": b"fn check() {\n match e {\n Error::Gone => {}\n }\n}\nfn scan() {\n Err(Error::Gone)\n}\n",
+        },
+    ],
+)
+def test_a_message_leads_through_its_constant_to_where_that_is_returned(sources):
+    blocks = locate(index_of(sources), "Trouble", ["ERROR the revision has been compacted"]).blocks
+    assert [block.function for block in blocks if "whose message" in block.reason] == ["scan"]
+
+
+def test_a_bad_value_leads_back_to_where_it_is_written(index):
+    found = locate(index, 'Crash\n  File "/srv/shop/other.py", line 6, in sweep', top=20)
+    writers = [block.function for block in found.blocks if "writes held_rows" in block.reason]
+    assert writers == ["empty_basket"] and found.confidence <= 0.75
+
+
+@pytest.mark.parametrize("blame", ["It broke in {commit}.", "It worked in 1.0.0, and fails in v1.1.0."])
+def test_the_history_that_a_report_names_leads_to_the_changed_line(tmp_path, blame):
+    repo = Repo(tmp_path / "repo")
+    repo.commit(PROJECT)
+    repo.git("tag", "v1.0.0")
+    commit = repo.commit({"shop/sync.py": PROJECT["shop/sync.py"].replace("advance(state, 7)", "skip(state)", 1)})
+    repo.git("tag", "v1.1.0")
+    report = f"Everything feels sluggish\n\n{blame.format(commit=commit)}"
+    block = locate(open_index(repo.folder), report).blocks[0]
+    assert block.file == "shop/sync.py" and holds(block, 9) and "changed" in block.reason
+    # A benchmark's source is indexed without its folder, and so without any history.
+    assert not any("changed" in each.reason for each in locate(index_of(read_sources(repo.folder)), report).blocks)
+
+
+@pytest.mark.parametrize(("name", "is_read"), [("app/payment.rb", True), ("app/payment.ex", False)])
+def test_a_named_file_in_a_language_that_is_not_read_is_said_so(tmp_path, name, is_read):
+    files = {
+        name: "def charge\n  raise 'charge failed for order'\nend\n",
+        "web/order.js": "function showOrder(order) { order.charge }\n",
+    }
+    found = locate(open_index(write_files(tmp_path, files)), f"charge failed for order\n{name}:2:in `charge': no")
+    assert (found.blocks[0].file == name, found.hand_over) == (is_read, not is_read)
+    assert is_read or (
+        f"{name}, which is in a language that is not searched" in found.advice and found.confidence < 0.3
+    )
 
 
 def test_a_report_that_matches_nothing_goes_to_a_person(index):
@@ -140,16 +220,14 @@ def test_the_command_prints_upstreams_diagnosis(crosscause, source):
     document = crosscause("locate", "-", "--source", source, "--top", 1, "--json", input="No quota left").json
     assert list(document) == ["bug_cause_description", "buggy_blocks"]
     [block] = document["buggy_blocks"]
-    assert list(block.values())[:4] == ["shop/sync.py", "run", 42, 46] and list(block)[4:] == [
-        "bug_contribution",
-        "patch",
-    ]
+    assert list(block) == ["file", "function", "start_line", "end_line", "bug_contribution", "patch"]
+    assert (block["file"], block["function"], block["end_line"] - block["start_line"]) == ("shop/sync.py", "run", 14)
     assert "state.quota_left < 0" in crosscause("locate", "-", "--source", source, input="No quota left").stdout
 
 
 def test_bad_input(crosscause, source, tmp_path):
     assert "holds no report" in crosscause("locate", "-", "--source", source, input=" ").refusal
-    assert "holds no Java" in crosscause("locate", "-", "--source", tmp_path, input="Crash").refusal
+    assert "holds no C, " in crosscause("locate", "-", "--source", tmp_path, input="Crash").refusal
 
 
 def test_a_model_gets_the_leads_and_neither_secrets_nor_other_files(crosscause, tmp_path):

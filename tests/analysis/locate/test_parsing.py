@@ -32,6 +32,23 @@ SAMPLES = {
         "export default { async load() {} };",
         [("show", 2, 4), ("Cart.add", 5, 5), ("load", 7, 7)],
     ),
+    "a.php": (
+        "<h1>A</h1><?php\nif (true) :\n function show() {}\nendif;\nclass Cart {\n public function add() {\n }\n}",
+        [("show", 3, 3), ("Cart::add", 6, 7)],
+    ),
+    "a.rb": (
+        "module Shop\n class Cart\n  def self.open; end\n  private def add\n  end\n end\nend",
+        [("Shop.Cart.open", 3, 3), ("Shop.Cart.add", 4, 5)],
+    ),
+    "A.cs": (
+        "namespace Shop;\nclass Cart {\n Cart() {}\n void Add() {\n }\n}",
+        [("Cart.Cart", 3, 3), ("Cart.Add", 4, 5)],
+    ),
+    "A.kt": (
+        "class Cart {\n fun add() {\n }\n companion object {\n  fun open() = 1\n }\n}\n",
+        [("Cart.add", 2, 3), ("Cart.open", 5, 5)],
+    ),
+    "A.scala": ("package a\nobject Cart {\n def add(n: Int): Unit = {\n }\n}\n", [("Cart.add", 3, 4)]),
     "a.tsx": (
         "export class Page<T> {\n private render(): Node {\n  return <a/>;\n }\n click = () => {};\n}",
         [("Page.render", 2, 4), ("Page.click", 5, 5)],

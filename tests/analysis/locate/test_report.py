@@ -1,12 +1,12 @@
 import pytest
 
-from crosscause.analysis.locate.frames import Frame
+from crosscause.analysis.locate.frames import StackFrame
 from crosscause.analysis.locate.report import MAX_FRAMES, read_report
 
 
 def test_a_log_lines_origin_is_no_stack_trace():
     report = read_report("Slow\n[INFO] [printer.go:48] version 8.5")
-    assert (report.places, report.traces) == ([Frame("printer.go", 48)], [])
+    assert (report.places, report.traces) == ([StackFrame("printer.go", 48)], [])
 
 
 def test_a_templates_words_are_not_the_reporters():
@@ -38,7 +38,7 @@ def test_a_name_is_parted_from_the_text_around_it(text):
 def test_only_a_logs_warnings_and_errors_are_read(form, severe, quiet):
     for level in [*severe, *quiet]:
         report = read_report("Slow", [f"{form.format(level)} cart.cc:20] cart is full, err=nil"])
-        expected = (True, [Frame("cart.cc", 20)]) if level in severe else (False, [])
+        expected = (True, [StackFrame("cart.cc", 20)]) if level in severe else (False, [])
         assert ("cart is full" in report.lines[-1], report.places) == expected, level
 
 

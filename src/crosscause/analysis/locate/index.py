@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,8 @@ class Tables:
 
 class Index:
     def __init__(self, sources: dict[str, bytes], tables: Tables, reused: bool) -> None:
+        self.root: Path | None = None
+        """The user's own folder, with its git history and its built files. A benchmark's source has none."""
         self.paths, self._contents = list(sources), list(sources.values())
         self.tables, self.reused = tables, reused
         self._lines: dict[int, list[str]] = {}
@@ -74,7 +77,8 @@ class Index:
         return self.paths[int(self.tables.unit_file[unit])]
 
     def sources(self) -> dict[str, bytes]:
-        return dict(zip(self.paths, self._contents, strict=True))
+        """The files that are searched. One in a language that we do not read has a path and no content."""
+        return {path: data for path, data in zip(self.paths, self._contents, strict=True) if data}
 
     def content(self, unit: int) -> bytes:
         """Of the whole file."""

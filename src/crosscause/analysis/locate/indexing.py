@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from crosscause.analysis.locate.index import Index, Numbers, Tables
-from crosscause.analysis.locate.languages import LANGUAGE_NAMES, is_own_file, is_skipped_folder
+from crosscause.analysis.locate.languages import LANGUAGE_NAMES, is_own_file, is_skipped_folder, is_unread_file
 from crosscause.analysis.locate.parsing import Function, functions_in
 from crosscause.analysis.locate.words import PIECE, WORD_BYTES, stem
 from crosscause.errors import InputError
@@ -25,7 +25,7 @@ from crosscause.files import cache_folder, detect_encoding, write_atomically
 from crosscause.progress import Progress, silent
 from crosscause.workspace.text import source_text, walk_files
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Raise it whenever the same source would give other tables."""
 MAX_FILE_BYTES = 2 * 2**20
 MAX_TOTAL_BYTES = 2**30
@@ -42,22 +42,27 @@ def open_index(root: Path, progress: Progress = silent) -> Index:
     sources = read_sources(root)
     if not sources or not len(index := index_of(sources, progress)):
         raise InputError(f"{root}: holds no {LANGUAGE_NAMES} source outside tests. Give the top of the project.")
+    index.root = root
     return index
 
 
 def read_sources(root: Path) -> dict[str, bytes]:
-    """The project's own code: no tests, and nothing vendored, generated or minified."""
+    """The project's own code: no tests, and nothing vendored, generated or minified.
+
+    A file in a language that we do not read is listed as empty, so that a report which names it can be told so.
+    """
     if not root.is_dir():
         raise InputError(f"{root}: not a folder. Give the top of the project's source.")
     sources, total = {}, 0
-    for name in filter(is_own_file, walk_files(root, is_skipped_folder)):
+    names = list(walk_files(root, is_skipped_folder))
+    for name in filter(is_own_file, names):
         with suppress(PermissionError, FileNotFoundError), (root / name).open("rb") as file:
             if data := written_by_hand(file.read(MAX_FILE_BYTES + 1)):
                 sources[os.fsencode(name).decode(errors="replace")] = data
                 total += len(data)
         if total > MAX_TOTAL_BYTES:
             raise InputError(f"{root}: holds more than {MAX_TOTAL_BYTES // 2**30} GiB of source. Give one part of it.")
-    return sources
+    return sources | {os.fsencode(name).decode(errors="replace"): b"" for name in filter(is_unread_file, names)}
 
 
 def written_by_hand(data: bytes) -> bytes | None:
@@ -67,7 +72,8 @@ def written_by_hand(data: bytes) -> bytes | None:
     if b"\r" in data or b"\0" in data[:8000] or detect_encoding(data[:64]) != "utf-8":
         data = (source_text(data) or "").encode()
     minified = len(data) > 10_000 and len(data) > _MINIFIED_LINE_BYTES * data.count(b"\n")
-    return None if minified or _GENERATED.search(data, 0, 1000) else data
+    compiled = b"\n//# sourceMappingURL=" in data[data.rfind(b"\n", 0, -3) :]
+    return None if minified or compiled or _GENERATED.search(data, 0, 1000) else data
 
 
 def index_of(sources: dict[str, bytes], progress: Progress = silent) -> Index:

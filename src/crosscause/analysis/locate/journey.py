@@ -1,14 +1,23 @@
-"""Carries a failed journey's causes through to the source lines."""
+"""Carries a failed journey's diagnosis through to the source lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
+from crosscause.analysis.locate import clues
+from crosscause.analysis.locate.history import changes_since
 from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.locator import DEFAULT_TOP, locate
+from crosscause.analysis.locate.languages import is_template
+from crosscause.analysis.locate.literals import literal_signal
+from crosscause.analysis.locate.locator import DEFAULT_TOP, Ranking
+from crosscause.analysis.locate.messages import printed_signals
+from crosscause.analysis.locate.page_scripts import PageScripts
+from crosscause.analysis.locate.references import frame_signals
+from crosscause.analysis.locate.report import read_report
+from crosscause.analysis.locate.routes import Route, route_signal, template_signal
 from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.words import identifiers
 from crosscause.analysis.observed.exchange import split_url
 from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.cases.diagnosis import Block
@@ -17,67 +26,168 @@ from crosscause.cases.records import ConsoleMessage, Log, Record, Request, Span,
 from crosscause.cases.taxonomy import canonical
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
-_ROUTE = re.compile(r"""["'`](?:[A-Z]{3,7} )?(/[^"'`\s?]+)""")
-_PARAMETER = re.compile(r"\$?\{.*\}|<.*>|:\w+|\*")
-_VERB = re.compile(r"\b(get|post|put|patch|delete)(?:Mapping)?\b", re.IGNORECASE)
-_MOST_ROUTE_UNITS = 300
-
-Route = tuple[str, str]
-"""A method and a path."""
+_ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
+_MOST_JOINED_LOGS = 30
+_LONGEST_NOTICE = 200
+_WEAKEST_LEAD = 0.2
+_ONLY_NOW = "has {}, which only the failing run has"
 
 
-def locate_causes(index: Index, evidence: Evidence, analysis: Analysis, top: int = DEFAULT_TOP) -> list[Block]:
-    """Up to `top` blocks for each cause. A fault of the edge or of the user's browser has none in the app's source."""
+def locate_causes(
+    index: Index, evidence: Evidence, analysis: Analysis, top: int = DEFAULT_TOP, healthy: Evidence | None = None
+) -> list[Block]:
+    """Up to `top` blocks for each cause, or for the best lead if there is no verdict.
+
+    A fault of the test gives the test's line. There are no blocks if nothing in the evidence leads into the source,
+    or if the fault is in the set-up, the edge or the user's browser. `healthy` is a passing run of the same test.
+    """
+    analysis = analysis.best_guess()
+    if analysis.verdict == "test_fault":
+        return _test_line(analysis)
+    finder = _Finder(index, evidence, analysis, healthy)
+    if analysis.verdict == "stale_test":
+        # The test and the app disagree, so show both.
+        return [*_test_line(analysis), *finder.blocks(None, top - 1)]
+    causes = [cause for cause in analysis.causes if cause.layer in ("backend", "frontend")]
     blocks: dict[tuple[str, int], Block] = {}
-    for cause in analysis.causes:
-        if cause.layer in ("backend", "frontend"):
-            cited = dict.fromkeys([*cause.evidence_ids, *(item for link in cause.chain for item in link.evidence_ids)])
-            records = [record for item in cited if (record := evidence.find(item))]
-            known = {"route": _route_signal(index, _routes(records, cause)), **_ownership(index, evidence, cause)}
-            for block in locate(index, _report(cause, records), top=top, known=known).blocks:
-                blocks.setdefault((block.file, block.start_line), block)
+    for block in chain.from_iterable(finder.blocks(cause, top) for cause in causes):
+        blocks.setdefault((block.file, block.start_line), block)
     return list(blocks.values())
 
 
-def _report(cause: RankedCause, records: Sequence[Record]) -> str:
-    """The recorded words only. The engine's own sentences would match code by chance."""
-    return "\n".join([cause.where, *(text for record in records for text in _texts(record) if text)])
+def _test_line(analysis: Analysis) -> list[Block]:
+    test = analysis.test
+    if not test or not test.file or not test.line:
+        return []
+    return [Block(file=test.file, start_line=test.line, end_line=test.line, reason="the test's call that failed")]
 
 
-def _texts(record: Record) -> Iterator[str | None]:
+class _Finder:
+    def __init__(self, index: Index, evidence: Evidence, analysis: Analysis, healthy: Evidence | None) -> None:
+        self.index, self.evidence, self.analysis, self.healthy = index, evidence, analysis, healthy
+        self._scripts = PageScripts(index, evidence)
+
+    def blocks(self, cause: RankedCause | None, top: int) -> list[Block]:
+        index, records = self.index, self._cited(cause) if cause else []
+        logs = self._logs_of(records)
+        errors = [text for record in (*records, *logs) for text in self._errors(record) if text]
+        leads = self._leads(cause, records, errors)
+        if not any(lead.values.max() >= _WEAKEST_LEAD for lead in leads.values()):
+            return []
+        # Only the recorded words count. The engine's own sentences would match code by chance.
+        words = [
+            cause.where if cause else "",
+            *(text for record in (*records, *logs) for text in _words(record) if text),
+        ]
+        # Pages and scripts keep much of their code outside functions, so that is no reason to pass it over.
+        known = leads | {"outside_functions": Signal.empty(index)}
+        if cause:
+            known |= self._ownership(cause)
+            # A server that refuses a request may be right, if the page has begun to send something new.
+            known["wrong_side"].values[leads["new_name"].values > 0] = 0
+        ranking = Ranking(index, read_report("\n".join([*words, *errors])), known)
+        return ranking.blocks(top, led_by=leads)
+
+    def _leads(self, cause: RankedCause | None, records: Sequence[Record], errors: list[str]) -> dict[str, Signal]:
+        index, journey, healthy = self.index, self.evidence.journey, self.healthy
+        report = read_report("\n".join(["", *errors]))
+        frames = frame_signals(index, report)
+        logged = frames["stack_frame"]
+        for unit, reason in frames["place_named"].reasons.items():
+            place = frames["place_named"]
+            logged.offer(unit, 0.9 * place.values[unit], reason.replace("report", "error"), place.lines.get(unit, 0))
+        routes = route_signal(index, _routes(records, cause) if cause else [])
+        said = [line for error in errors for line in read_report(f"Error\n{error}").prose.split("\n")[:4]]
+        requests = [record for record in records if isinstance(record, Request)]
+        passed_at = next((request.time_ns for request in healthy.requests), None) if healthy else None
+        return {
+            "logged_place": logged,
+            "shown_message": printed_signals(index, read_report("\n".join(["", *self._notices(), *errors])))["prints"],
+            "name_in_error": literal_signal(index, clues.names_in_errors(said), "has {}, which the error names"),
+            "new_name": literal_signal(index, clues.new_names(requests, healthy), _ONLY_NOW),
+            "new_name_elsewhere": literal_signal(index, clues.new_names(self.evidence.requests, healthy), _ONLY_NOW),
+            "step_text": literal_signal(
+                index, clues.step_texts(journey and journey.failed_step), 'has "{}", which the test looked for'
+            ),
+            "parameter": literal_signal(index, clues.parameter_names(requests), "has the request's parameter {}"),
+            "route": routes,
+            "template": template_signal(index, routes),
+            "changed": changes_since(index, passed_at),
+        }
+
+    def _cited(self, cause: RankedCause) -> list[Record]:
+        ids = dict.fromkeys([*cause.evidence_ids, *(item for link in cause.chain for item in link.evidence_ids)])
+        return self._find(ids)
+
+    def _logs_of(self, records: Sequence[Record]) -> list[Record]:
+        """What else the servers logged for the cited requests, such as the controller's name."""
+        cited = {record.id for record in records}
+        ids = [item for join in self.analysis.joins if join.request_id in cited for item in join.log_ids]
+        return self._find(item for item in ids[:_MOST_JOINED_LOGS] if item not in cited)
+
+    def _find(self, ids: Iterable[str]) -> list[Record]:
+        """Without access log entries, which add nothing to their request but the browser's name."""
+        records = filter(None, map(self.evidence.find, ids))
+        return [each for each in records if not (isinstance(each, Log) and _ACCESS_ENTRY.search(each.message))]
+
+    def _errors(self, record: Record) -> Iterator[str | None]:
+        """The texts of a record that may name a file and a line."""
+        match record:
+            case ConsoleMessage() if not record.uncaught and "\n    at " not in record.text:
+                yield record.text  # Its place is that of the page's logging, which is not the fault's.
+            case ConsoleMessage():
+                trace = record.stack or f"{record.text}\n    at {record.url}:{record.line or 0}"
+                yield self._scripts.in_source(trace if record.text in trace else f"{record.text}\n{trace}")
+            case Request():
+                yield clues.error_page_text(record)
+            case Log() if record.level not in ("trace", "debug", "info"):
+                yield record.message
+                yield from (
+                    str(value) for key, value in record.attributes.items() if "exception" in key or "stack" in key
+                )
+            case Span():
+                yield record.status_message
+                yield from (str(value) for event in record.events for value in event.attributes.values())
+                attributes = record.attributes
+                if path := attributes.get("code.file.path") or attributes.get("code.filepath"):
+                    yield f"{path}:{attributes.get('code.line.number') or attributes.get('code.lineno') or ''}"
+
+    def _notices(self) -> list[str]:
+        """The page's alerts, apart from those that the passing run shows too."""
+        notices = self.analysis.page.notices if self.analysis.page else []
+        usual = [snapshot.content for snapshot in self.healthy.dom] if self.healthy else []
+        return [
+            text for text in notices if len(text) <= _LONGEST_NOTICE and not any(text[:20] in page for page in usual)
+        ]
+
+    def _ownership(self, cause: RankedCause) -> dict[str, Signal]:
+        """Favours the component's own files, on the side of the network where the fault was made."""
+        loaded = {split_url(request.url).path.rpartition("/")[2] for request in self.evidence.requests}
+        component, by_file = canonical(cause.component), []
+        for path in self.index.paths:
+            is_script = bool(_SCRIPT.search(path))
+            is_page_code = is_script and path.rpartition("/")[2] in loaded
+            wrong_side = not (is_script or is_template(path)) if cause.layer == "frontend" else is_page_code
+            parts = map(canonical, path.rpartition(".")[0].split("/"))
+            owned = any(part in (component, f"{component}service") for part in parts)
+            by_file.append((not wrong_side and (owned or is_page_code), wrong_side))
+        inside, across = np.array(by_file, float)[self.index.tables.unit_file].T
+        return {"in_component": Signal(inside), "wrong_side": Signal(across)}
+
+
+def _words(record: Record) -> Iterator[str | None]:
     match record:
         case Step():
-            yield from (record.title, record.selector, record.error)
-        case ConsoleMessage():
-            yield from (record.text, record.stack or (record.url and f"    at {record.url}:{record.line or 0}"))
+            yield from (record.title, record.selector, record.value)
         case Request():
             yield split_url(record.url).path
-            yield from (f"    {body[:500]}" for body in (record.request_body, record.response_body) if body)
-        case Log():
+            bodies = (record.request_body, record.response_body)
+            yield from (f"    {body[:500]}" for body in bodies if body and not body.lstrip().startswith("<"))
+        case Log() if record.level in ("trace", "debug", "info"):
             yield record.message
-            yield from (str(value) for key, value in record.attributes.items() if "exception" in key or "stack" in key)
         case Span():
-            yield from (record.name, record.status_message)
-            yield from (str(value) for event in record.events for value in event.attributes.values())
-            attributes = record.attributes
-            yield from (str(attributes[key]) for key in ("db.query.text", "db.statement") if key in attributes)
-            if path := attributes.get("code.file.path") or attributes.get("code.filepath"):
-                yield f"{path}:{attributes.get('code.line.number') or attributes.get('code.lineno') or ''}"
-
-
-def _ownership(index: Index, evidence: Evidence, cause: RankedCause) -> dict[str, Signal]:
-    """Favours the component's own files, on the side of the network where the fault was made."""
-    loaded = {split_url(request.url).path.rpartition("/")[2] for request in evidence.requests}
-    component, by_file = canonical(cause.component), []
-    for path in index.paths:
-        is_script = bool(_SCRIPT.search(path))
-        is_page_code = is_script and path.rpartition("/")[2] in loaded
-        wrong_side = not is_script if cause.layer == "frontend" else is_page_code
-        parts = map(canonical, path.rpartition(".")[0].split("/"))
-        owned = any(part in (component, f"{component}service") for part in parts)
-        by_file.append((not wrong_side and (owned or is_page_code), wrong_side))
-    inside, across = np.array(by_file, float)[index.tables.unit_file].T
-    return {"in_component": Signal(inside), "wrong_side": Signal(across)}
+            yield record.name
+            yield from (str(record.attributes.get(key, "")) for key in ("db.query.text", "db.statement"))
 
 
 def _routes(records: Sequence[Record], cause: RankedCause) -> list[Route]:
@@ -89,26 +199,3 @@ def _routes(records: Sequence[Record], cause: RankedCause) -> list[Route]:
     ]
     asked = [(record.method, split_url(record.url).path) for record in records if isinstance(record, Request)]
     return list(dict.fromkeys(served if served and cause.layer == "backend" else asked))
-
-
-def _route_signal(index: Index, routes: Sequence[Route]) -> Signal:
-    """Units with a string that is a route's pattern, in a handler or in the page that calls it."""
-    signal = Signal.empty(index)
-    for method, path in routes:
-        holders = sorted((index.users(word) for word in identifiers(path)), key=len)
-        for unit in list(dict.fromkeys(int(unit) for units in holders for unit in units))[:_MOST_ROUTE_UNITS]:
-            for number, line in index.lines(unit).items():
-                verbs = {verb.upper() for verb in _VERB.findall(line[:500])}
-                if method and verbs and method.upper() not in verbs:
-                    continue
-                for pattern in _ROUTE.findall(line[:500]):
-                    signal.offer(unit, _fit(pattern, path), f"has the route of {method} {path}", number)
-    return signal
-
-
-def _fit(pattern: str, path: str) -> float:
-    """The share of a path that a pattern matches from its end, since routers are mounted under prefixes."""
-    wanted, actual = pattern.strip("/").split("/"), path.strip("/").split("/")
-    pairs = list(zip(reversed(wanted), reversed(actual), strict=False))
-    fixed = [ours == theirs for ours, theirs in pairs if not _PARAMETER.fullmatch(ours)]
-    return len(wanted) / len(actual) if len(wanted) <= len(actual) and fixed and all(fixed) else 0

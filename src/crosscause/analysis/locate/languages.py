@@ -78,6 +78,42 @@ PYTHON = Language(
     ),
     re.compile(rb"def "),
 )
+PHP = Language(
+    "tree_sitter_php:language_php",
+    _kinds("function_definition method_declaration"),
+    _kinds("class_declaration trait_declaration enum_declaration"),
+    _kinds(
+        "namespace_definition compound_statement declaration_list enum_declaration_list if_statement colon_block ERROR"
+    ),
+    separator="::",
+)
+RUBY = Language(
+    "tree_sitter_ruby:language",
+    _kinds("method singleton_method"),
+    _kinds("class module"),
+    _kinds("body_statement singleton_class call argument_list do_block if unless then else begin ERROR"),
+)
+C_SHARP = Language(
+    "tree_sitter_c_sharp:language",
+    _kinds("method_declaration constructor_declaration local_function_statement"),
+    _kinds("class_declaration struct_declaration record_declaration interface_declaration"),
+    _kinds(
+        "namespace_declaration file_scoped_namespace_declaration declaration_list global_statement "
+        "preproc_if preproc_elif preproc_else ERROR"
+    ),
+)
+KOTLIN = Language(
+    "tree_sitter_kotlin:language",
+    _kinds("function_declaration"),
+    _kinds("class_declaration object_declaration"),
+    _kinds("class_body enum_class_body companion_object ERROR"),
+)
+SCALA = Language(
+    "tree_sitter_scala:language",
+    _kinds("function_definition"),
+    _kinds("class_definition object_definition trait_definition enum_definition"),
+    _kinds("template_body enum_body package_clause package_object ERROR"),
+)
 JAVASCRIPT = _script("tree_sitter_javascript:language")
 TYPESCRIPT = _script("tree_sitter_typescript:language_typescript")
 
@@ -86,24 +122,57 @@ BY_SUFFIX = {
     "go": GO,
     "rs": RUST,
     "py": PYTHON,
+    "php": PHP,
+    "rb": RUBY,
+    "cs": C_SHARP,
+    "kt": KOTLIN,
+    "scala": SCALA,
     "tsx": _script("tree_sitter_typescript:language_tsx"),
     **dict.fromkeys(("c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx"), C_AND_CPP),
     **dict.fromkeys(("js", "jsx", "mjs", "cjs"), JAVASCRIPT),
     **dict.fromkeys(("ts", "mts", "cts"), TYPESCRIPT),
 }
-LANGUAGE_NAMES = "Java, Go, Rust, C, C++, Python, JavaScript or TypeScript"
+LANGUAGE_NAMES = "C, C++, C#, Go, Java, JavaScript, Kotlin, PHP, Python, Ruby, Rust, Scala or TypeScript"
+
+TEMPLATE_SUFFIXES = _kinds(
+    "html htm jinja jinja2 j2 twig phtml erb haml slim jbuilder hbs handlebars mustache ejs pug njk liquid "
+    "tmpl tpl gohtml cshtml razor jsp ftl heex vue svelte astro"
+)
+"""Searched as lines, without a grammar."""
+UNREAD_SUFFIXES = _kinds(
+    "adb clj cljs cob coffee cr cu dart elm erl ex exs f90 fs gleam groovy hs jl lisp lua m ml mm nim pas pl pm "
+    "ps1 pxi pyx r rkt sh sol swift tcl vb zig"
+)
+"""Source code that is not searched. We only notice when a report points at it."""
 
 _FOREIGN_FOLDER = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third_?party|site-packages|venv|__pycache__)$")
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|testing|testdata|__tests__|__mocks__|fixtures|e2e|src/\w+Test)$")
+_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:[tT]ests?|testing|testdata|__tests__|__mocks__|fixtures|e2e|src/\w+Test|[\w.]+\.\w*Tests)$"
+)
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*\.(?:py|rs)|conftest\.py|tests?\.(?:py|rs))$|[_.-](?:tests?|unittest)\.\w+$|\.spec\.\w+$"
+    r"|_spec\.rb$"
 )
-_GENERATED_FILE = re.compile(r"\.(?:pb|pb\.gw|min|d)\.\w+$|_pb2(?:_grpc)?\.py$|(?:^|/)zz_generated[^/]*$")
+_TEST_SUPPORT = re.compile(
+    r"(?i:(?:^|/)test[_-]?(?:util|lib|helper|framework|kit|fixture))|(?:^|/)test_\w+/src/|Tests?\.\w+$"
+)
+_GENERATED_FILE = re.compile(
+    r"\.(?:pb|pb\.gw|min|bundle|d|g|Designer)\.\w+$|_pb2(?:_grpc)?\.py$|(?:^|/)zz_generated[^/]*$"
+    r"|(?:^|/)(?:\w*docs?|documentation|coverage|htmlcov|[\w-]+-report)/.*\.html?$"
+)
+
+
+def suffix_of(path: str) -> str:
+    stem, _, suffix = path.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if stem else ""
 
 
 def language_of(path: str) -> Language | None:
-    stem, _, suffix = path.rpartition(".")
-    return BY_SUFFIX.get(suffix.lower()) if stem else None
+    return BY_SUFFIX.get(suffix_of(path))
+
+
+def is_template(path: str) -> bool:
+    return suffix_of(path) in TEMPLATE_SUFFIXES or path.endswith(".blade.php")
 
 
 def is_skipped_folder(path: str) -> bool:
@@ -111,8 +180,19 @@ def is_skipped_folder(path: str) -> bool:
 
 
 def is_own_file(path: str) -> bool:
-    """Source in a language that we read, and by its name neither a test nor generated."""
-    return language_of(path) is not None and not _TEST_FILE.search(path) and not _GENERATED_FILE.search(path)
+    """A template or source in a language that we read, and by its name neither a test nor generated."""
+    return bool(language_of(path) or is_template(path)) and not (
+        _TEST_FILE.search(path) or _GENERATED_FILE.search(path)
+    )
+
+
+def is_test_support(path: str) -> bool:
+    """Fixtures and helpers for tests that are kept beside the product's code."""
+    return bool(_TEST_SUPPORT.search(path))
+
+
+def is_unread_file(path: str) -> bool:
+    return suffix_of(path) in UNREAD_SUFFIXES and not _TEST_FILE.search(path)
 
 
 def is_product_code(path: str) -> bool:

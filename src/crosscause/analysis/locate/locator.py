@@ -6,29 +6,37 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from crosscause.analysis.locate.call_graph import EDGES
+from crosscause.analysis.locate.history import named_changes
 from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.narrowing import narrow
-from crosscause.analysis.locate.printed import with_logged_messages
-from crosscause.analysis.locate.ranking import WEIGHTS, gather_signals, total_score
-from crosscause.analysis.locate.report import Report, read_report
+from crosscause.analysis.locate.messages import with_logged_messages
+from crosscause.analysis.locate.ranking import PRIORS, WEIGHTS, gather_signals, total_score
+from crosscause.analysis.locate.references import unread_file_named
+from crosscause.analysis.locate.report import BugReport, read_report
+from crosscause.analysis.locate.shortlist import shortlist_signals
 from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.walk import EDGES
-from crosscause.analysis.locate.wording import Wording, terms_of
+from crosscause.analysis.locate.text_match import TextMatch, terms_of
+from crosscause.analysis.locate.windows import MAX_LINES, Window, windows_of
 from crosscause.cases.diagnosis import Block
 
 EvidenceKind = Literal["stack_trace", "named_method", "logs", "none"]
 
 DEFAULT_TOP = 3
 HAND_OVER_BELOW = 0.3
-_LEADING = 3
+SHORTLIST = 100
+_WORTH_TELLING = 0.15
+_SECOND_WINDOW = 0.5
+"""A function's second window takes the place of another function only if it is twice as likely."""
 _MOST_REASONS = 3
 _EVIDENCE: dict[EvidenceKind, tuple[str, ...]] = {
     "stack_trace": ("stack_frame",),
     "named_method": ("named_with_owner", "named_in_prose", "named", "place_named"),
-    "logs": ("prints",),
+    "logs": ("prints", "raises"),
 }
 _SOLID = 0.45
-_ONE_WORD_TRUST = 0.25
+_TRUST, _SYMPTOM_TRUST = 0.9, 0.75
+"""How often the first three functions held the fault in the tuning bugs, as a share of what their scores promised."""
+_DOUBT = 0.25
 _FOUND = {
     "stack_trace": "The report has a stack trace through this source.",
     "named_method": "The report has the name of a function in this source.",
@@ -45,9 +53,14 @@ class Location(BaseModel):
     confidence: float
     """The estimated chance that one of the first three functions is at fault."""
     hand_over: bool
+    unread_file: str | None = None
+    """A file that the report points at, in a language that is not searched."""
 
     @property
     def advice(self) -> str:
+        if self.unread_file:
+            unread = f"The report names {self.unread_file}, which is in a language that is not searched"
+            return f"{unread}: hand this incident to a person."
         wanted = " Ask for a stack trace or logs." if self.evidence in ("none", "named_method") else ""
         step = f"hand this incident to a person.{wanted}" if self.hand_over else "start with these blocks."
         if not self.blocks:
@@ -60,29 +73,88 @@ class Location(BaseModel):
         return " ".join([*leads, self.advice])
 
 
-def locate(
-    index: Index, text: str, logs: Iterable[str] = (), top: int = DEFAULT_TOP, known: Mapping[str, Signal] | None = None
-) -> Location:
-    """`known` is further evidence, from a caller that has more than a report."""
+class Ranking:
+    """The likeliest units for one report. `known` is further evidence, from a caller that has more than a report."""
+
+    def __init__(self, index: Index, report: BugReport, known: Mapping[str, Signal] | None = None) -> None:
+        self.index, self.match = index, TextMatch(index, report)
+        self.signals = gather_signals(index, report, self.match, known)
+        related = np.any([each.values for name, each in self.signals.items() if name not in PRIORS], axis=0)
+        ranked = np.argsort(-total_score(self.signals), kind="stable")
+        shortlist = ranked[related[ranked] | ~related.any()][:SHORTLIST]
+        self.signals |= shortlist_signals(index, report, self.match, shortlist.tolist())
+        scores = total_score(self.signals)[shortlist]
+        odds, order = np.exp(scores - scores.max()), np.argsort(-scores, kind="stable")
+        self.chances = dict(zip(shortlist[order].tolist(), (odds[order] / odds.sum()).tolist(), strict=True))
+        """Of each unit that it is at fault, the likeliest first."""
+
+    def blocks(self, top: int, led_by: Iterable[str] | None = None) -> list[Block]:
+        """The windows likeliest to hold the fault. `led_by` keeps to units that those signals or their calls reach."""
+        units = list(self.chances)
+        if led_by is not None:
+            reached = np.max([self.signals[name].values for name in (*led_by, *EDGES)], axis=0)
+            units = [unit for unit in units if reached[unit] >= _WORTH_TELLING]
+        windows = [
+            (self.chances[unit] * (_SECOND_WINDOW * window.chance if second else 1), unit, window)
+            for unit in units[:top]
+            for second, window in enumerate(windows_of(self.index, unit, self.match, self.signals))
+            if not second or window.chance >= _WORTH_TELLING
+        ]
+        windows.sort(key=lambda each: -each[0])
+        return [self._block(unit, window) for _, unit, window in windows[:top]]
+
+    def _block(self, unit: int, window: Window) -> Block:
+        index, signals = self.index, self.signals
+        told = [name for name, each in signals.items() if unit in each.reasons and each.values[unit] > _WORTH_TELLING]
+        told = [
+            name for name in told if abs(signals[name].lines.get(unit, window.first) - window.first) < 2 * MAX_LINES
+        ]
+        told.sort(key=lambda name: -WEIGHTS[name] * signals[name].values[unit])
+        # Direct evidence first. Of the many ways that calls lead to a unit, one is enough.
+        walked = [signals[name].reasons[unit] for name in told if name in EDGES][:1]
+        direct = list(dict.fromkeys(signals[name].reasons[unit] for name in told if name not in EDGES))
+        reasons = direct[: _MOST_REASONS - len(walked)] + walked
+        code = (line for number, line in index.lines(unit).items() if window.first <= number <= window.last)
+        if shared := self.match.shared_words("\n".join(code)):
+            reasons.append(f"has the words {', '.join(shared)}")
+        return Block(
+            file=index.path(unit),
+            function=index.tables.names[unit],
+            start_line=window.first,
+            end_line=window.last,
+            reason="; ".join(reasons) or "its file or its function has the report's words",
+        )
+
+
+def locate(index: Index, text: str, logs: Iterable[str] = (), top: int = DEFAULT_TOP) -> Location:
+    """Rank the source against a bug report, whose first line is its title, and against the logs of the failure."""
     logs = list(logs)
     report = with_logged_messages(index, read_report(text, logs)) if logs else read_report(text)
-    wording = Wording(index, report)
-    signals = gather_signals(index, report, wording, known)
-    if not any(signals[name].values.any() for name in ("text_words", "stack_frame", "prints", "file_named")):
-        return Location(blocks=[], evidence="none", confidence=0, hand_over=True)
-    scores = total_score(signals)
-    order = np.argsort(-scores, kind="stable")
-    chances = np.exp(scores - scores.max())
-    confidence = float(chances[order[:_LEADING]].sum() / chances.sum())
-    evidence = _evidence(signals)
-    if evidence == "none" and _leads_on_one_word(index, int(order[0]), report):
-        confidence *= _ONE_WORD_TRUST
+    ranking = Ranking(index, report, {"changed": named_changes(index, report.prose)})
+    signals, unread = ranking.signals, unread_file_named(index, report)
+    if not any(signals[name].values.any() for name in ("text_words", "stack_frame", "prints", "file_named", "changed")):
+        return Location(blocks=[], evidence="none", confidence=0, hand_over=True, unread_file=unread)
+    evidence, confidence = _evidence(signals), _confidence(ranking)
+    only_words = evidence == "none" and not signals["changed"].values.any()
+    if unread or (only_words and _leads_on_one_word(index, next(iter(ranking.chances)), report)):
+        confidence *= _DOUBT
     return Location(
-        blocks=[_block(index, unit, signals, wording) for unit in order[:top].tolist()],
+        blocks=ranking.blocks(top),
         evidence=evidence,
         confidence=round(confidence, 2),
         hand_over=confidence < HAND_OVER_BELOW,
+        unread_file=unread,
     )
+
+
+def _confidence(ranking: Ranking) -> float:
+    leading = list(ranking.chances)[:3]
+    first = {name: signal.values[leading[0]] for name, signal in ranking.signals.items()}
+    shows_symptom = max(first["innermost_frame"], first["prints"]) >= _SOLID
+    is_blamed = max(first["named_in_prose"], first["place_named"], first["changed"]) >= _SOLID
+    # The function that crashed or complained matches best, whether or not the fault is its own.
+    trust = _SYMPTOM_TRUST if shows_symptom and not is_blamed else _TRUST
+    return trust * sum(ranking.chances[unit] for unit in leading)
 
 
 def _evidence(signals: Mapping[str, Signal]) -> EvidenceKind:
@@ -90,26 +162,9 @@ def _evidence(signals: Mapping[str, Signal]) -> EvidenceKind:
     return next(kinds, "none")
 
 
-def _leads_on_one_word(index: Index, unit: int, report: Report) -> bool:
+def _leads_on_one_word(index: Index, unit: int, report: BugReport) -> bool:
     """Scores are relative, so some unit always leads, if only by a word that it shares by chance."""
     said = {stem for stem, whole in terms_of(report.text) if not whole}
     present = terms_of("\n".join([index.path(unit), index.tables.names[unit], *index.lines(unit).values()]))
     shared = sum((stem, False) in present for stem in said)
     return shared <= 1 and 2 * shared < len(said)
-
-
-def _block(index: Index, unit: int, signals: Mapping[str, Signal], wording: Wording) -> Block:
-    pointers = {signal.lines[unit]: signal.values[unit] for signal in signals.values() if unit in signal.lines}
-    first, last = narrow(index, unit, wording, pointers)
-    told = [name for name, signal in signals.items() if unit in signal.reasons and signal.values[unit] > 0.15]
-    told.sort(key=lambda name: -WEIGHTS[name] * signals[name].values[unit])
-    # Direct evidence first. Of the walk's many ways to a unit, one is enough.
-    walked = [name for name in told if name in EDGES][:1]
-    told = [name for name in told if name not in EDGES][: _MOST_REASONS - len(walked)] + walked
-    reasons = list(dict.fromkeys(signals[name].reasons[unit] for name in told))
-    if shared := wording.shared_words("\n".join(index.lines(unit).values())):
-        reasons.append(f"has the report's words {', '.join(shared)}")
-    reason = "; ".join(reasons) or "its file matches the report's words"
-    return Block(
-        file=index.path(unit), function=index.tables.names[unit], start_line=first, end_line=last, reason=reason
-    )

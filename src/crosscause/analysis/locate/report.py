@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from crosscause.analysis.locate.frames import MAX_LINE_CHARACTERS, Frame, places_in, read_traces
+from crosscause.analysis.locate.frames import MAX_LINE_CHARACTERS, StackFrame, places_in, read_traces
 from crosscause.analysis.locate.words import identifiers, is_compound
 
 MAX_TEXT_CHARACTERS = 200_000
@@ -20,6 +20,11 @@ _NOISE = re.compile(rf"<!--(?:(?!<!--).)*?-->|{_COLOUR.pattern}|^ *- \[[ xX]\] [
 _NOT_LATIN = re.compile(r"[^\x00-\x7f\u00c0-\u024f]+")
 _FENCE = re.compile(r"\s*(?:```|~~~|\{code\b|\{noformat)")
 _HEADING = re.compile(r"\s*(?:#+ .{0,60}|\*\*[^*]{0,60}\*\*:?)\s*$")
+_ENVIRONMENT = re.compile(
+    r"(?i)\W*(?:[\w.() -]{0,40}\bversions?\b[^:]{0,20}:|(?:os|platform|browser|environment)\b[^:]{0,20}:).{0,100}"
+    r"|\W*[\w.-]+\W{1,30}(?:v?\d+\.\d[\w.+-]*|none)\W*"
+)
+"""A line that lists a version or the reporter's system. Every report has them, whatever its bug."""
 _QUOTED = re.compile(r"`([^`\n]{1,200})`|\{\{([^}\n]{1,200})\}\}")
 _CALLED = re.compile(r"\b(\w+)\(|(?:\w\.|::|\w#)(\w+)")
 _QUALIFIED = re.compile(r"\b(?=(\w+)\)?(?:\.|::|#|\$)(\w+))")
@@ -32,23 +37,23 @@ _SEVERE = re.compile(
 
 
 @dataclass(frozen=True)
-class Report:
+class BugReport:
     title: str
     prose: str
     """What a person wrote, without code and output."""
     text: str
     lines: list[str]
     """Every distinct line that may have been printed by the source, or copied from it."""
-    traces: list[tuple[Frame, ...]]
+    traces: list[tuple[StackFrame, ...]]
     """Each distinct stack trace, innermost frame first."""
-    places: list[Frame]
+    places: list[StackFrame]
     """Files and lines that are mentioned outside any trace."""
     names: Counter[bytes]
     """Identifiers that are written as code."""
     qualified: set[tuple[bytes, bytes]]
 
 
-def read_report(text: str, logs: Iterable[str] = ()) -> Report:
+def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
     """The first line is the title. Logs give frames and printed lines, but their words would drown the report's."""
     cleaned = _NOISE.sub("", normalize("NFKC", text[:MAX_TEXT_CHARACTERS])).strip().removeprefix("Title:")
     lines = [line[:MAX_LINE_CHARACTERS] for line in cleaned.split("\n")]
@@ -60,11 +65,13 @@ def read_report(text: str, logs: Iterable[str] = ()) -> Report:
         mentions += (line for line in logged if places_in(line) and _SEVERE.search(line))
         severe += filter(_SEVERE.search, (line[:MAX_LINE_CHARACTERS] for line in log.split("\n")))
     worded = [_NOT_LATIN.sub(r" \g<0> ", re.sub(r"https?://\S+", " ", line)) for line in lines]
-    body = "\n".join([worded[0], *(line for line in worded[1:] if not _HEADING.match(line))])
+    body = "\n".join(
+        [worded[0], *(line for line in worded[1:] if not (_HEADING.match(line) or _ENVIRONMENT.fullmatch(line)))]
+    )
     names = Counter(word for word in identifiers(body) if is_compound(word))
     for pattern in (_QUOTED, _CALLED):
         names.update(identifiers(" ".join(one or other for one, other in pattern.findall(body))))
-    return Report(
+    return BugReport(
         title=worded[0].strip(),
         prose="\n".join(_prose(body.split("\n"))),
         text=body,
@@ -90,7 +97,7 @@ def _distinct(lines: Iterable[str]) -> list[str]:
     return list({re.sub(r"\d+", "", line).strip(): line.strip() for line in lines if line.strip()}.values())
 
 
-def _first_traces(traces: Iterable[tuple[Frame, ...]]) -> Iterator[tuple[Frame, ...]]:
+def _first_traces(traces: Iterable[tuple[StackFrame, ...]]) -> Iterator[tuple[StackFrame, ...]]:
     """Repeats use none of the room: a log has one failure many times, and a thread dump many idle workers."""
     room = MAX_FRAMES
     for trace in dict.fromkeys(tuple(dict.fromkeys(trace)) for trace in traces):

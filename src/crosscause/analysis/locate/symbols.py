@@ -9,6 +9,19 @@ _MANGLED_OPENERS = frozenset({"I", "N", "X", "J", "F", "L", "Z", "Dt", "DT", "Ul
 _LITERAL_END = re.compile(r"(?<!L)\d{1,20}E")
 _RUST_HASH = re.compile(r"h[0-9a-f]{16}")
 _RUST_SELF_TYPE = re.compile(r"^<(?:&(?:mut )?)?([\w:]+)")
+_RUST_ESCAPES = {
+    "_$LT$": "<",
+    "$LT$": "<",
+    "$GT$": ">",
+    "$u20$": " ",
+    "$RF$": "&",
+    "$C$": ",",
+    "_$u7b$": "{",
+    "$u7b$": "{",
+    "$u7d$": "}",
+    "..": "::",
+}
+_RUST_DROP = re.compile(r"drop_in_place(?:::)?<(?:(?:\w+::)*(?:Arc|Rc|Box|Option|ArcInner)<)*([\w:]+)")
 _OPERATOR = re.compile(r"\boperator(?:\(\)|\[\]|<=>|<<?=?|[^\w\s(<:]{1,3}|(?: unsigned)? [\w:]+)")
 _TOKEN = re.compile(r"decltype ?\(|->|\w+|.")
 _NAME_OR_TYPE = re.compile(r"(?!(?:at|in|from)$)[\w:~*&]+")
@@ -18,8 +31,16 @@ def symbol_parts(symbol: str) -> list[str]:
     """`["shop", "Cart", "add"]`, mangled or not. Text may follow the symbol.
 
     A lambda is the function around it, and every operator is `operator`, as in the index.
+    Rust's `drop_in_place<T>` is `T`'s `drop`.
     """
-    parts = _mangled_parts(symbol) if symbol.startswith(("_Z", "__Z")) else _plain_parts(symbol)
+    if symbol.startswith(("_Z", "__Z")):
+        parts = _mangled_parts(symbol)
+        if not any("$" in part for part in parts):
+            return [part for part in parts if not _RUST_HASH.fullmatch(part)]
+        symbol = "::".join(parts)
+    for escape, character in _RUST_ESCAPES.items() if "$" in symbol else ():
+        symbol = symbol.replace(escape, character)
+    parts = [*dropped[1].split("::"), "drop"] if (dropped := _RUST_DROP.search(symbol)) else _plain_parts(symbol)
     return [part for part in parts if part and not _RUST_HASH.fullmatch(part)]
 
 

@@ -3,13 +3,15 @@
 import re
 from functools import lru_cache
 
+import Stemmer
+
 WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 """For `bytes.translate`, after which `split` gives identifiers several times faster than a pattern would."""
 
 PIECE = re.compile(rb"[A-Z]?[a-z]+|\n|[A-Z]+(?![a-z])|[\x80-\xff]+")
 """One word of an identifier. It also matches a line break, so that one pass can cut up a whole vocabulary."""
 
-_ENDING = re.compile(rb"(?<=...)(?:ations?|ions?|ating|ated|ates?|ings?|ers?|ors?|ed|ies|es|ly|y|e|(?<!s)s)$")
+_STEMMER = Stemmer.Stemmer("english", 0)
 
 STOP_WORDS = frozenset(
     b"""a about actual after all also am an and any are as at be because been before behavior behaviour being bug but
@@ -26,9 +28,8 @@ def identifiers(text: str) -> list[bytes]:
 
 
 def stem(piece: bytes) -> bytes:
-    """`renew` for Renewed and renews. Crude, but the same on both sides."""
-    word = _ENDING.sub(b"", piece.lower())
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    """`renew` for Renewed and renews."""
+    return bytes(_STEMMER.stemWord(piece.lower())) if piece.isascii() else piece
 
 
 @lru_cache(maxsize=2**16)

@@ -22,8 +22,10 @@ if TYPE_CHECKING:
 def print_location(location: Location, index: Index) -> None:
     for number, block in enumerate(location.blocks, 1):
         print_block(number, block, index.file_lines(index.paths.index(block.file)))
-    out.print(location.advice, style="yellow" if location.hand_over else "green")
-    out.print(f"Files searched: {len(index.paths):,}{', with the saved index' if index.reused else ''}.", style="dim")
+    out.print(printable(location.advice), style="yellow" if location.hand_over else "green")
+    out.print(
+        f"Files searched: {len(index.sources()):,}{', with the saved index' if index.reused else ''}.", style="dim"
+    )
 
 
 def print_model_answer(answer: "ModelAnswer", source: Path) -> None:

@@ -3,29 +3,41 @@
 import math
 import re
 
-import numpy as np
-
-from crosscause.analysis.locate.frames import Frame
+from crosscause.analysis.locate.frames import StackFrame
 from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.report import Report
+from crosscause.analysis.locate.languages import is_test_support, is_unread_file
+from crosscause.analysis.locate.report import BugReport
 from crosscause.analysis.locate.signal import Signal
 from crosscause.analysis.locate.words import identifiers, is_compound
 
 _MAX_NAMESAKES = 30
+_VERSION = re.compile(r"(?:/v\d+)?@v\d[^/]*|-\d+\.\d+\.\d+[^/]*(?=/)")
+_FOREIGN = frozenset(
+    {"site-packages", "dist-packages", "node_modules", "registry", "mod", "lib", "gems", "vendor", "rustc"}
+)
+_REPORTS_FAILURE = re.compile(
+    r"(?i)(?:set_|_)?(?:\w*_hook|(?:log|panic|fatal|abort|assert|crash|die|warn|error|critical)f?|do_?log|\w*assert\w*"
+    r"|\w*panic\w*|(?:print|dump|log|get)_?(?:stack|back)_?trace\w*|sig\w*handler|throw\w*|raise\w*|check_?(?:argument|state|not_?null))"
+)
+"""Functions at the top of a trace that only announce a failure which their caller found."""
 
 
-def frame_signals(index: Index, report: Report) -> dict[str, Signal]:
-    stack, place, file_named = (Signal.empty(index) for _ in range(3))
+def frame_signals(index: Index, report: BugReport) -> dict[str, Signal]:
+    stack, innermost, place, file_named = (Signal.empty(index) for _ in range(4))
     named_files: list[list[int]] = []
     for trace in report.traces:
         depth = 0
         for frame in trace:
             files = _files_of(index, frame.path)
-            if units := _units_of(index, frame, files):
+            if not depth and _REPORTS_FAILURE.fullmatch(frame.function):
+                continue
+            if units := [unit for unit in _units_of(index, frame, files) if not is_test_support(index.path(unit))]:
                 depth += 1
                 named_files.append(files)
                 reason = f"frame {depth} of the project's own in a stack trace"
                 _offer(index, stack, units, depth**-0.5, reason, frame.line)
+                if depth == 1:
+                    _offer(index, innermost, units, 1, reason, frame.line)
     for frame in report.places:
         files = _files_of(index, frame.path)
         named_files.append(files)
@@ -33,15 +45,13 @@ def frame_signals(index: Index, report: Report) -> dict[str, Signal]:
     for file, namesakes in {(file, len(files)) for files in named_files for file in files}:
         for unit in index.units_of(file):
             file_named.offer(unit, 1 / namesakes, "its file is named")
-    return {"stack_frame": stack, "place_named": place, "file_named": file_named}
+    return {"stack_frame": stack, "innermost_frame": innermost, "place_named": place, "file_named": file_named}
 
 
-def name_signals(index: Index, report: Report) -> dict[str, Signal]:
-    named, qualified, in_prose, owner_named = (Signal.empty(index) for _ in range(4))
+def name_signals(index: Index, report: BugReport) -> dict[str, Signal]:
+    named, qualified, in_prose = (Signal.empty(index) for _ in range(3))
     tables, prose = index.tables, set(identifiers(report.prose))
-    owners = np.zeros(len(tables.identifiers))
     for name, repeats in report.names.items():
-        owners[index.identifier_ids.get(name, 0)] = 1 if name in prose else 0.5
         units = index.definitions.get(name, [])
         for unit in units:
             # A name that many functions bear or use, such as `get`, says little about any of them.
@@ -55,12 +65,10 @@ def name_signals(index: Index, report: Report) -> dict[str, Signal]:
             )
             if (owner.lower(), name) in report.qualified:
                 qualified.offer(unit, 1, reason)
-    owners[0] = 0
-    owner_named.values = owners[tables.unit_owner]
-    return {"named": named, "named_with_owner": qualified, "named_in_prose": in_prose, "owner_named": owner_named}
+    return {"named": named, "named_with_owner": qualified, "named_in_prose": in_prose}
 
 
-def identifier_signal(index: Index, report: Report) -> Signal:
+def identifier_signal(index: Index, report: BugReport) -> Signal:
     """Units that use a rare identifier which the report's author chose to write down."""
     signal = Signal.empty(index)
     for name in dict.fromkeys(identifiers(report.prose)):
@@ -71,6 +79,15 @@ def identifier_signal(index: Index, report: Report) -> Signal:
     return signal
 
 
+def unread_file_named(index: Index, report: BugReport) -> str | None:
+    """A file of the project that the report points at, if it is in a language that is not searched."""
+    for place in report.places:
+        if is_unread_file(place.path) and (files := _files_of(index, place.path)):
+            return index.paths[files[0]]
+    frames = (frame for trace in report.traces for frame in trace if is_unread_file(frame.path))
+    return next((index.paths[file] for frame in frames for file in _files_of(index, frame.path)), None)
+
+
 def _offer(index: Index, signal: Signal, units: list[int], strength: float, reason: str, line: int) -> None:
     for unit in units:
         signal.offer(unit, strength / len(units), reason, line if line in index.span(unit) else 0)
@@ -78,18 +95,18 @@ def _offer(index: Index, signal: Signal, units: list[int], strength: float, reas
 
 def _files_of(index: Index, path: str) -> list[int]:
     """The files whose paths end most like this one."""
-    parts = path.replace("\\", "/").split("/")[::-1]
+    parts = _VERSION.sub("", path.replace("\\", "/")).split("/")[::-1]
     likeness = {}
     for file in index.files_named.get(parts[0], []):
         ours = index.paths[file].split("/")[::-1]
         differences = (depth for depth, (a, b) in enumerate(zip(parts, ours, strict=False)) if a != b)
         likeness[file] = next(differences, min(len(parts), len(ours)) + 0.5)
     best = max(likeness.values(), default=0)
-    foreign = best == 1 and any(part in ("site-packages", "node_modules", "registry", "mod", "lib") for part in parts)
+    foreign = best == 1 and not _FOREIGN.isdisjoint(parts)
     return [] if foreign else [file for file, value in likeness.items() if value == best]
 
 
-def _units_of(index: Index, frame: Frame, files: list[int]) -> list[int]:
+def _units_of(index: Index, frame: StackFrame, files: list[int]) -> list[int]:
     """A report is often from another version than the source, so a function's name counts for more than its line."""
     namesakes = _namesakes(index, frame)
     if not frame.path:
@@ -105,7 +122,7 @@ def _units_of(index: Index, frame: Frame, files: list[int]) -> list[int]:
     return [unit for unit in at_line if anonymous or unit in index.users(name)]
 
 
-def _namesakes(index: Index, frame: Frame) -> list[int]:
+def _namesakes(index: Index, frame: StackFrame) -> list[int]:
     """The index files constructors and destructors alike under their class's name."""
     name = frame.owner if frame.function == "<init>" else frame.function
     units = index.definitions.get(name.removeprefix("~").encode(), [])

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
+from functools import cache, cached_property
 
 import numpy as np
 
 from crosscause.analysis.locate.index import Index, Scores
-from crosscause.analysis.locate.report import Report
+from crosscause.analysis.locate.report import BugReport
 from crosscause.analysis.locate.signal import Signal, scaled
 from crosscause.analysis.locate.words import identifiers, is_compound, stems_of
 
@@ -24,8 +25,8 @@ def terms_of(text: str) -> Counter[Term]:
     return terms
 
 
-class Wording:
-    def __init__(self, index: Index, report: Report) -> None:
+class TextMatch:
+    def __init__(self, index: Index, report: BugReport) -> None:
         self.index = index
         self.rarity: dict[Term, float] = {}
         self._queries = {name: terms_of(getattr(report, name)) for name in ("title", "prose", "text")}
@@ -33,11 +34,24 @@ class Wording:
         self._file_scores = {name: np.zeros(len(index.paths)) for name in self._queries}
         words = reversed(dict.fromkeys(word.decode(errors="replace") for word in identifiers(report.text)))
         self._spellings = {tuple(terms_of(word)): word for word in words}
+        self.title_terms = set(self._queries["title"])
         self._search()
+        self._terms_of_word = cache(self._find_terms)
+        self._importance = {
+            term: rarity * sum(term in query for query in self._queries.values())
+            for term, rarity in self.rarity.items()
+        }
 
     def importance(self, term: Term) -> float:
         """How much it says about a line of code that it holds this term."""
-        return self.rarity.get(term, 0) * sum(term in query for query in self._queries.values())
+        return self._importance.get(term, 0)
+
+    def terms_in(self, code: str) -> set[Term]:
+        """The report's terms that this code has."""
+        return set().union(*map(self._terms_of_word, identifiers(code)))
+
+    def _find_terms(self, word: bytes) -> set[Term]:
+        return self.rarity.keys() & {(word, True), *((stem, False) for stem in stems_of(word))}
 
     def shared_words(self, code: str, most: int = 4) -> list[str]:
         """The report's most telling words that are also in this code, spelt as in the report."""
@@ -49,7 +63,7 @@ class Wording:
 
     def signals(self) -> dict[str, Signal]:
         tables = self.index.tables
-        values = {f"{name}_words": scaled(scores) for name, scores in self._unit_scores.items()}
+        values = {f"{name}_words": scaled(self._unit_scores[name]) for name in ("prose", "text")}
         for name in ("title", "text"):
             named = self._name_scores(self._queries[name])
             values[f"{name}_in_file"] = scaled(self._file_scores[name])[tables.unit_file]
@@ -91,11 +105,15 @@ class Wording:
         lengths = np.bincount(tables.piece_identifier, minlength=len(tables.identifiers))
         return np.asarray(matched / np.sqrt(np.maximum(lengths, 1)))
 
-    def _path_scores(self, query: Counter[Term]) -> Scores:
-        paths = [
+    @cached_property
+    def _path_stems(self) -> list[set[bytes]]:
+        return [
             {stem for word in identifiers("/".join(path.rpartition(".")[0].split("/")[-3:])) for stem in stems_of(word)}
             for path in self.index.paths
         ]
+
+    def _path_scores(self, query: Counter[Term]) -> Scores:
+        paths = self._path_stems
         spread = Counter(stem for stems in paths for stem in stems)
         weights = {
             stem: _rarity(files, len(paths)) * (1 + math.log(query[stem, False]) / 2)

@@ -4,14 +4,13 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from crosscause.analysis.locate.code import COMMENT, strings_in
 from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.report import Report
+from crosscause.analysis.locate.report import BugReport
 from crosscause.analysis.locate.signal import Signal
 from crosscause.analysis.locate.words import identifiers
 
-_LITERAL = re.compile(r'"((?:[^"\\]|\\.)*)"|\'((?:[^\'\\]|\\.)*)\'|`([^`]*)`')
-_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|\$?\{[^{}]*\}|\\.")
-_COMMENT = re.compile(r"\s*(?://|/\*|\*\s|#\s|>>>)")
+_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|[$#]?\{[^{}]*\}|%\d\$\w|\\.")
 _CODE = re.compile(r"[=(\[].*[)\];{:]|\w = \w")
 _COMMON_WORD_UNITS = 500
 _CANDIDATES_PER_LINE = 8
@@ -23,26 +22,26 @@ Places = dict[str, list[tuple[int, int]]]
 """The units and lines that hold each text."""
 
 
-def printed_signals(index: Index, report: Report) -> dict[str, Signal]:
+def printed_signals(index: Index, report: BugReport) -> dict[str, Signal]:
     messages, copies = _matches(index, report)
     return {"prints": _signal(index, messages, "prints"), "quoted": _signal(index, copies, "the report quotes")}
 
 
-def with_logged_messages(index: Index, report: Report) -> Report:
+def with_logged_messages(index: Index, report: BugReport) -> BugReport:
     """Adds to the report's words the few most distinctive messages that this source wrote to the logs."""
     messages, _ = _matches(index, report)
     distinctive = sorted(messages, key=lambda message: -len(message) / len(messages[message]))[:_ADDED_MESSAGES]
     return replace(report, text="\n".join([report.text, *distinctive]))
 
 
-def _matches(index: Index, report: Report) -> tuple[Places, Places]:
+def _matches(index: Index, report: BugReport) -> tuple[Places, Places]:
     text = "\n".join(report.lines)
     copied_lines = {_squeezed(re.sub(r"^[-+>E\s\d]*", "", line)) for line in report.lines}
     messages: Places = defaultdict(list)
     copies: Places = defaultdict(list)
     for unit in _candidates(index, report):
         for number, line in index.lines(unit).items():
-            if len(line) > 1000 or _COMMENT.match(line):
+            if len(line) > 1000 or COMMENT.match(line):
                 continue
             if message := _printed_part(line, text):
                 messages[message].append((unit, number))
@@ -60,7 +59,7 @@ def _signal(index: Index, found: Places, verb: str) -> Signal:
     return signal
 
 
-def _candidates(index: Index, report: Report) -> list[int]:
+def _candidates(index: Index, report: BugReport) -> list[int]:
     """For each line, the units that hold most of its rarer words. Only those are read."""
     units: dict[int, None] = {}
     for line in report.lines:
@@ -77,8 +76,8 @@ def _candidates(index: Index, report: Report) -> list[int]:
 def _printed_part(line: str, text: str) -> str:
     """The fixed text of a string on this line, if the report has nearly all of it."""
     best = ""
-    for groups in _LITERAL.findall(line):
-        pieces = [piece.strip() for piece in _PLACEHOLDER.split("".join(groups)) if len(piece.strip()) > 2]
+    for string in strings_in(line):
+        pieces = [piece.strip() for piece in _PLACEHOLDER.split(string) if len(piece.strip()) > 2]
         found = [piece for piece in pieces if piece in text]
         length = sum(map(len, found))
         is_message = any(" " in piece or piece.startswith("/") for piece in found)

@@ -10,21 +10,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from crosscause.analysis.locate.code import CALL, code_lines
 from crosscause.analysis.locate.index import Index, Scores
+from crosscause.analysis.locate.languages import is_template
 from crosscause.analysis.locate.signal import Signal
 
 SEEDS = 20
-EDGES = ("callee", "delegate", "second_callee", "caller", "shared_field")
+EDGES = ("callee", "delegate", "second_callee", "shared_field")
 _MAX_NAMESAKES = 12
 _MAX_USERS = 40
-_CALL = re.compile(r"\b([A-Za-z_]\w+)\s*\(")
+_MEMBER = re.compile(r"\.([A-Za-z_]\w{3,})\b(?!\s*\()")
 _FIELD = re.compile(r"(?:\.|->)([A-Za-z_]\w{2,})\b(?!\s*\()|\b([a-z]+[A-Z_]\w+)\b(?!\s*\()")
 
 Edge = tuple[int, float]
 
 
 def walk_signals(index: Index, scores: Scores) -> dict[str, Signal]:
-    callee, delegate, caller, field, onward = (Signal.empty(index) for _ in range(5))
+    callee, delegate, field, onward = (Signal.empty(index) for _ in range(4))
     pull = np.exp((scores - scores.max()) / 2)
     came_from = {}
     for seed in _best(pull):
@@ -35,8 +37,6 @@ def walk_signals(index: Index, scores: Scores) -> dict[str, Signal]:
             callee.offer(unit, pull[seed] * share, f"called by {name}")
             # A function that makes few calls hands its work on, and its faults with it.
             delegate.offer(unit, pull[seed] * share / max(1, sum(each for _, each in callees)), f"called by {name}")
-        for unit, share in _callers(index, seed):
-            caller.offer(unit, pull[seed] * share, f"calls {name}")
         for shared, unit, share in _field_sharers(index, seed):
             field.offer(unit, pull[seed] * share, f"shares {shared} with {name}")
     for step in _best(callee.values):
@@ -44,7 +44,7 @@ def walk_signals(index: Index, scores: Scores) -> dict[str, Signal]:
             if unit != came_from[step]:
                 reason = f"called by {index.title(step)}, which is {callee.reasons[step]}"
                 onward.offer(unit, callee.values[step] * share, reason)
-    return dict(zip(EDGES, (callee, delegate, onward, caller, field), strict=True))
+    return dict(zip(EDGES, (callee, delegate, onward, field), strict=True))
 
 
 def _best(values: Scores) -> list[int]:
@@ -52,12 +52,15 @@ def _best(values: Scores) -> list[int]:
 
 
 def _text(index: Index, unit: int) -> str:
-    return "\n".join(line[:1000] for line in index.lines(unit).values())
+    return "\n".join(code_lines(index, unit).values())
 
 
 def _callees(index: Index, unit: int) -> Iterator[Edge]:
     files = index.tables.unit_file
-    for name, times in Counter(_CALL.findall(_text(index, unit))).items():
+    path, text = index.path(unit), _text(index, unit)
+    # Properties, Ruby's methods and the values in a template are called without brackets.
+    bare = _MEMBER.findall(text) if path.endswith((".py", ".rb")) or is_template(path) else []
+    for name, times in Counter([*CALL.findall(text), *bare]).items():
         namesakes = index.definitions.get(name.encode(), [])
         if unit in namesakes:  # once is its own signature
             namesakes = [other for other in namesakes if other != unit and times > 1]
@@ -66,14 +69,6 @@ def _callees(index: Index, unit: int) -> Iterator[Edge]:
             # What everything calls, such as a logger, is no lead.
             fame = max(1, len(index.users(name.encode())) / 10)
             yield from ((target, (len(targets) * fame) ** -0.5) for target in targets)
-
-
-def _callers(index: Index, unit: int) -> Iterator[Edge]:
-    name = index.tables.identifiers[index.tables.unit_method[unit]]
-    namesakes = index.definitions.get(name, [])
-    if len(index.users(name)) <= _MAX_USERS:
-        users = [user for user in index.users(name).tolist() if user not in namesakes]
-        yield from ((user, (len(users) * len(namesakes)) ** -0.5) for user in users)
 
 
 def _field_sharers(index: Index, unit: int) -> Iterator[tuple[str, int, float]]:
