@@ -27,7 +27,8 @@ def recorded_run(tmp_path_factory):
 
 
 def _record(project):
-    assert (PROJECT / "node_modules").is_dir(), "Node's Playwright runner is missing. Run `make system`."
+    if not (PROJECT / "node_modules").is_dir():  # `make system` has not been run.
+        subprocess.run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=PROJECT, check=True)
     shutil.copytree(PROJECT, project, ignore=shutil.ignore_patterns("node_modules"), dirs_exist_ok=True)
     if not (project / "node_modules").exists():
         (project / "node_modules").symlink_to(PROJECT / "node_modules")

@@ -39,8 +39,8 @@ def test_the_official_client_diagnoses_two_traces_through_one_server(library, tm
             assert "flaky: lending.spec.js:12 \u203a news \u203a shows what is new [desktop]" in listed
             first = await ask("diagnose", paths=[BORROWS, "shards/1/logs"])
             second = await ask("diagnose", paths=[RESERVES, "shards/2/logs"])
-            for number, said, route in ((1, first, "/api/loans"), (2, second, "/api/holds")):
-                assert f"test={number}: " in said
+            for said, route in ((first, "/api/loans"), (second, "/api/holds")):
+                number = int(re.search(r"test=(\d+): ", said)[1])
                 cited = dict.fromkeys(re.findall(r"\b(?:step|req|log|dom|con)-\d+", said))
                 opened = "".join([await ask("get_evidence", id=each, test=number) for each in cited])
                 assert f"POST {route} failed: no such column" in opened
@@ -67,6 +67,13 @@ def test_with_no_paths_it_finds_the_latest_results_and_the_logs(project):
     assert ("log-" in said, said.count("\ntest="), "notes.txt" in said) == (True, 1, False)
     os.utime(project.folders[0] / "results.json", (0, 0))
     assert "From an earlier run, so not read: results.json" in project.call("list_failed_tests").text
+
+
+def test_a_test_keeps_its_number(project):
+    number = re.search(r"test=(\d) failed: .*reserves", project.call("list_failed_tests").text)[1]
+    for arguments in ({}, {"test": number}, *[{"test": "reserves"}] * 8):
+        assert f"test={number}: visiting.spec.js:28" in project.call("diagnose", arguments).text
+    assert "/api/holds" in project.call("get_evidence", {"id": "req-3", "test": number}).text
 
 
 def test_nothing_outside_the_project_is_read(project, tmp_path):

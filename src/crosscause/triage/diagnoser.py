@@ -70,7 +70,7 @@ class Diagnoser:
         elif index:
             from crosscause.analysis.locate.journey import locate_causes
 
-            analysis.blocks = locate_causes(index, case.evidence, analysis)
+            analysis.blocks = locate_causes(index, case.evidence, analysis, healthy=subject.healthy)
         files = {block.file for block in analysis.blocks}
         lines = {path: index.file_lines(n) for n, path in enumerate(index.paths) if path in files} if index else {}
         outcome: Outcome = test.outcome if test else journey.status if journey else "unknown"
@@ -84,6 +84,7 @@ class Diagnoser:
             line=place.line if place else None,
             differences=differences(subject, components) if outcome == "flaky" else (),
             source_lines=lines,
+            source_given=self._index is not None,
             subject=subject,
         )
 

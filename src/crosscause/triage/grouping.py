@@ -52,6 +52,7 @@ class DiagnosedTest:
     """Between a flaky test's failed attempt and the one that passed."""
     source_lines: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The files that the analysis's blocks lie in."""
+    source_given: bool = False
     subject: "Subject | None" = None
 
     @property

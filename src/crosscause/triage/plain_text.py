@@ -1,5 +1,6 @@
 """A diagnosis as plain lines, for a coding agent."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from crosscause.analysis.result import ChainLink
@@ -9,6 +10,7 @@ from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
 _MOST_IN_FULL = 12
 _MOST_ERROR_LINES = 14
 _LINES_BEFORE = 5
+_FLAG_ADVICE = re.compile(r"(?<=\.) [A-Z][^.]* --[a-z].*")
 
 
 def as_plain_text(run: DiagnosedRun, numbers: Mapping[int, int]) -> str:
@@ -24,7 +26,8 @@ def as_plain_text(run: DiagnosedRun, numbers: Mapping[int, int]) -> str:
             lines += _diagnosis(group, numbers[id(group.tests[0])])
         else:
             lines += [group.analysis.summary, "For the rest, call diagnose with this test's title."]
-    if notes := wording.warnings(run):
+    # An agent can pass no flags and shares no case, so advice about those would only confuse it.
+    if notes := [_FLAG_ADVICE.sub("", note) for note in wording.warnings(run) if "screenshot" not in note.lower()]:
         lines += ["", *_section("Notes on the files", notes[:8])]
     return "\n".join(lines).strip()
 
@@ -40,7 +43,8 @@ def _diagnosis(group: Group, number: int) -> Iterator[str]:
     yield from _section("What differed on the retry", map(_link, test.differences))
     yield from _section("The page", wording.page(analysis))
     yield from _runners_words(test)
-    yield from _section("In the source", (f"{wording.place(b)} {b.function}: {b.reason}" for b in analysis.blocks))
+    sources = [f"{wording.place(block)} {block.function}: {block.reason}" for block in analysis.blocks]
+    yield from _section("In the source", sources or wording.no_source_lines(test))
     others = (
         ChainLink(text=f"{o.explanation} {wording.against(o)}".strip(), evidence_ids=o.evidence_ids[:3])
         for o in analysis.alternatives

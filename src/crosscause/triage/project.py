@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +20,7 @@ from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.results import find_results
 from crosscause.ingest.test_reports.model import TestResult
 from crosscause.markdown import one_line, printable
+from crosscause.plurals import several
 from crosscause.progress import silent
 from crosscause.redaction import mask
 from crosscause.tools.desk import Desk
@@ -72,9 +72,10 @@ class Project:
 
     def __init__(self, folders: Sequence[Path], options: ImportOptions) -> None:
         self.folders, self._options = [_project_folder(folder) for folder in folders], options
-        self._kept: deque[tuple[ExitStack, list[int]]] = deque()
+        self._kept: deque[tuple[ExitStack, dict[int, DiagnosedTest]]] = deque()
         self._tests: dict[int, DiagnosedTest] = {}
-        self._numbers, self._current = count(1), 0
+        self._numbers: dict[object, int] = {}
+        self._current = 0
         self._tools = {tool.name: tool for tool in (Tool(list_failed_tests), Tool(diagnose), Tool(get_evidence))}
         self._evidence_specs = {tool.name: _with_test_argument(tool.spec) for tool in _EVIDENCE.tools()}
         self._turn = asyncio.Lock()
@@ -134,25 +135,42 @@ class Project:
 
     def diagnose(self, paths: list[Path], healthy: list[Path], source: Path | None, wanted: str) -> str:
         with ExitStack() as cleanup:
-            gatherer = Gatherer(self._options, silent, cleanup, wanted=_matcher(wanted))
+            gatherer = Gatherer(self._options, silent, cleanup, wanted=self._matcher(wanted))
             inputs = gatherer.gather(paths, healthy)
             if wanted and not inputs.subjects:
-                raise ToolError(f"No failed test has {wanted!r} in its name. list_failed_tests has the names.")
+                raise ToolError(
+                    f"No failed test has {wanted!r} as its number or in its name. list_failed_tests has the names."
+                )
             run = Diagnoser(silent, self._options.components, source).diagnose_run(inputs)
-            numbered = {next(self._numbers): test for test in run.tests}
-            self._kept.append((cleanup.pop_all(), list(numbered)))
+            numbered: dict[int, DiagnosedTest] = {}
+            for test in run.tests:
+                number = self.number_of((test.subject and test.subject.test) or tuple(paths))
+                # `--repeat-each` gives namesakes in one report.
+                numbered[self.number_of((number, len(numbered))) if number in numbered else number] = test
+            self._kept.append((cleanup.pop_all(), numbered))
         self._tests |= numbered
-        self._current = min(numbered, default=0)
+        self._current = next(iter(numbered), 0)
         if len(self._kept) > _DIAGNOSES_KEPT:
             self._forget_oldest()
         if wanted:
             run.outcomes = {}
         return self.shortened(as_plain_text(run, {id(test): number for number, test in numbered.items()}))
 
+    def number_of(self, test: TestResult | tuple[object, ...]) -> int:
+        """A test keeps its number from run to run, as long as its results are in the same place."""
+        key = (test.key, test.found_in[0]) if isinstance(test, TestResult) else test
+        return self._numbers.setdefault(key, len(self._numbers) + 1)
+
+    def _matcher(self, wanted: str) -> Callable[[TestResult], bool]:
+        wanted = wanted.strip().casefold().removeprefix("test=")
+        if wanted.isdecimal():
+            return lambda test: str(self.number_of(test)) == wanted
+        return lambda test: wanted in f"{test.name} [{test.project}]".casefold()
+
     def _forget_oldest(self) -> None:
-        cleanup, numbers = self._kept.popleft()
+        cleanup, forgotten = self._kept.popleft()
         cleanup.close()
-        self._tests = {number: test for number, test in self._tests.items() if number not in numbers}
+        self._tests = {number: test for number, test in self._tests.items() if forgotten.get(number) is not test}
 
     def test(self, named: str) -> DiagnosedTest:
         """A diagnosed test, which then becomes the default. Of namesakes, the latest."""
@@ -164,7 +182,7 @@ class Project:
             raise ToolError("No test has been diagnosed yet. Call diagnose first.")
         if len({self._tests[number].title for number in matching}) != 1:
             choices = [f"test={n}: {self._tests[n].title}" for n in (matching or list(self._tests))[-15:]]
-            raise ToolError("\n".join(["Say which test, by its number:", *choices]))
+            raise ToolError("\n".join(["Say which test, by its number. These have been diagnosed:", *choices]))
         self._current = matching[-1]
         return self._tests[self._current]
 
@@ -174,7 +192,15 @@ class Project:
         with Toolbox(test.subject.case, _EVIDENCE) as toolbox:
             result = toolbox.call(tool, arguments)
         text = re.sub(r"^This case has", "This test has", result.text)
-        return replace(result, text=f"test={self._current}: {one_line(test.title)}\n{text}")
+        if tool == "search_logs" and "id" not in arguments and (logs := test.subject.case.evidence.logs).path:
+            text = f"The given logs hold {several(len(logs), 'entry')} in all.\n{text}"
+        return self.headed(replace(result, text=text))
+
+    def headed(self, result: ToolResult) -> ToolResult:
+        """Say which test a result is about."""
+        return replace(
+            result, text=f"test={self._current}: {one_line(self._tests[self._current].title)}\n{result.text}"
+        )
 
 
 def list_failed_tests(
@@ -197,7 +223,8 @@ def list_failed_tests(
     for heading, part in (("Results", "results"), ("Logs", "logs"), ("From an earlier run, so not read", "outdated")):
         if listed := [project.shortened(str(path)) for each in found for path in getattr(each, part)]:
             lines.append(f"{heading}: {', '.join(listed[:8])}{', ...' * (len(listed) > 8)}")
-    rows = [Row(mask(_listed(test))) for test in tests if test.outcome in ("failed", "flaky", "unknown")]
+    listed_tests = [test for test in tests if test.outcome in ("failed", "flaky", "unknown")]
+    rows = [Row(f"test={project.number_of(test)} {mask(_listed(test))}") for test in listed_tests]
     heading = mask("\n".join(lines))
     return page(rows, offset, "tests", heading) if rows else ToolResult(heading)
 
@@ -207,7 +234,9 @@ def diagnose(
     paths: Annotated[
         Paths, Field(description="Results folders, reports, traces, HARs and logs. Default: all in the project.")
     ] = [],  # noqa: B006 (it is the schema's default, and is never changed)
-    test: Annotated[str, Field(description="Only tests with this text in their file or title.", max_length=500)] = "",
+    test: Annotated[
+        str, Field(description="Only this test: its number, or text in its file or title.", max_length=500)
+    ] = "",
     healthy: Annotated[Paths, Field(description="Files of a passing run, to compare with.")] = [],  # noqa: B006
     source: Annotated[str, Field(description="A folder of the app's code, to name the lines at fault too.")] = "",
 ) -> ToolResult:
@@ -236,17 +265,13 @@ def get_evidence(
         return project.evidence_tool(test, _OPENED_BY[kind], {"id": wanted, **more})
     fields = {name: value for name, value in asdict(record).items() if value and name != "time_ns"}
     text = "\n".join(f"{name}: {value}" for name, value in fields.items())
-    return page_of_text(text, offset, wanted)
+    return project.headed(page_of_text(text, offset, wanted))
 
 
 def _listed(test: TestResult) -> str:
     attempt = test.failing or test.attempts[0]
     project = f" [{test.project}]" if test.project else ""
     return one_line(f"{test.outcome}: {test.name}{project}{'' if attempt.traces else ' (no trace)'}")
-
-
-def _matcher(wanted: str) -> Callable[[TestResult], bool]:
-    return lambda test: wanted.strip().casefold() in f"{test.name} [{test.project}]".casefold()
 
 
 def _with_test_argument(spec: ToolSpec) -> ToolSpec:

@@ -166,3 +166,8 @@ def _some_of(paths: list[str]) -> str:
 
 def to_collect(analysis: Analysis) -> list[str]:
     return [advice for advice in analysis.collect if advice not in analysis.next_step]
+
+
+def no_source_lines(test: DiagnosedTest) -> list[str]:
+    is_missed = test.source_given and not test.analysis.blocks and test.analysis.verdict != "healthy"
+    return ["Nothing in the evidence leads into this source, so no lines are named."] if is_missed else []

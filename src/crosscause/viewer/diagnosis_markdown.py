@@ -97,7 +97,7 @@ def _diagnosis(group: Group, facts: list[str]) -> Iterator[str]:
     yield from _section("The page", list(map(_text, wording.page(analysis))))
     yield from _section("Next step", [_text(analysis.next_step)] if analysis.next_step else [])
     sources = [f"{_code(wording.place(b))} {_text(b.function)}: {_text(b.reason)}" for b in analysis.blocks]
-    yield from _section("In the source", sources)
+    yield from _section("In the source", sources or wording.no_source_lines(test))
     yield from _section("Collect next", list(map(_text, wording.to_collect(analysis))))
     others = [
         f"**{_text(wording.triple(other))}** ({wording.confidence(other)}): "

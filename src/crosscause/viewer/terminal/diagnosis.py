@@ -98,6 +98,7 @@ def _answer(group: Group, with_name: bool) -> Iterator[RenderableType]:
     yield from _section("What differed on the retry", list(map(_link, test.differences)))
     yield from _section("The page", list(map(_prose, wording.page(analysis))))
     yield from _section("Next step", [_prose(analysis.next_step)] if analysis.next_step else [])
+    yield from _section("In the source", list(map(_prose, wording.no_source_lines(test))))
 
 
 def _afterword(analysis: Analysis) -> Iterator[RenderableType]:
