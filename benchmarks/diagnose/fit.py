@@ -45,7 +45,7 @@ PRIORS = {
     3: "server_error test_code_error never_reached_app wrong_page too_early",
     2: """refused error_shown logged_after_action broken_script socket_failed unreadable_reply state_lost
         event_unheard changed_by_proxy named_by_error step_looks_at awaited same_element refused_input wrong_wait
-        own_mock twin_on_page hole_on_page whole_list""",
+        own_mock twin_on_page hole_on_page whole_list test_changed""",
     1: """reported_error script_threw is_the_page users_write after_action shares_words stated_by_backend new
         reshaped holds_the_value had_signed_in page_in_error page_repeats_it script_changed very_slow many_users
         seen_before left_empty after_a_write wrong_number switched has_effect only_difference event_value
@@ -53,7 +53,7 @@ PRIORS = {
         sent_by_test close_twin before_any_action""",
     -1: """in_app before_last_move recurring got_past slow_file only_a_warning one_of_many script_printed
         stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply
-        number_differs checks_had_passed passed_as_it_is page_troubled""",
+        number_differs checks_had_passed passed_as_it_is page_troubled empty_state""",
     -2: """earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news unseen
         unprompted logged_error passed_unexplained""",
 }

@@ -19,6 +19,7 @@ _WORTH_A_MENTION = 0.05
 _SUSPICIOUS = 0.3
 _MOST_ALTERNATIVES = 3
 _PLAIN_ERRORS = {"server_error", "refused", "broken_script", "script_threw", "unreadable_reply", "reported_error"}
+_AFTER_EFFECTS = {"follows_another", "no_reaction", "request_missing", "element_unusable"}
 _NO_ZONE = "The logs name no time zone, and nothing ties them to the browser's clock, so they may be misread."
 
 
@@ -142,7 +143,10 @@ def _further_causes(
         is_apart = step and step.over_budget != later.over_budget
         rest = [candidate for candidate in gather(at_step) if not (is_apart and candidate.cause in known)]
         for best, probability in [each for each in weigh(rest, weights) if each.candidate.cause][:1]:
-            is_own = is_apart or (best.features & _PLAIN_ERRORS and "follows_another" not in best.features)
+            follows = best.features & _AFTER_EFFECTS or (
+                first.cause and first.cause.type == "data" and not best.features & _PLAIN_ERRORS
+            )
+            is_own = is_apart or (probability >= ENOUGH_FOR_A_VERDICT and not follows)
             if probability >= _SUSPICIOUS and is_own and best.cause not in known:
                 named.append(best)
                 yield answer.as_cause(at_step, best, probability)
@@ -156,8 +160,10 @@ def _also_fails(incident: Incident, first: Candidate, other: Candidate) -> bool:
     if not (step and exchange and first.cause and other.cause) or other.background or other.cause == first.cause:
         return False
     if exchange is first.exchange:
-        apart = other.cause.component != first.cause.component and first.cause.type != "latency"
-        return "very_slow" in other.features and apart and exchange.status != 0 and exchange.trace is not None
+        slow, failed = sorted((first, other), key=lambda candidate: "slow" not in candidate.features)
+        apart = other.cause.component != first.cause.component and failed.cause and failed.cause.type != "latency"
+        is_fault = failed is first or failed.features & _PLAIN_ERRORS
+        return bool("very_slow" in slow.features and apart and is_fault and exchange.status and exchange.backend.rule)
     skipped = incident.run.steps[step.number :]
     checks = skipped[: next((n for n, each in enumerate(skipped) if each.kind != "expect"), len(skipped))]
     needed = words(" ".join(f"{check.title} {check.selector or ''}" for check in checks if check.status == "skipped"))

@@ -85,6 +85,8 @@ def gather(incident: Incident) -> list[Candidate]:
 def _explains(run: Run, cause: Candidate, effect: Candidate) -> bool:
     """Whether one fault is what another would lead to."""
     ours, theirs, request = cause.features, effect.features, cause.exchange
+    if "altered" in theirs:
+        return request is effect.exchange and "changed_by_proxy" in ours and not ours & {"not_shown", "right_in_reply"}
     if (cause.time_ns > effect.time_ns and not ours & {"event_value", "logged_after_action"}) or ours & {
         "earlier_page",
         "other_host",
@@ -110,8 +112,6 @@ def _explains(run: Run, cause: Candidate, effect: Candidate) -> bool:
         return False
     if "error_shown" in theirs and effect.exchange is None:
         return bool(ours & _PLAIN_FAULTS)
-    if "altered" in theirs:
-        return request is effect.exchange and "changed_by_proxy" in ours and not ours & {"not_shown", "right_in_reply"}
     if theirs & _SCRIPT_ERRORS and ours & _BAD_REPLIES:
         is_echo = -50 * MS <= effect.time_ns - request.end_ns <= _ECHO_NS
         return "broken_script" in ours or (is_echo and not run.moves_between(request.end_ns, effect.time_ns))

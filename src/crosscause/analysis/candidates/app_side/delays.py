@@ -111,12 +111,15 @@ def _unfinished_work(incident: Incident) -> Iterator[Candidate]:
         yield app_candidate(incident, "slow", origin, seen, write, reach="session", awaited=True, new=takers)
 
 
+def _tells_a_state(call: Exchange) -> bool:
+    fields = list(leaves(call.reply))
+    return any(STATE_KEY.search(path) or (len(fields) < 4 and value in (None, False)) for path, value in fields)
+
+
 def _fruitless_poll(incident: Incident) -> Exchange | None:
     """A request that the page began to repeat after the user's last move, and whose reply never changed."""
     calls = incident.run.calls_between(incident.start_ns, incident.end_ns)
-    replies = [
-        call for call in calls if call.succeeded and any(STATE_KEY.search(path) for path, _ in leaves(call.reply))
-    ]
+    replies = [call for call in calls if call.succeeded and _tells_a_state(call)]
     times = Counter((call.request.url, call.request.response_body) for call in replies)
     polls = (
         call

@@ -26,6 +26,7 @@ _RESHAPED = ("renamed", "retyped", "removed")
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
+    yield from _files_changed_on_the_way(incident)
     latest = {(c.label, c.writes_before): c for c in incident.run.examined_calls if c.start_ns <= incident.end_ns}
     for exchange in (call for call in latest.values() if call.succeeded and not call.is_stream):
         usual = incident.counterpart(exchange)
@@ -37,6 +38,14 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             seen = link(f"{exchange.answer}, although part of its work failed.", exchange.id)
             origin = origin_of_content(incident, exchange, "availability")
             yield app_candidate(incident, "swallowed_error", origin, seen, exchange, new=usual)
+
+
+def _files_changed_on_the_way(incident: Incident) -> Iterator[Candidate]:
+    for file in (e for e in incident.run.examined if e.is_asset and e.status == 200):
+        if changed := changed_by_proxy(file, ("body", "path", "content type")):
+            seen = link(f"{file.answer}, but not as the app sent it.", file.id)
+            kind = "broken_script" if file.role == "script" else "broken_style"
+            yield app_candidate(incident, kind, at_edge("asset", changed), seen, file, reach="page")
 
 
 def _is_the_steps_value(incident: Incident, change: Difference) -> bool:

@@ -126,4 +126,4 @@ def _scripts_off(incident: Incident) -> Iterator[Candidate]:
         seen = link(
             f"{document.label} names scripts, and the browser ran none of them: scripts are switched off.", document.id
         )
-        yield app_candidate(incident, "broken_script", in_browser("asset"), seen, document, reach="page")
+        yield app_candidate(incident, "state_lost", in_browser("asset"), seen, document, reach="page")

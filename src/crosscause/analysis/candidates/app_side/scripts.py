@@ -65,7 +65,10 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     said = re.sub(r"^Uncaught (\(in promise\) )?", "", first_line(message.text))
     script = next(iter(_SCRIPT.findall((message.stack or message.text)[:4000])), message.url)
     unparsed = _BAD_SCRIPT.search(f"{said} {first_line(message.stack or '')}") and "JSON" not in said
-    suspect = _unparsed_script(incident, seen.time_ns) if unparsed and not (script or "").endswith("js") else None
+    named = incident.run.request_for(script or "", seen.time_ns)
+    suspect = (
+        (named if named and named.role == "script" else _unparsed_script(incident, seen.time_ns)) if unparsed else None
+    )
     script = suspect.request.url if suspect else script or (page.request.url if page else "")
     place = excerpt(split_url(script).path) or "the page"
     origin = in_page(
@@ -147,6 +150,7 @@ def _policy(incident: Incident, seen: Observation) -> Candidate:
         "broken_style" if is_style else "broken_script",
         origin,
         told,
+        document,
         time_ns=seen.time_ns,
         place=f"the Content-Security-Policy of {document.label if document else 'the page'}",
         reach="page",

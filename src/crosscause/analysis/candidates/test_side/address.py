@@ -6,6 +6,8 @@ from pathlib import PureWindowsPath
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import PLAIN_FACT, Scene, place_of
 from crosscause.analysis.observed.exchange import split_url
+from crosscause.analysis.origin.log_search import last_words
+from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page.nearest import likeness, nearest
 from crosscause.analysis.page.page import PASSWORD
 from crosscause.analysis.text.phrasing import excerpt, quoted
@@ -33,7 +35,7 @@ def unreachable(scene: Scene) -> Candidate | None:
         return None
     url = (tried and tried.request.url) or step.url or ""
     host = split_url(url).netloc or next(iter(re.findall(r"[\w.:-]+:\d{2,5}", step.headline)), "the address")
-    if any(call.status and call.url.netloc == host for call in scene.calls):
+    if any((call.status or call.backend.rule) and call.url.netloc == host for call in scene.calls):
         return None
     cause, remedy = _NO_CONNECTION.get(error.kind if error else "", ("{} never answered", _CHECK_THE_APP))
     outcome = f"failed with {error.words}" if error else "timed out"
@@ -41,14 +43,17 @@ def unreachable(scene: Scene) -> Candidate | None:
     # The app's log may say why it is not there.
     is_plain = error and error.kind in _NO_CONNECTION and not scene.run.evidence.has("logs")
     features = PLAIN_FACT if is_plain else {"never_reached_app"}
-    return scene.setup_fault(summary, remedy, features, scene.cite(tried), call=tried)
+    app = scene.incident.owners.app
+    last = last_words(scene.run, app, scene.incident.end_ns) if app else None
+    return scene.setup_fault(summary, remedy, features, scene.cite(tried), logged(last) if last else None, call=tried)
 
 
 def blocked(scene: Scene) -> Candidate | None:
     """A bot challenge or a gateway stood in for the page."""
     page, document = scene.page, scene.document
     status = document.status if document and document.request.method == "GET" else 0
-    turned_away = status in (401, 403, 407, 451) and not scene.has_matched
+    # A refusal that the team's own servers recorded is the app's.
+    turned_away = status in (401, 403, 407, 451) and not scene.has_matched and not (document and document.backend.rule)
     if scene.kind != "bot_challenge" and not turned_away:
         return None
     what = "a bot challenge" if scene.kind == "bot_challenge" else "a refusal"
@@ -88,7 +93,11 @@ def missing_page(scene: Scene) -> Candidate | None:
     gone = scene.document if scene.document and scene.document.status in (404, 410) else None
     if not (path and (gone or scene.kind == "not_found")) or scene.actions:
         return None
-    if any(call.is_write and call.redirect_path for call in scene.recent):
+    spans = scene.run.evidence.spans
+    exists = gone and (
+        (gone.gateway and gone.gateway.rewritten) or spans.count("http_path = ? AND http_status = 200", [gone.path])
+    )
+    if exists or any(call.is_write and call.redirect_path for call in scene.recent):
         return None
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):
         return None  # The test is about the missing page.
