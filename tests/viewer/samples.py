@@ -1,6 +1,7 @@
 """Made-up cases, agents and queues for the viewer's tests."""
 
 import io
+import json
 from collections import Counter
 
 from PIL import Image
@@ -13,12 +14,16 @@ from crosscause.cases.records import (
     ConsoleMessage,
     Dependency,
     DomSnapshot,
+    FrameSnapshot,
     Journey,
     Log,
     MetricPoint,
+    PageEvent,
     Request,
     Screenshot,
+    SocketMessage,
     Span,
+    SpanEvent,
     Step,
     StorageItem,
 )
@@ -92,6 +97,56 @@ def make_incident(folder, text="the card", other_traces=3, backend_ahead_ns=0):
         (draft / "attachments").mkdir()
         (draft / "attachments" / ATTACHMENT).write_text(f"attached {text}")
     return Case.open(folder)
+
+
+def make_crowded_incident(folder):
+    """A chat that fails amid 2,500 unrelated errors, with every kind of record and awkward text in attributes."""
+    selector = 'internal:role=button[name="Send"i]'
+    notes = ["The clocks differ.", "A log was cut short.", "A span has no parent."]
+    with new_case(folder, Manifest(id="chat", alert=f"The journey failed at: Click {selector}", notes=notes)) as draft:
+        for part in ("evidence", "healthy"):
+            with Recording() as recording:
+                _record_chat(recording, selector, failed=part == "evidence")
+                recording.freeze(draft / part)
+    return Case.open(folder)
+
+
+def _record_chat(recording, selector, failed):
+    status = "failed" if failed else "passed"
+    click = Step(title=f"Click {selector}", selector=selector, status=status, time_ns=NOON, duration_ms=900)
+    click.error, click.file, click.line = f"waiting for {selector}" if failed else None, "chat.spec.ts", 8
+    recording.journey = Journey(name="chats", status=status, steps=[click], file="chat.spec.ts", line=7)
+    recording.journey.source = "  7 | test('chats', async ({ page }) => {\n> 8 |   await send.click();"
+    recording.journey.events = [PageEvent(time_ns=NOON + 5 * MS, kind="confirm", text="Really send?")]
+
+    rooms = [{"name": name} for name in ("tea", "milk", "sugar")][:: -1 if failed else 1]
+    listed = Request(time_ns=NOON + MS, duration_ms=2, method="GET", url="http://app.test/rooms", status=200)
+    listed.resource_type, listed.response_body = "fetch", json.dumps({"rooms": rooms})
+    sent = Request(time_ns=NOON + 10 * MS, duration_ms=60, method="POST", url="http://app.test/send")
+    sent.resource_type, sent.status = "fetch", 500 if failed else 200
+    sent.request_headers = [("traceparent", f"00-{TRACE}-{9:016x}-01")]
+    socket = Request(time_ns=NOON + 2 * MS, method="GET", url="ws://app.test/live", status=101)
+    socket.resource_type = "websocket"
+    socket.messages = [SocketMessage(time_ns=NOON + 3 * MS, sent=True, text="join"), SocketMessage(text="welcome")]
+    recording.requests.extend([listed, socket, sent])
+    frames = [FrameSnapshot(url="http://app.test/editor", content="<p>Draft</p>")]
+    recording.dom.append(DomSnapshot(step=1, format="html", content='<iframe data-frame="0"></iframe>', frames=frames))
+
+    awkward = {"path": "C:\\temp\\new", "city": "İzmir ΟΔΟΣ", "lines": "one\nwo", "nested": {"ids": [41, 42]}}
+    ours = {"time_ns": NOON + 20 * MS, "trace_id": TRACE, "span_id": f"{1:016x}", "service": "chat"}
+    event = SpanEvent(name="retried", attributes={"backoff": "doubled"})
+    served = Span(**ours, parent_id=f"{9:016x}", name="POST /send", kind="server", duration_ns=MS, failed=failed)
+    served.attributes, served.events = awkward, [event]
+    recording.spans.extend([served])
+    recording.frontend_spans.append(
+        Span(time_ns=NOON, duration_ns=MS, trace_id="f" * 32, span_id="e" * 16, service="page", name="render rooms")
+    )
+    recording.logs.extend([Log(**ours, level="info", message=f"{'padding ' * 700}postscript", attributes=awkward)])
+    recording.logs.extend([Log(time_ns=NOON + 500 * MS, service="queue", level="info", message="meanwhile")])
+    recording.logs.extend(
+        Log(time_ns=NOON - (3600 + n) * 10**9, service="cron", level="error", message=f"job {n} failed")
+        for n in range(2500 if failed else 0)
+    )
 
 
 async def thorough(investigation):

@@ -29,7 +29,7 @@ def test_a_large_case_is_sent_in_pages_and_a_report_counts_the_rest(tmp_path):
     assert [note.partition(" leaves out ")[2] for note in write_incidents(tmp_path / "large.html", [view])] == [
         "501 of 2,501 log lines.",
         "501 of 2,501 traces in the list.",
-        "the spans of 1,979 of 1,999 other users' traces.",
+        "the spans of 1,899 of 1,999 other users' traces.",
     ]
 
 

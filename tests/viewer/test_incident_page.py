@@ -109,7 +109,7 @@ def test_tabs_filters_and_traces_survive_back_and_reload(visit, incident):
         page.keyboard.press("ArrowRight")
     expect(page.get_by_role("tab", name="Services")).to_be_focused()
     page.locator(".node.cause").click()
-    expect(page.get_by_label("Service", exact=True)).to_have_value("billing")
+    expect(page.get_by_label("Failed in")).to_have_value("billing")
     page.get_by_text("this journey").click()
     row(page, "span-2").click()
     page.reload()
@@ -192,18 +192,42 @@ def test_the_label_is_not_even_sent_until_it_is_asked_for(visit, serve, toy_suit
     expect(page.locator(".label")).to_have_count(0)
 
 
+def test_the_case_list_filters_and_shows_families_only_on_request(visit, publish):
+    suite = Suite.open("core")
+    chosen = [case.manifest for case in suite if case.manifest.split == "dev"][::9]
+    families = {case.id: suite.label(case.id).family for case in chosen}
+    page = visit(publish(*families))
+    listed, first = page.locator("tbody a"), chosen[0]
+    expect(listed).to_have_count(len(chosen))
+    expect(page.get_by_label("Family")).to_have_count(0)
+    for name in ("split", "app", "journey"):
+        page.get_by_label(name.title(), exact=True).select_option(getattr(first, name))
+        chosen = [case for case in chosen if getattr(case, name) == getattr(first, name)]
+        expect(listed).to_have_text([case.id for case in chosen])
+    page.get_by_label("Journey", exact=True).select_option("")
+    page.get_by_label("App", exact=True).select_option("")
+    page.get_by_role("button", name="Show families").click()
+    page.get_by_label("Family").select_option(families[first.id])
+    page.reload()
+    alike = [key for key, family in families.items() if family == families[first.id]]
+    expect(listed).to_have_text(alike)
+    assert len(alike) < len(families)
+
+
 def test_a_recorded_case_shows_suspect_lines_and_fits_a_phone(visit, serve):
     suite = Suite.open("core")
     labels = (suite.label(case.id) for case in suite if case.manifest.split == "dev")
     mutated = (label for label in labels if label.block_sets)
     label = next(each for each in mutated if IncidentView(suite.case(each.case_id)).suspect_source())
-    page = visit(serve(label.case_id), viewport={"width": 390, "height": 800}, color_scheme="dark")
+    page = visit(serve(label.case_id), ["ERR_FAILED"], viewport={"width": 390, "height": 800}, color_scheme="dark")
     page.get_by_role("button", name="Show label").click()
     page.get_by_text("gold block").click()
     gold = label.block_sets[0][0]
     line = suite.case(label.case_id).files("source")[gold.file].read_text().split("\n")[gold.start_line - 1]
     expect(page.locator(".label .suspect").first).to_have_text(f"{gold.start_line}{line}")
+    page.route("**/source?*", lambda route: route.abort(), times=1)
     page.get_by_role("link", name="Suspect source lines").click()
+    page.get_by_role("button", name="Try again").click()
     expect(page.locator(".pane .suspect").first).to_be_attached()
     page.locator(".diagnosis .citation").first.click()
     expect(page.locator(".inspector h2")).to_be_in_viewport()

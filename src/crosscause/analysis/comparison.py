@@ -1,22 +1,26 @@
 """Everything that differs between a failing run and a healthy one, with no judgement of what matters."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 from crosscause.analysis.chain import Link, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
-from crosscause.analysis.text.payloads import differences
+from crosscause.analysis.text.payloads import differences, is_volatile, leaves, name_of
 from crosscause.analysis.text.phrasing import duration, excerpt, listed, plain_selectors, quoted
 from crosscause.analysis.text.vocabulary import gist
 
 Part = Literal["steps", "requests", "console", "page", "storage", "spans", "logs"]
 
 _TELLING_HEADERS = ("content-type", "content-security-policy", "access-control-allow-origin", "location", "set-cookie")
+_EXPIRY = re.compile(r"(?i); *expires=[^;]*?GMT")
 _MOST_PER_ITEM = 5
+_DEEPEST_LIST = 6
 _MOST_PAGE_LINES = 15
 
 
@@ -33,43 +37,78 @@ def _steps(incident: Incident, healthy: Run) -> Iterator[Link]:
     for step in incident.run.failures:
         there = "passes in" if incident.usual_number(step) else "is not a step of"
         said = f"{quoted(plain_selectors(step.record.title))} {there} the healthy run, and fails here"
-        yield link(f"{said}: {excerpt(step.error)}", step.record.id)
+        yield link(f"{said}: {excerpt(plain_selectors(step.error))}", step.record.id)
 
 
 def _requests(incident: Incident, healthy: Run) -> Iterator[Link]:
     run = incident.run
     if not run.has_browser:
         return
+    reordered = []
     for exchange in (exchange for exchange in run.exchanges if exchange.role != "background"):
         usual = incident.counterpart(exchange)
         if usual is None:
             yield link(f"{exchange.label} ({_outcome(exchange)}) is not made in the healthy run", exchange.id)
-        elif changes := list(islice(_changes(usual, exchange), _MOST_PER_ITEM)):
+            continue
+        moved: list[str] = []
+        reply = _in_order_of(usual.reply, exchange.reply, moved)
+        if changes := list(islice(_changes(usual, exchange, reply), _MOST_PER_ITEM)):
             yield link(f"{exchange.label}: {'; '.join(changes)}", exchange.id)
+        if moved:
+            lists = listed([name_of(path) for path in dict.fromkeys(moved)])
+            reordered.append(
+                link(f"{exchange.label}: the reply has the entries of {lists} in another order", exchange.id)
+            )
     for route, usual_ones in healthy.by_route.items():
         made = len(run.by_route.get(route, ()))
         if made < len(usual_ones) and usual_ones[0].role in ("api", "document"):
             yield link(f"{usual_ones[made].label} is made {made} times here, and {len(usual_ones)} in the healthy run")
+    yield from reordered
+
+
+def _in_order_of(usual: Any, value: Any, moved: list[str], path: str = "", depth: int = 0) -> Any:
+    """`value` with its lists in the order that `usual` has. The path of each reordered list is added to `moved`."""
+    if depth > _DEEPEST_LIST or usual == value:
+        return value
+    if isinstance(usual, dict) and isinstance(value, dict):
+        prefix = path and f"{path}."
+        return {key: _in_order_of(usual.get(key), v, moved, prefix + key, depth + 1) for key, v in value.items()}
+    if not (isinstance(usual, list) and isinstance(value, list) and len(usual) == len(value)):
+        return value
+    places = defaultdict(list)
+    for place, entry in reversed(list(enumerate(value))):
+        places[_lasting_part(entry)].append(place)
+    twins = [found.pop() if (found := places[_lasting_part(entry)]) else None for entry in usual]
+    paired = [place for place in twins if place is not None]
+    if paired != sorted(paired):
+        moved.append(path)
+        others = iter(sorted(set(range(len(value))) - set(paired)))
+        value = [value[next(others) if place is None else place] for place in twins]
+    return [_in_order_of(old, new, moved, f"{path}[]", depth + 1) for old, new in zip(usual, value, strict=True)]
+
+
+def _lasting_part(entry: Any) -> tuple[str, ...]:
+    return tuple(sorted(repr(leaf) for leaf in leaves(entry) if not is_volatile(*leaf)))
 
 
 def _outcome(exchange: Exchange) -> str:
     return str(exchange.status or excerpt(exchange.request.failure or exchange.request.state, 60))
 
 
-def _changes(usual: Exchange, exchange: Exchange) -> Iterator[str]:
+def _changes(usual: Exchange, exchange: Exchange, reply: Any) -> Iterator[str]:
     before, after = usual.request, exchange.request
     if _outcome(usual) != _outcome(exchange):
         yield f"{_outcome(exchange)} where the healthy run has {_outcome(usual)}"
-    if _much_slower(after.duration_ms, before.duration_ms):
+    if not exchange.is_stream and _much_slower(after.duration_ms, before.duration_ms):
         yield f"takes {duration(after.duration_ms or 0)} against {duration(before.duration_ms or 0)}"
     yield from (f"the request {change}" for change in differences(usual.sent, exchange.sent))
     if usual.status != exchange.status:
         return
-    for name in _TELLING_HEADERS:
-        old, new = before.response_header(name) or "", after.response_header(name) or ""
+    for name in _TELLING_HEADERS if before.response_headers and after.response_headers else ():
+        old, new = (_EXPIRY.sub("", request.response_header(name) or "") for request in (before, after))
         if gist(old) != gist(new):
             yield f"{name} is {quoted(new, 80)} against {quoted(old, 80)}"
-    changes = list(dict.fromkeys(f"the reply {change}" for change in differences(usual.reply, exchange.reply)))
+    changes = list(dict.fromkeys(f"the reply {change}" for change in differences(usual.reply, reply)))
     yield from changes
     old_size, new_size = (len(request.response_body or "") for request in (before, after))
     recorded = None not in (before.response_body, after.response_body)

@@ -33,8 +33,8 @@ def document(library: Library, path: Sequence[str], query: Query) -> Document:
     match path:
         case ["index"]:
             return library.index()
-        case ["cases"]:
-            return page_of(library.case_rows(), query)
+        case ["cases" | "families" as name]:
+            return library.case_list(query, with_families=name == "families")
         case ["cases", case, *rest]:
             return _of_case(library.incident(case), rest, query)
         case ["runs"]:
@@ -73,11 +73,12 @@ def _of_audit(view: AuditView, path: Sequence[str], query: Query) -> Document:
 def _of_case(view: IncidentView, path: Sequence[str], query: Query) -> Document:
     evidence = view.evidence
     parts: dict[str, Callable[[], Document]] = {
-        "console": lambda: page_of(view.rows(evidence.console), query),
-        "storage": lambda: page_of(view.rows(evidence.storage), query),
-        "changes": lambda: page_of(view.rows([*reversed(evidence.changes), *evidence.flags]), query),
+        "console": lambda: page_of(view.searchable_rows(evidence.console), query),
+        "storage": lambda: page_of(view.searchable_rows(evidence.storage), query),
+        "changes": lambda: page_of(view.searchable_rows([*reversed(evidence.changes), *evidence.flags]), query),
         "logs": lambda: bulk.log_page(evidence, view.clock, query),
         "traces": lambda: bulk.trace_page(evidence, view.clock, query),
+        "timeline": lambda: page_of(view.timeline, query),
         "metrics": lambda: page_of(view.charts, query),
         "differences": lambda: page_of(view.differences(), query),
         "source": lambda: page_of(view.suspect_source(), query),
@@ -87,6 +88,10 @@ def _of_case(view: IncidentView, path: Sequence[str], query: Query) -> Document:
     match path:
         case []:
             return view.overview()
+        case ["logs"] if query.for_report:
+            return bulk.logs_for_report(evidence, view.clock, view.own_records, query.limit)
+        case ["traces"] if query.for_report:
+            return bulk.traces_for_report(evidence, view.clock, view.own_records, query.limit)
         case [part] if part in parts:
             return parts[part]()
         case ["evidence", evidence_id]:

@@ -7,10 +7,12 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from crosscause.analysis.text.phrasing import first_line, plain_selectors
 from crosscause.audit.folder import AuditFolder
 from crosscause.audit.readers.discovery import is_audit
 from crosscause.cases import suite as suites
 from crosscause.cases.case import MANIFEST, Case
+from crosscause.cases.label import Label
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.files import encodable
@@ -22,10 +24,11 @@ from crosscause.runs.results import scored_attempts, suite_of
 from crosscause.runs.store import SETTINGS, Run
 from crosscause.triage.grouping import DiagnosedRun
 from crosscause.viewer.audit import AuditView
+from crosscause.viewer.discovery import folders_at
+from crosscause.viewer.incident.diagnosis import causes_document
 from crosscause.viewer.incident.view import IncidentView
-from crosscause.viewer.listing import Document, NotFound
+from crosscause.viewer.listing import Document, NotFound, Query, page_of
 from crosscause.viewer.runs.board import Board
-from crosscause.viewer.search import folders_at
 
 _INCIDENTS_IN_MEMORY = 8
 _LONGEST_ALERT_IN_LIST = 300
@@ -37,6 +40,7 @@ T = TypeVar("T")
 class _Entry:
     case: Callable[[], Case]
     view: Callable[[], IncidentView]
+    label: Callable[[], Label | None] | None = None
 
 
 class Library:
@@ -94,7 +98,12 @@ class Library:
     def index(self) -> Document:
         keys = {"cases": self.case_keys, "runs": list(self.board.runs), "queues": list(self.queues)}
         audits = {"audits": list(self.audits), "audits_in_review": self.audits_in_review()}
-        return {**keys, **audits, "skipped": self.skipped}
+        return {**keys, **audits, "skipped": self.skipped, "test_run": self._test_run()}
+
+    def _test_run(self) -> Document | None:
+        if self.test_run is None or self.test_run.is_single:
+            return None
+        return causes_document(self.test_run, {self._cases[key].case().folder: key for key in self.case_keys})
 
     def contents(self) -> str:
         counts = {"run": len(self.board.runs), "case": len(self.case_keys)}
@@ -105,9 +114,22 @@ class Library:
         manifests = ((key, self._cases[key].case().manifest) for key in self.case_keys)
         shown = {"id", "app", "journey", "split"}
         return [
-            {"key": key, **manifest.model_dump(include=shown), "alert": manifest.alert[:_LONGEST_ALERT_IN_LIST]}
+            {"key": key, **manifest.model_dump(include=shown)}
+            | {"alert": plain_selectors(first_line(manifest.alert))[:_LONGEST_ALERT_IN_LIST]}
             for key, manifest in manifests
         ]
+
+    def case_list(self, query: Query, *, with_families: bool = False) -> Document:
+        """A page of the cases, with the values that each filter can take. A family tells of the label."""
+        rows = self.case_rows()
+        for row in rows if with_families else ():
+            label = (read := self._cases[row["key"]].label) and read()
+            row["family"] = label and label.family
+        fields = ("app", "journey", "split", "family")
+        return page_of(rows, query) | {
+            "choices": {name: sorted({row[name] for row in rows if row.get(name)}) for name in fields},
+            "has_labels": any(self._cases[key].label for key in self.case_keys),
+        }
 
     def _incident(self, key: str) -> IncidentView:
         return _found(self._cases, key, "case").view()
@@ -162,7 +184,9 @@ class Library:
         home, keys = suite.folder.resolve(), {}
         for case_id in case_ids:
             key = keys[case_id] = self._keys.setdefault(home / case_id, _unused(case_id, self._cases))
-            self._cases[key] = _Entry(partial(suite.case, case_id), partial(_view_in, suite, case_id))
+            self._cases[key] = _Entry(
+                partial(suite.case, case_id), partial(_view_in, suite, case_id), partial(suite.label, case_id)
+            )
         return keys
 
 

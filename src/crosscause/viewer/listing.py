@@ -6,10 +6,10 @@ from operator import itemgetter
 from typing import Any, Self
 
 from crosscause.errors import InputError
+from crosscause.viewer.search import SEARCH_TEXT, folded, text_of, words_of
 
 PAGE_ROWS = 100
 MAX_PAGE_ROWS = 20_000
-MAX_WORDS = 20
 
 Document = dict[str, Any]
 
@@ -23,14 +23,14 @@ class Query:
     offset: int = 0
     limit: int = PAGE_ROWS
     words: Sequence[str] = ()
-    """In lower case. A row must hold them all."""
+    """Folded, as in `search.py`. A row must hold them all."""
     filters: Mapping[str, str] = field(default_factory=dict)
     """A row's field must be this text, or have it among its items or keys."""
     sort: str = ""
     """The field to order by."""
     descending: bool = False
-    errors_first: bool = False
-    """For a report, which cannot hold every log line."""
+    for_report: bool = False
+    """A report keeps the rows that matter most, and the text by which they are searched."""
 
     @classmethod
     def parse(cls, parameters: Mapping[str, str]) -> Self:
@@ -38,7 +38,7 @@ class Query:
         offset, limit = filters.pop("offset", "0"), filters.pop("limit", str(PAGE_ROWS))
         if not all(number.isdecimal() and len(number) < 10 for number in (offset, limit)):
             raise InputError("offset and limit must be whole numbers of at most nine digits.")
-        words = filters.pop("q", "").lower().split()[:MAX_WORDS]
+        words = words_of(filters.pop("q", ""))
         sort = filters.pop("sort", "")
         return cls(int(offset), min(int(limit), MAX_PAGE_ROWS), words, filters, sort.lstrip("-"), sort.startswith("-"))
 
@@ -47,17 +47,11 @@ class Query:
             value = row.get(name)
             if not (wanted in value if isinstance(value, list | dict) else wanted == value):
                 return False
-        text = _text_of(row).lower() if self.words else ""
+        text = folded(text_of(row)) if self.words else ""
         return all(word in text for word in self.words)
 
 
 EVERYTHING = Query(limit=MAX_PAGE_ROWS)
-
-
-def _text_of(value: object) -> str:
-    if isinstance(value, dict | list):
-        return " ".join(map(_text_of, value.values() if isinstance(value, dict) else value))
-    return value if isinstance(value, str) else ""
 
 
 def in_order(rows: Sequence[Document], query: Query) -> Sequence[Document]:
@@ -73,4 +67,7 @@ def in_order(rows: Sequence[Document], query: Query) -> Sequence[Document]:
 
 def page_of(rows: Sequence[Document], query: Query) -> Document:
     matching = list(filter(query.matches, rows)) if query.filters or query.words else rows
-    return {"rows": in_order(matching, query)[query.offset : query.offset + query.limit], "total": len(matching)}
+    page = in_order(matching, query)[query.offset : query.offset + query.limit]
+    if not query.for_report:
+        page = [{name: value for name, value in row.items() if name != SEARCH_TEXT} for row in page]
+    return {"rows": page, "total": len(matching)}

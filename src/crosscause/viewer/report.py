@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, zip_longest
+from dataclasses import replace
+from itertools import accumulate, chain, zip_longest
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,17 +17,18 @@ from crosscause.triage.grouping import DiagnosedRun
 from crosscause.viewer.documents import document, encode, image
 from crosscause.viewer.incident.view import IncidentView
 from crosscause.viewer.library import Library
-from crosscause.viewer.listing import EVERYTHING, Document, NotFound, Query
+from crosscause.viewer.listing import EVERYTHING, MAX_PAGE_ROWS, Document, NotFound, Query
 from crosscause.viewer.page import build_page, data_url
 
 MAX_ROWS = 2000
+MIN_ROWS = 200
+ROWS_OF_ALL_CASES = 20_000
 MAX_REQUESTS = 300
-MAX_OTHER_TRACES = 20
+MAX_OTHER_TRACES = 100
 MAX_SNAPSHOTS = 40
 MAX_SCREENSHOTS = 60
 MAX_COMPARISONS = 150
 MAX_AUDIT_SCREENSHOTS = 400
-_FIRST_ROWS = Query(limit=MAX_ROWS)
 
 
 def write_incidents(
@@ -54,12 +56,12 @@ def write_report(
     for key in library.audits:
         report.add_audit(key, max_attempts, progress)
     if library.case_keys:
-        report.add_list(["cases"], "{} cases in the list", EVERYTHING)
+        report.add_case_list()
     cited = report.add_runs(max_attempts, progress) if library.board.runs else {}
     keys = list(dict.fromkeys([*library.case_keys, *cited]))
     for done, key in enumerate(chosen := report.first(keys, max_cases, "the evidence of {} cases (--max-cases)")):
         progress("Adding cases", done, len(chosen))
-        report.add_incident(key, cited.get(key, ()))
+        report.add_incident(key, cited.get(key, ()), max(MIN_ROWS, min(MAX_ROWS, ROWS_OF_ALL_CASES // len(chosen))))
     write_atomically(out, build_page({"left_out": report.left_out}, report.documents).html)
     return report.left_out
 
@@ -96,6 +98,12 @@ class _Report:
         """`what` has `{}` where the count goes. Counts add up over the cases."""
         self._dropped[what] += max(0, total - kept)
         self._totals[what] += total
+
+    def add_case_list(self) -> None:
+        page = self.add(["cases"])
+        self._note(len(page["rows"]), page["total"], "{} cases in the list")
+        if page["has_labels"]:
+            self.add(["families"])
 
     def add_runs(self, most: int, progress: Progress) -> dict[str, list[str]]:
         """Returns every attempted case, the missed ones first, with the evidence that its attempts point at."""
@@ -143,23 +151,30 @@ class _Report:
         for name in filter(kept.__contains__, chain(*screenshots.values())):
             self._add_image([*audit, "images", name])
 
-    def add_incident(self, key: str, cited: Iterable[str]) -> None:
-        case = ["cases", key]
+    def add_incident(self, key: str, cited: Iterable[str], most_rows: int) -> None:
+        case, rows = ["cases", key], Query(limit=most_rows, for_report=True)
         overview = self.add(case)
         parts = ["differences", "services", "source", *(["label"] if overview["has_label"] else [])]
         told = [overview["analysis"], *(self.add([*case, part]) for part in parts)]
         for part in ("console", "storage", "changes", "metrics"):
-            self.add_list([*case, part], f"{{}} rows of {part}", _FIRST_ROWS)
-        # Past the limit, errors are worth more than what came first.
-        self.add_list([*case, "logs"], "{} log lines", Query(limit=MAX_ROWS, errors_first=True))
-        traces = self.add_list([*case, "traces"], "{} traces in the list", _FIRST_ROWS)
-        self._add_details(case, overview, traces, dict.fromkeys([*_citations(told), *cited]))
+            self.add_list([*case, part], f"{{}} rows of {part}", rows)
+        self.add_list(
+            [*case, "timeline"], "the text of {} rows from the Timeline's filter", replace(rows, limit=MAX_PAGE_ROWS)
+        )
+        self.add_list([*case, "logs"], "{} log lines", rows)
+        traces = self.add_list([*case, "traces"], "{} traces in the list", rows)
+        self._add_details(case, overview, traces, dict.fromkeys([*_citations(told), *cited]), most_rows)
         self._add_images(case, overview)
         for name in overview["attachments"]:
             self.add([*case, "attachments", name])
 
     def _add_details(
-        self, case: Sequence[str], overview: Document, traces: Sequence[Document], wanted: Collection[str]
+        self,
+        case: Sequence[str],
+        overview: Document,
+        traces: Sequence[Document],
+        wanted: Collection[str],
+        most_rows: int,
     ) -> None:
         """Records in full and waterfalls: those that are cited, and then those that failed."""
         requests = sorted(overview["requests"], key=lambda row: (row["id"] not in wanted, not row["failed"]))
@@ -167,13 +182,15 @@ class _Report:
         snapshots = self.first([row["id"] for row in overview["dom"]][::-1], MAX_SNAPSHOTS, "{} DOM snapshots")
         trees = list(dict.fromkeys(row["trace_id"] for row in requests[:MAX_REQUESTS]))
         failed_first = sorted(traces, key=lambda row: row["outcome"] != "failed")
-        others = [row["trace_id"] for row in failed_first if row["trace_id"] not in trees]
-        trees += self.first(others, MAX_OTHER_TRACES, "the spans of {} other users' traces")
+        others = [row for row in failed_first if row["trace_id"] not in trees]
+        fitting = sum(spans <= most_rows for spans in accumulate(row["spans"] for row in others))
+        most = min(max(fitting, 1), MAX_OTHER_TRACES * most_rows // MAX_ROWS)
+        trees += self.first([row["trace_id"] for row in others], most, "the spans of {} other users' traces")
         for evidence_id in dict.fromkeys([*wanted, *request_ids, *snapshots]):
             with suppress(NotFound):  # An agent may cite what does not exist.
                 trees.append(self.add([*case, "evidence", evidence_id])["tree"])
         for tree in filter(None, dict.fromkeys([*request_ids, *trees])):
-            self.add_list([*case, "trees", tree], "{} spans and log lines in waterfalls", _FIRST_ROWS)
+            self.add_list([*case, "trees", tree], "{} spans and log lines in waterfalls", Query(limit=MAX_ROWS))
 
     def _add_images(self, case: Sequence[str], overview: Document) -> None:
         latest_first = [shot["id"] for shot in overview["screenshots"]][::-1]

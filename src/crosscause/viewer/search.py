@@ -1,58 +1,43 @@
-"""Finds the cases, suites, runs, audits and review queues that a path names or holds."""
+"""The one rule of search: a record matches if its text holds every word, in any case.
 
-import os
-from collections.abc import Iterator
-from pathlib import Path
+A record's text is each text that it holds, its HTTP status, and the names and values of its attributes.
+`incident/bulk.py` applies the rule in SQL, and `web/js/search.js` applies it to a report's rows.
+"""
 
-from crosscause.audit.folder import AuditFolder
-from crosscause.audit.readers.discovery import AUDIT_FILE, is_audit
-from crosscause.cases import case, suite
-from crosscause.errors import InputError
-from crosscause.ingest.distdebug import benchmark_folder
-from crosscause.review import queue
-from crosscause.runs import store
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-MAX_DEPTH = 3
-
-_HEAD_FILES = (store.SETTINGS, case.MANIFEST, queue.INDEX, AUDIT_FILE, suite.INDEX)
+MAX_WORDS = 20
+SEARCH_TEXT = "search_text"
+"""The key under which a row carries its whole text, where it shows only a part of it."""
 
 
-def folders_at(place: str | Path) -> list[Path]:
-    """A bare name that is no path may be a bundled suite's, or the id of a case in `core`."""
-    path = Path(place)
-    bundled = [suite.BUNDLED / path, suite.BUNDLED / "core" / "cases" / path] if path.name == str(place) else []
-    found = next((candidate for candidate in (path, *bundled) if candidate.exists()), None)
-    if found is None:
-        raise InputError(f"{place}: no such folder, and no such case in `core`. Check the path.")
-    if folders := list(_search(found.parent if found.name in _HEAD_FILES else found, MAX_DEPTH)):
-        return folders
-    raise InputError(
-        f"{place}: holds no case, suite, run, audit or review queue. "
-        "Make a case of raw files with `crosscause import`, or use `crosscause diagnose --html`."
-    )
+def folded(text: str) -> str:
+    """Lower case, letter by letter. Python, DuckDB and JavaScript disagree on just these two letters."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")  # noqa: RUF001
 
 
-def _search(folder: Path, depth: int) -> Iterator[Path]:
-    below = _subfolders(folder) if depth else []
-    if (folder / suite.INDEX).is_file():
-        yield folder
-        below = [inner for inner in below if inner.name != "cases"]  # A suite may keep a review queue beside them.
-    elif is_audit(folder):
-        yield folder
-        yield from _search(AuditFolder(folder).queue_path, 0)
-        return
-    elif any((folder / name).is_file() for name in _HEAD_FILES) or benchmark_folder(folder):
-        yield folder
-        return
-    for inner in below:
-        yield from _search(inner, depth - 1)
+def words_of(query: str) -> list[str]:
+    return folded(query).split()[:MAX_WORDS]
 
 
-def _subfolders(folder: Path) -> list[Path]:
-    """Without links, hidden folders and those that may not be entered."""
-    try:
-        with os.scandir(folder) as entries:
-            names = [e.name for e in entries if e.is_dir(follow_symlinks=False) and os.access(e.path, os.X_OK)]
-    except OSError:
-        return []
-    return [folder / name for name in sorted(names) if not name.startswith(".")]
+def text_of(row: Mapping[str, Any]) -> str:
+    statuses = [str(row[name]) for name in ("status", "http_status") if row.get(name)]
+    return row.get(SEARCH_TEXT) or " ".join([*statuses, *_texts(row)])
+
+
+def _texts(value: object, name: str = "") -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from [key] if name == "attributes" else ()
+            yield from _texts(inner, key)
+
+
+def distinct_words(text: str) -> str:
+    """A shorter text that every search matches alike."""
+    return " ".join(dict.fromkeys(folded(text).split()))

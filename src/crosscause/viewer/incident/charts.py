@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from crosscause.cases.evidence import Evidence
+from crosscause.viewer.incident.bulk import IS_CALL
 from crosscause.viewer.incident.rows import Clock
 from crosscause.viewer.listing import Document
 
 MAX_SERIES = 8
 _METRIC_BUCKETS = 120
 _SPAN_BUCKETS = 24
-_SERVED = "kind IN ('server', 'consumer', 'unspecified') AND time_ns IS NOT NULL"
+_SERVED = f"{IS_CALL} AND time_ns IS NOT NULL"
 
 Point = tuple[float | None, float]
 

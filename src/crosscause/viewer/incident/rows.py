@@ -1,10 +1,10 @@
 """Records as the page gets them: on one clock, in milliseconds, with nothing that JavaScript would round."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+import msgspec
 from msgspec.structs import asdict
 
 from crosscause.analysis.journey_run import Run
@@ -13,9 +13,11 @@ from crosscause.analysis.observed.trace import end_of, start_of
 from crosscause.cases.evidence import KINDS, kind_of
 from crosscause.cases.records import Record
 from crosscause.viewer.listing import Document
+from crosscause.viewer.search import SEARCH_TEXT, distinct_words, text_of
 
 MAX_TEXT = 200_000
 MAX_TEXT_IN_LISTS = 5000
+MAX_SOCKET_MESSAGES = 500
 
 _SKEWED = ("spans", "logs", "metrics")
 
@@ -44,19 +46,37 @@ class Clock:
     def at(self, time_ns: int | None, backend: bool = False) -> float | None:
         return None if time_ns is None else round((time_ns - self.origin_ns - backend * self.skew_ns) / MS, 3)
 
+    def times(self, time_ns: int | None, backend: bool = False) -> Document:
+        return {} if time_ns is None else {"at": self.at(time_ns, backend), "time_ms": time_ns // MS}
+
+    def searchable_row(self, record: Record) -> Document:
+        """A row of a list, with its whole text if that was cut."""
+        row, whole = self.row(record), self.row(record, MAX_TEXT)
+        return row if row == whole else row | {SEARCH_TEXT: distinct_words(text_of(whole))}
+
     def row(self, record: Record, most_text: int = MAX_TEXT_IN_LISTS) -> Document:
-        """The fields that were recorded. `type` is the prefix of its id."""
+        """The fields that were recorded. `type` is the prefix of its id, and `time_ms` the Unix time as recorded."""
         kind = kind_of(record.id) or "unknown"
         row, backend = asdict(record), kind in _SKEWED
-        row["at"] = self.at(row.pop("time_ns", None), backend)
+        row |= self.times(row.pop("time_ns", None), backend)
         if (duration_ns := row.pop("duration_ns", None)) is not None:
             row["duration_ms"] = duration_ns / MS
         if "attributes" in row:
             row["attributes"] = _as_text(row["attributes"], most_text)
         if "events" in row:
             row["events"] = [
-                {"name": e.name, "at": self.at(e.time_ns, backend), "attributes": _as_text(e.attributes, most_text)}
+                {"name": e.name, **self.times(e.time_ns, backend), "attributes": _as_text(e.attributes, most_text)}
                 for e in row["events"]
+            ]
+        if messages := row.get("messages"):
+            row["message_count"] = len(messages)
+            row["messages"] = [
+                {**self.times(message.time_ns), "sent": message.sent, "text": clipped(message.text, MAX_TEXT_IN_LISTS)}
+                for message in messages[-MAX_SOCKET_MESSAGES:]
+            ]
+        if "frames" in row:
+            row["frames"] = [
+                {"url": frame.url, "content": clipped(frame.content, most_text)} for frame in row["frames"]
             ]
         long = {name: text for name, text in row.items() if isinstance(text, str) and len(text) > most_text}
         row |= {name: clipped(text, most_text) for name, text in long.items()}
@@ -76,6 +96,6 @@ def clipped(text: str, most: int = MAX_TEXT) -> str:
 
 def _as_text(attributes: Mapping[str, Any], most: int) -> dict[str, str]:
     return {
-        key: clipped(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), most)
+        key: clipped(value if isinstance(value, str) else msgspec.json.encode(value).decode(), most)
         for key, value in attributes.items()
     }

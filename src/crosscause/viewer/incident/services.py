@@ -1,11 +1,12 @@
 """The service graph, and the way through it from the user to each cause."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import groupby, pairwise
 
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.cases.taxonomy import CLIENT, EDGE
+from crosscause.viewer.incident.bulk import IS_CALL
 from crosscause.viewer.listing import Document
 
 MAX_NODES = 80
@@ -34,10 +35,11 @@ def service_graph(incident: Incident, analysis: Analysis | None) -> Document:
     """Calls and failures are counted over all users, so a service may be failing without being a cause."""
     evidence, owner = incident.run.evidence, incident.owners.of_service
     calls, failures = Counter[str](), Counter[str]()
+    services: dict[str, list[str]] = defaultdict(list)
     for service, count, failed in evidence.spans.query(
-        "SELECT service, count_if(served), count_if(served AND failed) FROM "
-        "(SELECT *, kind IN ('server', 'consumer', 'unspecified') AS served FROM records) GROUP BY 1"
+        f"SELECT service, count(*), count_if(failed) FROM records WHERE {IS_CALL} GROUP BY 1 ORDER BY 1"
     ):
+        services[owner(service)].append(service)
         calls[owner(service)] += count
         failures[owner(service)] += failed
     traced = evidence.spans.query(
@@ -51,11 +53,15 @@ def service_graph(incident: Incident, analysis: Analysis | None) -> Document:
     paths = [failing_path(incident, cause) for cause in causes]
     failing = {pair for path in paths for pair in pairwise(path)}
     on_path = {name for path in paths for name in path}
-    names = sorted({*calls, *on_path, *(name for edge in edges for name in edge)})
+    recorded = {owner(service) for (service,) in evidence.spans.query("SELECT DISTINCT service FROM records")}
+    names = sorted({*recorded, *on_path, *(name for edge in edges for name in edge)})
     drawn = sorted(names, key=lambda name: (name not in on_path, -failures[name], -calls[name]))[:MAX_NODES]
     marks = dict.fromkeys(on_path, "path") | {cause.component: "cause" for cause in causes}
     return {
-        "nodes": [{"name": n, "calls": calls[n], "failures": failures[n], "mark": marks.get(n)} for n in sorted(drawn)],
+        "nodes": [
+            {"name": n, "services": services[n], "calls": calls[n], "failures": failures[n], "mark": marks.get(n)}
+            for n in sorted(drawn)
+        ],
         "edges": [
             {"caller": caller, "callee": callee, "failing": (caller, callee) in failing}
             for caller, callee in sorted(edges | failing)

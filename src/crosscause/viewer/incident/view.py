@@ -9,20 +9,23 @@ from crosscause.analysis.engine import analyse_incident
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.result import Analysis
-from crosscause.analysis.text.phrasing import plain_selectors
+from crosscause.analysis.text.phrasing import first_line, plain_selectors
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Block
-from crosscause.cases.evidence import KINDS, Evidence
+from crosscause.cases.evidence import KINDS, Evidence, kind_of
 from crosscause.cases.label import Label
-from crosscause.cases.records import Record
+from crosscause.cases.records import ConsoleMessage, Record
 from crosscause.tools.wording import request_outcome, timestamp
 from crosscause.viewer.incident import trees
 from crosscause.viewer.incident.answer import label_document
+from crosscause.viewer.incident.bulk import OwnRecords
 from crosscause.viewer.incident.charts import charts
+from crosscause.viewer.incident.diagnosis import analysis_document
 from crosscause.viewer.incident.excerpts import excerpts
 from crosscause.viewer.incident.rows import MAX_TEXT, Clock, clipped
 from crosscause.viewer.incident.services import failing_path
 from crosscause.viewer.listing import Document, NotFound, Query
+from crosscause.viewer.search import SEARCH_TEXT, distinct_words, text_of
 from crosscause.workspace.text import read_source
 
 _MOST_COMPLAINTS = 200
@@ -50,11 +53,12 @@ class IncidentView:
     def overview(self) -> Document:
         """All that the first screen shows."""
         evidence, journey = self.evidence, self.evidence.journey
-        complaints = [message for message in evidence.console if message.level in ("warn", "error", "fatal")]
         return {
             **self.case.manifest.model_dump(include={"id", "kind", "alert", "app", "notes"}),
             "title": self.case.manifest.journey or (journey and journey.name),
+            "headline": plain_selectors(first_line(self.case.manifest.alert)),
             "status": journey and journey.status,
+            "test": self._test(),
             "started": timestamp(self.clock.origin_ns) if self.clock.origin_ns else None,
             "skew_ms": self.clock.skew_ns / 1e6,
             "counts": {
@@ -67,15 +71,45 @@ class IncidentView:
             "attachments": list(self.case.files("attachments")),
             "analysis": self._analysis_document(),
             "steps": self._steps(),
-            "screenshots": self.rows(evidence.screenshots),
+            "screenshots": [
+                self.clock.row(shot) | {"caption": plain_selectors(shot.caption)} for shot in evidence.screenshots
+            ],
             "requests": [self._request_row(exchange) for exchange in self._exchanges.values()],
-            "complaints": self.rows(complaints[-_MOST_COMPLAINTS:]),
+            "complaints": self.rows(self._complaints),
+            "events": self._events(),
             "page_spans": self.rows(evidence.frontend_spans[:_MOST_PAGE_SPANS]),
-            "dom": [self.clock.row(snapshot) | {"content": None} for snapshot in evidence.dom],
+            "dom": [self.clock.row(snapshot) | {"content": None, "frames": None} for snapshot in evidence.dom],
         }
 
     def rows(self, records: Iterable[Record]) -> list[Document]:
         return [self.clock.row(record) for record in records]
+
+    def searchable_rows(self, records: Iterable[Record]) -> list[Document]:
+        return [self.clock.searchable_row(record) for record in records]
+
+    @cached_property
+    def timeline(self) -> list[Document]:
+        """The id and the text of each row that the Timeline can show, with the `request` that it stands under."""
+        records = [*self._complaints, *self.evidence.frontend_spans[:_MOST_PAGE_SPANS]]
+        rows = [*self._steps(), *self._events(), *(self.clock.row(record, MAX_TEXT) for record in records)]
+        found: list[tuple[Document, str | None]] = [(row, None) for row in rows]
+        for key, exchange in self._exchanges.items():
+            # Nearly any word is somewhere in a script.
+            body = {"response_body": None} if exchange.role in ("script", "stylesheet") else {}
+            found.append((self.clock.row(exchange.request, MAX_TEXT) | body | {"id": key}, None))
+            found += [(self.clock.row(record, MAX_TEXT), key) for record, _ in trees.under_request(exchange)]
+        return [{"id": row["id"], "request": under, SEARCH_TEXT: distinct_words(text_of(row))} for row, under in found]
+
+    @cached_property
+    def own_records(self) -> OwnRecords:
+        run, analysis = self.incident.run, self.analysis
+        cited = [key for link in analysis.chain for key in link.evidence_ids] if analysis else []
+        cited += [key for c in (*analysis.causes, *analysis.alternatives) for key in c.evidence_ids] if analysis else []
+        traces = [exchange.trace.entry.trace_id for exchange in run.exchanges if exchange.trace]
+        traces += [span.trace_id for span in self.evidence.frontend_spans]
+        start_ns, end_ns = self.clock.origin_ns, max(self.clock.origin_ns, run.end_ns)
+        log_ids = [key for key in (*cited, *self._request_of) if kind_of(key) == "logs"]
+        return OwnRecords(log_ids, traces, start_ns + self.clock.skew_ns, end_ns + self.clock.skew_ns)
 
     def record(self, evidence_id: str) -> Document:
         """One record in full. `tree` is the request, or else the trace, under which it is shown."""
@@ -144,6 +178,11 @@ class IncidentView:
         return {exchange.id: exchange for exchange in self.incident.run.exchanges}
 
     @cached_property
+    def _complaints(self) -> list[ConsoleMessage]:
+        found = [message for message in self.evidence.console if message.level in ("warn", "error", "fatal")]
+        return found[-_MOST_COMPLAINTS:]
+
+    @cached_property
     def _request_of(self) -> dict[str, str]:
         """For each span and log line that belongs to one of the user's requests."""
         return {row.id: key for key, exchange in self._exchanges.items() for row, _ in trees.under_request(exchange)}
@@ -171,17 +210,34 @@ class IncidentView:
         tables = (self.evidence.spans, self.evidence.logs)
         return {row[0] for table in tables for row in table.query("SELECT DISTINCT service FROM records LIMIT 1000")}
 
+    def _test(self) -> Document | None:
+        if not (journey := self.evidence.journey):
+            return None
+        shown = ("file", "line", "source", "browser", "base_url", "viewport", "saved_sign_in", "expected_to_fail")
+        return {name: getattr(journey, name) for name in shown} | {"error": journey.error and clipped(journey.error)}
+
+    def _events(self) -> list[Document]:
+        """Dialogs, new tabs and downloads. Their ids are the page's own."""
+        events = self.evidence.journey.events[:_MOST_COMPLAINTS] if self.evidence.journey else []
+        return [
+            {"id": f"event-{number}", "type": "event", "kind": event.kind, "handled": event.handled}
+            | {"text": clipped(event.text, _WIDEST_URL), **self.clock.times(event.time_ns)}
+            for number, event in enumerate(events, 1)
+        ]
+
     def _analysis_document(self) -> Document | None:
         if not (analysis := self.analysis):
             return None
         return {
-            **analysis.model_dump(exclude={"joins", "blocks"}),
+            **analysis_document(analysis),
             "paths": [failing_path(self.incident, cause) for cause in analysis.causes],
         }
 
     def _steps(self) -> list[Document]:
         """A failed step names the healthy run's screenshot of the same step, if that has one."""
-        steps = {s.id: self.clock.row(s) | {"title": plain_selectors(s.title)} for s in self.incident.run.steps}
+        steps = {step.id: self.clock.row(step) for step in self.incident.run.steps}
+        for step in steps.values():
+            step |= {name: plain_selectors(step[name]) for name in ("title", "selector") if name in step}
         shots = {shot.step: shot.id for shot in self.healthy.screenshots if shot.step} if self.healthy else {}
         for failure in self.incident.run.failures:
             if failure.record.id in steps and (shot := shots.get(self.incident.usual_number(failure) or 0)):
@@ -200,6 +256,8 @@ class IncidentView:
             "outcome": request_outcome(request),
             "failed": not exchange.succeeded and not exchange.is_stream,
             "role": exchange.role,
+            "messages": len(request.messages),
+            "sent_by": request.sent_by,
             "rule": backend.rule,
             "candidates": backend.candidates,
             "trace_id": trace and trace.entry.trace_id,

@@ -1,5 +1,7 @@
 // Where documents come from: the server, or the report file itself. No other module knows which.
 
+import { matches, wordsOf } from "viewer/search.js";
+
 export const settings = JSON.parse(document.getElementById("settings").textContent);
 export const PAGE_ROWS = 100;
 const MOST_ROWS_AT_ONCE = 5000;
@@ -60,11 +62,9 @@ export async function loadPage(path, { offset = 0, limit = PAGE_ROWS, q = "", so
   const chosen = Object.entries(filters).filter(([, value]) => value);
   const list = await load(path, { offset, limit, q, sort, ...Object.fromEntries(chosen) });
   if (settings.served) return list;
-  const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordsOf(q);
   const rows = list.rows.filter(
-    (row) =>
-      chosen.every(([name, wanted]) => holds(row[name], wanted)) &&
-      words.every((word) => textOf(row).toLowerCase().includes(word)),
+    (row) => chosen.every(([name, wanted]) => holds(row[name], wanted)) && matches(row, words),
   );
   if (sort) rows.sort(byField(sort.replace(/^-/, ""), sort.startsWith("-") ? -1 : 1));
   return { rows: rows.slice(offset, offset + limit), total: rows.length, leftOut: list.total - list.rows.length };
@@ -79,11 +79,6 @@ function byField(name, direction) {
 function holds(value, wanted) {
   if (Array.isArray(value)) return value.includes(wanted);
   return value && typeof value === "object" ? Object.hasOwn(value, wanted) : value === wanted;
-}
-
-function textOf(value) {
-  if (value && typeof value === "object") return Object.values(value).map(textOf).join(" ");
-  return typeof value === "string" ? value : "";
 }
 
 /** Undefined if a report left the image out. */

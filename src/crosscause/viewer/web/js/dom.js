@@ -41,10 +41,17 @@ export function isShortcut(event) {
 
 export const percentOf = (share) => `${(100 * share).toFixed(3)}%`;
 
+/** Scroll up to an element whose top has been scrolled past. */
+export function scrollBackTo(element) {
+  const scroller = element.closest(".pane, #page");
+  if (scroller)
+    scroller.scrollTop -= Math.max(0, scroller.getBoundingClientRect().top - element.getBoundingClientRect().top);
+}
+
 /** Bring an element into view inside its own pane, without scrolling the page around it. */
 export function reveal(element, pane) {
   const [inner, outer] = [element.getBoundingClientRect(), pane.getBoundingClientRect()];
-  const covered = pane.querySelector(".sticky")?.offsetHeight ?? 0;
+  const covered = Math.max(0, ...[...pane.querySelectorAll(".sticky")].map((head) => head.offsetHeight));
   if (pane.scrollHeight <= pane.clientHeight) element.scrollIntoView({ block: "nearest" });
   else if (inner.top < outer.top + covered || inner.bottom > outer.bottom) {
     pane.scrollTop += inner.top - outer.top - (covered + outer.height) / 2;

@@ -49,6 +49,16 @@ export function moment(ms, step = 1) {
   return `${(ms / 1000).toFixed(Math.min(6, Math.max(0, 3 - Math.floor(Math.log10(step)))))} s`;
 }
 
+/** A Unix time in milliseconds, as log systems take it. */
+export const utc = (ms) => new Date(ms).toISOString();
+export const timeOfDay = (ms) => (missing(ms) ? NOTHING : utc(ms).slice(11, -1));
+
+/** The same moment in the reader's own zone, unless that is UTC. */
+export function localTime(ms) {
+  const options = { dateStyle: "short", timeStyle: "long" };
+  return new Date(ms).getTimezoneOffset() !== 0 && new Date(ms).toLocaleString("sv-SE", options);
+}
+
 /** Round values that divide a range into about so many parts. */
 export function ticks(low, high, parts) {
   const rough = (high - low) / parts || 1;

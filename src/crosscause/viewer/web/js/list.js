@@ -1,7 +1,7 @@
 // A list that holds one page at a time. Its search, filters, order and page are kept in the address.
 
 import { loadAll, loadPage, PAGE_ROWS } from "viewer/data.js";
-import { fill, h } from "viewer/dom.js";
+import { fill, h, scrollBackTo } from "viewer/dom.js";
 import { count } from "viewer/format.js";
 import { remember } from "viewer/route.js";
 import { exportButtons, table } from "viewer/table.js";
@@ -38,10 +38,11 @@ export class PagedList {
     return this.show(query);
   }
 
-  change(changes) {
+  async change(changes) {
     if (!this.element.isConnected) return; // A search is sent after a pause, in which the user may have left.
     remember({ offset: 0, ...changes });
-    return this.show({ ...this.query, offset: 0, ...changes });
+    await this.show({ ...this.query, offset: 0, ...changes });
+    scrollBackTo(this.element);
   }
 
   async show(query) {
@@ -57,7 +58,11 @@ export class PagedList {
       const content = rows.length ? (this.draw?.(rows) ?? this.table()) : empty(`No ${noun}.`);
       fill(this.body, leftOutNotice(leftOut, noun), content);
     } catch (error) {
-      if (asked === this.latest) fill(this.body, problem(error));
+      if (asked === this.latest)
+        fill(
+          this.body,
+          problem(error, () => this.show(query)),
+        );
     }
   }
 

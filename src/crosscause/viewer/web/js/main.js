@@ -3,6 +3,7 @@
 import { auditedRunScreen } from "viewer/audit/run.js";
 import { auditScreen } from "viewer/audit/screen.js";
 import { casesScreen } from "viewer/cases.js";
+import { causesScreen } from "viewer/causes.js";
 import { load, remembered, settings } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
 import { plural } from "viewer/format.js";
@@ -18,6 +19,7 @@ import { button, problem, prose } from "viewer/widgets.js";
 // By the first part of the address, and the number of names after it.
 const SCREENS = new Map([
   ["cases", { 0: casesScreen, 1: incidentScreen }],
+  ["causes", { 0: causesScreen }],
   ["runs", { 0: runsScreen }],
   ["attempts", { 0: attemptsScreen, 2: attemptScreen }],
   ["compare", { 2: compareScreen, 3: sideBySideScreen }],
@@ -26,11 +28,12 @@ const SCREENS = new Map([
 ]);
 const page = document.getElementById("page");
 const nav = h("nav");
+let index = {};
 let sections = [];
 let shown = {};
 let latest = 0;
 
-function sectionsOf({ cases, runs, audits, audits_in_review, queues: allQueues }) {
+function sectionsOf({ cases, runs, audits, audits_in_review, queues: allQueues, test_run }) {
   // Whoever sees an audit is not blind, so its queue is offered only at the reviewers' address.
   const queues = allQueues.filter((key) => !Object.values(audits_in_review).includes(key));
   return [
@@ -39,11 +42,13 @@ function sectionsOf({ cases, runs, audits, audits_in_review, queues: allQueues }
       path: ["runs"],
       holds: ([name]) => ["runs", "attempts", "compare"].includes(name),
     },
-    cases.length > 0 && {
-      title: cases.length === 1 ? "Incident" : "Cases",
-      path: cases.length === 1 ? ["cases", cases[0]] : ["cases"],
-      holds: ([name]) => name === "cases",
-    },
+    test_run && { title: "Causes", path: ["causes"], holds: ([name]) => ["causes", "cases"].includes(name) },
+    !test_run &&
+      cases.length > 0 && {
+        title: cases.length === 1 ? "Incident" : "Cases",
+        path: cases.length === 1 ? ["cases", cases[0]] : ["cases"],
+        holds: ([name]) => name === "cases",
+      },
     ...audits.map((key) => ({
       title: audits.length === 1 ? "Audit" : `Audit ${key}`,
       path: ["audits", key],
@@ -73,7 +78,7 @@ async function show() {
     if (!makeScreen) throw new Error("There is no such page.");
     shown = {};
     fill(page, h("p.empty.waiting", "Loading…"));
-    const screen = await makeScreen(path.slice(1), parameters);
+    const screen = await makeScreen(path.slice(1), parameters, index);
     if (asked !== latest) return;
     shown = { ...screen, address: href(path) };
     document.title = `${screen.title} · Crosscause`;
@@ -84,7 +89,7 @@ async function show() {
     if (asked !== latest) return;
     shown = {};
     document.title = "Crosscause";
-    fill(page, h(".sheet", problem(error)));
+    fill(page, h(".sheet", problem(error, show)));
   }
 }
 
@@ -97,18 +102,19 @@ function themeButton() {
   return button("◐", toggle, { class: "quiet theme", "aria-label": "Switch between light and dark" });
 }
 
-function warnings(title, lines, ...more) {
+function dropDown(title, lines, ...more) {
   const items = lines.map((line) => h("li", prose(line)));
   return h("details.left-out", h("summary", title), h(".", h("ul", items), ...more));
 }
 
 function whatIsMissing({ skipped }) {
-  if (settings.served) return skipped.length > 0 && warnings(`${plural(skipped.length, "file")} skipped`, skipped);
+  if (settings.served) return skipped.length > 0 && dropDown(`${plural(skipped.length, "file")} skipped`, skipped);
   if (!settings.left_out.length) return h("span.dim.minor", "Nothing is left out of this report");
-  return warnings("What this report leaves out", settings.left_out, h("p.dim", prose("`crosscause view` shows more.")));
+  return dropDown("What this report leaves out", settings.left_out, h("p.dim", prose("`crosscause view` shows more.")));
 }
 
-function start(index) {
+function start(given) {
+  index = given;
   sections = sectionsOf(index);
   document.getElementById("bar").append(nav, h(".end", whatIsMissing(index), themeButton()));
   addEventListener("hashchange", show);
@@ -121,4 +127,12 @@ function start(index) {
 }
 
 document.documentElement.dataset.theme = remembered("theme") ?? "";
-load(["index"]).then(start, (error) => fill(page, h(".sheet", problem(error))));
+load(["index"]).then(start, (error) =>
+  fill(
+    page,
+    h(
+      ".sheet",
+      problem(error, () => location.reload()),
+    ),
+  ),
+);

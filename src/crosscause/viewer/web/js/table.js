@@ -43,6 +43,7 @@ export function exportButtons(name, columns, getRows) {
   const kept = columns.filter((column) => column.value);
   const place = h("span.exports");
   const write = async (format) => {
+    if (place.nextElementSibling?.matches(".notice")) place.nextElementSibling.remove();
     try {
       const cells = (await getRows()).map((row) => kept.map((column) => column.value(row)));
       download(name, format, [kept.map((column) => column.title), ...cells]);

@@ -6,8 +6,10 @@ import { capital, count, missing, spaced } from "viewer/format.js";
 
 const TONES = {
   good: ["passed", "correct", "healthy", "ok"],
-  bad: ["failed", "wrong", "cause_found", "error", "fatal", "missed"],
-  warn: ["warn", "abstained", "stale_test", "insufficient_evidence", "no_submission", "invalid_submission"],
+  bad: ["failed", "wrong", "cause_found", "error", "fatal", "missed", "app"],
+  warn: ["warn", "abstained", "insufficient_evidence", "no_submission", "invalid_submission", "unexplained", "flaky"],
+  "in-test": ["test", "test_fault", "stale_test"],
+  "in-setup": ["setup", "setup_fault"],
 };
 export const COLOURS = 10;
 
@@ -20,8 +22,31 @@ export const button = (text, onclick, attributes = {}) => h("button", { type: "b
 export const block = (text) => h("pre.block", text);
 export const section = (title, ...content) => h("section.part", h("h3", title), ...content);
 
-export function problem(error) {
-  return h("p.notice", { class: error instanceof LeftOut ? "plain" : "bad", role: "alert" }, prose(error.message));
+/** With `retry`, it offers to try again, unless that cannot help. */
+export function problem(error, retry) {
+  const isLeftOut = error instanceof LeftOut;
+  const again = retry && !isLeftOut && button("Try again", retry, { class: "retry" });
+  return h("p.notice", { class: isLeftOut ? "plain" : "bad", role: "alert" }, prose(error.message), again);
+}
+
+/** Warnings, folded into one line that can be closed. */
+export function warnings(lines) {
+  if (!lines.length) return null;
+  const [first, ...rest] = new Set(lines);
+  const summary = h("summary", prose(first), rest.length > 0 && h("span.dim", ` and ${count(rest.length)} more`));
+  const text = rest.length
+    ? h(
+        "details",
+        summary,
+        h(
+          ".",
+          rest.map((line) => h("p", prose(line))),
+        ),
+      )
+    : h("p", prose(first));
+  const close = button("×", () => banner.remove(), { class: "quiet", "aria-label": "Close the warnings" });
+  const banner = h(".notice.warn.warnings", text, close);
+  return banner;
 }
 
 export function leftOutNotice(rows, noun) {
@@ -35,11 +60,15 @@ export function prose(text) {
 
 /** A place that shows what `make` resolves to, or why it could not. */
 export function later(make, waiting = "Loading…") {
-  const place = h(".later", h("p.empty.waiting", waiting));
-  make().then(
-    (content) => fill(place, content),
-    (error) => fill(place, problem(error)),
-  );
+  const place = h(".later");
+  const attempt = () => {
+    fill(place, h("p.empty.waiting", waiting));
+    make().then(
+      (content) => fill(place, content),
+      (error) => fill(place, problem(error, attempt)),
+    );
+  };
+  attempt();
   return place;
 }
 

@@ -3,11 +3,14 @@
 import { imageUrl, load, loadRecord } from "viewer/data.js";
 import { fill, h, isShortcut, reveal } from "viewer/dom.js";
 import { compact } from "viewer/format.js";
-import { diagnosis, heading } from "viewer/incident/diagnosis.js";
+import { citedBy, diagnosis, heading } from "viewer/incident/diagnosis.js";
 import { details } from "viewer/incident/inspector.js";
 import { TAB_OF_TYPE, tabsOf } from "viewer/incident/tabs.js";
 import { go, remember } from "viewer/route.js";
 import { button, colour, empty, later } from "viewer/widgets.js";
+
+const LEAST_PIXELS_IN_VIEW = 260;
+const isFarDown = (element) => element.getBoundingClientRect().top > innerHeight - LEAST_PIXELS_IN_VIEW;
 
 class Incident {
   views = new Map();
@@ -16,10 +19,12 @@ class Incident {
   selected = null;
   latest = 0;
 
-  constructor(key, about) {
+  /** `inRun` is {group, test}, if the case is one of a run's tests. */
+  constructor(key, about, inRun) {
     this.key = key;
     this.about = about;
-    this.cited = about.analysis?.causes.flatMap((cause) => cause.evidence_ids) ?? [];
+    this.inRun = inRun;
+    this.cited = citedBy(about.analysis);
     this.tabs = tabsOf(about);
     this.tabButtons = this.tabs.map((tab) => this.tabButton(tab));
     this.tabList = h(".tabs", { role: "tablist", onkeydown: (event) => this.walkTabs(event) }, this.tabButtons);
@@ -59,6 +64,7 @@ class Incident {
     const tab = this.tabs.find((other) => other.name === name) ?? this.tabs[0];
     if (!this.views.has(tab)) this.views.set(tab, tab.view(this));
     const view = this.views.get(tab);
+    view.element.querySelectorAll(".retry").forEach((retry) => retry.click());
     if (this.tab === tab) return view;
     this.scrolled.set(this.tab, this.pane.scrollTop);
     this.tab = tab;
@@ -71,11 +77,11 @@ class Incident {
     return view;
   }
 
-  /** `found` is the record's document, or a promise of that. */
+  /** `found` is the record's document, if that is at hand. */
   inspect(id, found) {
     this.selected = id;
     const close = button("×", () => this.closeInspector(), { class: "quiet close", "aria-label": "Close" });
-    const content = later(async () => details(this, await found));
+    const content = later(async () => details(this, found ?? (await this.find(id))));
     fill(this.inspector, close, content).scrollTop = 0;
     this.markSelected();
   }
@@ -90,6 +96,15 @@ class Incident {
     remember({ tab: this.tab.name, evidence: id });
     this.inspect(id, found);
     this.inspector.classList.remove("closed");
+    // The details must be seen, and must not cover the row.
+    const isBelowRows = this.inspector.offsetLeft === this.pane.offsetLeft;
+    if (isBelowRows || isFarDown(this.inspector)) this.showEvidence();
+    const row = this.markSelected();
+    if (row) reveal(row, this.pane);
+  }
+
+  showEvidence() {
+    this.inspector.parentElement.scrollIntoView({ block: "nearest" });
   }
 
   pick(record) {
@@ -104,25 +119,23 @@ class Incident {
   }
 
   async find(id) {
-    const { steps, screenshots, page_spans } = this.about;
-    const record = [...steps, ...screenshots, ...page_spans].find((other) => other.id === id);
+    const { steps, screenshots, page_spans, events } = this.about;
+    const record = [...steps, ...screenshots, ...page_spans, ...events].find((other) => other.id === id);
     return record ? { record } : loadRecord(this.path(), id);
   }
 
   /** Follow a citation: open the place where its evidence stands, and select it there. */
   async jump(id, tab, query = {}) {
-    const [asked, loading] = [++this.latest, this.find(id)];
-    const found = await loading.catch(() => null);
+    const asked = ++this.latest;
+    const found = await this.find(id).catch(() => null); // The inspector says why.
     if (asked !== this.latest) return;
     const onTimeline = this.about.requests.some((request) => request.id === found?.tree);
     const view = this.openTab(tab ?? (onTimeline ? "timeline" : TAB_OF_TYPE[found?.record.type]));
     await view.update?.(query);
     if (found && asked === this.latest) await view.locate?.(found);
     if (asked !== this.latest) return;
-    this.select(id, loading);
-    this.inspector.parentElement.scrollIntoView({ block: "nearest" });
-    const row = this.markSelected();
-    if (row) reveal(row, this.pane);
+    this.showEvidence();
+    this.select(id, found);
   }
 
   /** Until something is chosen, the inspector shows where the journey failed. */
@@ -130,7 +143,7 @@ class Incident {
     const { steps, screenshots } = this.about;
     const id = (steps.find((step) => step.status === "failed") ?? screenshots.at(-1))?.id ?? this.cited[0];
     this.selected = null;
-    if (id) this.inspect(id, this.find(id));
+    if (id) this.inspect(id);
     else fill(this.inspector, empty("Choose a row or a citation to see it in full."));
   }
 
@@ -141,7 +154,7 @@ class Incident {
     if (!tab || !this.selected) this.inspectFailure();
     const known = this.views.size;
     const view = this.openTab(tab);
-    if (tab) this.tabList.scrollIntoView({ block: "nearest" });
+    if (tab && isFarDown(this.pane)) this.showEvidence();
     await view.update?.(query);
     if (!tab || this.views.size > known) await view.begin?.();
     this.markSelected();
@@ -164,8 +177,13 @@ function splitter() {
   return h(".splitter", { onpointerdown, onpointermove });
 }
 
-export async function incidentScreen([key]) {
-  const incident = new Incident(key, await load(["cases", key]));
+export async function incidentScreen([key], _, { test_run }) {
+  const tests = test_run?.groups.flatMap((group) => group.tests.map((test) => ({ group, test })));
+  const incident = new Incident(
+    key,
+    await load(["cases", key]),
+    tests?.find(({ test }) => test.case === key),
+  );
   const summary = h(".summary", heading(incident), diagnosis(incident));
   const evidence = h(".evidence", h(".browser", incident.tabList, incident.pane), splitter(), incident.inspector);
   return {

@@ -26,10 +26,10 @@ function arrow({ edge, stops }) {
 
 /** A service that has spans leads to its traces. */
 function nodeBox(incident, box) {
-  const { name, calls, failures, mark } = box.node;
+  const { name, services, calls, failures, mark } = box.node;
   const traffic = calls > 0 && (failures ? `${count(failures)} of ${count(calls)} failed` : plural(calls, "call"));
-  const isTraced = calls > 0 && incident.about.services.includes(name);
-  const link = isTraced && href(incident.path(), { tab: "traces", services: name, outcome: failures && "failed" });
+  const isTraced = services.length === 1;
+  const link = isTraced && href(incident.path(), { tab: "traces", [failures ? "failed_in" : "services"]: services[0] });
   return svg(
     isTraced ? "a.node" : "g.node",
     { class: mark, href: link, transform: `translate(${leftOf(box)},${box.y - NODE_HEIGHT / 2})` },

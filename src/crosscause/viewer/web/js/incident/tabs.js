@@ -2,17 +2,19 @@
 //   update(query), to show what the address asks for, and `query`, which is what it shows now;
 //   locate(found), to open at a record; and begin(), to open at what the diagnosis blames.
 
-import { citations } from "viewer/answers.js";
 import { load, loadAll } from "viewer/data.js";
-import { fill, h } from "viewer/dom.js";
-import { capital, duration, firstLine } from "viewer/format.js";
+import { h } from "viewer/dom.js";
+import { duration, firstLine } from "viewer/format.js";
+import { differencesView } from "viewer/incident/differences.js";
+import { testFacts } from "viewer/incident/inspector.js";
 import { metricsView } from "viewer/incident/metrics.js";
 import { servicesView } from "viewer/incident/services.js";
+import { SnapshotsView } from "viewer/incident/snapshots.js";
 import { Timeline } from "viewer/incident/timeline.js";
-import { TIME, TracesView } from "viewer/incident/traces.js";
+import { CLOCK, TIME, TracesView } from "viewer/incident/traces.js";
 import { PagedList } from "viewer/list.js";
 import { field } from "viewer/table.js";
-import { anyOf, badge, block, choice, disclosure, later, prose, section, sourceBlock } from "viewer/widgets.js";
+import { anyOf, badge, block, disclosure, later, sourceBlock } from "viewer/widgets.js";
 
 const ID = field("Id", "id", "mono dim minor");
 const LEVEL = { ...field("Level", "level"), cell: (row) => row.level !== "unknown" && badge(row.level, row.level) };
@@ -24,7 +26,7 @@ const LEVELS = {
 const message = (name) => ({ ...field("Message", name, "wide mono"), cell: (row) => firstLine(row[name]) });
 
 function list(incident, part, noun, columns, filters) {
-  const onpick = (row) => incident.select(row.id, incident.find(row.id));
+  const onpick = (row) => incident.select(row.id);
   const view = new PagedList({ path: incident.path(part), noun, columns, filters, onpick });
   // Ids are numbered in the order of time, and so are the rows, except for changes.
   const placeOf = (id) => (part === "changes" ? 0 : Number(id.split("-")[1]) - 1);
@@ -33,12 +35,12 @@ function list(incident, part, noun, columns, filters) {
 }
 
 function consoleView(incident) {
-  return list(incident, "console", "messages", [ID, TIME, LEVEL, message("text")], [LEVELS]);
+  return list(incident, "console", "messages", [ID, CLOCK, TIME, LEVEL, message("text")], [LEVELS]);
 }
 
 function logsView(incident) {
   const services = { name: "service", label: "Service", options: anyOf("All services", incident.about.services) };
-  const columns = [ID, TIME, LEVEL, field("Service", "service"), message("message")];
+  const columns = [ID, CLOCK, TIME, LEVEL, field("Service", "service"), message("message")];
   return list(incident, "logs", "log lines", columns, [services, LEVELS]);
 }
 
@@ -60,47 +62,8 @@ function storageView(incident) {
   return list(incident, "storage", "stored items", [ID, field("After step", "step", "number"), ...columns]);
 }
 
-function domView(incident) {
-  const snapshots = incident.about.dom;
-  const content = h(".padded");
-  const text = ({ format, content }) => (format === "html" ? content.replaceAll("><", ">\n<") : content);
-  const show = (id) => {
-    chooser.value = id;
-    fill(
-      content,
-      later(async () => block(text((await incident.find(id)).record))),
-    );
-  };
-  const title = ({ id, step, format, url }) =>
-    [id, step && `after step ${step}`, format, url].filter(Boolean).join(" · ");
-  const chooser = choice(
-    "Snapshot",
-    snapshots.map((snapshot) => [snapshot.id, title(snapshot)]),
-    show,
-  );
-  show(snapshots.at(-1).id);
-  const locate = ({ record }) => record.type === "dom" && show(record.id);
-  return { element: h(".", h(".toolbar.sticky", chooser), content), locate };
-}
-
-function differencesView(incident) {
-  const element = later(async () => {
-    const rows = await loadAll(incident.path("differences"));
-    const line = (row) =>
-      h(
-        "li",
-        { class: row.evidence_ids.some((id) => incident.cited.includes(id)) && "cited" },
-        prose(row.text),
-        " ",
-        citations(incident.key, row.evidence_ids),
-      );
-    const part = (name) => section(capital(name), h("ul.lines", rows.filter((row) => row.part === name).map(line)));
-    const about = rows.length
-      ? "What differs from a passing run. Not every difference is a cause: those that the diagnosis cites are marked."
-      : "Nothing differs from the passing run.";
-    return h(".padded", h("p.dim", about), [...new Set(rows.map((row) => row.part))].map(part));
-  });
-  return { element };
+function testView({ about }) {
+  return { element: h(".padded", testFacts(about.test)) };
 }
 
 function reportView(incident) {
@@ -132,12 +95,18 @@ const hasTimeline = (about) => ["steps", "requests", "screenshots", "page_spans"
 const REPORT = having("report", "Report", reportView, ({ kind, attachments }) => kind === "code" || attachments.length);
 const TABS = [
   having("timeline", "Timeline", (incident) => new Timeline(incident), hasTimeline),
+  having("test", "Test", testView, ({ test }) => test?.source || test?.error),
   REPORT,
   having("services", "Services", servicesView, ({ counts }) => counts.spans || counts.topology),
   having("differences", "Differences", differencesView, (about) => about.has_healthy),
   having("source", "Source", sourceView, (about) => about.has_source),
   counted("console", "Console", consoleView, "console"),
-  having("dom", "DOM", domView, ({ dom }) => dom.length),
+  having(
+    "dom",
+    "DOM",
+    (incident) => new SnapshotsView(incident),
+    ({ dom }) => dom.length,
+  ),
   counted("storage", "Storage", storageView, "storage"),
   having(
     "traces",

@@ -1,7 +1,7 @@
 // All users' traces, and the waterfall of any one.
 
 import { fill, h } from "viewer/dom.js";
-import { duration, moment } from "viewer/format.js";
+import { duration, missing, moment, timeOfDay, utc } from "viewer/format.js";
 import { Axis, extent } from "viewer/incident/axis.js";
 import { Tree, waterfall } from "viewer/incident/waterfall.js";
 import { PagedList } from "viewer/list.js";
@@ -13,8 +13,14 @@ export const TIME = {
   title: "Time",
   value: (row) => row.at && row.at / 1000,
   cell: (row) => moment(row.at),
-  class: "number dim",
+  class: "number dim minor",
   sort: "at",
+};
+export const CLOCK = {
+  title: "Clock (UTC)",
+  value: (row) => (missing(row.time_ms) ? null : utc(row.time_ms)),
+  cell: (row) => timeOfDay(row.time_ms),
+  class: "mono dim",
 };
 const OUTCOMES = {
   name: "outcome",
@@ -23,7 +29,7 @@ const OUTCOMES = {
 };
 
 function columns(incident) {
-  const own = new Set(incident.about.requests.map((request) => request.trace_id));
+  const own = new Set([...incident.about.requests, ...incident.about.page_spans].map((row) => row.trace_id));
   const name = (row) => [
     swatch(incident.colourOf(row.service)),
     h("span.service", row.service),
@@ -33,6 +39,7 @@ function columns(incident) {
   const failures = (row) => row.failures > 0 && badge("failed", row.failures);
   return [
     { ...field("Trace", "trace_id", "mono dim minor"), cell: (row) => row.trace_id.slice(-8) },
+    { ...CLOCK, class: "mono dim minor" },
     TIME,
     { title: "Begins with", value: (row) => `${row.service} ${row.name}`, cell: name, class: "wide" },
     { ...field("Spans", "spans", "number minor"), sort: "spans" },
@@ -47,12 +54,13 @@ export class TracesView {
 
   constructor(incident) {
     const services = { name: "services", label: "Service", options: anyOf("All services", incident.about.services) };
+    const failedIn = anyOf("Failed in…", incident.about.services, (name) => `Failed in ${name}`);
     this.incident = incident;
     this.list = new PagedList({
       path: incident.path("traces"),
       noun: "traces",
       columns: columns(incident),
-      filters: [services, OUTCOMES],
+      filters: [services, OUTCOMES, { name: "failed_in", label: "Failed in", options: failedIn }],
       onpick: (row) => this.goTo(row.trace_id),
     });
   }
@@ -79,12 +87,13 @@ export class TracesView {
 
   async open(trace, id) {
     const [tree, view] = [new Tree(this.incident, trace), h(".timeline")];
+    tree.retry = () => this.open(trace, id);
     this.trace = trace;
     await tree.open(id);
     if (this.trace !== trace) return;
     const back = button("‹ All traces", () => this.goTo(null));
     const axis = new Axis(view, extent(tree.rows));
-    const head = h(".scale", h(".controls", back, h("span.mono.dim.text", trace)), axis.ruler);
+    const head = h(".scale.sticky", h(".controls", back, h("span.mono.dim.text", trace)), axis.ruler);
     fill(this.element, fill(view, h(".sticky", head), waterfall(tree.element)));
     this.incident.pane.scrollTop = 0;
   }

@@ -46,7 +46,7 @@ export function spanRow(incident, span, depth, toggle) {
     depth,
     toggle,
     name: [swatch(colour), h("span.service", span.service), h("span.text", { title: span.name }, span.name)],
-    note: [span.http_status >= 400 && h("span.status", span.http_status), duration(span.duration_ms)],
+    note: [span.http_status >= 400 && h("span.status", span.http_status), h("span", duration(span.duration_ms))],
     mark: placed(".bar", span, { style: { "--colour": colour } }),
     onpick: () => incident.pick(span),
   });
@@ -73,6 +73,9 @@ export class Tree {
   rows = [];
   total = null;
   collapsed = new Set();
+  /** While a filter is on, the ids that match it. */
+  matching = null;
+  retry = () => this.open();
   element = h(".tree");
 
   /** `name` is a request's id or a trace's. */
@@ -82,20 +85,28 @@ export class Tree {
 
   /** Load pages until the row with this id is there, or else the first page. */
   async open(id) {
-    const lacking = () => this.rows.length < this.total && id && !this.rows.some((other) => other.id === id);
+    const lacks = (wanted) => wanted && !this.rows.some((other) => other.id === wanted);
+    const lacking = () => this.rows.length < this.total && (lacks(id) || lacks([...(this.matching ?? [])].at(-1)));
     while ((this.total === null || lacking()) && (await this.more(this.total === null ? 1 : 10)));
     if (this.total === null) return;
-    this.foldAround((record) => record.id === id || record.failed || this.incident.cited.includes(record.id));
+    const isCited = (record) => record.failed || this.incident.cited.includes(record.id);
+    this.foldAround((record) => record.id === id || (this.matching?.has(record.id) ?? isCited(record)));
     this.draw();
+  }
+
+  /** The ids of the rows that pass a test, and of the calls above them. */
+  withCallers(isWanted) {
+    const [above, kept] = [[], new Set()];
+    for (const record of this.rows) {
+      above[record.depth] = record.id;
+      if (isWanted(record)) above.slice(0, record.depth + 1).forEach((id) => kept.add(id));
+    }
+    return kept;
   }
 
   /** Close the calls that have nothing of interest below them, unless that is true of all. */
   foldAround(isOfInterest) {
-    const [above, kept] = [[], new Set()];
-    for (const record of this.rows) {
-      above[record.depth] = record.id;
-      if (isOfInterest(record)) above.slice(0, record.depth + 1).forEach((id) => kept.add(id));
-    }
+    const [above, kept] = [[], this.withCallers(isOfInterest)];
     this.collapsed = new Set(kept.size ? this.rows.map((record) => record.id).filter((id) => !kept.has(id)) : []);
     // What lies under a closed call is left open, so that one click shows all of it.
     for (const record of this.rows) {
@@ -106,32 +117,40 @@ export class Tree {
 
   async more(pages = 1) {
     const offset = this.rows.length;
+    this.error = null;
     try {
       const page = await loadPage(this.incident.path("trees", this.name), { offset, limit: pages * TREE_PAGE });
       if (offset === this.rows.length) this.rows.push(...page.rows);
       [this.total, this.leftOut] = [page.total, page.leftOut];
       return page.rows.length > 0;
     } catch (error) {
-      fill(this.element, problem(error));
+      if (this.total === null)
+        fill(
+          this.element,
+          problem(error, () => this.retry()),
+        );
+      this.error = error;
       return false;
     }
   }
 
   draw() {
     let hiddenBelow = Infinity;
-    const drawn = this.rows.map((record, place) => {
+    const kept = this.matching && this.withCallers((record) => this.matching.has(record.id));
+    const rows = kept ? this.rows.filter((record) => kept.has(record.id)) : this.rows;
+    const drawn = rows.map((record, place) => {
       if (record.depth > hiddenBelow) return null;
       const [closed, depth] = [this.collapsed.has(record.id), record.depth + this.indent];
       hiddenBelow = closed ? record.depth : Infinity;
       if (record.type === "log") return messageRow(this.incident, record, depth);
-      const toggle =
-        this.rows[place + 1]?.depth > record.depth ? toggleButton(!closed, () => this.flip(record.id)) : null;
+      const toggle = rows[place + 1]?.depth > record.depth ? toggleButton(!closed, () => this.flip(record.id)) : null;
       return spanRow(this.incident, record, depth, toggle);
     });
     const left = this.total - this.rows.length;
     fill(
       this.element,
       drawn,
+      this.error && problem(this.error),
       this.total === 0 && empty("No spans or log lines were recorded for it."),
       left > 0 ? moreButton(left, () => this.more().then(() => this.draw())) : leftOutNotice(this.leftOut, "rows"),
     );

@@ -1,0 +1,58 @@
+"""Finds the cases, suites, runs, audits and review queues that a path names or holds."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from crosscause.audit.folder import AuditFolder
+from crosscause.audit.readers.discovery import AUDIT_FILE, is_audit
+from crosscause.cases import case, suite
+from crosscause.errors import InputError
+from crosscause.ingest.distdebug import benchmark_folder
+from crosscause.review import queue
+from crosscause.runs import store
+
+MAX_DEPTH = 3
+
+_HEAD_FILES = (store.SETTINGS, case.MANIFEST, queue.INDEX, AUDIT_FILE, suite.INDEX)
+
+
+def folders_at(place: str | Path) -> list[Path]:
+    """A bare name that is no path may be a bundled suite's, or the id of a case in `core`."""
+    path = Path(place)
+    bundled = [suite.BUNDLED / path, suite.BUNDLED / "core" / "cases" / path] if path.name == str(place) else []
+    found = next((candidate for candidate in (path, *bundled) if candidate.exists()), None)
+    if found is None:
+        raise InputError(f"{place}: no such folder, and no such case in `core`. Check the path.")
+    if folders := list(_search(found.parent if found.name in _HEAD_FILES else found, MAX_DEPTH)):
+        return folders
+    raise InputError(
+        f"{place}: holds no case, suite, run, audit or review queue. "
+        "Make a case of raw files with `crosscause import`, or use `crosscause diagnose --html`."
+    )
+
+
+def _search(folder: Path, depth: int) -> Iterator[Path]:
+    below = _subfolders(folder) if depth else []
+    if (folder / suite.INDEX).is_file():
+        yield folder
+        below = [inner for inner in below if inner.name != "cases"]  # A suite may keep a review queue beside them.
+    elif is_audit(folder):
+        yield folder
+        yield from _search(AuditFolder(folder).queue_path, 0)
+        return
+    elif any((folder / name).is_file() for name in _HEAD_FILES) or benchmark_folder(folder):
+        yield folder
+        return
+    for inner in below:
+        yield from _search(inner, depth - 1)
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    """Without links, hidden folders and those that may not be entered."""
+    try:
+        with os.scandir(folder) as entries:
+            names = [e.name for e in entries if e.is_dir(follow_symlinks=False) and os.access(e.path, os.X_OK)]
+    except OSError:
+        return []
+    return [folder / name for name in sorted(names) if not name.startswith(".")]
