@@ -14,7 +14,6 @@ from crosscause.cases.diagnosis import MAX_EVIDENCE_IDS
 from crosscause.cases.taxonomy import Cause
 
 _MOST_IDS_PER_JOIN = 20
-_RECENT_NS = 2 * 3600 * 10**9
 _DOUBTS = {
     "earlier_page": "it was on an earlier page",
     "got_past": "the journey went on after it",
@@ -52,6 +51,7 @@ def as_cause(incident: Incident, candidate: Candidate, probability: float) -> Ra
     return RankedCause(
         **(candidate.cause or side).model_dump(),
         verdict=candidate.verdict,
+        is_guess=candidate.is_guess,
         where=candidate.where or (incident.step.locator_code if incident.step else ""),
         confidence=round(probability, 2),
         explanation=candidate.summary,
@@ -64,14 +64,10 @@ def as_cause(incident: Incident, candidate: Candidate, probability: float) -> Ra
 def _recent_changes(incident: Incident, candidate: Candidate) -> Iterator[Link]:
     """A change is context and never proof: most deploys break nothing."""
     component, evidence = candidate.cause.component if candidate.cause else "", incident.run.evidence
-    for change in reversed(evidence.changes):
-        age = candidate.time_ns - (change.time_ns or 0)
-        if incident.owners.of_service(change.service) == component and 0 <= age <= _RECENT_NS:
-            when = f"{age // (60 * 10**9)} min" if age >= 60 * 10**9 else duration(age / 10**6)
-            yield link(
-                f"Maybe related: {component} changed {when} earlier, with {quoted(change.summary, 100)}.", change.id
-            )
-            break
+    for change in incident.recent_changes(component)[-1:]:
+        age = incident.end_ns - (change.time_ns or 0)
+        when = f"{age // (60 * 10**9)} min" if age >= 60 * 10**9 else duration(age / 10**6)
+        yield link(f"Maybe related: {component} changed {when} earlier, with {quoted(change.summary, 100)}.", change.id)
     usual = {flag.name: flag.value for flag in incident.healthy.evidence.flags} if incident.healthy else {}
     for flag in evidence.flags:
         if flag.value != usual.get(flag.name, False) and flag.value and words(flag.name) & words(component):

@@ -74,12 +74,15 @@ def decide(incident: Incident, candidates: list[Candidate], weights: Mapping[str
     causes = [first, *_further_causes(incident, best, candidates, weights)] if best.cause else []
     return Analysis(
         verdict=best.verdict,
+        is_guess=best.is_guess,
         summary=best.summary,
         confidence=first.confidence,
         next_step=best.next_step,
         fingerprint=f"{best.verdict}: {best.key or gist(best.summary)}",
         causes=causes,
-        alternatives=_alternatives(incident, candidates, weighed[1:], [first, *causes]),
+        alternatives=_alternatives(
+            incident, candidates, weighed[1:], [first, *causes], 0 if best.is_guess else _WORTH_A_MENTION
+        ),
         chain=first.chain,
         collect=collect,
     )
@@ -180,7 +183,8 @@ def _alternatives(
 ) -> list[RankedCause]:
     """Other leads, then plain errors, which are worth ruling out aloud however unlikely they are."""
     leads = [(each.candidate, max(0.01, each.probability)) for each in weighed if each.probability >= least]
-    errors = [(c, 0.0) for c in candidates if c.features & _PLAIN_ERRORS and "follows_another" not in c.features]
+    apart = (c for c in candidates if not c.features & {"follows_another", "asked_for_by_test"})
+    errors = [(candidate, 0.0) for candidate in apart if candidate.features & _PLAIN_ERRORS]
     shown: list[RankedCause] = []
     known = {(cause.component, cause.where) for cause in named}
     for cause in (answer.as_cause(incident, *each) for each in (*leads, *errors)):

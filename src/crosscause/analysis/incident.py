@@ -14,7 +14,7 @@ from crosscause.analysis.page.page import Page, page_after
 from crosscause.analysis.step.failed_step import FailedStep
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Log, Step
+from crosscause.cases.records import Change, Log, Step
 from crosscause.cases.taxonomy import Component
 
 _OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
@@ -115,6 +115,11 @@ class Incident:
         reached |= {(call.route, call.writes_before) for call in usual if call.is_write and call.status <= 0}
         milestones = (call for call in usual if call.is_write or call.role == "document" or call is usual[-1])
         return any((call.route, call.writes_before) not in reached for call in milestones)
+
+    def recent_changes(self, component: str) -> list[Change]:
+        """Its deploys and other changes of the two hours before the failure."""
+        own = (change for change in self.run.evidence.changes if self.owners.of_service(change.service) == component)
+        return [change for change in own if 0 <= self.end_ns - (change.time_ns or 0) <= 2 * 3600 * 10**9]
 
     def is_own(self, url: str) -> bool:
         """Whether an address is on the same site as the journey's pages."""

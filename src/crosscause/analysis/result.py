@@ -15,6 +15,7 @@ class ChainLink(BaseModel):
 class RankedCause(BaseModel):
     verdict: Verdict = "cause_found"
     """An alternative may be a fault of the test or of its set-up. Its component is then `test` or `setup`."""
+    is_guess: bool = False
     component: str
     layer: Layer
     type: FaultType
@@ -70,6 +71,8 @@ class Analysis(BaseModel):
     summary: str
     confidence: float = 0
     """The probability that the verdict and its cause are right."""
+    is_guess: bool = False
+    """The test is blamed only because the page differs from what it asks, and nothing else explains that."""
     next_step: str = ""
     fingerprint: str = ""
     """Equal for failures with one cause, across tests, routes and runs. Empty when no cause is known."""
@@ -98,14 +101,16 @@ class Analysis(BaseModel):
         return list(dict.fromkeys(in_turn))[:MAX_EVIDENCE_IDS]
 
     def best_guess(self) -> "Analysis":
-        """The same analysis, with its best lead as the answer if it has no verdict."""
-        leads = [lead for lead in self.alternatives if lead.confidence]
-        if self.verdict != "insufficient_evidence" or not leads:
+        """The same analysis, with the best lead that explains something as its answer if it has no better one."""
+        leads = sorted((lead for lead in self.alternatives if lead.confidence), key=lambda lead: lead.is_guess)
+        if not (leads and (self.verdict == "insufficient_evidence" or self.is_guess)):
             return self
         best = leads[0]
         causes = [best] if best.verdict == "cause_found" else []
         answer = {"verdict": best.verdict, "summary": best.explanation, "chain": best.chain, "causes": causes}
-        return self.model_copy(update=answer | {"confidence": best.confidence, "alternatives": leads[1:]})
+        return self.model_copy(
+            update=answer | {"confidence": best.confidence, "is_guess": best.is_guess, "alternatives": leads[1:]}
+        )
 
     def to_diagnosis(self) -> Diagnosis:
         return Diagnosis(

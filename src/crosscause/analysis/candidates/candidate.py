@@ -21,6 +21,8 @@ class Candidate:
     """Keys of `analysis.choice.WEIGHTS` that hold for it."""
     certain: bool = False
     """A plain fact, such as a browser that is not installed. It wins without being weighed."""
+    is_guess: bool = False
+    """It says how the page differs from what the test asks, and nothing about why."""
     key: str = ""
     """Equal for one cause in several tests or runs. By default, the summary without its numbers and ids."""
     exchange: Exchange | None = None

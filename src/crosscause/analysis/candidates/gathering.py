@@ -63,7 +63,7 @@ def gather(incident: Incident) -> list[Candidate]:
             other.features & {*_PLAIN_FAULTS, "state_lost"} and not other.features & _FAR for other in others
         )
         passes = "stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is"
-        is_guess = candidate.features & _RESTATES_THE_FAILURE
+        is_guess = candidate.is_guess = bool(candidate.features & _RESTATES_THE_FAILURE)
         if incident.usual_step and is_guess:
             candidate.features, passes = set(), "passed_unexplained"
         candidate.features |= holding(
