@@ -88,9 +88,6 @@ def app_candidate(
     candidate.features |= (
         _path(incident, candidate, reach) if incident.run.has_browser else _among_users(incident, candidate)
     )
-    changes = words(" ".join(change.summary for change in incident.recent_changes(component)))
-    about = words(where) | (incident.step.words if incident.step else frozenset())
-    candidate.features |= holding(recently_changed=changes, change_is_about_it=changes & about)
     candidate.background = _why_background(incident, candidate)
     return candidate
 

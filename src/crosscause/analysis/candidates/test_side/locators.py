@@ -84,19 +84,21 @@ def unusable(scene: Scene) -> Candidate | None:
         return scene.test_fault(summary, "Choose an option that the list has.", features)
     if not step.obstacle or step.negated or scene.locator is None:
         return None
-    state, features = _STATES.get(step.obstacle, step.obstacle), {"in_the_way", *scene.circumstances}
+    state, features = _STATES.get(step.obstacle, step.obstacle), {"element_blocked"}
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
     unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
     others = [each for each in (page and page.resolve(unnumbered)) or () if not each.hidden and each is not element]
     if step.obstacle == "not visible" and others:
         remedy = f"Another match is visible, so {_use(scene, others[0]) or 'filter the locator with `visible: true`.'}"
-        features.add("telling_words")
+        features = {"in_the_way", "telling_words"}
     elif step.obstacle != "not enabled" and viewport and viewport[0] < 800:
         state, remedy = f"{state} at a width of {viewport[0]} px", "Follow the narrow layout, such as its menu button."
-        features.add("telling_words")
+        features = {"in_the_way", "telling_words"}
     found = link(f"It is `{excerpt(step.resolved_to, 240)}`.", step.record.id) if step.resolved_to else None
     summary = f"The element that {scene.locator_code} finds is {state} when the test needs it."
-    return scene.test_fault(summary, remedy, features, found, *scene.aftermath(), scene.page_text(200))
+    return scene.test_fault(
+        summary, remedy, features | scene.circumstances, found, *scene.aftermath(), scene.page_text(200)
+    )
 
 
 def _is_accounted_for(scene: Scene, page: Page, near: Near) -> bool:
