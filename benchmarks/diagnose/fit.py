@@ -49,7 +49,8 @@ PRIORS = {
     1: """reported_error script_threw is_the_page users_write after_action shares_words stated_by_backend new
         reshaped holds_the_value had_signed_in page_in_error page_repeats_it script_changed very_slow many_users
         seen_before left_empty after_a_write wrong_number switched has_effect only_difference event_value
-        wrong_in_reply request_missing element_absent element_blocked value_differs in_the_way wording_differs telling_words
+        wrong_in_reply request_missing element_absent
+        element_blocked value_differs in_the_way wording_differs telling_words
         sent_by_test close_twin before_any_action""",
     -1: """in_app before_last_move recurring got_past slow_file only_a_warning one_of_many script_printed
         stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply
