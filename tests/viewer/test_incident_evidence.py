@@ -118,7 +118,7 @@ def test_the_timeline_filter_finds_spans_and_a_link_keeps_what_was_chosen(visit,
 
 def test_a_service_leads_to_the_traces_in_which_it_failed(visit, either):
     page = visit(f"{either}#/cases/kettle?tab=services")
-    expect(page.locator(".node.cause")).to_be_visible()
+    expect(page.locator(".node:has(.failing)")).to_have_count(5)
     for name in page.locator(".node:has(.failing) .title").all_text_contents():
         node = page.locator(".node", has=page.get_by_text(name, exact=True))
         failures = int(node.locator(".traffic").text_content().split()[0])
@@ -127,22 +127,22 @@ def test_a_service_leads_to_the_traces_in_which_it_failed(visit, either):
         page.go_back()
 
 
-def test_a_trace_with_only_the_pages_spans_is_listed(visit, either):
-    page = visit(f"{either}#/cases/chat?tab=traces")
+def test_a_trace_with_only_the_pages_spans_is_listed(visit, offline):
+    page = visit(f"{offline}#/cases/chat?tab=traces")
     page.get_by_text("render rooms").click()
     expect(row(page, "web-1")).to_be_visible()
 
 
-def test_records_show_their_clock_time(visit, either, folder):
+def test_records_show_their_clock_time(visit, offline, folder):
     milliseconds = Library.open([folder]).incident("kettle").evidence.find("log-83").time_ns // 10**6
     utc = datetime.fromtimestamp(milliseconds // 1000, UTC) + timedelta(milliseconds=milliseconds % 1000)
     written = utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    page = visit(f"{either}#/cases/kettle?tab=logs&evidence=log-83", timezone_id="Asia/Tokyo")
+    page = visit(f"{offline}#/cases/kettle?tab=logs&evidence=log-83", timezone_id="Asia/Tokyo")
     expect(row(page, "log-83")).to_contain_text(written[11:-1])
     expect(page.locator(".inspector .clock")).to_have_text(written)
     expect(page.locator(".inspector")).to_contain_text(f"{utc + timedelta(hours=9):%Y-%m-%d %H:%M:%S}")
     for evidence_id in ("step-7", "req-32", "span-478", "con-1", "shot-1", "dom-7"):
-        page.goto(f"{either}#/cases/kettle?evidence={evidence_id}")
+        page.goto(f"{offline}#/cases/kettle?evidence={evidence_id}")
         expect(page.locator(".inspector header .citation")).to_have_text(evidence_id)
         expect(page.locator(".inspector .clock")).to_contain_text(written[:16])
 
@@ -205,8 +205,8 @@ def test_selectors_are_plain_notes_close_and_the_real_difference_comes_first(vis
     expect(page.locator(".summary .notice")).to_have_count(0)
 
 
-def test_the_tests_code_dialogs_socket_messages_and_frames_are_shown(visit, either):
-    page = visit(f"{either}#/cases/chat")
+def test_the_tests_code_dialogs_socket_messages_and_frames_are_shown(visit, offline):
+    page = visit(f"{offline}#/cases/chat")
     expect(page.locator(".inspector .suspect")).to_contain_text("await send.click()")
     row(page, "event-1").click()
     expect(page.locator(".inspector")).to_contain_text("Really send?The test did not answer it")

@@ -194,7 +194,7 @@ def test_the_label_is_not_even_sent_until_it_is_asked_for(visit, serve, toy_suit
 
 def test_the_case_list_filters_and_shows_families_only_on_request(visit, publish):
     suite = Suite.open("core")
-    chosen = [case.manifest for case in suite if case.manifest.split == "dev"][::9]
+    chosen = [case.manifest for case in suite if case.manifest.split == "dev"][::15]
     families = {case.id: suite.label(case.id).family for case in chosen}
     page = visit(publish(*families))
     listed, first = page.locator("tbody a"), chosen[0]

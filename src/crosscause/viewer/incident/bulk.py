@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import itemgetter
 from typing import NamedTuple
 
 from crosscause.analysis.observed.exchange import MS
@@ -96,35 +97,47 @@ def trace_page(evidence: Evidence, clock: Clock, query: Query) -> Document:
 
 
 def traces_for_report(evidence: Evidence, clock: Clock, own: OwnRecords, most: int) -> Document:
-    """The journey's own traces, then the nearest in time, each with its text."""
+    """The journey's own traces, then the nearest in time, each with the text of its spans."""
     order = f"trace_id NOT IN (FROM unnest(?::VARCHAR[])), abs(time_ns - {own.end_ns - clock.skew_ns}), trace_id"
-    page = _traces(evidence, clock, Query(limit=most, for_report=True), order, own.trace_ids)
-    return page | {"rows": in_order(sorted(page["rows"], key=lambda row: row["trace_id"]), Query(sort="at"))}
+    page = _traces(evidence, clock, Query(limit=most), order, own.trace_ids)
+    rows = {row["trace_id"]: row for row in sorted(page["rows"], key=itemgetter("trace_id"))}
+    spans, page_spans = _all_spans(evidence, clock, with_text=True)
+    for trace_id, text in evidence.spans.query(
+        f"SELECT trace_id, string_agg(text, ' ' ORDER BY n) FROM ({spans}) "
+        "WHERE trace_id IN (FROM unnest(?::VARCHAR[])) GROUP BY trace_id",
+        [page_spans, list(rows)],
+    ):
+        rows[trace_id][SEARCH_TEXT] = distinct_words(text)
+    return page | {"rows": in_order(list(rows.values()), Query(sort="at"))}
+
+
+def _all_spans(evidence: Evidence, clock: Clock, *, with_text: bool) -> tuple[str, str]:
+    """SQL for the backend's spans and then the page's, on the browser's clock, and the value of its one parameter."""
+    page_spans = [
+        {name: getattr(span, name) for name in ("trace_id", "service", "name", "time_ns", "duration_ns", "failed")}
+        | {"text": distinct_words(text_of(clock.row(span, MAX_TEXT))) if with_text else ""}
+        for span in evidence.frontend_spans
+    ]
+    sql = f"""SELECT trace_id, service, name, time_ns - {clock.skew_ns} AS time_ns, duration_ns, failed,
+                     {_SPAN_TEXT if with_text else "''"} AS text, n, {IS_CALL} AS is_call FROM records
+              UNION ALL SELECT *, (1::BIGINT << 62) + row_number() OVER (), false
+              FROM (SELECT unnest(from_json(?, '{_PAGE_SPAN}'), recursive := true))"""
+    return sql, json.dumps(page_spans)
 
 
 def _traces(evidence: Evidence, clock: Clock, query: Query, order: str, *order_values: object) -> Document:
-    """A trace has the page's spans too, and its text is that of all its spans. The backend's first names it."""
-    needs_text = bool(query.words or query.for_report)
-    page_spans = [
-        {name: getattr(span, name) for name in ("trace_id", "service", "name", "time_ns", "duration_ns", "failed")}
-        | {"text": distinct_words(text_of(clock.row(span, MAX_TEXT))) if needs_text else ""}
-        for span in evidence.frontend_spans
-    ]
-    spans = f"""SELECT trace_id, service, name, time_ns - {clock.skew_ns} AS time_ns, duration_ns, failed,
-                       {_SPAN_TEXT if needs_text else "''"} AS text, n, {IS_CALL} AS is_call FROM records
-                UNION ALL SELECT *, (1::BIGINT << 62) + row_number() OVER (), false
-                FROM (SELECT unnest(from_json(?, '{_PAGE_SPAN}'), recursive := true))"""
+    """A trace is named after its first span in the backend, if it has one."""
+    spans, page_spans = _all_spans(evidence, clock, with_text=bool(query.words))
     found = " AND ".join(["true", *("bool_or(contains(text, ?))" for _ in query.words)])
     traces = f"""SELECT trace_id, arg_min(service, n) AS service, arg_min(name, n) AS name, min(time_ns) AS time_ns,
                         max(time_ns + duration_ns) - min(time_ns) AS duration_ns, count(*) AS spans,
                         count_if(failed) AS failures, list(DISTINCT service) AS services,
                         coalesce(list(DISTINCT service) FILTER (failed AND is_call), []) AS failed_in,
-                        if(bool_or(failed), 'failed', 'ok') AS outcome,
-                        {"string_agg(text, ' ' ORDER BY n)" if query.for_report else "''"} AS text
+                        if(bool_or(failed), 'failed', 'ok') AS outcome
                  FROM ({spans}) GROUP BY trace_id HAVING {found}"""
     where, values = _where(replace(query, words=()), "", _TRACE_FILTERS)
     matching = f"FROM ({traces}) WHERE {where}"
-    values = [json.dumps(page_spans), *query.words, *values]
+    values = [page_spans, *query.words, *values]
     page = evidence.spans.query(
         f"SELECT count(*) OVER (), * {matching} ORDER BY {order} LIMIT {query.limit} OFFSET {query.offset}",
         [*values, *order_values],
@@ -142,9 +155,8 @@ def _traces(evidence: Evidence, clock: Clock, query: Query, order: str, *order_v
             "services": sorted(services),
             "failed_in": sorted(failed_in),
             "outcome": outcome,
-            **({SEARCH_TEXT: distinct_words(text)} if query.for_report else {}),
         }
-        for _, trace_id, service, name, time_ns, lasts_ns, count, failures, services, failed_in, outcome, text in page
+        for _, trace_id, service, name, time_ns, lasts_ns, count, failures, services, failed_in, outcome in page
     ]
     # Past the last row, none is left to carry the count.
     [(total, *_), *_] = page or evidence.spans.query(f"SELECT count(*) {matching}", values)
