@@ -64,7 +64,7 @@ def locate_blocks(
 def _from_journey(scope: Scope, index: Index | None, top: int) -> Diagnosis:
     components = scope.case.components
     analysis = scope.hold("analysis", lambda: nullcontext(analyse(scope.evidence, scope.healthy, components)))
-    blocks = locate_causes(index, scope.evidence, analysis, top) if index else []
+    blocks = locate_causes(index, scope.evidence, analysis, top, scope.healthy) if index else []
     return analysis.to_diagnosis().model_copy(update={"blocks": blocks})
 
 

@@ -11,6 +11,7 @@ from crosscause.workspace.text import source_text, split_lines
 
 Numbers = NDArray[np.int32]
 Scores = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,9 @@ _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
 _MOST_JOINED_LOGS = 30
 _LONGEST_NOTICE = 200
-_WEAKEST_LEAD = 0.2
+_SURE = 0.8
+_WEAKEST_LEAD = 0.15
+_ELSEWHERE = 0.4
 _ONLY_NOW = "has {}, which only the failing run has"
 
 
@@ -42,11 +44,11 @@ def locate_causes(
     or if the fault is in the set-up, the edge or the user's browser. `healthy` is a passing run of the same test.
     """
     analysis = analysis.best_guess()
-    if analysis.verdict == "test_fault":
+    if analysis.verdict == "test_fault" and analysis.confidence >= _SURE:
         return _test_line(analysis)
     finder = _Finder(index, evidence, analysis, healthy)
-    if analysis.verdict == "stale_test":
-        # The test and the app disagree, so show both.
+    if analysis.verdict in ("stale_test", "test_fault"):
+        # The app may be what changed, so show both sides.
         return [*_test_line(analysis), *finder.blocks(None, top - 1)]
     causes = [cause for cause in analysis.causes if cause.layer in ("backend", "frontend")]
     blocks: dict[tuple[str, int], Block] = {}
@@ -72,7 +74,8 @@ class _Finder:
         logs = self._logs_of(records)
         errors = [text for record in (*records, *logs) for text in self._errors(record) if text]
         leads = self._leads(cause, records, errors)
-        if not any(lead.values.max() >= _WEAKEST_LEAD for lead in leads.values()):
+        led = np.any([lead.values >= _WEAKEST_LEAD for lead in leads.values()], axis=0)
+        if not led.any():
             return []
         # Only the recorded words count. The engine's own sentences would match code by chance.
         words = [
@@ -83,10 +86,11 @@ class _Finder:
         known = leads | {"outside_functions": Signal.empty(index)}
         if cause:
             known |= self._ownership(cause)
+            if cause.layer == "backend":
+                _prefer_own_frames(leads["logged_place"], known["in_component"])
             # A server that refuses a request may be right, if the page has begun to send something new.
             known["wrong_side"].values[leads["new_name"].values > 0] = 0
-        ranking = Ranking(index, read_report("\n".join([*words, *errors])), known)
-        return ranking.blocks(top, led_by=leads)
+        return Ranking(index, read_report("\n".join([*words, *errors])), known, led).blocks(top)
 
     def _leads(self, cause: RankedCause | None, records: Sequence[Record], errors: list[str]) -> dict[str, Signal]:
         index, journey, healthy = self.index, self.evidence.journey, self.healthy
@@ -110,6 +114,7 @@ class _Finder:
                 index, clues.step_texts(journey and journey.failed_step), 'has "{}", which the test looked for'
             ),
             "parameter": literal_signal(index, clues.parameter_names(requests), "has the request's parameter {}"),
+            "name_in_cause": literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names"),
             "route": routes,
             "template": template_signal(index, routes),
             "changed": changes_since(index, passed_at),
@@ -173,6 +178,17 @@ class _Finder:
             by_file.append((not wrong_side and (owned or is_page_code), wrong_side))
         inside, across = np.array(by_file, float)[self.index.tables.unit_file].T
         return {"in_component": Signal(inside), "wrong_side": Signal(across)}
+
+
+def _prefer_own_frames(frames: Signal, inside: Signal) -> None:
+    """A trace may run through shared code and other services. The blamed service's own frames come first."""
+    if innermost := (frames.values * inside.values).max():
+        frames.values *= np.where(inside.values > 0, 1 / innermost, _ELSEWHERE)
+
+
+def _quoted_by(cause: RankedCause | None) -> list[str]:
+    """The names that a cause quotes from the evidence, such as an event's, a field's or a cookie's."""
+    return re.findall(r"`([\w:.-]{4,60})`", cause.explanation) if cause else []
 
 
 def _words(record: Record) -> Iterator[str | None]:

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from crosscause.analysis.locate.call_graph import EDGES
+from crosscause.analysis.locate.call_graph import EDGES, walk_signals
 from crosscause.analysis.locate.history import named_changes
-from crosscause.analysis.locate.index import Index
+from crosscause.analysis.locate.index import Index, Mask
 from crosscause.analysis.locate.messages import with_logged_messages
 from crosscause.analysis.locate.ranking import PRIORS, WEIGHTS, gather_signals, total_score
 from crosscause.analysis.locate.references import unread_file_named
@@ -74,12 +74,24 @@ class Location(BaseModel):
 
 
 class Ranking:
-    """The likeliest units for one report. `known` is further evidence, from a caller that has more than a report."""
+    """The likeliest units for one report.
 
-    def __init__(self, index: Index, report: BugReport, known: Mapping[str, Signal] | None = None) -> None:
+    `known` is further evidence, from a caller that has more than a report. If `leads` is given, only the units that
+    it marks are ranked, and those that their calls reach.
+    """
+
+    def __init__(
+        self, index: Index, report: BugReport, known: Mapping[str, Signal] | None = None, leads: Mask | None = None
+    ) -> None:
         self.index, self.match = index, TextMatch(index, report)
         self.signals = gather_signals(index, report, self.match, known)
-        related = np.any([each.values for name, each in self.signals.items() if name not in PRIORS], axis=0)
+        scores = total_score(self.signals)
+        walk = walk_signals(index, scores if leads is None else np.where(leads, scores, -np.inf))
+        self.signals |= walk
+        if leads is None:
+            related = np.any([each.values for name, each in self.signals.items() if name not in PRIORS], axis=0)
+        else:
+            related = leads | np.any([each.values > _WORTH_TELLING for each in walk.values()], axis=0)
         ranked = np.argsort(-total_score(self.signals), kind="stable")
         shortlist = ranked[related[ranked] | ~related.any()][:SHORTLIST]
         self.signals |= shortlist_signals(index, report, self.match, shortlist.tolist())
@@ -88,15 +100,11 @@ class Ranking:
         self.chances = dict(zip(shortlist[order].tolist(), (odds[order] / odds.sum()).tolist(), strict=True))
         """Of each unit that it is at fault, the likeliest first."""
 
-    def blocks(self, top: int, led_by: Iterable[str] | None = None) -> list[Block]:
-        """The windows likeliest to hold the fault. `led_by` keeps to units that those signals or their calls reach."""
-        units = list(self.chances)
-        if led_by is not None:
-            reached = np.max([self.signals[name].values for name in (*led_by, *EDGES)], axis=0)
-            units = [unit for unit in units if reached[unit] >= _WORTH_TELLING]
+    def blocks(self, top: int) -> list[Block]:
+        """The windows likeliest to hold the fault."""
         windows = [
             (self.chances[unit] * (_SECOND_WINDOW * window.chance if second else 1), unit, window)
-            for unit in units[:top]
+            for unit in list(self.chances)[:top]
             for second, window in enumerate(windows_of(self.index, unit, self.match, self.signals))
             if not second or window.chance >= _WORTH_TELLING
         ]

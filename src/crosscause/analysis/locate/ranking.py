@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from crosscause.analysis.locate.call_graph import walk_signals
 from crosscause.analysis.locate.causes import called_signal, failure_sites, raised_signal, written_signal
 from crosscause.analysis.locate.index import Index, Scores
 from crosscause.analysis.locate.languages import is_test_support
@@ -60,8 +59,9 @@ WEIGHTS = {
     "name_in_error": 6.0,
     "shown_message": 5.0,
     "changed": 7.0,
-    "route": 4.0,
-    "template": 2.5,
+    "name_in_cause": 4.0,
+    "route": 5.0,
+    "template": 3.0,
     "step_text": 3.0,
     "parameter": 2.0,
     "in_component": 3.0,
@@ -89,7 +89,7 @@ def gather_signals(
     signals["raises"] = raised_signal(index, signals["prints"])
     sites = failure_sites([signals[name] for name in ("innermost_frame", "prints", "raises")])
     signals |= {"writes": written_signal(index, sites), "called_at_failure": called_signal(index, sites)}
-    return signals | walk_signals(index, total_score(signals))
+    return signals
 
 
 def total_score(signals: Mapping[str, Signal]) -> Scores:

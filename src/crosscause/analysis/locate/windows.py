@@ -39,6 +39,7 @@ LINE_WEIGHTS = {
     "at_name_in_error": 4.0,
     "at_shown_message": 4.0,
     "at_step_text": 3.0,
+    "at_name_in_cause": 3.0,
     "at_route": 3.0,
     "at_parameter": 2.0,
 }
