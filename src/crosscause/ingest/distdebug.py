@@ -1,10 +1,10 @@
-"""Presents a DistDebug-Bench checkout as an ordinary suite of code cases."""
+"""DistDebug-Bench's files: a checkout as an ordinary suite, and `diagnosis.json`, whose `end_line` is exclusive."""
 
 import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from filelock import FileLock
 
 from crosscause.cases.blocks import LineRange
 from crosscause.cases.case import Case, Manifest, Repository, new_case
+from crosscause.cases.diagnosis import Block
 from crosscause.cases.label import Label, Provenance
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError, unknown_name
 from crosscause.files import cache_folder, encodable, new_folder, read_document, read_text, sha256_of
-from crosscause.ingest.distdebug_report import attachments_of
+from crosscause.ingest.bug_report import attachments_of
 
 BENCHMARK = "DistDebug-Bench"
 RESTORE = "Restore it from the benchmark's repository."
@@ -109,6 +110,38 @@ def read_range(block: Any) -> LineRange:
         lines.append(int(float(str(value))))
     file, function = (encodable(str(fields.get(key) or "").strip()) for key in ("file", "function"))
     return LineRange(file, function, *lines)
+
+
+def diagnosis_document(description: str, blocks: Sequence[Block]) -> dict[str, Any]:
+    return {
+        "bug_cause_description": description,
+        "buggy_blocks": [
+            {**range_document(LineRange.of(block)), "bug_contribution": block.reason, "patch": ""} for block in blocks
+        ],
+    }
+
+
+def range_document(block: LineRange) -> dict[str, Any]:
+    return {"file": block.file, "function": block.function, "start_line": block.start, "end_line": block.stop}
+
+
+def diagnosed_ranges(document: Any) -> list[LineRange]:
+    """Applies upstream's test of a valid attempt. Raises `ValueError` with what is wrong."""
+    if not isinstance(document, dict):
+        raise ValueError("it is not a JSON object")
+    if not isinstance(document.get("bug_cause_description"), str):
+        raise ValueError("it has no text as `bug_cause_description`")
+    if not isinstance(document.get("buggy_blocks"), list):
+        raise ValueError("it has no list as `buggy_blocks`")
+    ranges = []
+    for number, block in enumerate(document["buggy_blocks"], 1):
+        try:
+            ranges.append(read_range(block))
+        except ValueError as error:
+            raise ValueError(f"block {number} {error}") from None
+        if not isinstance(block.get("function"), str):
+            raise ValueError(f"block {number} has no `function`")
+    return ranges
 
 
 def _trimmed(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from crosscause.agents.journal import Event, NoteEvent, ReplyEvent, ToolEvent
 from crosscause.files import MAX_DOCUMENT_DEPTH, read_text
-from crosscause.scoring.distdebug.search import Step
+from crosscause.scoring.searches import Step
 
 TRACE_FILES = ("trajectory.json", "codex_exec.log", "opencode_cli.log")
 MAX_TRACE_BYTES = 256 * 2**20

@@ -8,8 +8,8 @@ from crosscause.cases.blocks import LineRange
 from crosscause.cases.diagnosis import Diagnosis
 from crosscause.cases.label import Label
 from crosscause.cases.taxonomy import Component, canonical, resolve_component
-from crosscause.scoring.distdebug.search import Step, search_of
 from crosscause.scoring.journey import Scores, abstained, headline_of
+from crosscause.scoring.searches import Step, search_of
 
 FAILURE_MODES = {
     "runaway_exploration": "Runaway",

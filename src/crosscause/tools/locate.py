@@ -13,7 +13,7 @@ from crosscause.analysis.locate.journey import locate_causes
 from crosscause.analysis.locate.languages import LANGUAGE_NAMES
 from crosscause.analysis.locate.locator import DEFAULT_TOP, locate
 from crosscause.cases.diagnosis import Block, Diagnosis
-from crosscause.ingest.distdebug_report import read_log
+from crosscause.ingest.bug_report import read_log
 from crosscause.tools.paging import Row, page
 from crosscause.tools.source import workspace_of
 from crosscause.tools.tool import Scope, ToolError, ToolResult, tool

@@ -32,7 +32,7 @@ def command(
     """Make a code case from a fix and its bug report. Its blocks are candidates until someone confirms them."""
     from crosscause.cases.suite import Suite
     from crosscause.forge.mining.miner import giveaways, mine_case
-    from crosscause.ingest.distdebug_report import read_bug_report
+    from crosscause.ingest.bug_report import read_bug_report
     from crosscause.viewer.terminal import console
     from crosscause.viewer.terminal.locate import print_block
 

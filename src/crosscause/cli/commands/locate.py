@@ -33,8 +33,8 @@ def command(
     """Find the source lines behind a bug report. It needs no model, and can hand its leads to one."""
     from crosscause.analysis.locate.indexing import open_index
     from crosscause.analysis.locate.locator import locate
-    from crosscause.ingest.distdebug_diagnosis import diagnosis_document
-    from crosscause.ingest.distdebug_report import read_bug_report, read_log
+    from crosscause.ingest.bug_report import read_bug_report, read_log
+    from crosscause.ingest.distdebug import diagnosis_document
     from crosscause.viewer.terminal.console import progress_bar
     from crosscause.viewer.terminal.locate import print_location, print_model_answer
 

@@ -12,12 +12,12 @@ from crosscause.agents.journal import Event, PromptEvent, ReplyEvent, ToolEvent
 from crosscause.cases.attempt import Attempt
 from crosscause.cases.suite import Suite
 from crosscause.files import new_folder, read_model
-from crosscause.ingest.distdebug_diagnosis import range_document
+from crosscause.ingest.distdebug import range_document
 from crosscause.progress import Progress, silent
+from crosscause.runs.distdebug.aggregation import ATTEMPTS_PER_BUG, Bug, answer_scores
 from crosscause.runs.distdebug.results import Results, answer_of, attempts_by_bug, score_run
 from crosscause.runs.leakage import FLAGGED, Flagged
 from crosscause.runs.store import Run
-from crosscause.scoring.distdebug.aggregation import ATTEMPTS_PER_BUG, Bug, answer_scores
 
 
 def export_results(run: Run, suite: Suite, out: Path, progress: Progress = silent) -> int:

@@ -9,10 +9,10 @@ from typing import Any
 
 from crosscause.errors import InputError
 from crosscause.files import encodable, read_document, read_text
-from crosscause.ingest.distdebug_diagnosis import diagnosed_ranges
+from crosscause.ingest.distdebug import diagnosed_ranges
+from crosscause.runs.distdebug.aggregation import Answer
 from crosscause.runs.leakage import Finding, Guard
 from crosscause.runs.traces import read_trace
-from crosscause.scoring.distdebug.aggregation import Answer
 
 _MAX_AMOUNT = 1e18
 """No attempt spends as much, and sums of larger figures can overflow."""

@@ -11,16 +11,15 @@ from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
-from crosscause.ingest.distdebug import bug_name, gold_ranges, open_suite
-from crosscause.ingest.distdebug_diagnosis import diagnosed_ranges, diagnosis_document
+from crosscause.ingest.distdebug import bug_name, diagnosed_ranges, diagnosis_document, gold_ranges, open_suite
 from crosscause.plurals import several
+from crosscause.runs.distdebug.aggregation import Answer, BenchmarkScores, Bug, paired_difference, score_benchmark
+from crosscause.runs.distdebug.difficulty import difficulty
 from crosscause.runs.distdebug.folders import bug_folders, read_attempt, setting_of
 from crosscause.runs.leakage import FLAGGED, Finding, Guard, flagged_count
 from crosscause.runs.results import scored_attempts, suite_of
 from crosscause.runs.store import SETTINGS, Run
 from crosscause.runs.traces import trace_of
-from crosscause.scoring.distdebug.aggregation import Answer, BenchmarkScores, Bug, paired_difference, score_benchmark
-from crosscause.scoring.distdebug.difficulty import difficulty
 from crosscause.scoring.intervals import Estimate
 
 _MOST_LISTED = 10

@@ -6,9 +6,9 @@ from rich import box
 from rich.table import Table
 
 from crosscause.plurals import several
+from crosscause.runs.distdebug.aggregation import ATTEMPTS_PER_BUG, EFFORT, HEADLINE, Cell
+from crosscause.runs.distdebug.difficulty import ANCHORS, DISTANCES
 from crosscause.runs.distdebug.results import Results
-from crosscause.scoring.distdebug.aggregation import ATTEMPTS_PER_BUG, EFFORT, HEADLINE, Cell
-from crosscause.scoring.distdebug.difficulty import ANCHORS, DISTANCES
 from crosscause.scoring.intervals import Estimate
 from crosscause.viewer.terminal.console import out, printable
 

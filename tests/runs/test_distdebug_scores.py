@@ -4,10 +4,10 @@ import pytest
 
 from crosscause.cases.blocks import LineRange
 from crosscause.ingest.distdebug import open_suite
+from crosscause.runs.distdebug.aggregation import Answer, Bug, bootstrap, score_benchmark
+from crosscause.runs.distdebug.difficulty import difficulty
 from crosscause.runs.distdebug.results import bug_of
-from crosscause.scoring.distdebug.aggregation import Answer, Bug, bootstrap, score_benchmark
-from crosscause.scoring.distdebug.difficulty import difficulty
-from crosscause.scoring.distdebug.search import search_of
+from crosscause.scoring.searches import search_of
 from crosscause.scoring.summary import is_flaky
 
 GOLD = [LineRange("src/org/a/quorum/Leader.java", "Leader.waitForEpoch", 10, 12)]

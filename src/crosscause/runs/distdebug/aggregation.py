@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from crosscause.cases.blocks import LineRange
 from crosscause.scoring.blocks import mention_coverage, range_metrics
-from crosscause.scoring.distdebug.search import Search, Step, search_of
 from crosscause.scoring.intervals import Estimate
+from crosscause.scoring.searches import Search, Step, search_of
 from crosscause.scoring.summary import is_flaky
 
 ATTEMPTS_PER_BUG = 3

@@ -1,1 +1,0 @@
-"""DistDebug-Bench's figures over many bugs."""
