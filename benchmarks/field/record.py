@@ -15,7 +15,7 @@ from pathlib import Path
 from model import CACHE, App, Incident
 from sandbox import ENTER, HERE, load
 
-APPS = ("ihatemoney", "wordpress", "ungit", "redmine", "redis_commander")
+APPS = ("ihatemoney", "wordpress", "ungit", "tiddlywiki", "redmine", "redis_commander")
 DEBIAN = "nginx chromium-headless-shell curl iproute2"
 RUNNER = "npm install --prefix . --ignore-scripts --no-audit --no-fund @playwright/test@1.66.1"
 
