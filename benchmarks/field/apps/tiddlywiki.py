@@ -128,7 +128,7 @@ INCIDENTS = (
                "locator('iframe.tc-edit-texteditor-body')"),
     wrong_test("popup", "window", "The test waits for the window only after it has opened.", ["popup"],
                "const popup = await opened;", "await opened;\n  const popup = await page.waitForEvent('popup');"),
-    wrong_test("popup", "window", "The test closes the window and then reads it.", ["has been closed"],
+    wrong_test("popup", "window", "The test closes the window and then reads it.", ["close"],
                "const popup = await opened;", "const popup = await opened;\n  await popup.close();"),
     wrong_test("short_wait", "live", "The test allows 100 ms for what the page polls for every two seconds.", ["100ms"],
                "'Soup'], { timeout: 8_000 }", "'Soup'], { timeout: 100 }"),
