@@ -7,12 +7,12 @@ from collections import Counter
 from pathlib import PurePosixPath
 from statistics import median
 
-from crosscause.analysis.locate.parsing import functions_in, innermost
 from crosscause.cases.evidence import KINDS
 from crosscause.cases.suite import Suite
 from crosscause.cases.taxonomy import resolve_component
 from crosscause.forge.checking.lookalikes import best_answer, is_right
 from crosscause.forge.proving.predicates import own_traces
+from crosscause.locate.parsing import functions_in, innermost
 
 FRAME = re.compile(r'([\w./-]+\.(?:py|js))(?:\\?", line |:)(\d+)')
 

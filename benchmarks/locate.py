@@ -18,14 +18,14 @@ from pathlib import Path
 import bm25s
 import numpy as np
 
-from crosscause.analysis.locate.indexing import index_of, open_index, read_sources, written_by_hand
-from crosscause.analysis.locate.languages import is_product_code, language_of, parse
-from crosscause.analysis.locate.locator import Ranking, locate
-from crosscause.analysis.locate.ranking import WEIGHTS
-from crosscause.analysis.locate.report import read_report
-from crosscause.analysis.locate.windows import LINE_WEIGHTS, MAX_LINES, line_features
 from crosscause.cases.blocks import canonical_function, same_file, same_function
 from crosscause.ingest.distdebug import open_suite
+from crosscause.locate.indexing import index_of, open_index, read_sources, written_by_hand
+from crosscause.locate.languages import is_product_code, language_of, parse
+from crosscause.locate.locator import Ranking, locate
+from crosscause.locate.ranking import WEIGHTS
+from crosscause.locate.report import read_report
+from crosscause.locate.windows import LINE_WEIGHTS, MAX_LINES, line_features
 from crosscause.scoring.blocks import block_metrics
 from crosscause.scoring.intervals import estimate
 from crosscause.workspace.git import SYMLINK_MODE

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from crosscause.agents.providers import ModelSettings
-from crosscause.analysis.locate.indexing import open_index
 from crosscause.cases.case import Case, Manifest, new_case
 from crosscause.files.scratch import scratch_folder
+from crosscause.locate.indexing import open_index
 from crosscause.progress import Progress, silent
 from crosscause.redaction.redactor import Redactor
 from crosscause.runs.single import ModelAnswer, investigate

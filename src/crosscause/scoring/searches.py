@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from crosscause.analysis.locate.languages import language_of
 from crosscause.cases.blocks import LineRange, normal_path, same_file
 from crosscause.files import encodable
+from crosscause.locate.languages import language_of
 
 FIRST_FILES = 2
 _SHOWN = 5

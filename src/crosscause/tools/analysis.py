@@ -36,7 +36,7 @@ def get_analysis(
 
 
 def _with_blocks(scope: Scope, analysis: Analysis) -> Analysis:
-    from crosscause.analysis.locate.journey import locate_causes
+    from crosscause.locate.journey import locate_causes
     from crosscause.tools.locate import source_index
 
     guess = analysis.best_guess()

@@ -7,13 +7,13 @@ from typing import Annotated
 from pydantic import Field
 
 from crosscause.analysis.engine import analyse
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.indexing import index_of, read_sources
-from crosscause.analysis.locate.journey import locate_causes
-from crosscause.analysis.locate.languages import LANGUAGE_NAMES
-from crosscause.analysis.locate.locator import DEFAULT_TOP, locate
 from crosscause.cases.diagnosis import Block, Diagnosis
 from crosscause.ingest.bug_report import read_log
+from crosscause.locate.index import Index
+from crosscause.locate.indexing import index_of, read_sources
+from crosscause.locate.journey import locate_causes
+from crosscause.locate.languages import LANGUAGE_NAMES
+from crosscause.locate.locator import DEFAULT_TOP, locate
 from crosscause.tools.paging import Row, page
 from crosscause.tools.source import workspace_of
 from crosscause.tools.tool import Scope, ToolError, ToolResult, tool

@@ -21,7 +21,7 @@ from crosscause.triage.runner_verdicts import runner_verdict
 
 if TYPE_CHECKING:
     from crosscause.agents.providers import ModelSettings
-    from crosscause.analysis.locate.index import Index
+    from crosscause.locate.index import Index
     from crosscause.triage.baseline import Baseline
 
 
@@ -40,7 +40,7 @@ class Diagnoser:
             self.model.key()
             self.model.address()
         if self.source:
-            from crosscause.analysis.locate.indexing import open_index
+            from crosscause.locate.indexing import open_index
 
             self._index = open_index(self.source, self.progress)
 
@@ -68,7 +68,7 @@ class Diagnoser:
         if self.model:
             analysis = self._ask(self.model, subject, analysis)
         elif index:
-            from crosscause.analysis.locate.journey import locate_causes
+            from crosscause.locate.journey import locate_causes
 
             analysis.blocks = locate_causes(index, case.evidence, analysis, healthy=subject.healthy)
         files = {block.file for block in analysis.blocks}
@@ -144,7 +144,7 @@ def own_index(case: Case) -> "Index | None":
     """The index of the source that a case holds."""
     if not case.files("source"):
         return None
-    from crosscause.analysis.locate.indexing import index_of, read_sources
+    from crosscause.locate.indexing import index_of, read_sources
     from crosscause.workspace.checkout import open_workspace
 
     with open_workspace(case) as workspace:

@@ -31,10 +31,10 @@ def command(
     votes: VotesOption = 1,
 ) -> None:
     """Find the source lines behind a bug report. It needs no model, and can hand its leads to one."""
-    from crosscause.analysis.locate.indexing import open_index
-    from crosscause.analysis.locate.locator import locate
     from crosscause.ingest.bug_report import read_bug_report, read_log
     from crosscause.ingest.distdebug import diagnosis_document
+    from crosscause.locate.indexing import open_index
+    from crosscause.locate.locator import locate
     from crosscause.viewer.terminal.console import progress_bar
     from crosscause.viewer.terminal.locate import print_location, print_model_answer
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from crosscause.analysis.locate.languages import language_of
-from crosscause.analysis.locate.parsing import Function, functions_in, innermost
 from crosscause.cases.blocks import canonical_function, same_file, same_function
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
 from crosscause.forge.mining.diff import Change, carry_lines, changed_files, changes, lines_at
+from crosscause.locate.languages import language_of
+from crosscause.locate.parsing import Function, functions_in, innermost
 from crosscause.progress import Progress, silent
 from crosscause.workspace.git import Clone
 from crosscause.workspace.repositories import find_revision

@@ -6,8 +6,6 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from crosscause.analysis.locate.languages import LANGUAGE_NAMES, is_product_code
-from crosscause.analysis.locate.parsing import Function, functions_in, innermost
 from crosscause.cases.case import Case, Manifest, Repository, new_case
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.label import Label, Provenance
@@ -15,6 +13,8 @@ from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.files import read_bytes, write_atomically
 from crosscause.forge.mining.diff import Change, changed_files, changes, lines_at
+from crosscause.locate.languages import LANGUAGE_NAMES, is_product_code
+from crosscause.locate.parsing import Function, functions_in, innermost
 from crosscause.progress import Progress, silent
 from crosscause.redaction.redactor import Redactor
 from crosscause.review.labels import checked_author

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
-from crosscause.analysis.locate.parsing import function_at
 from crosscause.cases.diagnosis import Block
 from crosscause.lab.running.source import Source, edited
 from crosscause.lab.targets.faults import Edit
+from crosscause.locate.parsing import function_at
 
 
 def gold_sets(original: Source, edits: Sequence[Edit], parts: Iterable[Sequence[Edit]] = ()) -> list[list[Block]]:

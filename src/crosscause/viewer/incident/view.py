@@ -200,7 +200,7 @@ class IncidentView:
         if not self._may_have_suspects:
             return []
         # Parsers take long to import, and most visits never open the source.
-        from crosscause.analysis.locate.journey import locate_causes
+        from crosscause.locate.journey import locate_causes
         from crosscause.triage.diagnoser import own_index
 
         index = own_index(self.case)

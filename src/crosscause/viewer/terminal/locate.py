@@ -8,9 +8,9 @@ from rich.padding import Padding
 from rich.syntax import Syntax
 from rich.text import Text
 
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.locator import Location
 from crosscause.cases.diagnosis import Block
+from crosscause.locate.index import Index
+from crosscause.locate.locator import Location
 from crosscause.redaction import mask_source
 from crosscause.viewer.terminal.console import out, printable
 from crosscause.workspace.text import read_source, split_lines

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.signal import Signal
+from crosscause.locate.index import Index
+from crosscause.locate.signal import Signal
 from crosscause.workspace.git import run_git
 
 _MOST_PARAGRAPHS = 10

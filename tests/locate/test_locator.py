@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crosscause.analysis.locate.indexing import index_of, open_index, read_sources
-from crosscause.analysis.locate.languages import is_product_code
-from crosscause.analysis.locate.locator import locate
 from crosscause.files import cache_folder
+from crosscause.locate.indexing import index_of, open_index, read_sources
+from crosscause.locate.languages import is_product_code
+from crosscause.locate.locator import locate
 from tests.support.provider import ScriptedProvider, call
 from tests.support.repositories import LEASES, Repo, write_files
 

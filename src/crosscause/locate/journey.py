@@ -6,24 +6,24 @@ from itertools import chain
 
 import numpy as np
 
-from crosscause.analysis.locate import clues
-from crosscause.analysis.locate.history import changes_since
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.languages import is_template
-from crosscause.analysis.locate.literals import literal_signal
-from crosscause.analysis.locate.locator import DEFAULT_TOP, Ranking
-from crosscause.analysis.locate.messages import printed_signals
-from crosscause.analysis.locate.page_scripts import PageScripts
-from crosscause.analysis.locate.references import frame_signals
-from crosscause.analysis.locate.report import read_report
-from crosscause.analysis.locate.routes import Route, route_signal, template_signal
-from crosscause.analysis.locate.signal import Signal
 from crosscause.analysis.observed.exchange import split_url
 from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import ConsoleMessage, Log, Record, Request, Span, Step
 from crosscause.cases.taxonomy import canonical
+from crosscause.locate import clues
+from crosscause.locate.history import changes_since
+from crosscause.locate.index import Index
+from crosscause.locate.languages import is_template
+from crosscause.locate.literals import literal_signal
+from crosscause.locate.locator import DEFAULT_TOP, Ranking
+from crosscause.locate.messages import printed_signals
+from crosscause.locate.page_scripts import PageScripts
+from crosscause.locate.references import frame_signals
+from crosscause.locate.report import read_report
+from crosscause.locate.routes import Route, route_signal, template_signal
+from crosscause.locate.signal import Signal
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')

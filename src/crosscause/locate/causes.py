@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from crosscause.analysis.locate.code import CALL, DECISION, RAISE, code_lines
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.signal import Signal
+from crosscause.locate.code import CALL, DECISION, RAISE, code_lines
+from crosscause.locate.index import Index
+from crosscause.locate.signal import Signal
 
 _MAX_USERS = 60
 _MOST_SITES = 8

@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from crosscause.analysis.locate.indexing import index_of, open_index
-from crosscause.analysis.locate.journey import locate_causes
 from crosscause.analysis.result import Analysis, FailedTest, RankedCause
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import ConsoleMessage, Log, Request, Span
 from crosscause.cases.suite import Suite
+from crosscause.locate.indexing import index_of, open_index
+from crosscause.locate.journey import locate_causes
 from crosscause.workspace.checkout import open_workspace
 from tests.support.repositories import Repo, write_files
 

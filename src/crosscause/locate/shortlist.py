@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from crosscause.analysis.locate.code import DECISION, code_lines, strings_in
-from crosscause.analysis.locate.index import Index, Scores
-from crosscause.analysis.locate.report import BugReport
-from crosscause.analysis.locate.signal import Signal, scaled
-from crosscause.analysis.locate.text_match import TextMatch
-from crosscause.analysis.locate.words import identifiers, stems_of
+from crosscause.locate.code import DECISION, code_lines, strings_in
+from crosscause.locate.index import Index, Scores
+from crosscause.locate.report import BugReport
+from crosscause.locate.signal import Signal, scaled
+from crosscause.locate.text_match import TextMatch
+from crosscause.locate.words import identifiers, stems_of
 
 _PASSAGE_LINES = 5
 _MOST_LINES = 2000

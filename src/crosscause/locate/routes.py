@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from crosscause.analysis.locate.code import code_lines, strings_in
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.languages import is_template
-from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.words import identifiers, stems_of
+from crosscause.locate.code import code_lines, strings_in
+from crosscause.locate.index import Index
+from crosscause.locate.languages import is_template
+from crosscause.locate.signal import Signal
+from crosscause.locate.words import identifiers, stems_of
 
 Route = tuple[str, str]
 """A method and a path."""

@@ -10,9 +10,9 @@ from typing import Any
 
 import sourcemap
 
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.literals import places_with
 from crosscause.cases.evidence import Evidence
+from crosscause.locate.index import Index
+from crosscause.locate.literals import places_with
 from crosscause.workspace.text import read_source, split_lines, walk_files
 
 _PLACE = re.compile(r"(?P<url>https?://[^\s()]+?):(?P<line>\d{1,7})(?::(?P<column>\d{1,9}))?(?=\)|$)", re.MULTILINE)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosscause.analysis.locate.languages import C_AND_CPP, GO, RUST, Language, language_of, parse
+from crosscause.locate.languages import C_AND_CPP, GO, RUST, Language, language_of, parse
 
 _PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_item", "decorator"})
 _NAMED_BY = {

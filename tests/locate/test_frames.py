@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crosscause.analysis.locate.frames import StackFrame, read_traces
+from crosscause.locate.frames import StackFrame, read_traces
 
 TRACES = {
     "java": ("\tat org.a.Cart$Line.lambda$add$0(Cart.java:12)\n\tat org.a.Main.main(Main.java:3)", "org/a/Cart.java"),

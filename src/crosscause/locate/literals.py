@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from crosscause.analysis.locate.code import code_lines
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.words import identifiers
+from crosscause.locate.code import code_lines
+from crosscause.locate.index import Index
+from crosscause.locate.signal import Signal
+from crosscause.locate.words import identifiers
 
 _MAX_UNITS_READ = 150
 _MOST_TEXTS = 200

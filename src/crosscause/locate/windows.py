@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crosscause.analysis.locate.code import ASSIGNMENT, CASE_ARM, DECISION, LOGGING, code_lines
-from crosscause.analysis.locate.index import Index, Scores
-from crosscause.analysis.locate.signal import Signal, scaled
-from crosscause.analysis.locate.text_match import Term, TextMatch
+from crosscause.locate.code import ASSIGNMENT, CASE_ARM, DECISION, LOGGING, code_lines
+from crosscause.locate.index import Index, Scores
+from crosscause.locate.signal import Signal, scaled
+from crosscause.locate.text_match import Term, TextMatch
 
 MAX_LINES = 14
 """So that a block has at most 15 lines whichever way a reader takes its `end_line`."""

@@ -3,12 +3,12 @@
 import math
 import re
 
-from crosscause.analysis.locate.frames import StackFrame
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.languages import is_test_support, is_unread_file
-from crosscause.analysis.locate.report import BugReport
-from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.words import identifiers, is_compound
+from crosscause.locate.frames import StackFrame
+from crosscause.locate.index import Index
+from crosscause.locate.languages import is_test_support, is_unread_file
+from crosscause.locate.report import BugReport
+from crosscause.locate.signal import Signal
+from crosscause.locate.words import identifiers, is_compound
 
 _MAX_NAMESAKES = 30
 _VERSION = re.compile(r"(?:/v\d+)?@v\d[^/]*|-\d+\.\d+\.\d+[^/]*(?=/)")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from crosscause.analysis.locate.index import Index, Scores
+from crosscause.locate.index import Index, Scores
 
 
 @dataclass

@@ -4,11 +4,11 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from crosscause.analysis.locate.code import COMMENT, strings_in
-from crosscause.analysis.locate.index import Index
-from crosscause.analysis.locate.report import BugReport
-from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.words import identifiers
+from crosscause.locate.code import COMMENT, strings_in
+from crosscause.locate.index import Index
+from crosscause.locate.report import BugReport
+from crosscause.locate.signal import Signal
+from crosscause.locate.words import identifiers
 
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|[$#]?\{[^{}]*\}|%\d\$\w|\\.")
 _CODE = re.compile(r"[=(\[].*[)\];{:]|\w = \w")

@@ -2,7 +2,7 @@
 
 import re
 
-from crosscause.analysis.locate.index import Index
+from crosscause.locate.index import Index
 
 DECISION = re.compile(r"\b(?:if|elif|elsif|unless|while|for|foreach|switch|match|case|when|catch|except|rescue)\b")
 CASE_ARM = re.compile(r"\s*(?:case\b|when\b|(?:\} ?)?(?:else ?if|elif|elsif)\b|[\w:|&(){}., \"']+ (?:=>|->) )")

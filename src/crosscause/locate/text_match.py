@@ -6,10 +6,10 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from crosscause.analysis.locate.index import Index, Scores
-from crosscause.analysis.locate.report import BugReport
-from crosscause.analysis.locate.signal import Signal, scaled
-from crosscause.analysis.locate.words import identifiers, is_compound, stems_of
+from crosscause.locate.index import Index, Scores
+from crosscause.locate.report import BugReport
+from crosscause.locate.signal import Signal, scaled
+from crosscause.locate.words import identifiers, is_compound, stems_of
 
 MAX_TERMS = 1000
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from crosscause.analysis.locate.causes import called_signal, failure_sites, raised_signal, written_signal
-from crosscause.analysis.locate.index import Index, Scores
-from crosscause.analysis.locate.languages import is_test_support
-from crosscause.analysis.locate.messages import printed_signals
-from crosscause.analysis.locate.references import frame_signals, identifier_signal, name_signals
-from crosscause.analysis.locate.report import BugReport
-from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.text_match import TextMatch
+from crosscause.locate.causes import called_signal, failure_sites, raised_signal, written_signal
+from crosscause.locate.index import Index, Scores
+from crosscause.locate.languages import is_test_support
+from crosscause.locate.messages import printed_signals
+from crosscause.locate.references import frame_signals, identifier_signal, name_signals
+from crosscause.locate.report import BugReport
+from crosscause.locate.signal import Signal
+from crosscause.locate.text_match import TextMatch
 
 WEIGHTS = {
     "prose_words": 0.9,

@@ -6,18 +6,18 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from crosscause.analysis.locate.call_graph import EDGES, walk_signals
-from crosscause.analysis.locate.history import named_changes
-from crosscause.analysis.locate.index import Index, Mask
-from crosscause.analysis.locate.messages import with_logged_messages
-from crosscause.analysis.locate.ranking import PRIORS, WEIGHTS, gather_signals, total_score
-from crosscause.analysis.locate.references import unread_file_named
-from crosscause.analysis.locate.report import BugReport, read_report
-from crosscause.analysis.locate.shortlist import shortlist_signals
-from crosscause.analysis.locate.signal import Signal
-from crosscause.analysis.locate.text_match import TextMatch, terms_of
-from crosscause.analysis.locate.windows import MAX_LINES, Window, windows_of
 from crosscause.cases.diagnosis import Block
+from crosscause.locate.call_graph import EDGES, walk_signals
+from crosscause.locate.history import named_changes
+from crosscause.locate.index import Index, Mask
+from crosscause.locate.messages import with_logged_messages
+from crosscause.locate.ranking import PRIORS, WEIGHTS, gather_signals, total_score
+from crosscause.locate.references import unread_file_named
+from crosscause.locate.report import BugReport, read_report
+from crosscause.locate.shortlist import shortlist_signals
+from crosscause.locate.signal import Signal
+from crosscause.locate.text_match import TextMatch, terms_of
+from crosscause.locate.windows import MAX_LINES, Window, windows_of
 
 EvidenceKind = Literal["stack_trace", "named_method", "logs", "none"]
 

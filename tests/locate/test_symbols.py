@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crosscause.analysis.locate.symbols import symbol_parts
+from crosscause.locate.symbols import symbol_parts
 
 
 @pytest.mark.parametrize(

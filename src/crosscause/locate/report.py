@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from crosscause.analysis.locate.frames import MAX_LINE_CHARACTERS, StackFrame, places_in, read_traces
-from crosscause.analysis.locate.words import identifiers, is_compound
+from crosscause.locate.frames import MAX_LINE_CHARACTERS, StackFrame, places_in, read_traces
+from crosscause.locate.words import identifiers, is_compound
 
 MAX_TEXT_CHARACTERS = 200_000
 MAX_LOG_LINES = 200

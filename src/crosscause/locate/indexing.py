@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from crosscause.analysis.locate.index import Index, Numbers, Tables
-from crosscause.analysis.locate.languages import LANGUAGE_NAMES, is_own_file, is_skipped_folder, is_unread_file
-from crosscause.analysis.locate.parsing import Function, functions_in
-from crosscause.analysis.locate.words import PIECE, WORD_BYTES, stem
 from crosscause.errors import InputError
 from crosscause.files import cache_folder, detect_encoding, write_atomically
+from crosscause.locate.index import Index, Numbers, Tables
+from crosscause.locate.languages import LANGUAGE_NAMES, is_own_file, is_skipped_folder, is_unread_file
+from crosscause.locate.parsing import Function, functions_in
+from crosscause.locate.words import PIECE, WORD_BYTES, stem
 from crosscause.progress import Progress, silent
 from crosscause.workspace.text import source_text, walk_files
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from crosscause.analysis.locate.languages import BY_SUFFIX, TEMPLATE_SUFFIXES, UNREAD_SUFFIXES
-from crosscause.analysis.locate.symbols import symbol_parts
 from crosscause.cases.blocks import name_parts
+from crosscause.locate.languages import BY_SUFFIX, TEMPLATE_SUFFIXES, UNREAD_SUFFIXES
+from crosscause.locate.symbols import symbol_parts
 
 MAX_LINE_CHARACTERS = 2000
 

@@ -1,7 +1,7 @@
 import pytest
 
-from crosscause.analysis.locate.languages import is_product_code
-from crosscause.analysis.locate.parsing import function_at, functions_in
+from crosscause.locate.languages import is_product_code
+from crosscause.locate.parsing import function_at, functions_in
 
 SAMPLES = {
     "A.java": (

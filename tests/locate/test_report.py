@@ -1,7 +1,7 @@
 import pytest
 
-from crosscause.analysis.locate.frames import StackFrame
-from crosscause.analysis.locate.report import MAX_FRAMES, read_report
+from crosscause.locate.frames import StackFrame
+from crosscause.locate.report import MAX_FRAMES, read_report
 
 
 def test_a_log_lines_origin_is_no_stack_trace():

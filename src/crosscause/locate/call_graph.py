@@ -10,10 +10,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crosscause.analysis.locate.code import CALL, code_lines
-from crosscause.analysis.locate.index import Index, Scores
-from crosscause.analysis.locate.languages import is_template
-from crosscause.analysis.locate.signal import Signal
+from crosscause.locate.code import CALL, code_lines
+from crosscause.locate.index import Index, Scores
+from crosscause.locate.languages import is_template
+from crosscause.locate.signal import Signal
 
 SEEDS = 20
 EDGES = ("callee", "delegate", "second_callee", "shared_field")
