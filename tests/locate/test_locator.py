@@ -178,6 +178,11 @@ def test_a_named_file_in_a_language_that_is_not_read_is_said_so(tmp_path, name, 
     )
 
 
+def test_the_script_that_started_the_program_is_no_unread_lead(tmp_path):
+    index = open_index(write_files(tmp_path, {**PROJECT, "bin/start.sh": "run"}))
+    assert locate(index, "Sync stops when no quota is left\nI ran bin/start.sh").unread_file is None
+
+
 def test_a_report_that_matches_nothing_goes_to_a_person(index):
     found = locate(index, "Everything feels sluggish")
     assert (found.blocks, found.hand_over) == ([], True) and "hand this incident to a person" in found.advice

@@ -4,6 +4,10 @@ from crosscause.locate.frames import StackFrame
 from crosscause.locate.report import MAX_FRAMES, read_report
 
 
+def test_an_empty_title_gives_way_to_the_opening_words():
+    assert read_report("Title: \n\nLeases end early.\nVersion: 3.1").title == "Leases end early."
+
+
 def test_a_log_lines_origin_is_no_stack_trace():
     report = read_report("Slow\n[INFO] [printer.go:48] version 8.5")
     assert (report.places, report.traces) == ([StackFrame("printer.go", 48)], [])

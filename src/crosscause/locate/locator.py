@@ -58,14 +58,14 @@ class Location(BaseModel):
 
     @property
     def advice(self) -> str:
-        if self.unread_file:
-            unread = f"The report names {self.unread_file}, which is in a language that is not searched"
-            return f"{unread}: hand this incident to a person."
-        wanted = " Ask for a stack trace or logs." if self.evidence in ("none", "named_method") else ""
+        unread = f"The report names {self.unread_file}, which is in a language that is not searched. " * bool(
+            self.unread_file
+        )
+        wanted = " Ask for a stack trace or logs." if self.evidence in ("none", "named_method") and not unread else ""
         step = f"hand this incident to a person.{wanted}" if self.hand_over else "start with these blocks."
         if not self.blocks:
-            return f"Nothing in the source matches the report: {step}"
-        return f"{_FOUND[self.evidence]} Confidence {self.confidence:.2f}: {step}"
+            return f"{unread}Nothing in the source matches the report: {step}"
+        return f"{unread}{_FOUND[self.evidence]} Confidence {self.confidence:.2f}: {step}"
 
     @property
     def description(self) -> str:
@@ -144,7 +144,8 @@ def locate(index: Index, text: str, logs: Iterable[str] = (), top: int = DEFAULT
         return Location(blocks=[], evidence="none", confidence=0, hand_over=True, unread_file=unread)
     evidence, confidence = _evidence(signals), _confidence(ranking)
     only_words = evidence == "none" and not signals["changed"].values.any()
-    if unread or (only_words and _leads_on_one_word(index, next(iter(ranking.chances)), report)):
+    leads_elsewhere = unread and evidence != "stack_trace"
+    if leads_elsewhere or (only_words and _leads_on_one_word(index, next(iter(ranking.chances)), report)):
         confidence *= _DOUBT
     return Location(
         blocks=ranking.blocks(top),

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import chain
 
 from crosscause.locate.frames import StackFrame
 from crosscause.locate.index import Index
@@ -81,11 +82,12 @@ def identifier_signal(index: Index, report: BugReport) -> Signal:
 
 def unread_file_named(index: Index, report: BugReport) -> str | None:
     """A file of the project that the report points at, if it is in a language that is not searched."""
-    for place in report.places:
-        if is_unread_file(place.path) and (files := _files_of(index, place.path)):
-            return index.paths[files[0]]
-    frames = (frame for trace in report.traces for frame in trace if is_unread_file(frame.path))
-    return next((index.paths[file] for frame in frames for file in _files_of(index, frame.path)), None)
+    places = chain(report.places, *report.traces)
+    # Reports name a shell script to say how the program was started.
+    unread = (
+        each.path for each in places if is_unread_file(each.path) and (each.line or not each.path.endswith(".sh"))
+    )
+    return next((index.paths[file] for path in unread for file in _files_of(index, path)), None)
 
 
 def _offer(index: Index, signal: Signal, units: list[int], strength: float, reason: str, line: int) -> None:

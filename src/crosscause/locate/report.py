@@ -13,6 +13,8 @@ MAX_TEXT_CHARACTERS = 200_000
 MAX_LOG_LINES = 200
 MAX_PLACES = 400
 MAX_FRAMES = 2000
+_WORDS_FOR_A_TITLE = 30
+"""A report with an empty title has its opening words in place of one."""
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NOISE = re.compile(rf"<!--(?:(?!<!--).)*?-->|{_COLOUR.pattern}|^ *- \[[ xX]\] [^\n]*", re.DOTALL | re.MULTILINE)
@@ -71,9 +73,10 @@ def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
     names = Counter(word for word in identifiers(body) if is_compound(word))
     for pattern in (_QUOTED, _CALLED):
         names.update(identifiers(" ".join(one or other for one, other in pattern.findall(body))))
+    prose = "\n".join(_prose(body.split("\n")))
     return BugReport(
-        title=worded[0].strip(),
-        prose="\n".join(_prose(body.split("\n"))),
+        title=worded[0].strip() or " ".join(prose.split()[:_WORDS_FOR_A_TITLE]),
+        prose=prose,
         text=body,
         lines=_distinct(lines)[: 2 * MAX_LOG_LINES] + _distinct(severe)[:MAX_LOG_LINES],
         traces=list(_first_traces(traces)),
