@@ -71,7 +71,7 @@ def _offer(index: Index, signal: Signal, reason: str, *revisions: str) -> None:
 def _changed_lines(index: Index, diff: str) -> Iterator[tuple[int, int]]:
     """The file and line of each change. Lines are found by their text, since the source may be of a later version."""
     files = {path: file for file, path in enumerate(index.paths)}
-    file, places = None, defaultdict(list)
+    file, places = None, defaultdict[str, list[int]](list)
     for path, start, body in _HUNK.findall(diff):
         if not start:
             file, places = files.get(path), defaultdict(list)

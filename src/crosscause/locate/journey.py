@@ -111,7 +111,7 @@ class _Finder:
             "new_name": literal_signal(index, clues.new_names(requests, healthy), _ONLY_NOW),
             "new_name_elsewhere": literal_signal(index, clues.new_names(self.evidence.requests, healthy), _ONLY_NOW),
             "step_text": literal_signal(
-                index, clues.step_texts(journey and journey.failed_step), 'has "{}", which the test looked for'
+                index, clues.step_texts(journey.failed_step if journey else None), 'has "{}", which the test looked for'
             ),
             "parameter": literal_signal(index, clues.parameter_names(requests), "has the request's parameter {}"),
             "name_in_cause": literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names"),

@@ -66,7 +66,7 @@ def windows_of(index: Index, unit: int, match: TextMatch, signals: Mapping[str, 
 
 
 def best_windows(numbers: list[int], chances: Scores) -> list[Window]:
-    lines, windows = np.array(numbers), []
+    lines, windows = np.array(numbers), list[Window]()
     by_line = np.bincount(lines - lines[0], chances)
     margin = np.full(_NEARBY, _NEARBY_WORTH)
     kernel = np.concatenate([margin, np.ones(MAX_LINES), margin])
