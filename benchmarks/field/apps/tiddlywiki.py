@@ -92,8 +92,8 @@ INCIDENTS = (
               ["exited on signal 9"],
               after="kill -STOP $(cat run/pantry.pid); (until ss -Htn dport = :8091 | grep -q .; do sleep 0.2; done; "
                     "master=$(cat run/nginx-master.pid); kill -KILL $(cat /proc/$master/task/$master/children)) &"),
-    app_fault("permissions", "file", "The notes' folder is not writable. Saves get 204, and only the log says so.",
-              SERVER, ["eacces"], after=f"chmod a-w {NOTES}"),
+    app_fault("permissions", "file", "The notes' folder is not writable, and the server dies in handling the error.",
+              SERVER, ["writeerror"], after=f"chmod a-w {NOTES}"),
     app_fault("cors", "stock", "The pantry allows the production origin only.", PANTRY + PROXY,
               ["cors policy", "access-control-allow-origin"],
               edit=Edit(NGINX, "Origin http://localhost:8080", "Origin https://handbook.example.com")),
@@ -132,9 +132,8 @@ INCIDENTS = (
                "const popup = await opened;", "const popup = await opened;\n  await popup.close();"),
     wrong_test("short_wait", "live", "The test allows 100 ms for what the page polls for every two seconds.", ["100ms"],
                "'Soup'], { timeout: 8_000 }", "'Soup'], { timeout: 100 }"),
-    wrong_test("no_wait", "note", "The test reloads before the note is saved, and dismisses the page's warning.",
-               ["beforeunload", "reload"],
-               "  await expect(page.locator('body')).not.toHaveClass(/tc-dirty/, { timeout: 8_000 });\n", ""),
+    wrong_test("frame", "rota", "The test names a frame that the page does not have.", ["#schedule"],
+               "frameLocator('#rota')", "frameLocator('#schedule')"),
     test_fault("order_dependence", "live", "An earlier test left a recipe behind.", ["e2e stew"], also=["setup"],
                before=note("E2E stew 1767178800", "Made by a test", "Recipe")),
     wrong_test("order_dependence", "window", "The test opens a recipe that only another test creates.", ["gazpacho"],
@@ -151,6 +150,9 @@ INCIDENTS = (
              after=f"chmod a-w {NOTES}"),
     harmless("stock", "Every poll for changes gets 500, which the stock panel does not need.",
              edit=in_site("location = /recipes/default/tiddlers.json { return 500; }")),
+    app_fault("disk", "file", "The volume has no inodes left. Saves get 204, and only the log says so.", SERVER,
+              ["enospc", "no space left"],
+              after="mount -o remount,nr_inodes=$(df --output=iused data | tail -1 | tr -d ' ') data"),
 )
 # fmt: on
 

@@ -1,7 +1,7 @@
 const fs = require('node:fs');
 const { test, expect } = require('@playwright/test');
 
-test.use({ storageState: 'signed-in.json' });
+test.use({ storageState: 'signed-in.json', navigationTimeout: 35_000 });
 
 const card = (page, title) => page.locator(`.tc-tiddler-view-frame[data-tiddler-title="${title}"]`);
 
