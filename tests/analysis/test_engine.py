@@ -347,3 +347,45 @@ def test_logs_in_an_unknown_zone_make_the_answer_say_so_and_be_less_sure(diagnos
     story = searching(status=500).log("desk", "Error: jam", "error", zone_unknown=True).misses("#results")
     analysis = diagnose(story)
     assert (analysis.confidence, "time zone" in analysis.chain[-1].text) == (0.5, True)
+
+
+@pytest.mark.parametrize("path", ["/api/analytics/summary", "/track/123"])
+def test_a_page_about_analytics_is_no_beacon(diagnose, path):
+    story = Story().open().click("#show").request("GET", path, status=500).misses("#chart")
+    assert path in diagnose(story).summary
+
+
+def test_another_action_on_the_same_path_is_no_retry(diagnose):
+    story = Story().open().click("#save").request("POST", "/do.php?action=save", status=500)
+    assert "500" in diagnose(story.request("POST", "/do.php?action=beat", {}).misses("#saved")).summary
+
+
+def test_a_link_to_a_cdn_does_not_make_an_error_page_the_proxys(diagnose):
+    page = '<html><script src="https://cdnjs.cloudflare.com/a.js"></script><h1>Oops</h1></html>'
+    assert diagnose(Story().open("/loans", reply=page, status=500).misses("#loans")).causes[0].layer == "backend"
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        lambda story: story.request("GET", "/builds", [{"status": "passed"}, {"status": "failed"}]),
+        lambda story: story.request("POST", "/books", status=302, response_headers=[("Location", "/authors/3")]),
+        lambda story: story.request("GET", "/news?wait=30", status=0, state="pending", wait=False),
+        lambda story: story.says("Failed to read localStorage: Access is denied", url="https://ads.example/a.js"),
+        lambda story: story.request(
+            "POST", "/login", {"ok": True}, response_headers=[("Set-Cookie", "refresh=a; Path=/refresh")]
+        ).request("GET", "/me", {"name": "Kim"}),
+    ],
+    ids=["a list of states", "a page about authors", "a long poll", "an advert's storage", "a refresh cookie"],
+)
+def test_what_ordinary_apps_do_is_no_fault(diagnose, harmless):
+    assert diagnose(harmless(Story().open().click("#go")).misses("#typo", page="<h1>Shelves</h1>")).causes == []
+
+
+def test_a_third_party_that_hangs_is_not_a_missing_app(diagnose):
+    story = Story().step("Go to /", "navigate", error="page.goto: Timeout 5000ms exceeded.", ms=5000)
+    story.now = 10
+    story.request("GET", "/", resource_type="document").request(
+        "GET", "https://ads.example/x", status=0, state="pending"
+    )
+    assert diagnose(story).verdict != "setup_fault"

@@ -30,8 +30,8 @@ def test_the_analysis_sees_only_the_sides_and_addons_of_its_toolset(case):
         return Toolbox(case, toolset).call("get_analysis")
 
     assert "passing run has 4" in answer("full+analysis+healthy").text
-    assert "healthy run has" not in answer("full+analysis").text
-    assert "span-2" in answer("full+analysis").evidence_ids
+    assert "passing run has" not in answer("full+analysis").text
+    assert "log-1" in answer("full+analysis").evidence_ids
     assert "rates" not in answer("browser+analysis+healthy").text
     assert answer("backend+analysis+healthy").data["verdict"] == "insufficient_evidence"
 

@@ -1,4 +1,4 @@
-"""Turns the candidates' features into probabilities. `benchmarks/diagnose.py fit` writes the weights."""
+"""Turns the candidates' features into probabilities. `benchmarks/diagnose/fit.py` writes the weights."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -36,7 +36,7 @@ def _much_slower(now_ms: float | None, usual_ms: float | None) -> bool:
 def _steps(incident: Incident, healthy: Run) -> Iterator[Link]:
     for step in incident.run.failures:
         there = "passes in" if incident.usual_number(step) else "is not a step of"
-        said = f"{quoted(plain_selectors(step.record.title))} {there} the healthy run, and fails here"
+        said = f"{quoted(plain_selectors(step.record.title))} {there} the passing run, and fails here"
         yield link(f"{said}: {excerpt(plain_selectors(step.error))}", step.record.id)
 
 
@@ -48,7 +48,7 @@ def _requests(incident: Incident, healthy: Run) -> Iterator[Link]:
     for exchange in (exchange for exchange in run.exchanges if exchange.role != "background"):
         usual = incident.counterpart(exchange)
         if usual is None:
-            yield link(f"{exchange.label} ({_outcome(exchange)}) is not made in the healthy run", exchange.id)
+            yield link(f"{exchange.label} ({_outcome(exchange)}) is not made in the passing run", exchange.id)
             continue
         moved: list[str] = []
         reply = _in_order_of(usual.reply, exchange.reply, moved)
@@ -62,7 +62,7 @@ def _requests(incident: Incident, healthy: Run) -> Iterator[Link]:
     for route, usual_ones in healthy.by_route.items():
         made = len(run.by_route.get(route, ()))
         if made < len(usual_ones) and usual_ones[0].role in ("api", "document"):
-            yield link(f"{usual_ones[made].label} is made {made} times here, and {len(usual_ones)} in the healthy run")
+            yield link(f"{usual_ones[made].label} is made {made} times here, and {len(usual_ones)} in the passing run")
     yield from reordered
 
 
@@ -98,7 +98,7 @@ def _outcome(exchange: Exchange) -> str:
 def _changes(usual: Exchange, exchange: Exchange, reply: Any) -> Iterator[str]:
     before, after = usual.request, exchange.request
     if _outcome(usual) != _outcome(exchange):
-        yield f"{_outcome(exchange)} where the healthy run has {_outcome(usual)}"
+        yield f"{_outcome(exchange)} where the passing run has {_outcome(usual)}"
     if not exchange.is_stream and _much_slower(after.duration_ms, before.duration_ms):
         yield f"takes {duration(after.duration_ms or 0)} against {duration(before.duration_ms or 0)}"
     yield from (f"the request {change}" for change in differences(usual.sent, exchange.sent))
@@ -130,7 +130,7 @@ def _page(incident: Incident, healthy: Run) -> Iterator[Link]:
         page, usual = at_step.page, at_step.usual_page
         if page and usual:
             now, before = (dict.fromkeys(f"{e.role} {quoted(e.wording, 80)}" for e in p.visible) for p in (page, usual))
-            for heading, ours, theirs in (("only here", now, before), ("only in the healthy run", before, now)):
+            for heading, ours, theirs in (("only here", now, before), ("only in the passing run", before, now)):
                 if lines := [line for line in ours if line not in theirs]:
                     yield link(f"step {failure.number}, {heading}: {listed(lines, _MOST_PAGE_LINES)}", page.id)
 
@@ -166,7 +166,7 @@ def _spans(incident: Incident, healthy: Run) -> Iterator[Link]:
                 f"{operation} takes up to {duration(longest)}, against {duration(usually_longest or 0)}", the_longest
             )
     for service, name in usual:
-        yield link(f"{excerpt(service, 60)} `{excerpt(name, 100)}` occurs only in the healthy run")
+        yield link(f"{excerpt(service, 60)} `{excerpt(name, 100)}` occurs only in the passing run")
 
 
 def _logs(incident: Incident, healthy: Run) -> Iterator[Link]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from crosscause.analysis import answer
 from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.effects import PLAIN_FAULTS
 from crosscause.analysis.candidates.gathering import gather
 from crosscause.analysis.chain import link
 from crosscause.analysis.choice import SUREST, WEIGHTS, Weighed, weigh
@@ -18,7 +19,7 @@ ENOUGH_FOR_A_VERDICT = 0.5
 _WORTH_A_MENTION = 0.05
 _SUSPICIOUS = 0.3
 _MOST_ALTERNATIVES = 3
-_PLAIN_ERRORS = {"server_error", "refused", "broken_script", "script_threw", "unreadable_reply", "reported_error"}
+_PLAIN_ERRORS = PLAIN_FAULTS | {"script_threw"}
 _AFTER_EFFECTS = {"follows_another", "no_reaction", "request_missing", "element_unusable"}
 _NO_ZONE = "The logs name no time zone, and nothing ties them to the browser's clock, so they may be misread."
 

@@ -27,7 +27,7 @@ Kind = Literal[
     "printed",
 ]
 
-SIGN_IN = re.compile(r"(?i)log-?[io]n|sign[-_]?in|/sso\b|/o?auth")
+SIGN_IN = re.compile(r"(?i)(?<![a-z])(?:log-?[io]n|sign[-_]?in)|/sso\b|/o?auth(?!or(?!i[sz]))")
 ERROR_KEY = re.compile(r"(?i)(data\.)?(errors?|err|exception)(\[\])?(\.(message|msg|info))?")
 _OUTCOME_KEY = re.compile(r"(?i)success|ok|status|result|auth|type|level|event")
 _RIGHT_TYPE = {"script": r"(java|ecma)script|wasm|json", "stylesheet": r"text/css", "media": r"^(?!text/html)"}
@@ -132,7 +132,8 @@ def _reports_failure(payload: Any) -> bool:
     for path, value in leaves(payload):
         name = path.removeprefix("[]").removeprefix(".")
         says_so = str(value).lower() in ("error", "fail", "failed", "failure") or (value is False and name != "auth")
-        if (_OUTCOME_KEY.fullmatch(name) and says_so) or (ERROR_KEY.fullmatch(name) and value):
+        # In a list, a state describes its entry. An error there is that of a batched call.
+        if (_OUTCOME_KEY.fullmatch(path) and says_so) or (ERROR_KEY.fullmatch(name) and value):
             return True
     return False
 

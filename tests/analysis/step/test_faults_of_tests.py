@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
-from crosscause.analysis.candidates.test_side import candidates
+from crosscause.analysis.candidates.test_side import candidate
 from crosscause.analysis.incident import Incident
 from crosscause.lab.browser.chromium import OFFLINE_ARGUMENTS, find_chromium
 

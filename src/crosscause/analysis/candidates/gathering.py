@@ -13,7 +13,7 @@ _FAR = {"earlier_page", "got_past", "other_host", "recurring", "asked_for_by_tes
 
 
 def gather(incident: Incident) -> list[Candidate]:
-    of_app, of_test = list(app_side.candidates(incident)), next(test_side.candidates(incident), None)
+    of_app, of_test = list(app_side.candidates(incident)), test_side.candidate(incident)
     live = [candidate for candidate in of_app if not candidate.background]
     for candidate in live:
         _relate(incident, candidate, live)

@@ -15,8 +15,10 @@ _SPELLINGS = {
     "method": "method httpmethod httprequestmethod requestmethod reqmethod",
     "path": "path urlpath httptarget httppath uri requesturi requestpath url requrl httpurl",
     "status": "status statuscode httpstatus httpstatuscode httpresponsestatuscode responsecode resstatuscode",
-    "bytes": "bytes bytessent bodybytessent httpresponsebodysize downstreamcontentsize",
-    "ms": "durationms duration responsetime requestms latencyms elapsedms",
+    "bytes": "bytes bodybytessent httpresponsebodysize downstreamcontentsize",
+    "ms": "durationms responsetime requestms latencyms elapsedms",
+    # A bare number here may be in any unit.
+    "took": "duration",
     "seconds": "requesttime",
     "upstream_status": "upstreamstatus originstatus",
     "upstream_bytes": "upstreambytes upstreamresponselength origincontentsize",
@@ -93,7 +95,7 @@ def _duration(fields: dict[str, Any], line: re.Match[str] | None) -> float | Non
     if (stated := _milliseconds(fields.get("ms"), fields.get("seconds"))) is not None:
         return stated
     after_status = line.string[line.end() :][:40] if line and line[3] else ""
-    took = _TOOK.search(str(fields.get("ms", after_status)))
+    took = _TOOK.search(str(fields.get("ms", fields.get("took", after_status))))
     return float(took[1]) * (1 if took[2] == "ms" else 1000) if took else None
 
 

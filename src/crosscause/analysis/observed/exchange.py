@@ -38,11 +38,14 @@ _ROLE_OF_NAME: list[tuple[re.Pattern[str], Role]] = [
 # The web's own conventions for traffic that no user waits for: icons, source maps, OTLP and beacons.
 _BACKGROUND = re.compile(
     r"favicon|\.map$|hot-update|webpack-hmr|__nextjs|"
-    r"/v1/(traces|logs|metrics)$|/(beacons?|collect|analytics|telemetry|rum|envelope|track)(/|$)"
+    r"/v1/(traces|logs|metrics)$"
 )
+_BEACON = re.compile(r"/(beacons?|collect|analytics|telemetry|rum|envelope|track)(/(events?|batch)?)?$")
 _IN_THE_BROWSER = re.compile(r"data|blob|about|chrome|[\w-]+-extension")
 _STREAM = re.compile(r"event-stream|connect\+|grpc-web|x-ndjson")
-_LONG_POLL = re.compile(r"transport=polling|/sockjs|/Listen/channel|/signalr/|/message-bus/")
+_LONG_POLL = re.compile(
+    r"transport=polling|/sockjs|/Listen/channel|/signalr/|/message-bus/|/cometd|/long-?poll|[?&](wait|watch)="
+)
 _IDENTIFIER = re.compile(r"(?<=/)(?!v\d+(?:/|$))[^/.]*[\d*][^/.]*|(?<=[.-])[0-9a-f]{6,}(?=\.)")
 
 
@@ -135,6 +138,8 @@ class Exchange:
     def role(self) -> Role:
         request, path = self.request, self.path.lower()
         purpose = request.request_header("sec-purpose") or request.request_header("purpose") or ""
+        if request.resource_type not in ("document", "script") and request.method != "GET" and _BEACON.search(path):
+            return "background"
         if _BACKGROUND.search(path) or "prefetch" in purpose or _IN_THE_BROWSER.fullmatch(self.url.scheme):
             return "background"
         if request.method == "GET" and request.resource_type != "document" and _MEDIA.search(path):

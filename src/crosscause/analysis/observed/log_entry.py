@@ -21,7 +21,8 @@ IS_COMPLAINT = (
 _WHO_ASKED = re.compile(r', (?:client|server|host|referr?er|request): (?:"[^"]*"|[^,]*)')
 _PREFIX = re.compile(r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|\[\w+\] \d+#\d+:(?: \*\d+)?|\d+#\d+:(?: \*\d+)?) +")
 _PLACE = re.compile(
-    r'File "([^"]+)", line (\d+)|([\w@/.-]+\.(?:[cm]?[jt]sx?|php|rb|go|java|kt|cs))(?::| on line |\()(\d+)'
+    r'File "([^"]+)", line (\d+)'
+    r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|rb|go|java|kt|cs))(?::| on line |\()(\d+)"
 )
 _LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/")
 

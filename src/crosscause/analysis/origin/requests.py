@@ -19,7 +19,9 @@ from crosscause.cases.records import Span
 from crosscause.cases.taxonomy import FaultType
 from crosscause.cases.trace_context import request_context
 
-_PROXY_PAGE = re.compile(r"(?i)<center>(nginx|openresty)|cloudflare|varnish|fault filter abort|RBAC: access denied")
+_PROXY_PAGE = re.compile(
+    r"(?i)<center>(nginx|openresty|cloudflare)|cf-error|varnish cache server|fault filter abort|RBAC: access denied"
+)
 _UPSTREAM_GONE = re.compile(r"(?i)upstream connect error|no healthy upstream|trying to proxy|bad gateway")
 
 
@@ -67,7 +69,8 @@ def changed_by_proxy(exchange: Exchange, parts: tuple[str, ...] | None = None) -
 
 def answered_by_proxy(exchange: Exchange) -> Link | None:
     gateway = exchange.gateway
-    if gateway and gateway.upstream_status is None and not (gateway.upstream_ms or gateway.upstream_path):
+    upstream = gateway and (gateway.upstream_status, gateway.upstream_ms, gateway.upstream_path, gateway.upstream_bytes)
+    if gateway and upstream == (None, None, None, None):
         return link("The proxy's log shows that it answered by itself, without asking upstream.", gateway.log.id)
     return None
 

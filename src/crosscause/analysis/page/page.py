@@ -43,7 +43,8 @@ _SIGNS: dict[Kind, str] = {
     "placeholder": r"welcome to nginx|apache2? \w* ?default page|^it works!|iis windows server|^index of /"
     r"|directory listing for|domain (?:is|may be) for sale|deployment.not.found|there isn't a github pages site"
     r"|no such app\b|site not found|err_ngrok|log in to vercel|service has been suspended",
-    "not_found": r"\b404\b|page (?:was )?not found|^not found|cannot get /|page could not be found|no route matches"
+    "not_found": r"(?:^|error |http |[:|-] )404\b|\b404\W+(?:error|not|page|this|oops|$)|404$"
+    r"|page (?:was )?not found|^not found|cannot get /|page could not be found|no route matches"
     r"|(?:could|can).{0,4}t find (?:that|the|this) page|page (?:you.{1,30} )?does ?n.t exist"
     r"|page (?:you.{1,30} )?does not exist",
     "error_page": r"internal server error|server error|bad gateway|service (?:temporarily )?unavailable|gateway time"
@@ -210,11 +211,15 @@ class Page:
         return said or ("" if any(not element.hidden for element in spinners) else None)
 
     def shows(self, text: str) -> bool:
-        return " ".join(text.split()).casefold() in self.text.casefold()
+        return " ".join(text.split()).casefold() in self._searchable[0]
+
+    @cached_property
+    def _searchable(self) -> tuple[str, str]:
+        return self.text.casefold(), "\0".join(value for e in self.tree.elements for value in e.node.values())
 
     def holds(self, text: str) -> bool:
         """Whether the text is on the page or in an attribute, such as a link's address."""
-        return self.shows(text) or any(text in value for e in self.tree.elements for value in e.node.values())
+        return self.shows(text) or text in self._searchable[1]
 
     def resolve(self, locator: Locator) -> list[Element] | None:
         """The elements that match. `None` if the snapshot cannot tell."""

@@ -120,7 +120,11 @@ class FailedStep:
     @cached_property
     def received(self) -> str | None:
         seen = re.findall(r'unexpected value ("(?s:.*?)")(?:\n|$)', self.error)
-        written = _find(_RECEIVED, self.message) or self._diff("+") or (seen[-1] if seen else None)
+        written = (
+            _find(_RECEIVED, self.message)
+            or self._diff("+")
+            or (seen[-1] if seen and not _STATE.fullmatch(seen[-1].strip('"')) else None)
+        )
         is_no_text = self.subject == "screenshot" or ("stylesheet" in self.looks_at and not self.record.method)
         return None if is_no_text else _value(written)
 
@@ -277,7 +281,7 @@ def _find(pattern: str, text: str) -> str | None:
 
 
 def _value(written: str | None) -> str | None:
-    if written is None or _STATE.fullmatch(written.strip().strip('"')):
+    if written is None or _STATE.fullmatch(written.strip()):
         return None
     text = written.strip()
     return text[1:-1] if unquoted(text) == text and len(text) > 1 and text[0] == text[-1] == '"' else unquoted(text)

@@ -21,7 +21,7 @@ _VOLATILE_VALUE = re.compile(
     r"(?s).*([0-9a-fA-F-]{12}|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,11}\b|\*\*\*).*|(?=.*\d.*\d)(?=.*[a-zA-Z])[\w+/=-]{16,}"
 )
 _MESSAGE_KEY = re.compile(r"(?i)(error|errors\[\]|code|message|msg|detail|reason|description|stderr)$")
-_INLINE_SCRIPT = re.compile(r"(?s)<script\b(?![^<>]*(?:html|template))[^<>]*>(.{1,200000}?)</script>")
+_INLINE_SCRIPT = re.compile(r"(?s)<script\b(?![^<>]*(?:html|template))[^<>]*>(.{0,200000}?)</script>")
 _SETTING = re.compile(
     r"""([A-Za-z_][\w-]{1,60})["']?\s*[:=]\s*("[^"\n]{0,200}"|'[^'\n]{0,200}'|true|false|null|\d+\b)"""
 )

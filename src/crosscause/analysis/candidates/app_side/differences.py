@@ -123,7 +123,7 @@ def _other_reply(incident: Incident, exchange: Exchange, usual: Exchange) -> Ite
         incident, exchange, fault_type, first.path
     )
     asked_otherwise = (exchange.writes_before, exchange.path) != (usual.writes_before, usual.path)
-    features = _features(incident, first) | {"follows_another": asked_otherwise}
+    features: dict[str, Any] = _features(incident, first) | {"follows_another": asked_otherwise}
     yield app_candidate(incident, "differs", origin, seen, exchange, reach="page", **features)
 
 

@@ -51,7 +51,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             incident,
             "logged_after_action" if prompt else "logged_error",
             origin_of_entry(incident, log),
-            link(f"{when}, no request failed.", log.id),
+            link(f"{when}, an error was logged apart from any request.", log.id),
             time_ns=time_ns,
             place=f"the log of {excerpt(log.service, 60)}",
             reach="session",

@@ -27,7 +27,7 @@ _NEXT_STEPS: dict[FaultType, str] = {
 }
 _REMEDIES = {
     r"disk is full|no space left|ENOSPC": "Free some space on the disk that {component} writes to.",
-    r"read-?only|EROFS": "Make the storage of {component} writable.",
+    r"read-?only(?! propert)|EROFS": "Make the storage of {component} writable.",
     r"EACCES|permission denied": "Give {component} the permission that the message names.",
     r"is locked|lock wait|waiting for \w*Lock|deadlock": "Find the session or process that holds the lock.",
     r"connection slots|too many (clients|connections)": "Find what holds the connections, or raise their limit.",
@@ -148,11 +148,18 @@ def _why_background(incident: Incident, candidate: Candidate) -> str:
         return "the step does not need this file"
     later = incident.run.by_route[exchange.route][-20:] if exchange and not exchange.succeeded else []
     retries = (
-        other for other in later if exchange and other.start_ns > exchange.start_ns and other.path == exchange.path
+        other
+        for other in later
+        if exchange and other.start_ns > exchange.start_ns and _address(other) == _address(exchange)
     )
     return (
         "a retry succeeded" if any(other.succeeded and other.start_ns <= incident.end_ns for other in retries) else ""
     )
+
+
+def _address(exchange: Exchange) -> str:
+    """Without the time that a page adds to get past caches."""
+    return re.sub(r"\d{10,}", "", exchange.request.url)
 
 
 def page_complains(incident: Incident, message: str = "") -> set[str]:

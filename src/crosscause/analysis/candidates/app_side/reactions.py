@@ -93,7 +93,7 @@ def _no_reaction(incident: Incident, step: FailedStep) -> Iterator[Candidate]:
         return
     action = quoted(plain_selectors(trigger.title), 80)
     outcome = f"shows {quoted(step.received, 80)}" if step.received else "does not show the result"
-    text = f"{calls[-1].label} succeeded" if calls else f"The step {action} led to no request and no error"
+    text = f"{calls[-1].label} succeeded" if calls else f"The step {action} led to no request"
     seen = link(f"{text}, and the page {outcome}.", calls[-1].id if calls else trigger.id)
     # The custom element in which the user acted is the other party to an event that went astray.
     clicked = page.find(Locator(trigger.selector)) if page and trigger.selector else None

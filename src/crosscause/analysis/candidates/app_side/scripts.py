@@ -40,6 +40,8 @@ def changed_script(incident: Incident) -> tuple[Exchange, Link] | None:
     changed = {}
     for file in (e for e in incident.run.examined if e.role in ("script", "stylesheet") and e.status == 200):
         usual = incident.counterpart(file)
+        if usual is None and incident.is_own(file.request.url):
+            return None
         if usual is None or usual.status != 200:
             continue
         now, before = file.request.response_body, usual.request.response_body
@@ -164,7 +166,14 @@ def _storage_denied(incident: Incident, seen: Observation) -> Candidate:
     told = link(f"The browser refused the page its storage: {quoted(message.text)}.", message.id)
     origin = in_browser("availability")
     return app_candidate(
-        incident, "state_lost", origin, told, time_ns=seen.time_ns, place="web storage", reach="session"
+        incident,
+        "state_lost",
+        origin,
+        told,
+        time_ns=seen.time_ns,
+        place="web storage",
+        reach="session",
+        other_host=not incident.is_own(message.url or ""),
     )
 
 

@@ -59,6 +59,8 @@ def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
     found = _cookie(incident, setter, seen.detail, text, origin, later.id)
     if not flaw and any(cookies_sent(call) - {""} for call in incident.run.examined_calls):
         found.background = "other cookies were sent"
+    elif flaw and re.match(r"has Path=.*(?:refresh|token|auth)", flaw):
+        found.background = "the cookie is meant for another path"
     return found
 
 

@@ -1,7 +1,5 @@
 """Causes in the test or its set-up: the candidates for `test_fault`, `stale_test` and `setup_fault`."""
 
-from collections.abc import Iterator
-
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side import address, expectations, locators, refusals, runner_errors, timing
 from crosscause.analysis.candidates.test_side.scene import Scene
@@ -19,11 +17,10 @@ _EXPLANATIONS = (
 _LAST_RESORTS = (locators.absent, expectations.differs)
 
 
-def candidates(incident: Incident) -> Iterator[Candidate]:
+def candidate(incident: Incident) -> Candidate | None:
     """The most telling explanation, or else a plain account of how the page differs from what the test asks."""
-    if incident.step is not None:
-        scene = Scene(incident, incident.step)
-        is_broken = scene.kind in ("dev_overlay", "error_page")
-        found = (explain(scene) for explain in (*_EXPLANATIONS, *(() if is_broken else _LAST_RESORTS)))
-        if best := next(filter(None, found), None):
-            yield best
+    if incident.step is None:
+        return None
+    scene = Scene(incident, incident.step)
+    last_resorts = () if scene.kind in ("dev_overlay", "error_page") else _LAST_RESORTS
+    return next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)

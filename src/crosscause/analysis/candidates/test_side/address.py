@@ -13,7 +13,9 @@ from crosscause.analysis.page.page import PASSWORD
 from crosscause.analysis.text.phrasing import excerpt, quoted
 from crosscause.analysis.text.vocabulary import words
 
-SIGN_IN = re.compile(r"(?i)log[-_ ]?(?:in|on)|sign[-_ ]?in|/auth(?:enticate|orize)?/?$|/sessions?(?:/new)?$|/sso\b")
+SIGN_IN = re.compile(
+    r"(?i)(?<!cata)(?<!\bb)log[-_ ]?(?:in|on)|sign[-_ ]?in|/auth(?:enticate|orize)?/?$|/sessions?(?:/new)?$|/sso\b"
+)
 _DEMANDS_SIGN_IN = re.compile(
     r"(?i)(?:please|must|need to)(?: be)? (?:log|sign)\w* ?in|(?:authentication|login) required|not authenticated"
 )
@@ -29,7 +31,8 @@ _CHECK_THE_APP = "Check that the app is ready before the tests start, and that t
 def unreachable(scene: Scene) -> Candidate | None:
     """A host that never answered. One that answered earlier and then stopped is the app's fault."""
     step, error = scene.step, scene.step.network_error
-    tried = next((call for call in reversed(scene.calls) if not call.status), None)
+    opened = (call for call in reversed(scene.calls) if call.role == "document" or call in scene.api_calls)
+    tried = next((call for call in opened if not call.status), None)
     hung = tried and step.timed_out and step.subject in ("navigation", "request")
     if not (hung or (error and error.kind not in ("cancelled", "redirects"))):
         return None

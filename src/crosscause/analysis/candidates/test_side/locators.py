@@ -55,7 +55,9 @@ def ambiguous(scene: Scene) -> Candidate | None:
     offers = " or ".join(f"`{excerpt(code)}`" for _, code in step.matches[:3] if code)
     remedy = f"Narrow it to the element that is meant{scene.at}{offers and ': '}{offers}."
     matches = (link(f"It matches `{excerpt(html, 200)}`.", step.record.id) for html, _ in step.matches[:3])
-    return scene.test_fault(f"The locator {scene.locator_code} is ambiguous: {found}.", remedy, PLAIN_FACT, *matches)
+    # Where the same locator was unique in the passing run, the app may have drawn something twice.
+    features = {"twin_on_page", "telling_words"} if scene.incident.usual_step else PLAIN_FACT
+    return scene.test_fault(f"The locator {scene.locator_code} is ambiguous: {found}.", remedy, features, *matches)
 
 
 def covered(scene: Scene) -> Candidate | None:

@@ -63,7 +63,7 @@ _IN_THE_SETUP = (
         "Set `baseURL` in the configuration, or the variable that it is read from.",
     ),
     (
-        r"(?i)\A.*(?:\benv(?:ironment)?\b.*(?:not set|not defined|missing|required|must be)|(?:missing|set).*\benv)"
+        r"(?i)\A.*(?:\benv(?:ironment)?\b.*(?:not set|not defined|missing|required|must be)|\b(?:missing|set)\b.*\benv)"
         r"|\A.*(?-i:\b[A-Z]+_[A-Z_]+\b).* (?:is |are )?(?:not set|must be set|is required|not configured)"
         r"|\A.*(?:Cannot find (?:module|package)|ModuleNotFoundError|ENOENT: no such file)",
         "A setting or file that the test needs is missing",
@@ -120,7 +120,7 @@ def known_error(scene: Scene) -> Candidate | None:
     if step.method in ("newPage", "newContext") and step.timed_out:
         message = f"browser.newPage: creating the page did not finish. {message}"
     # An assertion's message quotes the page, which may say anything.
-    rows = _IN_THE_TEST if step.expected or step.received else (*_IN_THE_SETUP, *_IN_THE_TEST)
+    rows = _IN_THE_TEST[:-1] if step.expected or step.received else (*_IN_THE_SETUP, *_IN_THE_TEST)
     row = next((row for row in rows if re.search(row[0], message)), None)
     if row is None or (row is _IN_THE_TEST[-1] and (step.record.duration_ms or 0) > _CLOSED_BY_TIMEOUT_MS):
         return None

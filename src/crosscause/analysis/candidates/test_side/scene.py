@@ -18,7 +18,6 @@ from crosscause.cases.records import Journey, Step
 
 Verdict = Literal["test_fault", "stale_test", "setup_fault"]
 PLAIN_FACT: frozenset[str] = frozenset()
-_MESSAGE = re.compile(r'"(?:message|msg|detail|error\w*)"\s*:\s*\[?\s*"((?:[^"\\]|\\.){8,})"')
 
 
 def end_of(step: Step) -> int:
@@ -43,8 +42,6 @@ def place_of(url: str) -> str:
 def reply_of(call: Exchange, most: int = 240) -> str:
     """How a request was answered, with the words of the reply."""
     body = "" if call.page and call.succeeded else call.message.lstrip("\ufeff")
-    if len(body) > most and not call.succeeded:
-        body = " ".join(dict.fromkeys(_MESSAGE.findall((call.request.response_body or "")[:5000]))) or body
     return f"{call.answer} {quoted(body, most)}" if body else call.answer
 
 
@@ -57,7 +54,7 @@ class Scene:
         self.kind = self.page.kind if self.page else None
         self.at = f" at {PureWindowsPath(step.record.file).name}:{step.record.line}" if step.record.file else ""
         """The place in the test's code, ready for a sentence."""
-        moves = [each for each in self.before if each.moves_the_page] + [step.record] * (step.subject == "navigation")
+        moves = [each for each in self.before if each.moves_the_page] + [step.record] * (step.record.kind == "navigate")
         opened = max((place for place, each in enumerate(moves) if each.kind == "navigate"), default=-1)
         self.opened = moves[opened] if opened >= 0 else None
         """The last navigation that the test itself asked for."""
