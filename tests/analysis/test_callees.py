@@ -79,3 +79,10 @@ def test_a_request_that_only_the_proxy_logged_did_not_reach_the_app(diagnose):
     story = Story(trace_ids=False).open().request("GET", "/loans", {"open": 2}).log("desk", "GET /loans 200")
     story.click("#borrow").request("POST", "/loans", status=429).log("nginx", "POST /loans 429").misses("#receipt")
     assert first(diagnose(story)) == "nginx/infrastructure/rate_limit"
+
+
+def test_an_entry_about_another_file_does_not_explain_a_request(diagnose):
+    story = Story(trace_ids=False).open().request("GET", "/files/logo.png", status=404, resource_type="image")
+    story.log("desk", "Error: cannot open /srv/files/logo.png", "error", timed=False)
+    story.click("#borrow").request("POST", "/loans", status=500).misses("#receipt")
+    assert "logo" not in diagnose(story).summary

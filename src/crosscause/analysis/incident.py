@@ -122,7 +122,7 @@ class Incident:
         return [change for change in own if 0 <= self.end_ns - (change.time_ns or 0) <= 2 * 3600 * 10**9]
 
     def is_own(self, url: str) -> bool:
-        """Whether an address is on the same site as the journey's pages."""
+        """Whether an address is on the site of the journey's pages, or on one that the team's own records cover."""
         return not self._sites or _site_of(url) in self._sites
 
     @cached_property
@@ -133,7 +133,8 @@ class Incident:
     @cached_property
     def _sites(self) -> set[str]:
         calls = self.run.documents or [call for call in self.run.calls if call.request.sent_by == "test"]
-        return {"", *(_site_of(call.request.url) for call in calls)} if calls else set()
+        joined = (exchange for exchange in self.run.examined if exchange.backend.rule)
+        return {"", *(_site_of(call.request.url) for call in (*calls, *joined))} if calls else set()
 
     def is_usual(self, log: Log) -> bool:
         """Whether a passing run's logs have this complaint too."""

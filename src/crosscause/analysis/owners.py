@@ -135,7 +135,9 @@ class Owners:
         """A listed component, a service that the evidence knows, or else the host."""
         address = split_url(url)
         if self._hosts and address.netloc not in {*self._hosts, ""}:
-            return self.of_service(self.listening_on(address.netloc.rpartition(":")[2]) or address.netloc)
+            label, _, port = address.netloc.replace(".", ":").partition(":")
+            named = label if label in self._names else self.listening_on(port.rpartition(":")[2])
+            return self.of_service(address.netloc if named is None or named in self.proxies else named)
         section = self._by_section.get(address.path.lstrip("/").partition("/")[0], Counter())
         usual = next((name for name, _ in section.most_common(1)), None)
         return self._named_by_path(address.path) or self.of_service(usual or self.app or address.netloc or "app")

@@ -71,7 +71,7 @@ def cause_of(imported, tmp_path_factory):
                 failing(page)
             context.tracing.stop_chunk(path=trace)
             page.close()
-            return next(candidates(Incident.of(imported({"trace.zip": trace.read_bytes()}).evidence, None, [])))
+            return candidate(Incident.of(imported({"trace.zip": trace.read_bytes()}).evidence, None, []))
 
         yield run
         server.shutdown()

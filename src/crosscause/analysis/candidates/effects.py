@@ -33,7 +33,7 @@ def explains(run: Run, cause: Candidate, effect: Candidate) -> bool:
         return True
     if request is None:
         return False
-    if "error_shown" in theirs and effect.exchange is None:
+    if "error_shown" in theirs and (effect.exchange is None or "page_repeats_it" in ours):
         return bool(ours & PLAIN_FAULTS)
     if theirs & SCRIPT_ERRORS and ours & {*PLAIN_FAULTS, "reshaped", "empty_reply", "altered"}:
         is_echo = -50 * MS <= effect.time_ns - request.end_ns <= _ECHO_NS

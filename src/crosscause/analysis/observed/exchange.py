@@ -140,7 +140,12 @@ class Exchange:
         purpose = request.request_header("sec-purpose") or request.request_header("purpose") or ""
         if request.resource_type not in ("document", "script") and request.method != "GET" and _BEACON.search(path):
             return "background"
-        if _BACKGROUND.search(path) or "prefetch" in purpose or _IN_THE_BROWSER.fullmatch(self.url.scheme):
+        if (
+            _BACKGROUND.search(path)
+            or (request.method == "HEAD" and request.sent_by != "test")
+            or "prefetch" in purpose
+            or _IN_THE_BROWSER.fullmatch(self.url.scheme)
+        ):
             return "background"
         if request.method == "GET" and request.resource_type != "document" and _MEDIA.search(path):
             return "media"  # Some pages fetch their pictures by script.

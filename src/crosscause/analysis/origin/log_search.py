@@ -43,8 +43,9 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
     tied += _just_before_its_line(run, exchange)
     end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0)
     near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(exchange)}")
-    tied += [log for log in near if request_path(log) == exchange.path]
-    unnamed = [log for log in near if request_path(log) is None]
+    tied += [log for log in near if _is_about(log, exchange)]
+    # An entry without a time may be from long before. Only a server's own failure is worth that risk.
+    unnamed = [log for log in near if not is_about_a_request(run, log) and (log.time_ns or exchange.status >= 500)]
     loose = [log for log in unnamed if not incident.is_background(log)]
     if exchange.status >= 500 and not any(map(is_error, (*tied, *loose))):
         # The fault may have failed a health check before the test, with the same words.
@@ -64,8 +65,17 @@ def _unclaimed(exchange: Exchange) -> str:
     return "trace_id IS NULL AND request_id IS NULL" if exchange.backend.rule in _BY_ID else "true"
 
 
-def request_path(log: Log) -> str | None:
-    """The request that an entry says it is about."""
+def is_about_a_request(run: Run, log: Log) -> bool:
+    return _stated_path(log) is not None or any(_is_about(log, each) for each in run.examined if each.status >= 400)
+
+
+def _is_about(log: Log, exchange: Exchange) -> bool:
+    """Whether an entry states the request's path, or names the file that it asked for."""
+    stated = _stated_path(log)
+    return stated == exchange.path if stated else "." in exchange.path and exchange.path in log.message[:500]
+
+
+def _stated_path(log: Log) -> str | None:
     found = re.search(r'request: "[A-Z]+ (\S+)', log.message[:2000])
     path = log.attributes.get("url.path") or (found and found[1])
     return bare_path(path) if isinstance(path, str) and not re.search(r"[{<]|/:", path) else None

@@ -16,7 +16,13 @@ from crosscause.analysis.origin.fault_types import (
     type_of_message,
     type_of_status,
 )
-from crosscause.analysis.origin.log_search import complaints_about, inner_requests, last_words
+from crosscause.analysis.origin.log_search import (
+    complaints,
+    complaints_about,
+    inner_requests,
+    is_about_a_request,
+    last_words,
+)
 from crosscause.analysis.origin.origin import Origin, at_edge, in_backend
 from crosscause.analysis.text.phrasing import duration, excerpt, listed, quoted
 from crosscause.analysis.text.vocabulary import words
@@ -64,7 +70,7 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
     if stuck and waited and not any(map(is_error, by_app)):
         return in_backend(owners.of_service(stuck.service), "latency", logged(stuck)).after(*map(logged, by_proxy[:1]))
     silent = next((log for log in by_proxy if _UPSTREAM_SILENT.search(log.message)), None)
-    if silent and not any(map(is_error, by_app)):
+    if silent and not any(is_error(log) and log.time_ns for log in by_app):
         return _of_silent_upstream(incident, exchange, silent)
     if by_app:
         first, relays = _first_to_fail(incident, by_app)
@@ -114,6 +120,17 @@ def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> Ori
         if last and last.id != complaint.id
         else ()
     )
+    # What it complained of last often led to its end.
+    before = complaints(incident.run, "service = ?", (service,))[-4:] if last else []
+    ended += tuple(
+        logged(log)
+        for log in before
+        if last
+        and is_error(log)
+        and log.id != last.id
+        and not incident.is_background(log)
+        and not is_about_a_request(incident.run, log)
+    )[:1]
     return replace(origin, links=ended, advice=f"Find out why {service} does not answer, and start it.")
 
 

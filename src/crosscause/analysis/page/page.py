@@ -188,9 +188,11 @@ class Page:
         for kind, sign in _SIGNS.items():
             whole = self.text if short or (kind == "bot_challenge" and len(self.text) < 3 * _SHORT_PAGE) else ""
             if any(re.search(sign, said, re.IGNORECASE) for said in (self.title, *self.headings[:2], whole)):
-                return kind, excerpt(
-                    self.text if short else " ".join([self.title, *self.headings[:3]]), 400
-                ) or self.title
+                found = re.search(sign, self.text, re.IGNORECASE)
+                # Menus and other chrome come first.
+                start = found.start() if found and found.start() > 120 else 0
+                said = self.text[start:] if short else " ".join([self.title, *self.headings[:3]])
+                return kind, excerpt(said, 400) or self.title
         if self.loading is not None and len(self.text) < 120:
             return "loading", self.loading
         if not self.text:

@@ -62,13 +62,16 @@ def _slow(incident: Incident, exchange: Exchange, took: float) -> Iterator[Candi
     awaited = exchange.start_ns <= incident.end_ns <= end_ns + 100 * MS and not 400 <= exchange.status < 504
     if step and step.over_budget:
         awaited = step.names(exchange.path) or incident.start_ns <= end_ns <= incident.end_ns + 50 * MS
+    awaited = (awaited or overlap > 0.7 * (incident.end_ns - incident.start_ns)) if step else unanswered
+    if not awaited and took < SLOW_MS:
+        return
     yield app_candidate(
         incident,
         "slow",
         origin_of_delay(incident, exchange, took),
         link(text, exchange.id),
         exchange,
-        awaited=(awaited or overlap > 0.7 * (incident.end_ns - incident.start_ns)) if step else unanswered,
+        awaited=awaited,
         very_slow=took >= SLOW_MS,
         slow_file=exchange.is_asset,
         new=usual is not None,

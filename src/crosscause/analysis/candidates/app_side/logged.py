@@ -8,7 +8,7 @@ from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS
 from crosscause.analysis.observed.log_entry import headline, is_error
-from crosscause.analysis.origin.log_search import complaints, during, request_path
+from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request
 from crosscause.analysis.origin.logs import origin_of_entry
 from crosscause.analysis.text.phrasing import excerpt, plain_selectors, quoted
 from crosscause.analysis.text.vocabulary import gist
@@ -28,7 +28,9 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     entries = {
         (log.service, gist(headline(log))): log
         for log in reversed(complaints(run, in_time if run.has_browser else "true"))
-        if log.service not in incident.owners.proxies and not incident.is_background(log) and request_path(log) is None
+        if log.service not in incident.owners.proxies
+        and not incident.is_background(log)
+        and not is_about_a_request(run, log)
         if is_error(log) or (log.level == "warn" and not since)
     }
     for log in list(entries.values())[:_MOST_ENTRIES]:

@@ -27,6 +27,7 @@ _MISSING_VALUE = re.compile(
     r"(?i)propert.* of (undefined|null)|is (undefined|null)|not iterable|(undefined|null) is not|Cannot destructure"
     r"|convert undefined or null|\.(map|filter|forEach|reduce|toFixed) is not a function"
 )
+_UNSTABLE = re.compile(r"\*{3}|\*$|\d{8}|\d\d:\d\d")
 _JUST_BEFORE_NS = 400 * MS
 
 
@@ -47,8 +48,13 @@ def changed_script(incident: Incident) -> tuple[Exchange, Link] | None:
         now, before = file.request.response_body, usual.request.response_body
         sizes = {file.request.response_bytes, usual.request.response_bytes}
         same = Prefix.similarity(now, before) if now and before else 0
-        # A value that only one of the runs typed is masked in only that one.
-        if now and before and now != before and "*" not in now[same : same + 1] + before[same : same + 1]:
+        # Servers stamp the time into scripts, and a value that only one of the runs typed is masked in only that one.
+        if (
+            now
+            and before
+            and now != before
+            and not _UNSTABLE.search(now[max(0, same - 10) : same + 8] + before[same : same + 1])
+        ):
             start = max(0, same - 40)
             changed[file.path] = (
                 file,
@@ -142,6 +148,9 @@ def _reply_being_read(incident: Incident, time_ns: int, said: str) -> Exchange |
 
 def _policy(incident: Incident, seen: Observation) -> Candidate:
     message, document = _message_of(seen), incident.run.document_at(seen.time_ns)
+    if "X-Frame-Options" in message.text or "frame-ancestors" in message.text:
+        frames = (call for call in reversed(incident.run.calls) if call.request.sent_by == "frame")
+        document = next((frame for frame in frames if frame.start_ns <= seen.time_ns), document)
     origin = origin_of_served_file(incident, document) if document else in_page(incident.widget_owner, "asset")
     told = link(
         f"The browser enforced the page's policy: {quoted(message.text, 350)}.", message.id, document and document.id

@@ -94,7 +94,7 @@ def missing_page(scene: Scene) -> Candidate | None:
     """An address that the test itself opened. A link to a missing page is the app's fault."""
     page, path = scene.page, scene.asked
     gone = scene.document if scene.document and scene.document.status in (404, 410) else None
-    if not (path and (gone or scene.kind == "not_found")) or scene.actions:
+    if not (path and (gone or (scene.kind == "not_found" and not scene.has_matched))) or scene.actions:
         return None
     spans = scene.run.evidence.spans
     exists = gone and (

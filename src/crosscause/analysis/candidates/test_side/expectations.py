@@ -81,7 +81,7 @@ def _difference(scene: Scene) -> tuple[str, set[str]]:
     if step.subject == "url":
         went_on = scene.actions and place_of(received) != scene.asked
         return f"{summary}.", {"wording_differs" if went_on or not scene.actions else "value_differs"}
-    reworded = is_wording and could_replace(wanted, received)
+    reworded = is_wording and not wanted.startswith("Array") and could_replace(wanted, received)
     return f"{summary}.", holding(
         wording_differs=reworded,
         value_differs=not reworded,
