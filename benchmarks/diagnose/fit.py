@@ -56,7 +56,7 @@ PRIORS = {
         stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply
         number_differs checks_had_passed passed_as_it_is page_troubled empty_state""",
     -2: """earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news unseen
-        unprompted logged_error passed_unexplained""",
+        unprompted logged_error passed_unexplained in_time""",
 }
 
 

@@ -1,1 +1,1 @@
-"""Join the browser to the backend, rank causes and locate code."""
+"""The diagnosis engine: from the evidence of a failed test to a verdict."""

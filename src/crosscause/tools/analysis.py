@@ -41,7 +41,11 @@ def _with_blocks(scope: Scope, analysis: Analysis) -> Analysis:
 
     guess = analysis.best_guess()
     index = source_index(scope) if guess.causes else None
-    return analysis.model_copy(update={"blocks": locate_causes(index, scope.evidence, guess)}) if index else analysis
+    return (
+        analysis.model_copy(update={"blocks": locate_causes(index, scope.evidence, guess, healthy=scope.healthy)})
+        if index
+        else analysis
+    )
 
 
 def _rows(analysis: Analysis) -> Iterator[Row]:

@@ -142,7 +142,7 @@ class Exchange:
             return "background"
         if (
             _BACKGROUND.search(path)
-            or (request.method == "HEAD" and request.sent_by != "test")
+            or (request.method in ("HEAD", "OPTIONS") and request.sent_by != "test")
             or "prefetch" in purpose
             or _IN_THE_BROWSER.fullmatch(self.url.scheme)
         ):

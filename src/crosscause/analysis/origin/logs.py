@@ -113,25 +113,14 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> Ori
 
 
 def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> Origin:
-    origin = in_backend(incident.owners.of_service(service), "availability", logged(complaint))
-    last = last_words(incident.run, service, time_ns)
-    ended = (
-        (link(f"The log of {service} ends with {quoted(headline(last), 250)}.", last.id),)
-        if last and last.id != complaint.id
-        else ()
-    )
-    # What it complained of last often led to its end.
-    before = complaints(incident.run, "service = ?", (service,))[-4:] if last else []
-    ended += tuple(
-        logged(log)
-        for log in before
-        if last
-        and is_error(log)
-        and log.id != last.id
-        and not incident.is_background(log)
-        and not is_about_a_request(incident.run, log)
-    )[:1]
-    return replace(origin, links=ended, advice=f"Find out why {service} does not answer, and start it.")
+    """A service that does not answer, with how its log ends and the error that may have led to that."""
+    run, links = incident.run, []
+    if (last := last_words(run, service, time_ns)) and last.id != complaint.id:
+        errors = (log for log in complaints(run, "service = ?", (service,))[-4:] if is_error(log) and log.id != last.id)
+        own = [log for log in errors if not (incident.is_background(log) or is_about_a_request(run, log))]
+        links = [*map(logged, own[:1]), link(f"The log of {service} ends with {quoted(headline(last), 250)}.", last.id)]
+    origin = in_backend(incident.owners.of_service(service), "availability", logged(complaint)).after(*links)
+    return replace(origin, advice=f"Find out why {service} does not answer, and start it.")
 
 
 def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Link]]:

@@ -72,6 +72,7 @@ def _slow(incident: Incident, exchange: Exchange, took: float) -> Iterator[Candi
         link(text, exchange.id),
         exchange,
         awaited=awaited,
+        in_time=step and not awaited and not step.test_timeout_ms,
         very_slow=took >= SLOW_MS,
         slow_file=exchange.is_asset,
         new=usual is not None,

@@ -115,7 +115,12 @@ def _misaddressed(incident: Incident, exchange: Exchange) -> Origin | None:
         text = f"{page.label} had redirected the browser there, with Location: {excerpt(url)}."
     elif twins and same_site and not any((e.url.netloc, e.path) == (host, exchange.path) for e in twins):
         text = f"It went to {excerpt(url)}, where the passing run has {excerpt(twins[0].request.url)}."
-    elif host != page.url.netloc and not exchange.status:
+    elif (
+        host != page.url.netloc
+        and not exchange.status
+        and not exchange.backend.rule
+        and "ERR_FAILED" not in (exchange.request.failure or "")
+    ):
         own_files = any(e.role == "script" and e.url.netloc == page.url.netloc for e in run.examined)
         is_needed = exchange.role == "document" or incident.is_own(url) or (exchange.role == "script" and not own_files)
         if is_needed and host in (page.request.response_body or ""):

@@ -60,7 +60,11 @@ def changed_script(incident: Incident) -> tuple[Exchange, Link] | None:
                 file,
                 f": it has `{excerpt(now[start:], 110)}` in place of `{excerpt(before[start:], 110)}`",
             )
-        elif not now and not file.request.response_header("content-encoding") and len(sizes - {None, 0}) == 2:
+        elif (
+            not now
+            and not any(map(file.request.response_header, ("content-encoding", "transfer-encoding")))
+            and len(sizes - {None, 0}) == 2
+        ):
             changed[file.path] = file, ""
     if len(changed) != 1:
         return None
