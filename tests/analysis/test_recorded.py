@@ -26,7 +26,7 @@ def test_a_dev_case(case):
     ("name", "verdict", "component", "quoted"),
     [
         ("e2e-actions-job-log", "cause_found", "postgres", "connect ECONNREFUSED 192.0.2.9:5432"),
-        ("e2e-limit-shown-on-page-only", "cause_found", None, "Too many attempts. Wait five minutes."),
+        ("e2e-limit-shown-on-page-only", "setup_fault", None, "Too many attempts. Wait five minutes."),
         ("e2e-nginx-body-too-large", "cause_found", "web", "client intended to send too large body"),
         ("e2e-postgres-healthcheck-noise", "cause_found", "api", "TypeError: price is undefined"),
         ("e2e-rails-tagged-log", "cause_found", None, "undefined method 'total' for nil"),
