@@ -7,6 +7,7 @@ import ssl
 import threading
 import time
 from contextlib import contextmanager
+from datetime import datetime
 
 from aiohttp import web
 
@@ -117,6 +118,27 @@ class Stores:
         if trace := self.traces.get(path.rpartition("/")[2]):
             return 200, {**envelope, "data": [trace]}
         return 404, {**envelope, "data": None, "errors": [{"code": 404, "msg": "trace not found"}]}
+
+    async def jaeger3(self, path, request):
+        """Jaeger 2.21, which is searched only through /api/v3."""
+        query, found = request.query, []
+        if path == "/api/v3/services":
+            return 200, {"services": ["till", "jaeger"]} if self.traces else {}
+        if path == "/api/v3/traces" and query["query.serviceName"] == "till":
+            start, end = (datetime.fromisoformat(query[f"query.startTime{x}"]).timestamp() for x in ("Min", "Max"))
+            found = [trace for trace in self.traces.values() if start <= trace["spans"][0]["startTime"] / 1e6 <= end]
+            found = found[-int(query["query.searchDepth"]) :]
+        elif path.startswith("/api/v3/traces/") and (trace := self.traces.get(path.rpartition("/")[2])):
+            found = [trace]
+        if not found:
+            return 404, {"error": {"httpCode": 404, "message": "No traces found"}}
+        spans = [
+            {"traceId": s["traceID"], "spanId": s["spanID"], "name": "pay", "startTimeUnixNano": f"{s['startTime']}000"}
+            for trace in found
+            for s in trace["spans"]
+        ]
+        resource = {"attributes": [{"key": "service.name", "value": {"stringValue": "till"}}]}
+        return 200, {"result": {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]}}
 
     async def prometheus(self, path, request):
         query = request.query

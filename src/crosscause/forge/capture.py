@@ -23,8 +23,9 @@ from crosscause.forge.rejection import Rejection
 from crosscause.lab.browser.visit import Visit
 from crosscause.lab.changes import recent_changes
 from crosscause.lab.freezing import freeze, notes_on
+from crosscause.lab.journey_run import JourneyRun
 from crosscause.lab.proxy.access_log import Exchange
-from crosscause.lab.recorder import Lab, Run
+from crosscause.lab.recorder import Lab
 from crosscause.lab.running.source import edited, outgrown, read_source, write_source
 from crosscause.lab.targets.faults import FaultSpec
 from crosscause.lab.targets.scenario import Experiment, Scenario, digest
@@ -102,7 +103,7 @@ class Capture:
         if any(member not in self._results for member in members):
             await asyncio.to_thread(self._freeze, members, run, folder)
 
-    async def _run(self, members: list[int]) -> tuple[Run, Path]:
+    async def _run(self, members: list[int]) -> tuple[JourneyRun, Path]:
         experiment, scenario, folder = self.experiment, self.experiment.scenario, Path(mkdtemp(dir=self.scratch))
         visitors = [experiment.members[member] for member in members]
         run = await self.trials.lab.run(
@@ -110,7 +111,7 @@ class Capture:
         )
         return run, folder
 
-    def _unlike_rehearsal(self, members: list[int], run: Run) -> dict[int, Outcome]:
+    def _unlike_rehearsal(self, members: list[int], run: JourneyRun) -> dict[int, Outcome]:
         outcomes = {member: Outcome.of(visit) for member, visit in zip(members, run.visits, strict=True)}
         return {
             member: outcome
@@ -118,7 +119,7 @@ class Capture:
             if not outcome.ends_like(self._rehearsals[member].together, run.target)
         }
 
-    def _freeze(self, members: list[int], run: Run, folder: Path) -> None:
+    def _freeze(self, members: list[int], run: JourneyRun, folder: Path) -> None:
         experiment = self.experiment
         every_fault = [fault for faults in experiment.members for fault in faults]
         changes = recent_changes(experiment.target, every_fault, experiment.scenario.seed, run.started_ns)
@@ -136,7 +137,7 @@ class Capture:
             except Rejection as rejection:
                 self._results[member] = rejection
 
-    def _make_case(self, member: int, run: Run, evidence: Path) -> Case:
+    def _make_case(self, member: int, run: JourneyRun, evidence: Path) -> Case:
         experiment = self.experiment
         manifest = Manifest(
             id=case_id(experiment.scenario, member),
@@ -155,7 +156,7 @@ class Capture:
             write_source(run.source, draft / "source")
         return Case.open(folder)
 
-    def _label(self, member: int, case: Case, run: Run, visit: Visit) -> Label:
+    def _label(self, member: int, case: Case, run: JourneyRun, visit: Visit) -> Label:
         experiment, finder, rehearsal = self.experiment, Finder(case.evidence), self._rehearsals[member]
         roles = assign_roles(
             visit.faults, rehearsal, _fired_on_path(run, visit, finder), _fired_at_all(run, visit, finder)
@@ -199,7 +200,7 @@ class Capture:
             raise Rejection("evidence_unreachable", f"No ordinary tool call shows any of {', '.join(missed[0])}.")
         return label
 
-    def _block_sets(self, roles: Roles, rehearsal: Rehearsal, run: Run) -> list[list[Block]]:
+    def _block_sets(self, roles: Roles, rehearsal: Rehearsal, run: JourneyRun) -> list[list[Block]]:
         edits = [edit for fault in roles.causes for edit in fault.edits or ()]
         if not edits or not (app := self.experiment.target.settings.app):
             return []
@@ -218,18 +219,18 @@ def _stalled(visit: Visit) -> bool:
     return not expected and any((step.duration_ms or 0) > STALL_MS for step in passed)
 
 
-def _touched(run: Run, visit: Visit, fault: FaultSpec) -> list[Exchange]:
+def _touched(run: JourneyRun, visit: Visit, fault: FaultSpec) -> list[Exchange]:
     return [exchange for exchange in run.exchanges if exchange.visitor == visit.visitor and fault.id in exchange.faults]
 
 
-def _fired_on_path(run: Run, visit: Visit, finder: Finder) -> set[str]:
+def _fired_on_path(run: JourneyRun, visit: Visit, finder: Finder) -> set[str]:
     """A lone fault that fails a journey has fired. Its evidence is still required, and is missed by name."""
     uncounted = [fault for fault in visit.faults if not is_counted(fault, run.target)]
     lone = len(visit.faults) == 1
     return visit.fired | {fault.id for fault in uncounted if lone or all(map(finder.find, fault.evidence))}
 
 
-def _fired_at_all(run: Run, visit: Visit, finder: Finder) -> set[str]:
+def _fired_at_all(run: JourneyRun, visit: Visit, finder: Finder) -> set[str]:
     """A site's flag may have met only its other users."""
     flags = [fault for fault in visit.faults if fault.flag and not is_counted(fault, run.target)]
     for_anyone = {fault.id: [each.model_copy(update={"anyone": True}) for each in fault.evidence] for fault in flags}

@@ -17,7 +17,9 @@ from crosscause.forge.proving.gold import changed_blocks
 from crosscause.forge.proving.labelling import decisive_evidence, family_of, required_evidence, state_fault
 from crosscause.forge.proving.predicates import Finder
 from crosscause.forge.rejection import Rejection
-from crosscause.lab.own_tests.command import BASE_URL_VARIABLES, MOST_CASES, Command, CommandResult, TestKey
+from crosscause.lab.own_tests.command import MOST_CASES, Command, CommandResult, TestKey
+from crosscause.lab.own_tests.control import CAUSED_BY_PROXY, run_control
+from crosscause.lab.own_tests.routing import Routing
 from crosscause.lab.own_tests.watch import FrozenAttempt, NoSteps, Watch, case_of, watching
 from crosscause.lab.running.source import read_source
 from crosscause.lab.targets.faults import FaultSpec
@@ -27,8 +29,8 @@ from crosscause.tools.reference_path import find_path
 
 _NOT_SHOWN = "The test failed outside the browser. Its runner's output says how."
 _UNSEEN = (
-    f"No request passed through the proxy. Have the tests read their address from {BASE_URL_VARIABLES[0]}, "
-    "so that each request gets a trace id and proxy faults can fire."
+    "No request passed through the proxy, so none got a trace id or met a proxy fault. "
+    "Check that the tests visit the target's `site.url`, and that they launch Chromium on this machine."
 )
 
 
@@ -49,8 +51,15 @@ async def capture_failures(
     """Run the tests once. Each that fails leaves a case without a label."""
     with scratch_folder() as scratch:
         async with watching(target, must_be_up=not direct) as watch:
-            result = _with_traces(command, await command.run(None if direct else watch.base_url, scratch / "traces"))
+            routing = None if direct else watch.routing
+            result = _with_traces(command, await _run(command, routing, scratch))
             captured = CapturedTests(result.status)
+            # A test that passed on a retry has shown that it can pass through the proxy.
+            failed = [key for key, test in result.failures.items() if not test.success]
+            control = await run_control(command, routing if watch.exchanges else None, failed, progress)
+            for key in control.caused_by_proxy:
+                captured.skipped[result.tests.pop(key).title] = CAUSED_BY_PROXY
+                captured.status = control.status
             async for key, failing in _frozen_failures(watch, result, scratch, captured, progress):
                 healthy = None
                 if retry := result.tests[key].success:
@@ -59,7 +68,9 @@ async def capture_failures(
                 captured.cases.append(suite.add(case_of(target, failing, healthy)))
     if captured.cases and target and not direct and not watch.exchanges:
         captured.warnings.append(_UNSEEN)
-    if result.status and not result.failures:
+    if control.caused_by_proxy:
+        captured.warnings.append("The proxy changed how some tests end. Give --direct to run them without it.")
+    if captured.status and not result.failures:
         captured.warnings.append("The command failed, but none of its traces shows a failed test.")
     return captured
 
@@ -74,14 +85,14 @@ async def capture_fault(
     with scratch_folder() as scratch:
         progress(f"Running the tests with {fault.id}", 1, 3)
         async with watching(target, fault) as watch:
-            first = _with_traces(command, await command.run(watch.base_url, scratch / "first"))
+            first = _with_traces(command, await _run(command, watch.routing, scratch))
             frozen = [each async for each in _frozen_failures(watch, first, scratch, captured, progress)]
         if not frozen:
             captured.rejections.append(_rejected(target, "the tests", fault, _why_none_failed(watch, fault)))
             return captured
         progress(f"Running the tests with {fault.id} again", 2, 3)
         async with watching(target, fault) as watch:
-            again = await command.run(watch.base_url, scratch / "again")
+            again = await _run(command, watch.routing, scratch)
         progress("Running the tests with nothing injected", 3, 3)
         async with watching(target) as watch:
             passes = await _passing_traces(command, watch, scratch)
@@ -98,6 +109,15 @@ async def capture_fault(
                 except Rejection as rejection:
                     captured.rejections.append(_rejected(target, first.tests[key].title, fault, rejection))
     return captured
+
+
+async def _run(command: Command, routing: Routing | None, scratch: Path, *, passing_too: bool = False) -> CommandResult:
+    variables = routing.through_proxy() if routing else {}
+    result = await command.run(variables, Path(mkdtemp(dir=scratch)), passing_too=passing_too)
+    if routing and routing.refused_a_browser:
+        routing.keeps_origin = False
+        return await _run(command, routing, scratch, passing_too=passing_too)
+    return result
 
 
 def _with_traces(command: Command, result: CommandResult, *, expected: bool = False) -> CommandResult:
@@ -129,10 +149,10 @@ async def _frozen_failures(
 
 async def _passing_traces(command: Command, watch: Watch, scratch: Path) -> dict[TestKey, list[Path]]:
     """Those of each test that surely passes."""
-    control = await command.run(watch.base_url, scratch / "control", passing_too=True)
+    control = await _run(command, watch.routing, scratch, passing_too=True)
     failures = _with_traces(command, control, expected=True).failures
     if control.status and command.is_pytest:
-        failures |= (await command.run(watch.base_url, scratch / "failures")).failures
+        failures |= (await _run(command, watch.routing, scratch)).failures
     elif control.status and not failures:
         return {}  # It failed with no trace to blame, which clears nobody.
     return {key: test.success for key, test in control.tests.items() if key not in failures}

@@ -4,7 +4,6 @@ import copy
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.recording import Recording
@@ -14,6 +13,7 @@ from crosscause.ingest.importer import read_into
 from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.report import ImportReport
 from crosscause.lab.browser.visit import Visit
+from crosscause.lab.journey_run import JourneyRun
 from crosscause.lab.proxy.access_log import Exchange
 from crosscause.lab.running.local_app import VISITOR_COOKIE
 from crosscause.lab.targets.target import Target
@@ -21,9 +21,6 @@ from crosscause.lab.telemetry.collected import Collected
 from crosscause.lab.telemetry.otlp_receiver import save_batches
 from crosscause.redaction.concealing import Concealer
 from crosscause.redaction.redactor import Redactor
-
-if TYPE_CHECKING:
-    from crosscause.lab.recorder import Run
 
 
 class Freezer:
@@ -69,7 +66,7 @@ class Freezer:
             recording.freeze(folder)
 
 
-def freeze(run: "Run", changes: Sequence[Change], folders: Sequence[Path]) -> list[Evidence]:
+def freeze(run: JourneyRun, changes: Sequence[Change], folders: Sequence[Path]) -> list[Evidence]:
     """Fill one folder for each visit. The backend is frozen once, so that all visitors have the same bytes of it."""
     freezer = Freezer(run.target, run.concealer)
     with scratch_folder() as scratch:
@@ -81,13 +78,13 @@ def freeze(run: "Run", changes: Sequence[Change], folders: Sequence[Path]) -> li
     return [Evidence.in_folder(folder) for folder in folders]
 
 
-def notes_on(run: "Run") -> list[str]:
+def notes_on(run: JourneyRun) -> list[str]:
     """What an investigator should know about a frozen run."""
     refused = [f"The recording did not let pages reach {', '.join(sorted(run.refused))}."] if run.refused else []
     return [*run.telemetry.notes, *refused]
 
 
-def mask_errors(run: "Run") -> None:
+def mask_errors(run: JourneyRun) -> None:
     """A step's error quotes the page, and reaches labels and messages. It must hide all that the evidence would."""
     freezer = Freezer(run.target, run.concealer)
     for visit in run.visits:

@@ -1,15 +1,15 @@
 """An address from a target file, ready to be called. No redirect is followed and no proxy is used."""
 
-import asyncio
 import json
 import os
 import ssl
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, retry_if_result, stop_after_attempt
 from yarl import URL
 
 from crosscause.errors import InputError
@@ -26,6 +26,16 @@ _PASSING_TROUBLE = frozenset({429, 502, 503, 504})
 
 class CallFailed(Exception):
     """The message completes a sentence that begins with the service's name."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class _Reply(NamedTuple):
+    status: int
+    retry_after: str
+    body: bytes
 
 
 @dataclass(frozen=True)
@@ -58,17 +68,18 @@ class Endpoint:
         **options: Any,
     ) -> dict[str, Any]:
         """The JSON object in a reply that is a success or has an `accepted` status. Passing trouble is retried."""
-        for attempt in range(1, tries + 1):
-            try:
-                status, pause, body = await self._once(client, method, path, options)
-            except (aiohttp.ClientError, TimeoutError) as error:
-                if attempt == tries or not isinstance(error, aiohttp.ServerDisconnectedError):
-                    raise CallFailed(self.describe(error)) from error
-                continue
-            if status not in _PASSING_TROUBLE or attempt == tries:
-                break
-            await asyncio.sleep(min(int(pause) if pause.isdecimal() else attempt / 4, LONGEST_PAUSE_SECONDS))
-        return _document(status, body, accepted)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(aiohttp.ServerDisconnectedError)
+            | retry_if_result(lambda reply: reply.status in _PASSING_TROUBLE),
+            stop=stop_after_attempt(tries),
+            wait=_pause,
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        try:
+            reply: _Reply = await retrying(self._once, client, method, path, options)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise CallFailed(self.describe(error)) from error
+        return _document(reply.status, reply.body, accepted)
 
     def describe(self, error: Exception) -> str:
         """Without the address, whose path may hold a secret."""
@@ -84,9 +95,7 @@ class Endpoint:
             return f"cannot be reached ({os.strerror(error.errno) if error.errno else 'no connection'})"
         return f"broke off its reply ({type(error).__name__})"
 
-    async def _once(
-        self, client: aiohttp.ClientSession, method: str, path: str, options: dict[str, Any]
-    ) -> tuple[int, str, bytes]:
+    async def _once(self, client: aiohttp.ClientSession, method: str, path: str, options: dict[str, Any]) -> _Reply:
         async with client.request(
             method,
             self.url.with_path(self.url.path.rstrip("/") + path, keep_query=True),
@@ -101,7 +110,12 @@ class Endpoint:
                 body += chunk
                 if len(body) > MAX_BODY_BYTES:
                     raise CallFailed(f"sent more than {MAX_BODY_BYTES // 2**20} MiB in one reply")
-            return reply.status, reply.headers.get("retry-after", ""), bytes(body)
+            return _Reply(reply.status, reply.headers.get("retry-after", ""), bytes(body))
+
+
+def _pause(state: RetryCallState) -> float:
+    asked = state.outcome.result().retry_after if state.outcome and not state.outcome.failed else ""
+    return min(int(asked) if asked.isdecimal() else state.attempt_number / 4, LONGEST_PAUSE_SECONDS)
 
 
 def parse_url(text: str, place: str) -> URL:
@@ -133,17 +147,17 @@ def _document(status: int, body: bytes, accepted: Collection[int]) -> dict[str, 
     except (ValueError, RecursionError):
         document = None
     if status in (401, 403):
-        raise CallFailed(f"answered {status} (check its `headers`)")
+        raise CallFailed(f"answered {status} (check its `headers`)", status)
     if status >= 300 and not (status in accepted and isinstance(document, dict)):
-        raise CallFailed(f"answered {status}{_reason(document)}")
+        raise CallFailed(f"answered {status}{_reason(document)}", status)
     if not isinstance(document, dict):
-        raise CallFailed("answered with something other than a JSON object (check its `url`)")
+        raise CallFailed("answered with something other than a JSON object (check its `url`)", status)
     return document
 
 
 def _reason(document: Any) -> str:
-    """Prometheus has `error`, OpenSearch `error.reason` and Jaeger `errors[].msg`."""
+    """Prometheus has `error`, OpenSearch `error.reason`, and Jaeger `errors[].msg` or `error.message`."""
     said = document.get("error") or document.get("errors") if isinstance(document, dict) else None
     said = said[0] if isinstance(said, list) else said
-    said = said.get("reason") or said.get("msg") if isinstance(said, dict) else said
+    said = said.get("reason") or said.get("msg") or said.get("message") if isinstance(said, dict) else said
     return f" ({str(said)[:200]})" if said else ""

@@ -1,6 +1,7 @@
 """The lab's small HTTP servers all start the same way."""
 
 import logging
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
@@ -34,12 +35,14 @@ def serve(handler: Handler, *, host: str = "127.0.0.1", port: int = 0) -> Abstra
 
 
 @asynccontextmanager
-async def listen(server: web.Server, host: str = "127.0.0.1", port: int = 0) -> AsyncIterator[str]:
+async def listen(
+    server: web.Server, host: str = "127.0.0.1", port: int = 0, tls: ssl.SSLContext | None = None
+) -> AsyncIterator[str]:
     runner = web.ServerRunner(server, shutdown_timeout=0.2)
     await runner.setup()
     try:
-        await web.TCPSite(runner, host, port).start()
-        yield f"http://{host}:{runner.addresses[0][1]}"
+        await web.TCPSite(runner, host, port, ssl_context=tls).start()
+        yield f"{'https' if tls else 'http'}://{host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
 

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from playwright.async_api import Browser
@@ -17,39 +17,20 @@ from crosscause.files.scratch import scratch_folder
 from crosscause.lab.browser.chromium import launch
 from crosscause.lab.browser.visit import Visit, take_journey, user_agent
 from crosscause.lab.freezing import mask_errors
+from crosscause.lab.journey_run import JourneyRun
 from crosscause.lab.proxy.access_log import Exchange
 from crosscause.lab.proxy.edge import Door, rules_of
 from crosscause.lab.running.local_app import FlagSetting, RunningApp, start_app
 from crosscause.lab.running.site import RunningSite, SiteDown, open_site
-from crosscause.lab.running.source import Source
 from crosscause.lab.targets.faults import Edit
 from crosscause.lab.targets.journey import JourneyPlan
 from crosscause.lab.targets.scenario import Faults, digest
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Collected, Window
-from crosscause.redaction.concealing import Concealer
 
 IDLE_APPS = 8
 SECONDS_BETWEEN_VISITORS = 1.2
 """Browsers that all start at once would slow each other down."""
-
-
-@dataclass
-class Run:
-    """What one running app and its visitors left behind."""
-
-    target: Target
-    started_ns: int
-    visits: list[Visit]
-    exchanges: list[Exchange]
-    telemetry: Collected
-    source: Source
-    versions: dict[str, str]
-    fired: set[str]
-    """The ids of the flags and proxy rules that took effect for anybody."""
-    concealer: Concealer
-    refused: set[str]
-    """The origins that a site's pages asked for, and its target does not list."""
 
 
 def open_app(target: Target, edits: Sequence[Edit] = ()) -> AbstractAsyncContextManager[RunningApp | RunningSite]:
@@ -89,7 +70,7 @@ class Lab:
         seed: int = 0,
         shoppers: int = 0,
         folder: Path | None = None,
-    ) -> Run:
+    ) -> JourneyRun:
         """Take the journey once for each visitor, and keep the browsers' evidence if given a `folder`.
 
         A lone visitor's faults meet the background users too. Several visitors each meet only their own.
@@ -120,7 +101,7 @@ class Lab:
         folder: Path | None,
         *,
         pull: bool,
-    ) -> Run:
+    ) -> JourneyRun:
         ids = [digest("visitor", seed, number)[:16] for number in range(len(visitors))]
         alone = len(visitors) == 1
         flags: list[FlagSetting] = [
@@ -151,7 +132,7 @@ class Lab:
         visits = [task.result() for task in tasks]
         fired = _note_firings(visits, edge.exchanges, flags_fired)
         versions = {"chromium": self.browser.version, target.name: target.settings.version}
-        return Run(
+        return JourneyRun(
             target,
             started_ns,
             visits,

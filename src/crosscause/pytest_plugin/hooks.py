@@ -2,19 +2,21 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Coroutine, Generator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, chdir
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import pytest
 
 from crosscause.errors import InputError, needs_extra
-from crosscause.lab.own_tests.command import MOST_CASES, WRAPPED_VARIABLE
+from crosscause.lab.own_tests.command import MOST_CASES, WRAPPED_VARIABLE, Command, traced_tests
 
 if TYPE_CHECKING:
     from crosscause.cases.case import Case
+    from crosscause.lab.own_tests.routing import Routing
     from crosscause.lab.own_tests.watch import Watch
 
 T = TypeVar("T")
@@ -48,6 +50,8 @@ class CaseKeeper:
         self._failures: dict[str, tuple[Path, str]] = {}
         self._cases: list[Case] = []
         self._problems: list[str] = []
+        self._routing: Routing | None = None
+        self._environment = pytest.MonkeyPatch()
         # The proxy and the receiver must answer while a test blocks the main thread.
         self._loop, self._stack = asyncio.new_event_loop(), AsyncExitStack()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -65,9 +69,13 @@ class CaseKeeper:
             crash = getattr(report.longrepr, "reprcrash", None)
             self._failures.setdefault(report.nodeid, (Path(folder), crash.message if crash else "The test failed."))
 
+    @pytest.hookimpl(trylast=True)  # By then pytest has recorded which tests failed.
     def pytest_sessionfinish(self, exitstatus: int) -> None:
+        self._environment.undo()
         if exitstatus == pytest.ExitCode.INTERRUPTED:
             return
+        if self._failures and self._watch.exchanges:
+            self._drop_failures_of_proxy()
         if len(self._failures) > MOST_CASES:
             self._problems.append(f"{len(self._failures):,} tests failed. Only the first {MOST_CASES} are looked at.")
         for name, (folder, failure) in list(self._failures.items())[:MOST_CASES]:
@@ -110,8 +118,28 @@ class CaseKeeper:
         has_address = hasattr(option, "base_url") and (option.base_url or self._config.getini("base_url"))
         proxied = target is not None and not (has_address and target.settings.site)
         self._watch: Watch = self._call(self._stack.enter_async_context(watching(target, must_be_up=proxied)))
-        if proxied and self._watch.base_url:
-            option.base_url = os.environ["PYTEST_BASE_URL"] = self._watch.base_url
+        if proxied and (routing := self._watch.routing):
+            if routing.is_required and {"firefox", "webkit"} & {*option.browser}:
+                routing.keeps_origin = False
+            self._routing, option.base_url = routing, routing.base_url
+            for name, value in routing.through_proxy().items():
+                self._environment.setenv(name, value)
+
+    def _drop_failures_of_proxy(self) -> None:
+        from crosscause.lab.own_tests.control import CAUSED_BY_PROXY, run_control
+
+        invocation = self._config.invocation_params
+        command = Command([sys.executable, "-m", "pytest", *map(str, invocation.args)], quiet=True)
+        names = {
+            key: name
+            for name, (folder, _) in list(self._failures.items())[:MOST_CASES]
+            for key in traced_tests(folder, all_failed=True)
+        }
+        with chdir(invocation.dir):
+            control = self._call(run_control(command, self._routing, names))
+        for key in control.caused_by_proxy:
+            del self._failures[names[key]]
+            self._problems.append(f"Skipped {names[key]}: {CAUSED_BY_PROXY} Give --base-url to run without it.")
 
     def _setting(self, name: str) -> tuple[Path, str]:
         """Its value, after the folder that a relative path starts from."""

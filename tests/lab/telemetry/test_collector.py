@@ -87,6 +87,15 @@ def growing(stores, sizes):
     stores.interfere = interfere
 
 
+def test_a_jaeger_with_only_api_v3_gives_the_same_spans(stores, pull):
+    fill(stores, 25)
+    growing(stores, iter([0, 0, 1, 2, 5]))
+    evidence, notes = pull(
+        own=[OWN, "b" * 32], jaeger={"url": f"http://127.0.0.1:{stores.port}/jaeger3", "page_size": 4}
+    )
+    assert (len(evidence.spans), {span.service for span in evidence.spans}, notes) == (30, {"till"}, [])
+
+
 def test_late_spans_are_waited_for(stores, pull):
     growing(stores, iter([0, 0, 0, 1, 2, 5]))
     evidence, notes = pull(own=[OWN, "b" * 32], jaeger={})

@@ -7,7 +7,7 @@ import shutil
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +16,14 @@ from crosscause.errors import InputError
 from crosscause.ingest.results import find_results
 from crosscause.ingest.test_reports.model import TestResult
 
-BASE_URL_VARIABLES = ("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL", "PYTEST_BASE_URL")
 USUAL_RESULTS = Path("test-results")
 STOP_SECONDS = 5
 MOST_CASES = 100
 WRAPPED_VARIABLE = "CROSSCAUSE_WRAPPED"
 """Tells the pytest plugin that the target is being watched already."""
 
+_PYTEST_FAILURES = Path("v/cache/lastfailed")
+_PLAYWRIGHT_FAILURES = ".last-run.json"
 
 TestKey = tuple[str, ...]
 
@@ -65,26 +66,42 @@ class Command:
         """Its traces do not show a plain `assert`, so its failures are told by which traces it keeps."""
         return any(Path(word).name in ("pytest", "pytest.exe") for word in self.words)
 
+    @property
+    def is_playwright(self) -> bool:
+        return "test" in self.words and any(Path(word).stem == "playwright" for word in self.words)
+
     def tracing_option(self, *, passing_too: bool) -> list[str]:
         """Only where the command is plainly one of the two runners. Coming last, it overrides the command's own."""
         if self.is_pytest:
             return ["--tracing=on" if passing_too else "--tracing=retain-on-failure"]
-        is_playwright = "test" in self.words and any(Path(word).stem == "playwright" for word in self.words)
-        return ["--trace=on"] if is_playwright else []
+        return ["--trace=on"] if self.is_playwright else []
 
-    async def run(self, base_url: str | None, keep_in: Path, *, passing_too: bool = False) -> CommandResult:
+    def for_failed(self, folder: Path) -> "Command":
+        """The command that runs the failed tests again and writes to `folder`. A script can only be run whole."""
+        results = folder / "results"
+        if self.is_pytest:
+            record, copy = ".pytest_cache" / _PYTEST_FAILURES, folder / "cache" / _PYTEST_FAILURES
+            options = [f"--junitxml={folder / 'junit.xml'}", "-o", f"cache_dir={folder / 'cache'}", "--tb=no"]
+        elif self.is_playwright:
+            record, copy = self.results_folder / _PLAYWRIGHT_FAILURES, results / _PLAYWRIGHT_FAILURES
+            options = ["--reporter=dot"]
+        else:
+            return self
+        if record.is_file():
+            copy.parent.mkdir(parents=True)
+            shutil.copyfile(record, copy)
+            options.append("--last-failed")
+        return Command([*self.words, *options, f"--output={results}"], results, self.quiet)
+
+    async def run(self, variables: Mapping[str, str], keep_in: Path, *, passing_too: bool = False) -> CommandResult:
         """The traces are copied to `keep_in`, since the next run empties the results folder."""
         started = time.time()
-        status = await self._execute([*self.words, *self.tracing_option(passing_too=passing_too)], base_url)
+        status = await self._execute([*self.words, *self.tracing_option(passing_too=passing_too)], variables)
         _copy_traces(self.results_folder, keep_in, since=started)
-        with ExitStack() as cleanup:
-            found = find_results([keep_in], cleanup).tests if keep_in.exists() else []
-        all_failed = self.is_pytest and not passing_too
-        return CommandResult(status, {test.key: _traced(test, all_failed) for test in found})
+        return CommandResult(status, traced_tests(keep_in, all_failed=self.is_pytest and not passing_too))
 
-    async def _execute(self, words: list[str], base_url: str | None) -> int:
-        environment = {**os.environ, **dict.fromkeys(BASE_URL_VARIABLES if base_url else (), base_url or "")}
-        environment[WRAPPED_VARIABLE] = "1"
+    async def _execute(self, words: list[str], variables: Mapping[str, str]) -> int:
+        environment = {**os.environ, **variables, WRAPPED_VARIABLE: "1"}
         program = shutil.which(words[0])
         if program is None:
             raise InputError(f"{words[0]}: no such program. Give scenario files, or after -- your tests' command.")
@@ -96,6 +113,12 @@ class Command:
         except asyncio.CancelledError:
             await _stop(process)
             raise
+
+
+def traced_tests(folder: Path, *, all_failed: bool) -> dict[TestKey, TracedTest]:
+    with ExitStack() as cleanup:
+        found = find_results([folder], cleanup).tests if folder.exists() else []
+    return {test.key: _traced(test, all_failed) for test in found}
 
 
 def _copy_traces(results: Path, copies: Path, since: float) -> None:

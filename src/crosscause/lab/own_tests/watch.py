@@ -11,8 +11,10 @@ from crosscause.cases.evidence import Evidence
 from crosscause.cases.recording import Recording
 from crosscause.cases.trace_context import request_context, response_context
 from crosscause.errors import InputError
+from crosscause.files.scratch import scratch_folder
 from crosscause.ingest.components import with_seen_services
 from crosscause.lab.freezing import Freezer
+from crosscause.lab.own_tests.routing import Routing
 from crosscause.lab.proxy.access_log import CLIENT_LEFT, CLOSED_WITHOUT_REPLY, Exchange
 from crosscause.lab.proxy.edge import Door, Edge, rules_of
 from crosscause.lab.recorder import open_app
@@ -46,7 +48,7 @@ class _Proxied:
     app: RunningApp | RunningSite
     edge: Edge
     door: Door
-    address: str
+    routing: Routing
 
 
 @dataclass
@@ -57,12 +59,8 @@ class Watch:
     _proxied: _Proxied | None = None
 
     @property
-    def base_url(self) -> str | None:
-        """Tests that take this for the app's address pass through the edge."""
-        if not self._proxied:
-            return None
-        path = self._proxied.edge.upstreams[0].base_path
-        return self._proxied.address + ("" if path == "/" else path)
+    def routing(self) -> Routing | None:
+        return self._proxied.routing if self._proxied else None
 
     @property
     def exchanges(self) -> list[Exchange]:
@@ -104,7 +102,8 @@ class Watch:
         if not (proxied := self._proxied):
             return Freezer(self.target)
         # The case should speak of the app's address, not of a port that was open for a minute.
-        return Freezer(self.target, replace(proxied.app.concealer(), renamed={proxied.address: proxied.edge.origin}))
+        renamed = {proxied.routing.address: proxied.edge.origin}
+        return Freezer(self.target, replace(proxied.app.concealer(), renamed=renamed))
 
 
 @asynccontextmanager
@@ -122,8 +121,17 @@ async def watching(
                 await app.ensure_up()
         except SiteDown as error:
             raise SiteDown(f"Before the first test: {error}") from error
-        async with app.prepared(0, flags), edge.open(door) as address:
-            yield Watch(target, _Proxied(app, edge, door, address))
+        async with app.prepared(0, flags), edge.open(door) as address, edge.open(door, secure=True) as tls_address:
+            with scratch_folder() as scratch:
+                refusal_file = scratch / "refused" if door.rules or _needs_proxy(target) else None
+                routing = Routing(edge.upstreams, address, tls_address, edge.is_site, refusal_file)
+                yield Watch(target, _Proxied(app, edge, door, routing))
+
+
+def _needs_proxy(target: Target) -> bool:
+    """Whether the app can only be reached as intended through the proxy."""
+    site = target.settings.site
+    return site is None or any(origin.headers or origin.served_by for origin in (site, *site.other_origins))
 
 
 def case_of(target: Target | None, failing: FrozenAttempt, healthy: FrozenAttempt | None = None) -> Case:

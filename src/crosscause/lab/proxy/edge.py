@@ -15,7 +15,7 @@ from crosscause.lab.http_client import Endpoint
 from crosscause.lab.http_server import listen, new_server
 from crosscause.lab.proxy.access_log import Exchange
 from crosscause.lab.proxy.forwarding import ProxiedRequest, Rules, hang_up
-from crosscause.lab.proxy.tunnel import accept_tunnel
+from crosscause.lab.proxy.tunnel import accept_tunnel, own_certificate
 from crosscause.lab.proxy.upstream import Upstream
 from crosscause.lab.targets.faults import FaultSpec
 from crosscause.lab.telemetry.otlp_receiver import Receiver
@@ -31,7 +31,7 @@ class Door:
     rules: Rules = field(default_factory=dict)
     page_telemetry: Receiver = field(default_factory=Receiver)
     stands_in: bool = False
-    """The browser takes the door's own address for the app's, and does not use it as a proxy."""
+    """A browser may take this port's address for the app's. Its redirects and cookies are then adjusted."""
 
 
 def rules_of(faults: Sequence[FaultSpec]) -> Rules:
@@ -72,7 +72,7 @@ class Edge:
         return any(fnmatchcase(urlsplit(url).path, pattern) for pattern in self.unrecorded)
 
     @asynccontextmanager
-    async def open(self, door: Door) -> AsyncIterator[str]:
+    async def open(self, door: Door, *, secure: bool = False) -> AsyncIterator[str]:
         """Yield an address that serves the app both directly and as a browser's HTTP proxy."""
 
         async def handle(request: web.BaseRequest) -> web.StreamResponse:
@@ -81,7 +81,7 @@ class Edge:
             return await self._pass(request, door, address)
 
         server = new_server(handle, auto_decompress=False, max_line_size=2**16, max_field_size=2**16)
-        async with listen(server) as address:
+        async with listen(server, tls=own_certificate().context if secure else None) as address:
             yield address
 
     async def _connect(self, request: web.BaseRequest, server: web.Server) -> web.StreamResponse:
@@ -103,7 +103,8 @@ class Edge:
         if unrecorded and not self.is_site:
             return await door.page_telemetry.handle(request)
         rules = {} if unrecorded else door.rules
-        proxied = ProxiedRequest.of(request, upstream, rules, door.visitor, address if door.stands_in else None)
+        known_as = address if door.stands_in and origin == address else None
+        proxied = ProxiedRequest.of(request, upstream, rules, door.visitor, known_as)
         if not unrecorded:
             self.exchanges.append(proxied.exchange)
         return await proxied.run(self.client)

@@ -1,14 +1,17 @@
 """A browser reaches HTTPS and WebSockets through a proxy by CONNECT. The edge ends such a tunnel itself."""
 
 import asyncio
+import base64
+import hashlib
 import ssl
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from aiohttp import web
+
+from crosscause.files.scratch import scratch_folder
 
 
 async def accept_tunnel(request: web.BaseRequest, server: web.Server, *, secure: bool) -> web.StreamResponse:
@@ -18,22 +21,31 @@ async def accept_tunnel(request: web.BaseRequest, server: web.Server, *, secure:
         transport.abort()
         with suppress(OSError):
             connection.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
-            tls = _own_tls() if secure else None
+            tls = own_certificate().context if secure else None
             await asyncio.get_running_loop().connect_accepted_socket(server, connection, ssl=tls)
             return web.Response()
         connection.close()
     return web.Response()
 
 
+class Certificate(NamedTuple):
+    context: ssl.SSLContext
+    key_hash: str
+    """In the form by which Chromium is told to trust one key."""
+
+
 @cache
-def _own_tls() -> ssl.SSLContext:
-    """Only our own browser is told to accept it. The edge checks the real server's certificate in its stead."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    with TemporaryDirectory(prefix="crosscause-") as folder:
-        path = Path(folder) / "edge.pem"
-        path.write_bytes(self_signed("edge"))
-        context.load_cert_chain(path)
-    return context
+def own_certificate() -> Certificate:
+    """Only the recorded browser is told to accept it. The proxy checks the real server's certificate in its stead."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+    context, pem = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), self_signed("edge")
+    with scratch_folder() as folder:
+        (folder / "edge.pem").write_bytes(pem)
+        context.load_cert_chain(folder / "edge.pem")
+    key = x509.load_pem_x509_certificate(pem).public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    return Certificate(context, base64.b64encode(hashlib.sha256(key).digest()).decode())
 
 
 def self_signed(host: str) -> bytes:
