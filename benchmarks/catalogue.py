@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crosscause.concurrency import in_parallel
-from crosscause.forge.proving.predicates import Finder
+from crosscause.forge.proving.predicates import EvidenceFinder
 from crosscause.lab.freezing import freeze
 from crosscause.lab.recorder import Lab
 from crosscause.lab.targets.target import Target
@@ -29,7 +29,7 @@ async def problems_of(lab, target, fault, journey):
         if not visit.journey.error:
             return [*problems, "let the journey pass"]
         (evidence,) = await asyncio.to_thread(freeze, run, [], [Path(name) / "evidence"])
-        finder = Finder(evidence)
+        finder = EvidenceFinder(evidence)
         missing = [predicate for predicate in fault.evidence if not finder.find(predicate)]
         return problems + [f"left no {predicate.model_dump(exclude_defaults=True)}" for predicate in missing]
 

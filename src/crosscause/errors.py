@@ -1,8 +1,11 @@
 """The errors that reach users as one message, without a traceback."""
 
+import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class InputError(Exception):
@@ -17,6 +20,13 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
     return f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices) or '(none)'}."
 
 
+def install_command(extra: str) -> str:
+    """The command that adds an extra to this installation. It takes the extra's packages from what is installed."""
+    python = f'"{sys.executable}"' if sys.platform == "win32" else shlex.quote(sys.executable)
+    installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f'{installer} "crosscause[{extra}]"'
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import inside the block into the command that installs it."""
@@ -25,7 +35,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (error.name or "").startswith("crosscause"):
             raise
-        raise InputError(
-            f"This needs the {extra!r} extra ({error.name} is missing). "
-            f'From the Crosscause checkout, run: pip install ".[{extra}]"'
-        ) from error
+        missing = f"This needs the {extra!r} extra ({error.name} is missing)."
+        raise InputError(f"{missing} Run: {install_command(extra)}") from error

@@ -3,9 +3,12 @@
 import pytest
 
 from benchmarks.corpus import figures
+from crosscause.agents.task import task_for
 from crosscause.cases.suite import Suite
 from crosscause.forge.capture import case_id
 from crosscause.forge.proving.injection import injections_in
+from crosscause.lab.targets.target import Target
+from crosscause.tools.toolset import Toolset
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +27,22 @@ def test_its_stored_scenarios_still_give_its_ids():
     """They would not if a field of a scenario were renamed or moved, and no forged suite could then be resumed."""
     core = Suite.open("core")
     assert [case_id(one.scenario, one.member) for one in injections_in(core).values()] == core.case_ids
+
+
+def test_storage_that_is_full_or_denied_may_be_called_data_or_availability():
+    core = Suite.open("core")
+    causes = [cause for case_id in core.case_ids for cause in core.label(case_id).causes]
+    storage = [cause for cause in causes if cause.layer == "browser" and "storage" in cause.description]
+    assert len(storage) == 5
+    assert all({"data", "availability"} <= {each.type for each in cause.accepted} for cause in storage)
+
+
+def test_the_task_states_the_budget_of_every_journey():
+    core = Suite.open("core")
+    (budget,) = {
+        plan.health.request_budget_ms for app in ("shop", "trips") for plan in Target.open(app).journeys.values()
+    }
+    assert f"slow if it takes more than {budget:,} ms" in task_for(next(iter(core)), Toolset("full"))
 
 
 def test_it_is_broad_noisy_and_small():

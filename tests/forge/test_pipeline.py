@@ -17,6 +17,7 @@ from crosscause.forge.proving.injection import Injection
 from crosscause.forge.proving.outcome import Outcome
 from crosscause.forge.proving.reprove import reprove
 from crosscause.forge.proving.trials import Inputs
+from crosscause.forge.seed import seed_of
 from crosscause.lab.targets.scenario import Scenario
 from crosscause.lab.targets.target import BUNDLED, Target
 from crosscause.progress import silent
@@ -55,6 +56,13 @@ def test_the_funnel_says_what_was_rejected_and_why(forged):
     assert (done.returncode, funnel["proposed"], funnel["admitted"], done.json["cases"]) == (1, 3, 2, 2)
     assert [(item["faults"], item["reason"]) for item in funnel["rejections"]] == [(["orders-down"], "never_fired")]
     assert [stage["entered"] for stage in funnel["stages"]] == [3, 3, 3, 2, 2]
+
+
+def test_the_seed_is_secret_and_kept_and_the_suite_says_how_new_it_is(forged, tmp_path):
+    folder, _, done = forged
+    assert seed_of(folder / "suite") == seed_of(folder / "suite") != seed_of(tmp_path) != seed_of(tmp_path)
+    assert done.json["splits"] == {"test": 2}
+    assert (done.json["novelty"]["healthy"], done.json["novelty"]["repeats_core"]) == (1, 0)
 
 
 def test_the_same_command_again_captures_nothing(crosscause, forged):

@@ -3,17 +3,19 @@
 import asyncio
 import json
 import os
-import re
 import subprocess
 import sys
 
 import pytest
+from aiohttp import web
 
 from crosscause.cases.suite import Suite
 from crosscause.cases.trace_context import response_context
 from crosscause.lab.browser.chromium import OFFLINE_ARGUMENTS, find_chromium
 from crosscause.lab.own_tests.command import Command
-from tests.support.site import Kiosk, serving, write_target
+from crosscause.lab.own_tests.control import CAUSED_BY_PROXY
+from tests.support.node_run import PROJECT
+from tests.support.site import Kiosk, serving, tls_for_localhost, write_target
 
 THEIR_TESTS = f"""
 import pytest
@@ -155,7 +157,7 @@ finally:
 
     async def interrupt():
         script = Command(["sh", "-c", '"$0" -c "$1"; true', sys.executable, runner])
-        task = asyncio.create_task(script.run(None, tmp_path / "traces"))
+        task = asyncio.create_task(script.run({}, tmp_path / "traces"))
         while not (tmp_path / "started").exists():
             assert not task.done()
             await asyncio.sleep(0.02)
@@ -170,7 +172,7 @@ finally:
 def test_tests_get_the_path_at_which_the_app_begins(capture, kiosk, tmp_path):
     write_target(tmp_path, f"{kiosk.url}/my%20shop/")
     done = capture("--", sys.executable, "-c", "import os; print(os.environ['BASE_URL'])")
-    assert re.match(r"http://127.0.0.1:\d+/my%20shop/\n", done.stdout)
+    assert done.stdout.startswith(f"{kiosk.url}/my%20shop/\n")
 
 
 def with_plugin(folder, *words):
@@ -191,6 +193,85 @@ def test_the_plugin_keeps_a_failed_test_and_says_why(kiosk, tmp_path, with_targe
     assert case.manifest.journey == "test_kiosk.py::test_pay[chromium]"
     assert "' == 'Paid'" in case.evidence.journey.error
     assert len(case.evidence.spans) == with_target
+
+
+NODE_CONFIG = f"""export default {{
+  use: {{
+    baseURL: process.env.BASE_URL,
+    launchOptions: {{ executablePath: {str(find_chromium())!r}, args: {list(OFFLINE_ARGUMENTS)!r} }},
+  }},
+}};"""
+NODE_TEST = """import { test, expect } from "@playwright/test";
+test("greets", async ({ page, request }) => {
+  await page.goto("/");
+  await expect(page.locator("p")).toHaveText("Ada", { timeout: 30_000 });
+  expect((await request.get("/api/me")).ok()).toBe(true);
+});"""
+
+
+def test_absolute_urls_under_a_content_security_policy_pass_through_the_proxy(capture, tmp_path):
+    (tmp_path / "node_modules").symlink_to(PROJECT / "node_modules")
+    (tmp_path / "playwright.config.mjs").write_text(NODE_CONFIG)
+    (tmp_path / "greet.spec.mjs").write_text(NODE_TEST)
+    traced = []
+
+    async def strict_site(request):
+        if "traceparent" in request.headers:
+            traced.append(request.path)
+        kind, text = {
+            "/app.js": ("text/javascript", f'fetch("{url}/api/me").then(async (r) => who.innerText = await r.text())'),
+            "/api/me": ("text/plain", "Ada"),
+        }.get(request.path, ("text/html", f'<p id="who"></p><script src="{url}/app.js"></script>'))
+        return web.Response(text=text, content_type=kind, headers={"content-security-policy": "default-src 'self'"})
+
+    tls, authority = tls_for_localhost(tmp_path)
+    with serving(strict_site, tls) as port:
+        url = f"https://localhost:{port}"
+        write_target(tmp_path, url, site={"ca_file": str(authority)}, flags=None, faults=[], telemetry={})
+        done = capture("--", "node_modules/.bin/playwright", "test")
+    assert (done.returncode, traced) == (0, ["/", "/app.js", "/api/me", "/api/me"]), done.stdout + done.stderr
+
+
+@pytest.fixture
+def guarded(tmp_path):
+    """A kiosk whose firewall refuses a payment that has a trace header."""
+    kiosk = Kiosk(tmp_path)
+
+    async def handle(request):
+        refused = request.path == "/api/pay" and "traceparent" in request.headers and kiosk.refuses()
+        return web.Response(status=403) if refused else await kiosk.handle(request)
+
+    kiosk.refuses = lambda: True
+    add_tests(tmp_path)
+    with serving(handle) as port:
+        write_target(tmp_path, f"http://127.0.0.1:{port}")
+        yield kiosk
+
+
+def test_a_failure_that_the_proxy_caused_is_not_kept(capture, guarded, tmp_path):
+    done = capture("--json", "--", *PYTEST)
+    assert (done.returncode, done.json["cases"], [*done.json["skipped"].values()]) == (0, [], [CAUSED_BY_PROXY])
+    assert list((tmp_path / "test-results").glob("*/trace.zip"))
+
+
+def test_a_flaky_failure_is_kept(capture, guarded):
+    answers = iter([True])
+    guarded.refuses = lambda: next(answers, False)
+    done = capture("--json", "--", *PYTEST)
+    assert (done.returncode, len(done.json["cases"]), done.json["skipped"]) == (1, 1, {})
+
+
+def test_the_plugin_keeps_no_failure_that_the_proxy_caused(guarded, tmp_path):
+    done = with_plugin(tmp_path, "--crosscause", "--crosscause-target=target.yaml")
+    assert CAUSED_BY_PROXY in done.stdout, done.stdout + done.stderr
+    assert not (tmp_path / "crosscause-cases").exists()
+
+
+def test_a_browser_that_cannot_be_rerouted_gets_the_address_of_a_proxy_that_it_needs(capture, kiosk, tmp_path):
+    write_target(tmp_path, kiosk.url, site={"headers": {"x-gate": "open"}})
+    script = 'child_process.spawn("true", ["-juggler-pipe"]); fetch(process.env.BASE_URL + "/as-firefox")'
+    assert capture("--", "node", "-e", script).returncode == 0
+    assert [request.headers["x-gate"] for request in kiosk.seen if request.path == "/as-firefox"] == ["open"]
 
 
 def test_the_plugin_imports_nothing_unless_it_is_asked(tmp_path):

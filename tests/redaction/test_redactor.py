@@ -267,8 +267,8 @@ def test_a_login_recorded_in_chromium(tmp_path):
     sync_api = pytest.importorskip("playwright.sync_api")
     from crosscause.lab.browser.chromium import OFFLINE_ARGUMENTS, find_chromium
 
-    if not (program := find_chromium()):
-        pytest.skip("needs Chromium")
+    program = find_chromium()
+    assert program, "This test needs Chromium."
     with ThreadingHTTPServer(("127.0.0.1", 0), Login) as server, sync_api.sync_playwright() as playwright:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         page = playwright.chromium.launch(executable_path=program, args=OFFLINE_ARGUMENTS).new_page()

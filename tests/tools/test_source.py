@@ -6,8 +6,7 @@ from crosscause.errors import InputError
 from crosscause.tools import shell
 from crosscause.tools.paging import PAGE_CHARACTERS
 from crosscause.tools.toolbox import Toolbox
-from crosscause.workspace.sandbox import why_unavailable
-from tests.support.repositories import LEASES, code_case
+from tests.support.repositories import LEASES, code_case, lease_repository
 
 FILES = {
     "source/lease/lessor.go": LEASES,
@@ -74,7 +73,6 @@ def test_mistakes_get_a_remedy(call, tool, arguments, message):
     assert result.is_error and message in result.text
 
 
-@pytest.mark.skipif(why_unavailable() is not None, reason="needs bubblewrap")
 def test_the_shell_sees_the_source_and_not_the_case(call, case):
     assert call("run_shell", command="grep -c func lease/*.go > /tmp/n; pwd").text == "/workspace\n[exit status 0]"
     assert call("run_shell", command="cat /tmp/n").text.startswith("3\n")
@@ -82,11 +80,26 @@ def test_the_shell_sees_the_source_and_not_the_case(call, case):
     assert "Read-only" in call("run_shell", command="touch long.py").text
 
 
-@pytest.mark.skipif(why_unavailable() is not None, reason="needs bubblewrap")
 def test_the_shell_does_not_see_a_project_kept_under_usr(call, monkeypatch):
     assert not call("run_shell", command="ls /usr/share | wc -l").text.startswith("0")
     monkeypatch.setattr(shell, "_PROJECT_FOLDERS", [Path("/usr/share")])
     assert call("run_shell", command="ls /usr/share | wc -l").text.startswith("0")
+
+
+def test_the_shell_reads_a_repository_as_masked_as_the_source_tools_do(tmp_path):
+    repo = lease_repository(tmp_path / "clone")
+    files = {"settings.py": 'PORT = 80\nDB_PASSWORD = "Zq8w-tiger-4471"\nDEBUG = 1\n', ".env": "GATE=Zq8w-lion\n"}
+    case = code_case(tmp_path / "case", url=repo.folder, revision=repo.commit(files))
+    with Toolbox(case, "shell") as toolbox:
+        shown = toolbox.call("run_shell", {"command": "grep -rn -e Zq8w -e DEBUG .; find . -newermt 2001-01-01"})
+    assert shown.text == "./settings.py:3:DEBUG = 1\n[exit status 0]"
+
+
+def test_a_command_that_fills_the_disk_is_stopped_and_the_next_one_has_room(call, monkeypatch):
+    monkeypatch.setenv("CROSSCAUSE_SANDBOX_DISK_MB", "1")
+    stopped = call("run_shell", command="head -c 2M /dev/zero > /tmp/big; sleep 50")
+    assert "stopped for using more than 1 MB of disk" in stopped.text
+    assert call("run_shell", command="ls /tmp/big 2>/dev/null").text == "[exit status 2]"
 
 
 def test_without_bubblewrap_the_shell_needs_an_opt_out(case, monkeypatch):

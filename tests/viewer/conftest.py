@@ -18,8 +18,8 @@ PATIENCE_MS = 60_000
 @pytest.fixture(scope="module")
 def chromium():
     """Per module, because Playwright's event loop would get in the way of other tests' own."""
-    if (program := find_chromium()) is None:
-        pytest.skip(f"needs Chromium. {INSTALL}")
+    program = find_chromium()
+    assert program, f"These tests need Chromium. {INSTALL}"
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=[*OFFLINE_ARGUMENTS, "--disable-gpu"])

@@ -1,14 +1,10 @@
 import socket
 import subprocess
 
-import pytest
-
 from crosscause.cases.suite import BUNDLED
 from crosscause.workspace.repositories import remember_clone
-from crosscause.workspace.sandbox import Sandbox, run_limited, why_unavailable
+from crosscause.workspace.sandbox import Sandbox, run_limited
 from tests.support.repositories import lease_repository, write_files
-
-confined = pytest.mark.skipif(why_unavailable() is not None, reason=str(why_unavailable()))
 
 
 def run(sandbox, script):
@@ -16,7 +12,6 @@ def run(sandbox, script):
     return subprocess.run(sandbox.command(["bash", "-c", script]), capture_output=True, text=True, check=False).stdout
 
 
-@confined
 def test_reads_what_it_is_given_and_not_labels_clone_or_keys(tmp_path, monkeypatch):
     write_files(tmp_path, {"work/code": "given\n", "suite/labels/c1.json": "answer", "home/.keys": "made-up-key"})
     repo = lease_repository(tmp_path / "clone")
@@ -29,7 +24,6 @@ def test_reads_what_it_is_given_and_not_labels_clone_or_keys(tmp_path, monkeypat
     assert "LANG=C.UTF-8" in environment and "made-up-key" not in environment
 
 
-@confined
 def test_private_folders_inside_a_visible_one_are_blanked(tmp_path, monkeypatch):
     write_files(tmp_path, {"program": "given\n", "suite/labels/c1.json": "answer", "home/.keys": "made-up-key"})
     remember_clone("https://example.invalid/blanked", lease_repository(tmp_path / "clone").folder)
@@ -38,7 +32,6 @@ def test_private_folders_inside_a_visible_one_are_blanked(tmp_path, monkeypatch)
     assert run(sandbox, "find /opt -type f") == "/opt/program\n"
 
 
-@confined
 def test_sees_only_a_loopback_of_its_own():
     with socket.create_server(("127.0.0.1", 0)) as server:
         script = f"(: >/dev/tcp/127.0.0.1/{server.getsockname()[1]}) && echo reached || echo refused"
@@ -48,14 +41,21 @@ def test_sees_only_a_loopback_of_its_own():
     assert "lo:" in run(Sandbox(), "cat /proc/net/dev")
 
 
-@confined
 def test_writes_only_where_allowed(tmp_path):
     write_files(tmp_path, {"in/a": "", "out/a": ""})
     run(Sandbox(readable={"/in": tmp_path / "in"}, writable={"/out": tmp_path / "out"}), "touch /in/b /out/b")
     assert [(tmp_path / name / "b").exists() for name in ("in", "out")] == [False, True]
 
 
-@confined
+def test_no_place_that_the_limits_do_not_count_is_writable(tmp_path):
+    write_files(tmp_path, {"in/hidden/a": "", "in/answer": "secret", "scratch/.keep": ""})
+    hidden = [tmp_path / "in/hidden", tmp_path / "in/answer"]
+    sandbox = Sandbox(readable={"/in": tmp_path / "in"}, hidden=hidden, scratch=tmp_path / "scratch")
+    script = "cat /in/answer; for place in / /dev /in/hidden /tmp /dev/shm; do touch $place/x && echo $place; done"
+    assert run(sandbox, script).split() == ["/tmp", "/dev/shm"]
+    assert len(list((tmp_path / "scratch").glob("*/x"))) == 2
+
+
 def test_time_and_output_are_limited():
     assert run_limited(Sandbox().command(["sh", "-c", "sleep 600 & yes"]), 0.5).exit_code is None
     done = run_limited(Sandbox().command(["sh", "-c", "seq 100000; exit 3"]), 60, max_bytes=100)

@@ -36,6 +36,7 @@ a wrong address.
 - A static file that a release lacks may be given the layer frontend or backend.
 - A step that checks the page's health fails on an uncaught error, a static file that did not load, or a slow request, \
 and names the first. A failed API call alone does not fail it.
+- A request is slow if it takes more than 2,500 ms, unless the failed step names another budget.
 - A cause is a fault that fired on this user's path and fails the journey, alone or together with another. Most \
 failures have one, and some have two. A fault that did not fail the journey is not a cause, and naming it makes the \
 answer wrong.

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from crosscause.agents.providers import PROVIDERS
 from crosscause.cases.suite import Suite
-from crosscause.errors import InputError
+from crosscause.errors import InputError, install_command
 from crosscause.lab.browser.chromium import INSTALL, find_chromium
 from crosscause.workspace.sandbox import why_unavailable
 
@@ -36,7 +36,7 @@ def run_checks() -> Iterator[Check]:
     yield _core_suite()
     for extra, (purpose, modules) in _EXTRAS.items():
         present = all(map(find_spec, modules))
-        yield Check(f"{extra} extra", purpose, present, "installed" if present else f'pip install ".[{extra}]"')
+        yield Check(f"{extra} extra", purpose, present, "installed" if present else install_command(extra))
     chromium, git, no_sandbox = find_chromium(), shutil.which("git"), why_unavailable()
     yield Check("Chromium", "capture and forge", chromium is not None, str(chromium or INSTALL))
     yield Check("bubblewrap", "shell and outside agents", no_sandbox is None, no_sandbox or "works")

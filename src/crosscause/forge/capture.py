@@ -16,7 +16,7 @@ from crosscause.forge.proving.gold import gold_sets
 from crosscause.forge.proving.injection import Injection
 from crosscause.forge.proving.labelling import decisive_evidence, family_of, required_evidence, state_fault
 from crosscause.forge.proving.outcome import Outcome
-from crosscause.forge.proving.predicates import Finder
+from crosscause.forge.proving.predicates import EvidenceFinder
 from crosscause.forge.proving.proof import Rehearsal, Roles, assign_roles, is_counted, rehearse
 from crosscause.forge.proving.trials import Trials
 from crosscause.forge.rejection import Rejection
@@ -157,7 +157,7 @@ class Capture:
         return Case.open(folder)
 
     def _label(self, member: int, case: Case, run: JourneyRun, visit: Visit) -> Label:
-        experiment, finder, rehearsal = self.experiment, Finder(case.evidence), self._rehearsals[member]
+        experiment, finder, rehearsal = self.experiment, EvidenceFinder(case.evidence), self._rehearsals[member]
         roles = assign_roles(
             visit.faults, rehearsal, _fired_on_path(run, visit, finder), _fired_at_all(run, visit, finder)
         )
@@ -223,14 +223,14 @@ def _touched(run: JourneyRun, visit: Visit, fault: FaultSpec) -> list[Exchange]:
     return [exchange for exchange in run.exchanges if exchange.visitor == visit.visitor and fault.id in exchange.faults]
 
 
-def _fired_on_path(run: JourneyRun, visit: Visit, finder: Finder) -> set[str]:
+def _fired_on_path(run: JourneyRun, visit: Visit, finder: EvidenceFinder) -> set[str]:
     """A lone fault that fails a journey has fired. Its evidence is still required, and is missed by name."""
     uncounted = [fault for fault in visit.faults if not is_counted(fault, run.target)]
     lone = len(visit.faults) == 1
     return visit.fired | {fault.id for fault in uncounted if lone or all(map(finder.find, fault.evidence))}
 
 
-def _fired_at_all(run: JourneyRun, visit: Visit, finder: Finder) -> set[str]:
+def _fired_at_all(run: JourneyRun, visit: Visit, finder: EvidenceFinder) -> set[str]:
     """A site's flag may have met only its other users."""
     flags = [fault for fault in visit.faults if fault.flag and not is_counted(fault, run.target)]
     for_anyone = {fault.id: [each.model_copy(update={"anyone": True}) for each in fault.evidence] for fault in flags}

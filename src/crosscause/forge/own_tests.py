@@ -15,7 +15,7 @@ from crosscause.forge.checking.leaks import LeakFinder, telltales
 from crosscause.forge.funnel import Verdict
 from crosscause.forge.proving.gold import changed_blocks
 from crosscause.forge.proving.labelling import decisive_evidence, family_of, required_evidence, state_fault
-from crosscause.forge.proving.predicates import Finder
+from crosscause.forge.proving.predicates import EvidenceFinder
 from crosscause.forge.rejection import Rejection
 from crosscause.lab.own_tests.command import MOST_CASES, Command, CommandResult, TestKey
 from crosscause.lab.own_tests.control import CAUSED_BY_PROXY, run_control
@@ -166,7 +166,7 @@ def _why_none_failed(watch: Watch, fault: FaultSpec) -> Rejection:
 
 
 def _label(target: Target, case: Case, failing: FrozenAttempt, fault: FaultSpec) -> Label:
-    finder = Finder(case.evidence)
+    finder = EvidenceFinder(case.evidence)
     touched = [exchange for exchange in failing.exchanges if fault.id in exchange.faults]
     if (fault.proxy or fault.patch) and not touched:
         raise Rejection("never_fired", f"{fault.id} never fired in any step of this test.")

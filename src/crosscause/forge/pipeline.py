@@ -15,6 +15,7 @@ from crosscause.forge.funnel import Funnel, Verdict, ledger_of
 from crosscause.forge.proposing.splits import Splitter
 from crosscause.forge.rejection import Rejection
 from crosscause.forge.remote import capturing_on
+from crosscause.forge.seed import save_seed
 from crosscause.lab.running.source import AppFailure
 from crosscause.lab.targets.scenario import Experiment, Scenario
 from crosscause.lab.targets.target import Target
@@ -39,7 +40,7 @@ class Forge:
         self._tried = {(verdict.proposal, verdict.inputs) for verdict in verdicts}
         self._rejected = {(verdict.case_id, verdict.inputs) for verdict in verdicts if verdict.reason}
         self._in_suite = {_opening(injection.scenario) for injection in admission.injections.values()}
-        self._splitter = Splitter(targets, seed)
+        self._seed, self._splitter = seed, Splitter(targets, seed)
         for case in self._suite:
             if label := self._suite.label(case.id):
                 self._splitter.count(label, case.manifest.split)
@@ -117,6 +118,7 @@ class Forge:
             verdicts = self._admission.verdicts(experiment, [rejection] * len(experiment.members))
         name, inputs = self._key(choice.proposed)
         self._ledger.append(verdict.model_copy(update={"proposal": name, "inputs": inputs}) for verdict in verdicts)
+        save_seed(self._suite.folder, self._seed)
         return verdicts
 
     def _key(self, experiment: Experiment) -> tuple[str, str]:

@@ -6,6 +6,7 @@ Stage = Literal["propose", "capture", "prove", "review", "admit"]
 
 REASONS: dict[str, Stage] = {
     "invalid_proposal": "propose",
+    "repeats_core": "propose",
     "app_failed": "capture",
     "fails_without_fault": "prove",
     "never_fired": "prove",

@@ -19,7 +19,7 @@ from crosscause.lab.browser.visit import Visit, take_journey, user_agent
 from crosscause.lab.freezing import mask_errors
 from crosscause.lab.journey_run import JourneyRun
 from crosscause.lab.proxy.access_log import Exchange
-from crosscause.lab.proxy.edge import Door, rules_of
+from crosscause.lab.proxy.edge import ProxyPort, rules_of
 from crosscause.lab.running.local_app import FlagSetting, RunningApp, start_app
 from crosscause.lab.running.site import RunningSite, SiteDown, open_site
 from crosscause.lab.targets.faults import Edit
@@ -110,7 +110,7 @@ class Lab:
             for fault in faults
             if fault.flag
         ]
-        public = Door(rules=rules_of(visitors[0] if alone else ()))
+        public = ProxyPort(rules=rules_of(visitors[0] if alone else ()))
         edits = [edit for faults in visitors for fault in faults for edit in fault.edits or ()]
         async with self._app(target, edits) as app, app.edge() as edge:
             await app.ensure_up()

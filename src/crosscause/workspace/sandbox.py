@@ -6,13 +6,14 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from crosscause.files import cache_folder
+from crosscause.workspace.limits import CHECK_SECONDS
 from crosscause.workspace.repositories import remembered_clones
 
 BASE_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "PAGER": "cat"}
@@ -29,32 +30,49 @@ class Sandbox:
     writable: Mapping[str, Path] = field(default_factory=dict)
     """The same. A Unix socket given here is how a confined agent reaches a gateway."""
     hidden: Sequence[Path] = ()
-    """Folders to blank should they lie in something visible. Labels, clones and the home folder always are."""
+    """Files and folders to blank if they lie in something visible. Labels, clones and the home folder always are."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """Added to `BASE_ENVIRONMENT`. Nothing is inherited."""
     folder: str = "/tmp"
     """Where the command starts."""
+    scratch: Path | None = None
+    """Holds /tmp and /dev/shm, so that their size can be measured. Without it they are read-only."""
 
     def command(self, arguments: Sequence[str]) -> list[str]:
         """The command line that runs `arguments` confined."""
         # --clearenv alone would leave our environment readable in /proc/1/environ.
         line = ["env", "-i", shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
-        line += ["--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+        line += ["--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev", "--dir", "/tmp"]
+        writable, blanked = {**self.writable, **self._temporary_folders()}, ["/dev", "/"]
         system = [*map(Path, _SYSTEM), *(path for name in _SETTINGS for path in sorted(Path("/etc").glob(name)))]
         for link in filter(Path.is_symlink, system):
             line += ["--symlink", str(link.readlink()), str(link)]
         system_mounts = {str(path): path for path in system if path.exists() and not path.is_symlink()}
-        mounts = {**system_mounts, **self.readable, **self.writable}
-        private = sorted({path.resolve() for path in (*self.hidden, *_always_hidden()) if path.is_dir()})
+        mounts = {**system_mounts, **self.readable, **writable}
+        private = sorted({path.resolve() for path in (*self.hidden, *_always_hidden()) if path.exists()})
         for inside, outside in sorted(mounts.items()):
             source = outside.resolve()
-            line += ["--bind" if inside in self.writable else "--ro-bind", str(source), inside]
+            line += ["--bind" if inside in writable else "--ro-bind", str(source), inside]
             for path in private:
-                if source in path.parents:
-                    line += ["--tmpfs", str(inside / path.relative_to(source))]
+                if source in path.parents and not any(above in private for above in _between(source, path)):
+                    place = str(inside / path.relative_to(source))
+                    line += ["--tmpfs", place] if path.is_dir() else ["--ro-bind", os.devnull, place]
+                    blanked += [place] if path.is_dir() and place not in mounts else []
+        for place in dict.fromkeys(blanked):  # They are held in memory, where no limit would count them.
+            line += ["--remount-ro", place]
         for name, value in {**BASE_ENVIRONMENT, **self.environment}.items():
             line += ["--setenv", name, value]
         return [*line, "--chdir", self.folder, "--", *arguments]
+
+    def _temporary_folders(self) -> dict[str, Path]:
+        folders = {"/tmp": self.scratch / "tmp", "/dev/shm": self.scratch / "shm"} if self.scratch else {}
+        for folder in folders.values():
+            folder.mkdir(exist_ok=True)
+        return folders
+
+
+def _between(top: Path, path: Path) -> list[Path]:
+    return [folder for folder in path.parents if top in folder.parents]
 
 
 def _always_hidden() -> list[Path]:
@@ -83,16 +101,25 @@ class Finished:
     output: str
     """Standard output and standard error together. Of a long output, the start and the end."""
     exit_code: int | None
-    """None if the command ran out of time."""
+    """None if the command was stopped."""
     omitted_bytes: int = 0
+    excess: str | None = None
+    """What it used too much of, if that is why it was stopped."""
 
 
 def run_limited(
-    command: Sequence[str], seconds: float, max_bytes: int = 16_000, folder: Path | None = None
+    command: Sequence[str],
+    seconds: float,
+    max_bytes: int = 16_000,
+    folder: Path | None = None,
+    exceeded: Callable[[int], str | None] = lambda pid: None,
 ) -> Finished:
-    """Run a command with a bare environment, and end it and its children when the time is up."""
+    """Run a command with a bare environment, and end it and its children when the time is up.
+
+    `exceeded` is asked about the command's process id as it runs, and ends it too by naming a limit.
+    """
     deadline, half = time.monotonic() + seconds, max_bytes // 2
-    kept, total, exit_code = bytearray(), 0, None
+    kept, total, excess, next_check = bytearray(), 0, None, 0.0
     with subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -106,17 +133,23 @@ def run_limited(
         try:
             with selectors.DefaultSelector() as selector:
                 selector.register(process.stdout, selectors.EVENT_READ)
-                while (left := deadline - time.monotonic()) > 0 and selector.select(left):
-                    if not (chunk := os.read(process.stdout.fileno(), 2**16)):
-                        break
-                    total += len(chunk)
-                    kept += chunk
-                    del kept[half:-half]
-            with suppress(subprocess.TimeoutExpired):
-                exit_code = process.wait(max(0, deadline - time.monotonic()))
+                while not excess and (now := time.monotonic()) < deadline:
+                    if now >= next_check:
+                        excess, next_check = exceeded(process.pid), now + CHECK_SECONDS
+                    if not selector.get_map():
+                        with suppress(subprocess.TimeoutExpired):
+                            process.wait(CHECK_SECONDS)
+                            break
+                    elif selector.select(min(CHECK_SECONDS, deadline - now)):
+                        if not (chunk := os.read(process.stdout.fileno(), 2**16)):
+                            selector.unregister(process.stdout)
+                        total += len(chunk)
+                        kept += chunk
+                        del kept[half:-half]
+            exit_code = process.poll()
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
     if omitted := total - len(kept):
         kept[half:half] = f"\n[... {omitted:,} bytes left out ...]\n".encode()
-    return Finished(kept.decode(errors="replace"), exit_code, omitted)
+    return Finished(kept.decode(errors="replace"), exit_code, omitted, excess)

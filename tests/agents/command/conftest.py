@@ -8,7 +8,6 @@ from crosscause.agents.providers import ModelSettings
 from crosscause.runs.evaluate import evaluate
 from crosscause.runs.plan import Evaluation
 from crosscause.runs.store import Run
-from crosscause.workspace.sandbox import why_unavailable
 
 KEY = "sk-the-real-key-0123456789"
 
@@ -21,8 +20,6 @@ def run(toy_suite, tmp_path, monkeypatch):
         monkeypatch.setenv(variable, KEY)
 
     def run(agent, provider=None, name="compatible:scripted", price=None, **options):
-        if not options.get("unsandboxed") and (reason := why_unavailable()):
-            pytest.skip(reason)
         address = provider and (provider.root if name.startswith(("anthropic", "google")) else provider.url)
         model = provider and ModelSettings(name=name, base_url=address, price=price, retries=2)
         options = {"suite": toy_suite, "out": tmp_path / "run", "cases": ["c1"]} | options

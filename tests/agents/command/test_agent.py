@@ -156,6 +156,36 @@ def test_labels_runs_and_other_attempts_are_hidden_even_inside_a_mount(run, prog
     assert not (tmp_path / "written").exists()
 
 
+def test_labels_and_reports_that_left_their_folders_are_hidden_too(run, program, toy_suite, tmp_path, crosscause):
+    project = tmp_path / "project"
+    shutil.copytree(toy_suite / "labels", project / "labels")
+    shutil.copy(toy_suite / "labels/c1.json", project / "kept.json")
+    shutil.make_archive(project / "backup", "gztar", toy_suite)
+    (project / "cases.json").write_text(crosscause("cases", "list", toy_suite, "--json").stdout)
+    run("oracle", out=tmp_path / "earlier")
+    for command, name in (("report", "r.html"), ("export", "r.csv"), ("export", "r.parquet"), ("export", "atif")):
+        assert crosscause(command, tmp_path / "earlier", "--out", project / name).returncode == 0
+    (project / "icons/labels").mkdir(parents=True)
+    for name in ("icons/labels/en.json", "notes.md"):
+        (project / name).write_text('{"causes": "Reasons"}')
+    script = f"cd {project}; find . -type f -size +0 | sort"
+    _, _, journal = run(program(script), agent_options={"mounts": [str(project)]})
+    assert printed(journal).split() == ["./icons/labels/en.json", "./notes.md"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "script"),
+    [
+        ("memory", "for n in 1 2 3 4; do python3 -c 'import time; a = b\"a\" * 2**25; time.sleep(99)' & done; wait"),
+        ("disk", "for place in /tmp /dev/shm ~; do head -c 40M /dev/zero > $place/big; done; sleep 99"),
+    ],
+)
+def test_memory_and_disk_are_limited_over_all_processes_and_folders(run, program, monkeypatch, kind, script):
+    monkeypatch.setenv(f"CROSSCAUSE_SANDBOX_{kind.upper()}_MB", "100")
+    _, attempt, _ = run(program(script))
+    assert f"stopped for using more than 100 MB of {kind}" in attempt.reason
+
+
 def test_a_passed_variable_reaches_the_program_but_not_the_run(run, program, monkeypatch, tmp_path):
     monkeypatch.setenv("LICENCE", "a-long-secret")
     monkeypatch.setenv("OTHER", "not passed")
@@ -199,8 +229,6 @@ def test_the_process_tree_ends_at_the_time_limit(run, program, monkeypatch, unsa
     [([], signal.SIGINT, 130), (["--unsandboxed"], signal.SIGINT, 130), (["--unsandboxed"], signal.SIGKILL, -9)],
 )
 def test_the_process_tree_ends_with_the_run(program, toy_suite, tmp_path, flags, stop, status):
-    if not flags and (reason := agent_module.why_unavailable()):
-        pytest.skip(reason)
     mark = 10**6 + secrets.randbelow(10**6)
     arguments = ["eval", toy_suite, "--agent", program(stubborn(mark)), "--limit", "2", "--out", tmp_path / "run"]
     with subprocess.Popen(

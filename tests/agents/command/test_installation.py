@@ -1,4 +1,5 @@
-from crosscause.agents.command.installation import answers_within, entry_of, needs_of
+from crosscause.agents.command.answers import answers_within
+from crosscause.agents.command.installation import entry_of, needs_of
 
 
 def write(path, text=""):

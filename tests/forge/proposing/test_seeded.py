@@ -3,7 +3,9 @@ from itertools import islice
 
 import pytest
 
+from crosscause.cases.suite import Suite
 from crosscause.forge.capture import case_id
+from crosscause.forge.novelty import novelty_of, public_cases
 from crosscause.forge.proposing.seeded import seeded_proposals
 from crosscause.forge.proposing.splits import Splitter, held_out_mechanisms
 from crosscause.lab.changes import recent_changes
@@ -41,6 +43,35 @@ def test_held_out_mechanisms_never_reach_dev(targets):
     assert held_out & mechanisms["test"]
     assert not held_out & mechanisms["dev"]
     assert 0.4 <= cases["test"] / cases.total() <= 0.6
+
+
+def test_what_core_has_is_avoided_unless_it_is_asked_for(targets):
+    core = Suite.open("core")
+    labels = {case.manifest.id: (case.manifest, core.label(case.id)) for case in core}
+    public = {
+        (manifest.app, manifest.journey, label.causes[0].description)
+        for manifest, label in labels.values()
+        if len(label.causes) == 1 and not label.masked
+    }
+
+    def lone_faults(avoid):
+        scenarios = islice(seeded_proposals(list(targets.values()), 5, avoid), 40)
+        experiments = [Experiment.of(scenario, targets[scenario.target]) for scenario in scenarios]
+        assert any(() in each.members for each in experiments)
+        return {(e.target.name, e.plan.name, f[0].description) for e in experiments for f in e.members if len(f) == 1}
+
+    assert lone_faults(None) & public
+    assert not lone_faults(public_cases()) & public
+    healthy = sum(label.healthy for _, label in labels.values())
+    assert +Counter(novelty_of(core)) == {"repeats_core": len(core) - healthy, "healthy": healthy}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_even_a_small_suite_has_its_share_of_test_cases(targets, seed):
+    splitter, splits = Splitter(list(targets.values()), seed), []
+    for scenario in propose(targets, seed, 6):
+        splits += [splitter.assign(Experiment.of(scenario, targets[scenario.target]))] * len(scenario.members)
+        assert splits.count("test") >= 0.4 * len(splits)
 
 
 def test_the_guilty_change_may_be_missing_and_is_seldom_the_latest(targets):

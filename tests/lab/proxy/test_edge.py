@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from crosscause.lab.http_server import serve
-from crosscause.lab.proxy.edge import Door, Edge
+from crosscause.lab.proxy.edge import Edge, ProxyPort
 from crosscause.lab.targets.faults import ProxyRule
 
 CART = b'{"items": [{"quantity": 2}], "note": "quantity"}'
@@ -25,11 +25,11 @@ async def edge_with(**rule):
             return web.Response(status=404)
         return web.Response(body=CART, content_type="application/json", headers={"set-cookie": "a=1"})
 
-    door = Door("visitor", {"rule": ProxyRule(**{"path": "/api/*", **rule})} if rule else {})
+    proxy_port = ProxyPort("visitor", {"rule": ProxyRule(**{"path": "/api/*", **rule})} if rule else {})
     async with (
         serve(app) as upstream,
         Edge.for_local_app(upstream, "shop.test") as edge,
-        edge.open(door) as address,
+        edge.open(proxy_port) as address,
         aiohttp.ClientSession(proxy=address) as client,
     ):
         yield edge, client, seen

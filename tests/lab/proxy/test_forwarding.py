@@ -17,7 +17,7 @@ from crosscause.lab.browser.chromium import launch
 from crosscause.lab.browser.visit import take_journey
 from crosscause.lab.http_client import Endpoint
 from crosscause.lab.proxy.compression import through_coding
-from crosscause.lab.proxy.edge import Door, Edge
+from crosscause.lab.proxy.edge import Edge, ProxyPort
 from crosscause.lab.proxy.upstream import Upstream
 from crosscause.lab.targets.faults import Patch, ProxyRule
 from crosscause.lab.targets.journey import JourneyPlan
@@ -85,14 +85,14 @@ def elsewhere():
 
 
 @asynccontextmanager
-async def through(server, door=None, **upstream):
-    door = door or Door()
+async def through(server, proxy_port=None, **upstream):
+    proxy_port = proxy_port or ProxyPort()
     async with (
         Edge.for_site([Upstream(URL(ORIGIN), server, **upstream)]) as edge,
-        edge.open(door) as address,
+        edge.open(proxy_port) as address,
         aiohttp.ClientSession(
-            address if door.stands_in else ORIGIN,
-            proxy=None if door.stands_in else address,
+            address if proxy_port.stands_in else ORIGIN,
+            proxy=None if proxy_port.stands_in else address,
             connector=aiohttp.TCPConnector(ssl=False),
         ) as client,
     ):
@@ -131,9 +131,9 @@ def test_a_redirect_is_passed_on_and_never_followed(site, elsewhere):
     assert (asyncio.run(once()), elsewhere[1]) == ([302, 302], [])
 
 
-def test_a_door_that_stands_in_for_the_site_keeps_the_browser_with_it(site):
+def test_a_port_that_stands_in_for_the_site_keeps_the_browser_with_it(site):
     async def once():
-        async with through(site, Door(stands_in=True)) as (_, client, address):
+        async with through(site, ProxyPort(stands_in=True)) as (_, client, address):
             moved = await client.get("/moved", params={"to": f"{ORIGIN}/next"}, allow_redirects=False)
             assert (moved.headers["location"], moved.headers["set-cookie"]) == (f"{address}/next", "a=1")
             seen = await (await client.post("/echo", headers={"origin": address})).json()
@@ -145,7 +145,7 @@ def test_a_door_that_stands_in_for_the_site_keeps_the_browser_with_it(site):
 def test_a_stream_is_not_held_back_by_a_rule_for_bodies(site):
     async def once():
         rules = {"cut": ProxyRule(action="truncate", path="/*"), "patch": Patch(path="/*", find="f", replace="")}
-        async with through(site, Door(rules=rules)) as (_, client, _), client.get("/stream") as reply:
+        async with through(site, ProxyPort(rules=rules)) as (_, client, _), client.get("/stream") as reply:
             return await reply.content.readline()
 
     assert asyncio.run(once()) == b"data: first\n"

@@ -16,9 +16,12 @@ from aiohttp import web
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.forge.checking.leaks import LeakFinder
+from crosscause.lab.freezing import freeze
 from crosscause.lab.http_server import serve
 from crosscause.lab.recorder import Lab
+from crosscause.lab.targets.journey import JourneyPlan
 from crosscause.lab.targets.target import Target
+from crosscause.redaction.screenshots import COVERED
 from tests.support.site import JAMMED, JOURNEY, RECEIPT, Kiosk, serving, tls_for_localhost, write_target
 
 SECRETS = {"GATE": "gate-81f3c9d2e7", "VOUCHER": "Sp3cial&voucher"}
@@ -101,6 +104,25 @@ def test_a_patch_is_the_pages_fault_and_the_edge_shows_nothing(captured):
     assert script.response_header("content-encoding") == "gzip"
     for log in case.evidence.logs.select("service = 'edge'"):
         assert log.attributes["bytes"] == log.attributes["upstream_bytes"]
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_screenshot_that_shows_a_secret_is_covered_unless_the_target_keeps_it(tmp_path, keep):
+    async def card(request):
+        return web.Response(text="<p>Card 4111 1111 1111 1111</p>", content_type="text/html")
+
+    async def record(target):
+        async with Lab.open() as lab:
+            return await lab.run(target, JourneyPlan(name="look", steps=[{"goto": "/"}]), [()], folder=tmp_path)
+
+    with serving(card) as port:
+        settings = {"keep_screenshots": keep, "flags": None, "faults": [], "telemetry": {}}
+        run = asyncio.run(record(Target.open(write_target(tmp_path, f"http://127.0.0.1:{port}", **settings))))
+    (evidence,) = freeze(run, [], [tmp_path / "evidence"])
+    ((_, taken),), (shot,) = run.visits[0].page_evidence.screenshots, evidence.screenshots
+    stored = next((tmp_path / "evidence").rglob(shot.file.rpartition("/")[2])).read_bytes()
+    assert (stored == taken, COVERED in shot.caption) == (keep, not keep)
+    assert "4111 1111" not in evidence.dom[0].content
 
 
 def test_the_suite_passes_its_check(crosscause, captured):

@@ -10,7 +10,7 @@ from crosscause.cases.taxonomy import resolve_component
 from crosscause.errors import InputError
 from crosscause.files import read_document
 from crosscause.forge.proposing.seeded import seeded_proposals
-from crosscause.forge.proving.predicates import Finder
+from crosscause.forge.proving.predicates import EvidenceFinder
 from crosscause.ingest.importer import import_case
 from crosscause.lab.http_client import parse_url
 from crosscause.lab.proxy.tampering import matches
@@ -55,8 +55,8 @@ def test_they_agree_with_cujbenchs_index(scenarios, shared_data):
 def test_the_demos_target_fits_a_recording_of_the_demo(shared_data, tmp_path):
     target, incident = Target.open("otel-demo"), shared_data / "incidents/i01"
     case, _ = import_case([incident / "failing"], tmp_path / "case", [incident / "healthy"])
-    assert all(map(Finder(case.evidence).find, target.faults["charge-refused"].evidence))
-    assert not any(map(Finder(case.healthy).find, target.faults["charge-refused"].evidence))
+    assert all(map(EvidenceFinder(case.evidence).find, target.faults["charge-refused"].evidence))
+    assert not any(map(EvidenceFinder(case.healthy).find, target.faults["charge-refused"].evidence))
     names = {component.name for component in target.components}
     assert {resolve_component(span.service, target.components) for span in case.healthy.spans} <= names
     requests = [(each.method, "/" + each.url.split("/", 3)[-1].partition("?")[0]) for each in case.healthy.requests]

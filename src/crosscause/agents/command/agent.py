@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from crosscause.agents.baselines import diagnosis_in
+from crosscause.agents.command.answers import answers_within
 from crosscause.agents.command.briefing import Briefing
 from crosscause.agents.command.gateway import Gateway
-from crosscause.agents.command.installation import PYTHON, answers_within, interpreter_folders, needs_of
+from crosscause.agents.command.installation import PYTHON, interpreter_folders, needs_of
 from crosscause.agents.command.presets import PRESETS
 from crosscause.agents.command.process import Launched, launch
 from crosscause.agents.command.program import Program, find_program
@@ -26,6 +27,7 @@ from crosscause.files import cache_folder
 from crosscause.redaction.keys import keep_secret, without_keys
 from crosscause.tools.desk import serving
 from crosscause.tools.shell_face import install_commands
+from crosscause.workspace.limits import CHECK_SECONDS, SandboxLimits
 from crosscause.workspace.sandbox import BASE_ENVIRONMENT, Sandbox, why_unavailable
 
 HOME_INSIDE = Path("/attempt")
@@ -40,6 +42,7 @@ def check_command(command: str, model: ModelSettings | None, options: Mapping[st
     find_program(command, model, options)
     if unsandboxed:
         return "none"
+    SandboxLimits.from_environment()
     if reason := why_unavailable():
         raise InputError(
             f"An outside agent needs a sandbox, but {reason}. "
@@ -91,11 +94,12 @@ class CommandAgent:
         hidden = [path.resolve() for path in (*self.private, *answers_within(readable.values()))]
         for path in readable.values():
             if within := [private for private in hidden if path.resolve().is_relative_to(private)]:
-                raise InputError(f"{path}: lies in {within[0]}, which an agent may not read. Keep it elsewhere.")
+                raise InputError(f"{path}: is or lies in {within[0]}, which an agent may not read. Keep it elsewhere.")
         # Projects are often kept in /usr/src, and all of /usr is shown.
         if Path.cwd().is_relative_to("/usr"):
             hidden += answers_within([Path.cwd()])
-        sandbox = Sandbox(readable, {str(HOME_INSIDE): folder}, hidden)
+        (folder / ".tmp").mkdir()
+        sandbox = Sandbox(readable, {str(HOME_INSIDE): folder}, hidden, scratch=folder / ".tmp")
         return sandbox.command([str(PYTHON), "-I", "-S", str(HOME_INSIDE / ".launcher.py")])
 
     def _brief(self, gateway: Gateway, folder: Path, port: int) -> Briefing:
@@ -120,8 +124,11 @@ class CommandAgent:
         arguments = [str(program.executable), *start.arguments]
         running = asyncio.create_task(launched.run(arguments, environment, home / "work", briefing.task_file))
         over = asyncio.create_task(gateway.over.wait())
+        limits = SandboxLimits.from_environment() if self.sandboxed else None
         try:
-            await asyncio.wait([running, over], return_when=asyncio.FIRST_COMPLETED)
+            while not (await asyncio.wait([running, over], timeout=CHECK_SECONDS, return_when="FIRST_COMPLETED"))[0]:
+                if limits and (excess := await asyncio.to_thread(limits.exceeded, launched.pid, [folder])):
+                    raise LimitReached(f"{program.executable.name} was stopped for using {excess}.")
         finally:
             running.cancel()
             over.cancel()

@@ -1,14 +1,11 @@
-"""Which files a program needs in the sandbox, and which among them it must not see."""
+"""Which files a program needs in the sandbox."""
 
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from pathlib import Path
-
-from crosscause.cases.suite import INDEX
 
 PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 """Runs the launcher and the shell commands."""
@@ -16,7 +13,6 @@ PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 _SYSTEM = (Path("/usr"), Path("/bin"), Path("/sbin"))
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta", "lib/python3*/os.py")
 
-_ANSWER_MARKS = ({INDEX, "labels"}, {"run.json", "journals"}, {"run.json", "attempts.jsonl"}, {"audit.json"})
 _MOST_HOPS = 16
 
 
@@ -83,32 +79,3 @@ def _base_python(root: Path | None) -> Iterator[Path]:
 def interpreter_folders(program: Path) -> list[str]:
     """For PATH, so that `#!/usr/bin/env node` finds the same node inside."""
     return [str(helper.resolve().parent) for helper in _interpreters(program) if not _in_system(helper.resolve())]
-
-
-def answers_within(folders: Iterable[Path]) -> list[Path]:
-    """Suites, runs, audits, git histories and copies of Crosscause's own cases, in what a program is shown."""
-    return [path for folder in folders for path in _answers_in(folder)]
-
-
-@cache
-def _answers_in(top: Path) -> list[Path]:
-    found: list[Path] = []
-    for place, names, files in os.walk(top):
-        folder = Path(place)
-        if folder.name == "crosscause" and "catalogue" in names:
-            found += [folder / name for name in ("suites", "catalogue", "apps")]
-            names.clear()
-        elif folder.name in ("site-packages", "node_modules", "__pycache__"):
-            names[:] = [name for name in names if name == "crosscause"]
-        elif _holds_answers(folder, {*names, *files}):
-            found.append(folder)
-            names.clear()
-        elif ".git" in names:
-            found.append(folder / ".git")
-            names.remove(".git")
-    return found
-
-
-def _holds_answers(folder: Path, entries: set[str]) -> bool:
-    is_distdebug = folder.name == "benchmark" and "bugs" in entries
-    return is_distdebug or any(marks <= entries for marks in _ANSWER_MARKS)

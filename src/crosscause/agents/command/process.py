@@ -21,6 +21,10 @@ class Launched:
         self._reading = asyncio.gather(*map(_keep_the_end, (launcher.stdout, launcher.stderr), self._kept))
 
     @property
+    def pid(self) -> int:
+        return self._launcher.pid
+
+    @property
     def stdout(self) -> str:
         return self._kept[0].decode(errors="replace")
 

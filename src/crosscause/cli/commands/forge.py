@@ -1,3 +1,4 @@
+from collections import Counter
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ from crosscause.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     from crosscause.forge.admission import Review
+    from crosscause.forge.novelty import PublicCases
     from crosscause.forge.pipeline import Proposer
     from crosscause.lab.targets.target import Target
 
@@ -16,13 +18,17 @@ if TYPE_CHECKING:
 def command(
     out: Annotated[Path, typer.Option(metavar="SUITE", help="The suite to make. The same one resumes.")],
     seed: Annotated[
-        int, typer.Option(min=0, metavar="N", help="A seed that nobody else knows gives a private suite.")
-    ] = 0,
+        int | None,
+        typer.Option(min=0, metavar="N", help="Decides the cases. Default: a secret one, kept with the labels."),
+    ] = None,
     count: Annotated[int, typer.Option(min=1, metavar="N", help="How many cases the suite should have.")] = 24,
     target: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME|FILE", help="An app to capture from. Repeatable. Default: the bundled apps."),
     ] = None,
+    repeat_core: Annotated[
+        bool, typer.Option("--repeat-core", help="Also make cases that the public `core` suite has.")
+    ] = False,
     concurrency: Annotated[int, typer.Option(min=1, max=256, metavar="N", help="Scenarios at a time.")] = 2,
     scheduler: Annotated[
         str | None,
@@ -45,9 +51,10 @@ def command(
     from crosscause.cases.suite import Suite
     from crosscause.concurrency import run_interruptibly
     from crosscause.forge.funnel import Funnel
+    from crosscause.forge.seed import seed_of
     from crosscause.lab.targets.target import Target, bundled_targets
     from crosscause.viewer.terminal.console import progress_bar
-    from crosscause.viewer.terminal.forge import print_funnel
+    from crosscause.viewer.terminal.forge import print_funnel, print_novelty
 
     if reprove:
         if scheduler:
@@ -55,19 +62,21 @@ def command(
         _reprove(out, concurrency, as_json)
         return
     with needs_extra("capture"):
+        from crosscause.forge.novelty import novelty_of, public_cases
         from crosscause.forge.pipeline import forge_suite
     named = map(Target.find, target) if target else map(Target.open, bundled_targets())
     targets = list({each.reference: each for each in named}.values())
+    chosen_seed, avoid = seed_of(out) if seed is None else seed, None if repeat_core else public_cases()
 
     async def forge() -> tuple[Suite, Funnel]:
         async with AsyncExitStack() as stack:
-            propose = await _proposer(stack, targets, out, seed, model, base_url)
+            propose = await _proposer(stack, targets, out, chosen_seed, avoid, model, base_url)
             review = await _review_stage(stack, reviewer, base_url)
             return await forge_suite(
                 out,
                 targets,
                 propose,
-                seed=seed,
+                seed=chosen_seed,
                 count=count,
                 concurrency=concurrency,
                 scheduler=scheduler,
@@ -77,27 +86,35 @@ def command(
 
     with progress_bar() as progress:
         suite, funnel = run_interruptibly(forge())
+    novelty, splits = novelty_of(suite), Counter(case.manifest.split or "none" for case in suite)
     if as_json:
-        print_json({"suite": out, "cases": len(suite), "funnel": funnel})
+        print_json({"suite": out, "cases": len(suite), "splits": splits, "novelty": novelty, "funnel": funnel})
     else:
-        print_funnel(funnel, suite, count)
+        print_funnel(funnel, suite, count, splits)
+        print_novelty(novelty, suite)
     if len(suite) < count:
         raise typer.Exit(1)
 
 
 async def _proposer(
-    stack: AsyncExitStack, targets: list["Target"], out: Path, seed: int, model: str | None, base_url: str | None
+    stack: AsyncExitStack,
+    targets: list["Target"],
+    out: Path,
+    seed: int,
+    avoid: "PublicCases | None",
+    model: str | None,
+    base_url: str | None,
 ) -> "Proposer":
     from crosscause.forge.proposing.seeded import SeededProposer
 
     if model is None:
-        return SeededProposer(targets, seed)
+        return SeededProposer(targets, seed, avoid)
     from crosscause.agents.model import Model
     from crosscause.agents.providers import ModelSettings
     from crosscause.forge.proposing.by_model import ModelProposer
 
     client = await stack.enter_async_context(Model(ModelSettings(name=model, base_url=base_url)))
-    return ModelProposer(client, targets, out, seed)
+    return ModelProposer(client, targets, out, seed, avoid)
 
 
 async def _review_stage(stack: AsyncExitStack, reviewers: list[str] | None, base_url: str | None) -> "Review | None":

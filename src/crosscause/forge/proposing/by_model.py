@@ -17,7 +17,9 @@ from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError, unknown_name
 from crosscause.files import describe_invalid
 from crosscause.forge.funnel import Verdict, ledger_of
+from crosscause.forge.novelty import PublicCases
 from crosscause.forge.proving.labelling import state_fault
+from crosscause.forge.rejection import Rejection
 from crosscause.lab.targets.faults import FaultSpec, ProxyRule
 from crosscause.lab.targets.scenario import MAX_FAULTS, MAX_GROUP, Experiment, Scenario, digest
 from crosscause.lab.targets.target import Target
@@ -59,8 +61,10 @@ PROPOSE = ToolSpec("propose_scenario", "Propose one scenario.", plain_schema(Pro
 class ModelProposer:
     """A model may combine the catalogue's faults and write proxy rules. It cannot edit source, which would be run."""
 
-    def __init__(self, model: "Model", targets: Sequence[Target], suite_folder: Path, seed: int) -> None:
-        self._model, self._folder, self._seed = model, suite_folder, seed
+    def __init__(
+        self, model: "Model", targets: Sequence[Target], suite_folder: Path, seed: int, avoid: PublicCases | None
+    ) -> None:
+        self._model, self._folder, self._seed, self._avoid = model, suite_folder, seed, avoid
         self._targets = {target.name: target for target in targets}
         self._waiting: list[Call] = []
         self._fruitless_rounds, self._cases = 0, -1
@@ -77,9 +81,11 @@ class ModelProposer:
         try:
             return self._scenario(Proposal.model_validate(parse_arguments(call.arguments)))
         except ValidationError as error:
-            problem = describe_invalid(error)
+            rejection = Rejection("invalid_proposal", describe_invalid(error))
         except (ToolError, InputError) as error:
-            problem = str(error)
+            rejection = Rejection("invalid_proposal", str(error))
+        except Rejection as error:
+            rejection = error
         name = digest(call.arguments)[:8]
         return Verdict(
             proposal=f"g{name}",
@@ -87,8 +93,8 @@ class ModelProposer:
             app="",
             journey="",
             faults=[],
-            reason="invalid_proposal",
-            detail=problem,
+            reason=rejection.reason,
+            detail=rejection.detail,
         )
 
     async def _ask(self, suite: Suite) -> list[Call]:
@@ -112,7 +118,10 @@ class ModelProposer:
                 "seed": int(digest(self._seed, proposal)[:12], 16),
             }
         )
-        Experiment.of(scenario, target)
+        for faults in Experiment.of(scenario, target).members:
+            if self._avoid and self._avoid.has(target.name, proposal.journey, faults):
+                names = " + ".join(fault.id for fault in faults)
+                raise Rejection("repeats_core", f"The public suite already has {names} on {proposal.journey}.")
         return scenario
 
     def _prompt(self, suite: Suite) -> str:

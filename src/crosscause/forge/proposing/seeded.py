@@ -3,7 +3,9 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from crosscause.forge.novelty import PublicCases
 from crosscause.forge.proposing.designs import DESIGNS, Designer, Draft
 from crosscause.lab.targets.scenario import Scenario
 from crosscause.lab.targets.target import Target
@@ -12,12 +14,14 @@ from crosscause.lab.targets.target import Target
 _WEIGHTS = {"pair": 3.0, "fault": 1.0, "mechanism": 0.5, "journey": 0.1, "app": 0.02}
 
 
-def seeded_proposals(targets: Sequence[Target], seed: int) -> Iterator[Scenario]:
+def seeded_proposals(targets: Sequence[Target], seed: int, avoid: PublicCases | None = None) -> Iterator[Scenario]:
     """Every scenario that the catalogues allow, in an order that keeps any first part of it balanced."""
     chance = random.Random(f"proposals {seed}")
     designers = [Designer(target, journey, chance) for target in targets for journey in target.journeys]
     pools = [[draft for designer in designers for draft in design(designer)] for _, design in DESIGNS]
     for pool in pools:
+        if avoid:
+            pool[:] = filter(None, (_without(avoid, draft) for draft in pool))
         chance.shuffle(pool)
     made = [0] * len(DESIGNS)
     uses: Counter[tuple[str, ...]] = Counter()
@@ -37,6 +41,12 @@ def seeded_proposals(targets: Sequence[Target], seed: int) -> Iterator[Scenario]
         made[index] += len(draft.members)
         uses.update(_features(draft))
         yield _scenario(draft, chance.getrandbits(48))
+
+
+def _without(public: PublicCases, draft: Draft) -> Draft | None:
+    """The draft less its public cases, or None if that leaves nothing, or one case of a set."""
+    members = tuple(faults for faults in draft.members if not public.has(draft.target.name, draft.journey, faults))
+    return replace(draft, members=members) if len(members) >= min(2, len(draft.members)) else None
 
 
 def _features(draft: Draft) -> Iterator[tuple[str, ...]]:
@@ -71,8 +81,8 @@ def _scenario(draft: Draft, seed: int) -> Scenario:
 
 
 class SeededProposer:
-    def __init__(self, targets: Sequence[Target], seed: int) -> None:
-        self._proposals = seeded_proposals(targets, seed)
+    def __init__(self, targets: Sequence[Target], seed: int, avoid: PublicCases | None = None) -> None:
+        self._proposals = seeded_proposals(targets, seed, avoid)
 
     async def __call__(self) -> Scenario | None:
         return next(self._proposals, None)

@@ -41,6 +41,7 @@ class Splitter:
         ]
         mechanisms = {fault.mechanism_name for faults in experiment.members for fault in faults}
         test, dev = (sum(self._cases[family, split] for family in families) for split in ("test", "dev"))
-        split = "test" if mechanisms & self._held_out or test < TEST_SHARE * (test + dev) else "dev"
+        behind = test < TEST_SHARE * (test + dev + len(families))
+        split = "test" if mechanisms & self._held_out or behind else "dev"
         self._cases.update((family, split) for family in families)
         return split

@@ -7,7 +7,7 @@ from crosscause.cases.label import Fault
 from crosscause.cases.records import Record
 from crosscause.cases.taxonomy import CLIENT, EDGE, Cause, Component, Family, route_owner
 from crosscause.cases.trace_context import trace_id_of
-from crosscause.forge.proving.predicates import Finder
+from crosscause.forge.proving.predicates import EvidenceFinder
 from crosscause.forge.rejection import Rejection
 from crosscause.lab.proxy.access_log import Exchange
 from crosscause.lab.targets.faults import FaultSpec
@@ -45,7 +45,7 @@ def state_fault(fault: FaultSpec, components: Sequence[Component], paths: Sequen
     return Fault(**accepted[0].model_dump(), alternatives=accepted[1:], description=fault.description)
 
 
-def required_evidence(fault: FaultSpec, finder: Finder, touched: Sequence[Exchange]) -> list[list[Record]]:
+def required_evidence(fault: FaultSpec, finder: EvidenceFinder, touched: Sequence[Exchange]) -> list[list[Record]]:
     """One group of records for each thing that the fault must show. `touched` is what it changed at the edge."""
     groups = [
         (predicate.model_dump_json(exclude_defaults=True), finder.find(predicate)) for predicate in fault.evidence
@@ -67,7 +67,7 @@ def required_evidence(fault: FaultSpec, finder: Finder, touched: Sequence[Exchan
     return [records for _, records in groups]
 
 
-def decisive_evidence(groups: Sequence[list[Record]], finder: Finder) -> list[list[Record]]:
+def decisive_evidence(groups: Sequence[list[Record]], finder: EvidenceFinder) -> list[list[Record]]:
     """Backend evidence is this user's only through the request that carried its trace id, so that is decisive too."""
     backend = [record for group in groups for record in group if record.id.startswith(("span-", "log-"))]
     traces = {getattr(record, "trace_id", None) for record in backend} - {None}

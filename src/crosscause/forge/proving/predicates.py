@@ -21,7 +21,7 @@ def own_traces(evidence: Evidence) -> set[str]:
     return own | {span.trace_id for span in linking if any(trace in own for trace, _ in span.links)}
 
 
-class Finder:
+class EvidenceFinder:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
 

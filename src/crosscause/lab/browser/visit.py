@@ -1,4 +1,4 @@
-"""One visitor's journey in a fresh browser context, through that visitor's own door of the edge."""
+"""One visitor's journey in a fresh browser context, through that visitor's own port of the proxy."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from crosscause.errors import InputError
 from crosscause.lab.browser.page_observer import PageEvidence, PageObserver, as_a_user_would_see
 from crosscause.lab.browser.restrictions import restrict
 from crosscause.lab.browser.steps import StepRunner
-from crosscause.lab.proxy.edge import Door, Edge, rules_of
+from crosscause.lab.proxy.edge import Edge, ProxyPort, rules_of
 from crosscause.lab.running.local_app import VISITOR_COOKIE
 from crosscause.lab.targets.journey import JourneyPlan
 from crosscause.lab.targets.scenario import Faults
@@ -50,11 +50,11 @@ async def take_journey(
     browser: Browser, edge: Edge, plan: JourneyPlan, visitor: str, faults: Faults, har: Path | None, login: Any = None
 ) -> Visit:
     """Without `har`, only the outcome is wanted and no evidence is kept. `login` is a storage state."""
-    door = Door(visitor, rules_of(faults))
+    proxy_port = ProxyPort(visitor, rules_of(faults))
     rules = [fault.browser for fault in faults if fault.browser]
     restrictions = {rule.restriction for rule in rules}
     keeps_cookies, has_scripts = "cookies_blocked" not in restrictions, "scripts_disabled" not in restrictions
-    async with edge.open(door) as address:
+    async with edge.open(proxy_port) as address:
         # As the context's proxy, the edge gets every request under the app's own name, and no port shows.
         context = await _new_context(
             browser,
@@ -94,7 +94,7 @@ async def take_journey(
                 await context.close()
     if har:
         _tidy(har, edge)
-    return Visit(visitor, faults, journey, observer.evidence, door.page_telemetry.batches, har)
+    return Visit(visitor, faults, journey, observer.evidence, proxy_port.page_telemetry.batches, har)
 
 
 async def _new_context(browser: Browser, **options: Any) -> BrowserContext:

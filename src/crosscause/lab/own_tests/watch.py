@@ -16,7 +16,7 @@ from crosscause.ingest.components import with_seen_services
 from crosscause.lab.freezing import Freezer
 from crosscause.lab.own_tests.routing import Routing
 from crosscause.lab.proxy.access_log import CLIENT_LEFT, CLOSED_WITHOUT_REPLY, Exchange
-from crosscause.lab.proxy.edge import Door, Edge, rules_of
+from crosscause.lab.proxy.edge import Edge, ProxyPort, rules_of
 from crosscause.lab.recorder import open_app
 from crosscause.lab.running.local_app import RunningApp
 from crosscause.lab.running.site import RunningSite, SiteDown
@@ -47,7 +47,7 @@ class FrozenAttempt:
 class _Proxied:
     app: RunningApp | RunningSite
     edge: Edge
-    door: Door
+    proxy_port: ProxyPort
     routing: Routing
 
 
@@ -92,7 +92,7 @@ class Watch:
         unforwarded = {each.trace_id for each in meanwhile if not each.upstream_path}
         collected = await proxied.app.telemetry(replace(window, trace_ids=window.trace_ids - unforwarded))
         collected.window = collected.window or window.with_aftermath()
-        collected.batches += proxied.door.page_telemetry.batches
+        collected.batches += proxied.proxy_port.page_telemetry.batches
         freezer.freeze_backend(collected, meanwhile, [], folder)
         # A request without a reply was told no trace id, so it may be anybody's.
         own = [each for each in meanwhile if each.trace_id in window.trace_ids or each.sent.status in _NO_REPLY]
@@ -113,7 +113,7 @@ async def watching(
     if target is None:
         yield Watch()
         return
-    door = Door("tests", rules_of([fault] if fault else []), stands_in=True)
+    proxy_port = ProxyPort("tests", rules_of([fault] if fault else []), stands_in=True)
     flags = [(fault.flag, None)] if fault and fault.flag else []
     async with open_app(target, (fault and fault.edits) or ()) as app, app.edge() as edge:
         try:
@@ -121,11 +121,15 @@ async def watching(
                 await app.ensure_up()
         except SiteDown as error:
             raise SiteDown(f"Before the first test: {error}") from error
-        async with app.prepared(0, flags), edge.open(door) as address, edge.open(door, secure=True) as tls_address:
+        async with (
+            app.prepared(0, flags),
+            edge.open(proxy_port) as address,
+            edge.open(proxy_port, secure=True) as tls_address,
+        ):
             with scratch_folder() as scratch:
-                refusal_file = scratch / "refused" if door.rules or _needs_proxy(target) else None
+                refusal_file = scratch / "refused" if proxy_port.rules or _needs_proxy(target) else None
                 routing = Routing(edge.upstreams, address, tls_address, edge.is_site, refusal_file)
-                yield Watch(target, _Proxied(app, edge, door, routing))
+                yield Watch(target, _Proxied(app, edge, proxy_port, routing))
 
 
 def _needs_proxy(target: Target) -> bool:

@@ -12,7 +12,7 @@ _IN_MESSAGE = ("status", "bytes", "request_time", "upstream_status", "upstream_b
 
 
 @dataclass
-class Reply:
+class LoggedReply:
     status: int
     headers: Headers = field(default_factory=list)
     bytes: int = 0
@@ -31,8 +31,8 @@ class Exchange:
     """None for background traffic. Kept for the proof, and never logged."""
     faults: set[str] = field(default_factory=set)
     """The rules that changed this exchange. Never logged either."""
-    sent: Reply = field(default_factory=lambda: Reply(CLIENT_LEFT))
-    upstream: Reply | None = None
+    sent: LoggedReply = field(default_factory=lambda: LoggedReply(CLIENT_LEFT))
+    upstream: LoggedReply | None = None
     upstream_path: str | None = None
     upstream_request_headers: Headers | None = None
 

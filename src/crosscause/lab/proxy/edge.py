@@ -24,7 +24,7 @@ PAGE_TELEMETRY = "/otlp/*"
 
 
 @dataclass
-class Door:
+class ProxyPort:
     """One port of the edge. Each browser has its own, so that a rule can meet one visitor and spare the rest."""
 
     visitor: str | None = None
@@ -72,13 +72,13 @@ class Edge:
         return any(fnmatchcase(urlsplit(url).path, pattern) for pattern in self.unrecorded)
 
     @asynccontextmanager
-    async def open(self, door: Door, *, secure: bool = False) -> AsyncIterator[str]:
+    async def open(self, proxy_port: ProxyPort, *, secure: bool = False) -> AsyncIterator[str]:
         """Yield an address that serves the app both directly and as a browser's HTTP proxy."""
 
         async def handle(request: web.BaseRequest) -> web.StreamResponse:
             if request.method == "CONNECT":
                 return await self._connect(request, server)
-            return await self._pass(request, door, address)
+            return await self._pass(request, proxy_port, address)
 
         server = new_server(handle, auto_decompress=False, max_line_size=2**16, max_field_size=2**16)
         async with listen(server, tls=own_certificate().context if secure else None) as address:
@@ -92,7 +92,7 @@ class Edge:
         self.refused.add(str(URL.build(scheme="https", host=wanted.host or "", port=wanted.port)))
         return hang_up(request)
 
-    async def _pass(self, request: web.BaseRequest, door: Door, address: str) -> web.StreamResponse:
+    async def _pass(self, request: web.BaseRequest, proxy_port: ProxyPort, address: str) -> web.StreamResponse:
         origin = str(request.url.origin())
         serving = (upstream for upstream in self.upstreams if upstream.serves(request.url))
         upstream = self.upstreams[0] if origin == address else next(serving, None)
@@ -101,10 +101,10 @@ class Edge:
             return hang_up(request)
         unrecorded = self.is_unrecorded(str(request.url))
         if unrecorded and not self.is_site:
-            return await door.page_telemetry.handle(request)
-        rules = {} if unrecorded else door.rules
-        known_as = address if door.stands_in and origin == address else None
-        proxied = ProxiedRequest.of(request, upstream, rules, door.visitor, known_as)
+            return await proxy_port.page_telemetry.handle(request)
+        rules = {} if unrecorded else proxy_port.rules
+        known_as = address if proxy_port.stands_in and origin == address else None
+        proxied = ProxiedRequest.of(request, upstream, rules, proxy_port.visitor, known_as)
         if not unrecorded:
             self.exchanges.append(proxied.exchange)
         return await proxied.run(self.client)

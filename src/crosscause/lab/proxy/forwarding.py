@@ -16,7 +16,7 @@ from crosscause.cases.records import Headers
 from crosscause.cases.trace_context import parse_traceparent
 from crosscause.lab.http_server import MAX_BODY_BYTES, is_stream, read_body
 from crosscause.lab.proxy import tampering
-from crosscause.lab.proxy.access_log import CLOSED_WITHOUT_REPLY, Exchange, Reply
+from crosscause.lab.proxy.access_log import CLOSED_WITHOUT_REPLY, Exchange, LoggedReply
 from crosscause.lab.proxy.compression import through_coding
 from crosscause.lab.proxy.upstream import Upstream, as_sent_by, as_sent_to, new_traceparent
 from crosscause.lab.proxy.websocket import carry_websocket, is_websocket
@@ -54,12 +54,12 @@ class ProxiedRequest:
     traceparent: str
     traceresponse: str | None
     """Tells the browser the trace's id, where the page did not choose it."""
-    door: str | None
+    proxy_address: str | None
     """The address by which the browser knows the app, if that is not its own."""
 
     @classmethod
     def of(
-        cls, request: web.BaseRequest, upstream: Upstream, rules: Rules, visitor: str | None, door: str | None
+        cls, request: web.BaseRequest, upstream: Upstream, rules: Rules, visitor: str | None, proxy_address: str | None
     ) -> "ProxiedRequest":
         sent = parse_traceparent(request.headers.get("traceparent"))
         trace_id = sent.trace_id if sent else secrets.token_hex(16)
@@ -70,12 +70,12 @@ class ProxiedRequest:
             path=request.rel_url.raw_path_qs,
             request_id=request.headers.get("x-request-id") or secrets.token_hex(8),
             trace_id=trace_id,
-            request_headers=as_sent_to(upstream.origin, door, headers) if door else headers,
+            request_headers=as_sent_to(upstream.origin, proxy_address, headers) if proxy_address else headers,
             visitor=visitor,
         )
         met = {name: rule for name, rule in rules.items() if tampering.matches(rule, request.method, request.path)}
         traceparent = sent.traceparent if sent else new_traceparent(trace_id)
-        return cls(request, upstream, exchange, met, traceparent, None if sent else traceparent, door)
+        return cls(request, upstream, exchange, met, traceparent, None if sent else traceparent, proxy_address)
 
     async def run(self, client: aiohttp.ClientSession) -> web.StreamResponse:
         started = time.monotonic()
@@ -98,7 +98,7 @@ class ProxiedRequest:
         try:
             return await self._forward(client, body)
         except aiohttp.WSServerHandshakeError as refusal:
-            self.exchange.upstream = Reply(refusal.status)
+            self.exchange.upstream = LoggedReply(refusal.status)
             return await self._send(refusal.status if refusal.status >= 200 else 502, [], b"")
         except ConnectionResetError:
             if self.exchange.upstream:
@@ -124,7 +124,9 @@ class ProxiedRequest:
             ssl=self.upstream.server.tls,
         ) as answer:
             self._adopt_ids(answer.headers)
-            received = self.exchange.upstream = Reply(answer.status, self._patched(_forwarded(answer.headers.items())))
+            received = self.exchange.upstream = LoggedReply(
+                answer.status, self._patched(_forwarded(answer.headers.items()))
+            )
             return await self._relay(answer, received)
 
     def _rules(self, *actions: str) -> list[tuple[str, ProxyRule]]:
@@ -175,7 +177,7 @@ class ProxiedRequest:
             self._note(name, before, headers)
         return headers
 
-    async def _relay(self, answer: aiohttp.ClientResponse, received: Reply) -> web.StreamResponse:
+    async def _relay(self, answer: aiohttp.ClientResponse, received: LoggedReply) -> web.StreamResponse:
         headers, held = received.headers, bytearray()
         for name, rule in self._rules("response_header"):
             before, headers = headers, tampering.with_headers(headers, rule.headers)
@@ -194,7 +196,7 @@ class ProxiedRequest:
             self.exchange.sent.bytes, chunk = received.bytes, b""
         return response
 
-    def _altered(self, body: bytes, coding: str | None, received: Reply) -> bytes:
+    def _altered(self, body: bytes, coding: str | None, received: LoggedReply) -> bytes:
         """A patch stands for a change to the app, so the log has its result as what came from upstream."""
         for name, patch in self._patches(of_headers=False):
             before, body = body, through_coding(body, coding, partial(tampering.patched, patch))
@@ -207,13 +209,13 @@ class ProxiedRequest:
 
     async def _begin(self, status: int, headers: Headers, length: int | None) -> web.StreamResponse:
         own = {"server": "edge", "x-request-id": self.exchange.request_id, "traceresponse": self.traceresponse}
-        outgoing = as_sent_by(self.door, self.upstream.origin, headers) if self.door else headers
+        outgoing = as_sent_by(self.proxy_address, self.upstream.origin, headers) if self.proxy_address else headers
         # Sorted, so that the order of headers cannot tell who made the reply.
         ordered = sorted(tampering.with_headers(outgoing, own), key=lambda header: header[0])
         response = _AsGiven(status, ordered)
         response.content_length = length
         await response.prepare(self.request)
-        self.exchange.sent = Reply(status, headers)
+        self.exchange.sent = LoggedReply(status, headers)
         return response
 
     async def _send(self, status: int, headers: Headers, body: bytes) -> web.StreamResponse:
@@ -223,7 +225,7 @@ class ProxiedRequest:
         return response
 
     def _reset(self) -> web.StreamResponse:
-        self.exchange.sent = Reply(CLOSED_WITHOUT_REPLY)
+        self.exchange.sent = LoggedReply(CLOSED_WITHOUT_REPLY)
         return hang_up(self.request)
 
 

@@ -43,18 +43,18 @@ def new_traceparent(trace_id: str) -> str:
     return f"00-{trace_id}-{secrets.token_hex(8)}-01"
 
 
-def as_sent_to(origin: URL, door: str, headers: Headers) -> Headers:
-    """For a browser that knows the app by the door's address: its request as the app expects it."""
+def as_sent_to(origin: URL, proxy_address: str, headers: Headers) -> Headers:
+    """For a browser that knows the app by the proxy's address: its request as the app expects it."""
     named = ("origin", "referer")
-    return [(name, value.replace(door, str(origin), 1) if name in named else value) for name, value in headers]
+    return [(name, value.replace(proxy_address, str(origin), 1) if name in named else value) for name, value in headers]
 
 
-def as_sent_by(door: str, origin: URL, headers: Headers) -> Headers:
-    """For the same browser: the app's reply with its redirects and cookies kept at the door."""
+def as_sent_by(proxy_address: str, origin: URL, headers: Headers) -> Headers:
+    """For the same browser: the app's reply with its redirects and cookies kept at the proxy's address."""
     moved = []
     for name, value in headers:
         if name == "location" and (value == str(origin) or value.startswith((f"{origin}/", f"{origin}?"))):
-            value = door + value.removeprefix(str(origin))
+            value = proxy_address + value.removeprefix(str(origin))
         elif name == "set-cookie":
             first, *attributes = value.split(";")
             value = ";".join([first, *(each for each in attributes if not each.strip().lower().startswith("domain="))])

@@ -8,7 +8,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from crosscause.cases.records import Headers
 from crosscause.lab.http_server import MAX_BODY_BYTES
-from crosscause.lab.proxy.access_log import Exchange, Reply
+from crosscause.lab.proxy.access_log import Exchange, LoggedReply
 from crosscause.lab.proxy.upstream import Upstream
 
 _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
@@ -38,12 +38,12 @@ async def carry_websocket(
         chosen = [app.protocol] if app.protocol else []
         browser = web.WebSocketResponse(protocols=chosen, max_msg_size=MAX_BODY_BYTES)
         await browser.prepare(request)
-        exchange.upstream, exchange.sent = Reply(101), Reply(101)
+        exchange.upstream, exchange.sent = LoggedReply(101), LoggedReply(101)
         await asyncio.gather(_carry(browser, app), _carry(app, browser, exchange.upstream, exchange.sent))
     return browser
 
 
-async def _carry(source: _Socket, sink: _Socket, *counted_in: Reply) -> None:
+async def _carry(source: _Socket, sink: _Socket, *counted_in: LoggedReply) -> None:
     with suppress(ConnectionError):
         while (message := await source.receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
             content = message.data.encode() if message.type is WSMsgType.TEXT else message.data

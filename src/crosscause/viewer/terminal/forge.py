@@ -1,18 +1,27 @@
 """What capture and the forge admitted, and what they rejected."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from crosscause.cases.case import Case
-from crosscause.cases.suite import Suite
+from crosscause.cases.suite import LABELS, Suite
 from crosscause.forge.funnel import LEDGER, Funnel, Verdict
 from crosscause.plurals import several
 from crosscause.viewer.terminal.console import out, plain_table, printable
 
 if TYPE_CHECKING:
+    from crosscause.forge.novelty import Novelty
     from crosscause.forge.proving.reprove import Reproof
 
 MOST_REJECTIONS_SHOWN = 10
+
+_NOVELTY = {
+    "new_mechanism": "a mechanism that core lacks",
+    "new_fault": "a new fault, of a mechanism that core has",
+    "new_combination": "core's faults, on another journey or in a new pair",
+    "repeats_core": "the same journey and faults as a case of core",
+    "healthy": "healthy",
+}
 
 
 def print_captured(verdicts: Sequence[Verdict], suite: Suite) -> None:
@@ -31,7 +40,7 @@ def print_case(case: Case) -> None:
         out.print(printable(f"  {note}"), style="yellow", soft_wrap=True)
 
 
-def print_funnel(funnel: Funnel, suite: Suite, count: int) -> None:
+def print_funnel(funnel: Funnel, suite: Suite, count: int, splits: Mapping[str, int]) -> None:
     table = plain_table("stage", numbers=["entered"])
     table.add_column("rejected")
     for stage in funnel.stages:
@@ -43,11 +52,24 @@ def print_funnel(funnel: Funnel, suite: Suite, count: int) -> None:
         _print_rejection(verdict)
     if len(funnel.rejections) > MOST_REJECTIONS_SHOWN:
         out.print(printable(f"All {len(funnel.rejections)} rejections are in {suite.folder / LEDGER}"), soft_wrap=True)
-    out.print(printable(f"{suite.folder} has {several(len(suite), 'case')}."), style="bold", soft_wrap=True)
+    shares = ", ".join(f"{number} {split}" for split, number in sorted(splits.items()))
+    said = f"{suite.folder} has {several(len(suite), 'case')}{shares and f' ({shares})'}."
+    out.print(printable(said), style="bold", soft_wrap=True)
     if len(suite) < count:
         out.print(
             f"The proposals ran out before {count}. Add faults or journeys, or go on with another seed.", style="yellow"
         )
+
+
+def print_novelty(novelty: "Mapping[Novelty, int]", suite: Suite) -> None:
+    if not len(suite):
+        return
+    table = plain_table("compared with the public core suite", numbers=["cases"])
+    for kind, number in novelty.items():
+        table.add_row(_NOVELTY[kind], str(number))
+    out.print()
+    out.print(table)
+    out.print(printable(f"\nThe answers and the seed are in {suite.folder / LABELS}. Keep it private."), soft_wrap=True)
 
 
 def print_reproof(reproof: "Reproof") -> None:

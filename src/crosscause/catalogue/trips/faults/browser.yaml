@@ -13,6 +13,8 @@ faults:
   - id: trips-storage-full
     description: The browser's storage is full.
     browser: {restriction: storage_full}
+    alternatives:
+      - {component: client, layer: browser, type: availability}
     evidence:
       - {kind: console, contains: exceeded the quota}
     journeys: [shortlist, find]
