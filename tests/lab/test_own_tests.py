@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -12,8 +13,8 @@ from aiohttp import web
 from crosscause.cases.suite import Suite
 from crosscause.cases.trace_context import response_context
 from crosscause.lab.browser.chromium import OFFLINE_ARGUMENTS, find_chromium
-from crosscause.lab.own_tests.command import Command
-from crosscause.lab.own_tests.control import CAUSED_BY_PROXY
+from crosscause.lab.own_tests.command import Command, CommandResult, TracedTest
+from crosscause.lab.own_tests.control import CAUSED_BY_PROXY, run_control
 from tests.support.node_run import PROJECT
 from tests.support.site import Kiosk, serving, tls_for_localhost, write_target
 
@@ -238,10 +239,9 @@ def guarded(tmp_path):
     kiosk = Kiosk(tmp_path)
 
     async def handle(request):
-        refused = request.path == "/api/pay" and "traceparent" in request.headers and kiosk.refuses()
+        refused = request.path == "/api/pay" and "traceparent" in request.headers
         return web.Response(status=403) if refused else await kiosk.handle(request)
 
-    kiosk.refuses = lambda: True
     add_tests(tmp_path)
     with serving(handle) as port:
         write_target(tmp_path, f"http://127.0.0.1:{port}")
@@ -254,11 +254,16 @@ def test_a_failure_that_the_proxy_caused_is_not_kept(capture, guarded, tmp_path)
     assert list((tmp_path / "test-results").glob("*/trace.zip"))
 
 
-def test_a_flaky_failure_is_kept(capture, guarded):
-    answers = iter([True])
-    guarded.refuses = lambda: next(answers, False)
-    done = capture("--json", "--", *PYTEST)
-    assert (done.returncode, len(done.json["cases"]), done.json["skipped"]) == (1, 1, {})
+def test_a_failure_that_is_real_or_flaky_is_not_put_down_to_the_proxy():
+    failing = {"direct": ["real"], "proxied": ["real", "ours"]}
+
+    async def run(way, _):
+        return CommandResult(1, {name: TracedTest(name, ["trace.zip"], []) for name in failing[way]})
+
+    command = SimpleNamespace(for_failed=lambda _: SimpleNamespace(run=run))
+    routing = SimpleNamespace(is_required=False, past_proxy=lambda: "direct", through_proxy=lambda: "proxied")
+    control = asyncio.run(run_control(command, routing, ["real", "flaky", "ours"]))
+    assert (control.caused_by_proxy, control.status) == ({"ours"}, 1)
 
 
 def test_the_plugin_keeps_no_failure_that_the_proxy_caused(guarded, tmp_path):

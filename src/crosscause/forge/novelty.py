@@ -36,6 +36,9 @@ class PublicCases:
             return "new_mechanism"
         return "new_combination" if breaking.keys() <= self._faults else "new_fault"
 
+    def has_fault(self, app: str, fault: FaultSpec) -> bool:
+        return digest(app, *fault.injected) in self._faults
+
     def has(self, app: str, journey: str, faults: Sequence[FaultSpec]) -> bool:
         return self.novelty(app, journey, faults) == "repeats_core"
 

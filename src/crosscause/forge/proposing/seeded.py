@@ -12,6 +12,7 @@ from crosscause.lab.targets.target import Target
 
 # How much each earlier use of the same thing counts against a draft.
 _WEIGHTS = {"pair": 3.0, "fault": 1.0, "mechanism": 0.5, "journey": 0.1, "app": 0.02}
+_USES_IF_PUBLIC = 3
 
 
 def seeded_proposals(targets: Sequence[Target], seed: int, avoid: PublicCases | None = None) -> Iterator[Scenario]:
@@ -25,6 +26,9 @@ def seeded_proposals(targets: Sequence[Target], seed: int, avoid: PublicCases | 
         chance.shuffle(pool)
     made = [0] * len(DESIGNS)
     uses: Counter[tuple[str, ...]] = Counter()
+    for target in targets:  # A fault that is public counts as used, so that the others come first.
+        public = (fault for fault in target.faults.values() if avoid and avoid.has_fault(target.name, fault))
+        uses.update({("fault", target.name, fault.id): _USES_IF_PUBLIC for fault in public})
     lone: set[tuple[str, ...]] = set()
     while remaining := [index for index, pool in enumerate(pools) if pool]:
         index = min(remaining, key=lambda index: (made[index] + 1) / DESIGNS[index][0])
