@@ -88,7 +88,8 @@ def first(document):
 def test_a_trace_with_its_healthy_run(crosscause, runs):
     document = crosscause("diagnose", runs / "renamed", "--healthy", runs / "healthy", "--json").json
     assert document["compared_with_healthy"]
-    assert any("has `items` where" in each["explanation"] for each in document["causes"] + document["alternatives"])
+    assert first(document) == ("contract", "POST /loans/api/new")
+    assert "has `items` where the passing run has `loans`" in document["summary"]
     assert {"summary", "confidence", "next_step", "test", "page"} <= document["tests"][0].keys() & document.keys()
     assert {"layer", "confidence", "evidence_ids"} <= document["causes"][0].keys()
     assert [file["recording"] for file in document["files"]] == ["failing", "healthy"]

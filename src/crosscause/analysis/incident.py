@@ -17,7 +17,7 @@ from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Change, Log, Step
 from crosscause.cases.taxonomy import Component
 
-_OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
+OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
 # Ways to pair two requests, from the strictest down.
 _LIKENESSES: list[Callable[[Exchange], tuple[object, ...]]] = [
     lambda exchange: (exchange.label, exchange.url.query, exchange.writes_before),
@@ -142,7 +142,7 @@ class Incident:
 
     def is_background(self, log: Log) -> bool:
         """Whether it is usual, or, with no passing run to tell, began before the test without being an outage."""
-        began_before = _log_key(log) in self._earlier_complaints and not _OUTAGE.search(headline(log))
+        began_before = _log_key(log) in self._earlier_complaints and not OUTAGE.search(headline(log))
         return self.is_usual(log) or (began_before and not (self.healthy and self.healthy.evidence.has("logs")))
 
     @cached_property

@@ -28,7 +28,9 @@ _LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/py
 
 
 def is_error(log: Log) -> bool:
-    return log.level in ("error", "fatal") or (log.level != "warn" and bool(_exceptions(log)))
+    return log.level in ("error", "fatal") or (
+        log.level != "warn" and bool(_exceptions(log) or re.search(r"Error: E[A-Z]{4}", log.message[:500]))
+    )
 
 
 def _exceptions(log: Log) -> list[str]:

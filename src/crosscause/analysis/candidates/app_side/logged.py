@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from crosscause.analysis.candidates.app_side.path import app_candidate
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.chain import link
-from crosscause.analysis.incident import Incident
-from crosscause.analysis.observed.exchange import MS
+from crosscause.analysis.incident import OUTAGE, Incident
+from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.log_entry import headline, is_error
 from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request
 from crosscause.analysis.origin.logs import origin_of_entry
@@ -35,23 +35,15 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     }
     for log in list(entries.values())[:_MOST_ENTRIES]:
         time_ns = log.time_ns - skew if log.time_ns else 0
-        if any(not time_ns or call.start_ns - 1000 * MS <= time_ns <= call.end_ns + 20 * MS for call in failed):
+        if any(_was_during(call, time_ns) for call in failed):
             continue
-        prompt = (
-            step
-            and step.trigger
-            and step.trigger.kind == "action"
-            and -1000 * MS <= time_ns - incident.start_ns <= _SOON_AFTER_NS
-        )
-        when = (
-            f"After {quoted(plain_selectors(step.trigger.title), 80)}"
-            if step and step.trigger and prompt
-            else "During the test"
-        )
-        when = "Before the test" if 0 < time_ns < run.start_ns else when
+        action = step.trigger if step and step.trigger and step.trigger.kind == "action" else None
+        prompt = action and -1000 * MS <= time_ns - incident.start_ns <= _SOON_AFTER_NS
+        when = "Before the test" if 0 < time_ns < run.start_ns else "During the test" if time_ns else "At some time"
+        when = f"After {quoted(plain_selectors(action.title), 80)}" if action and prompt else when
         yield app_candidate(
             incident,
-            "logged_after_action" if prompt else "logged_error",
+            "logged_after_action" if prompt or (not time_ns and OUTAGE.search(headline(log))) else "logged_error",
             origin_of_entry(incident, log),
             link(f"{when}, an error was logged apart from any request.", log.id),
             time_ns=time_ns,
@@ -60,3 +52,8 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             only_a_warning=not is_error(log),
             new=not since,
         )
+
+
+def _was_during(failed: Exchange, time_ns: int) -> bool:
+    """Such an entry is judged with that request."""
+    return failed.start_ns - 1000 * MS <= time_ns <= failed.end_ns + 20 * MS if time_ns else failed.status >= 500

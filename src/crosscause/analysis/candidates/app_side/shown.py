@@ -113,7 +113,7 @@ def _list_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> It
 def _not_understood(incident: Incident, step: FailedStep, exchange: Exchange, is_last: bool) -> Iterator[Candidate]:
     """The page shows `undefined`, or lacks what a reply gave it to show."""
     page = incident.page
-    if hole := NO_VALUE.search(step.received or ""):
+    if step.subject == "element" and (hole := NO_VALUE.search(step.received or "")):
         text = f"The page shows `{hole[0]}` after reading {exchange.label}, which lacks what its code expects."
         origin = origin_of_form(incident, exchange, "data" if hole[0] == "null" else "contract")
         yield _traced(incident, "hole_on_page", origin, text, exchange, "", follows_another=not is_last)

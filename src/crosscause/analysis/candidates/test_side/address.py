@@ -130,9 +130,10 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     if page is None or step.subject == "navigation" or tried_to_sign_in(scene):
         return None
     cookie = next((each.value for each in scene.before if each.method == "addCookies"), None)
-    session = (
-        f"the cookie {excerpt(cookie)} that it set" if cookie else "its saved session" * scene.journey.saved_sign_in
-    )
+    # Not every trace records the saved state, but its cookies show on the first request.
+    firsts = (run.documents[0].request for run in scene.incident.runs if run.documents)
+    saved = scene.journey.saved_sign_in or any(first.request_header("cookie") for first in firsts)
+    session = f"the cookie {excerpt(cookie)} that it set" if cookie else "its saved session" * saved
     features = {"element_absent", *scene.circumstances}
     wanted = f"{scene.locator_code} {step.expected}"
     about_form = SIGN_IN.search(wanted) or (step.method == "fill" and re.search(r"(?i)e-?mail|user|passw", wanted))
