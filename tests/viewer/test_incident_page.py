@@ -84,7 +84,7 @@ def test_the_other_tabs(visit, incident):
     expect(page.locator(".node.cause .title")).to_have_text("billing")
     expect(page.locator(".call.failing")).to_have_text(["client calls web", "web calls billing"])
     open_tab(page, "Differences")
-    expect(page.locator(".lines .cited", has_text="POST /order:")).to_contain_text("500 where the healthy run has 200")
+    expect(page.locator(".lines .cited", has_text="POST /order:")).to_contain_text("500 where the passing run has 200")
     open_tab(page, "Metrics")
     expect(page.locator(".chart", has_text="depth").locator("circle")).to_have_count(3)
 

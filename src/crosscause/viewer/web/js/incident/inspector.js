@@ -86,7 +86,7 @@ function step(incident, { record }) {
       ["Page", code(record.page_url)],
       ["DOM", snapshots.length > 0 && citations(incident.key, snapshots)],
     ]),
-    record.healthy_shot && section("The same step in the healthy run", image(record.healthy_shot)),
+    record.healthy_shot && section("The same step in the passing run", image(record.healthy_shot)),
   ];
 }
 
@@ -126,7 +126,7 @@ function request(incident, { record, healthy }) {
     folded("Response headers", record.response_headers),
     folded("Request headers", record.request_headers),
     healthy &&
-      disclosure(`In the healthy run: ${healthy.status || healthy.state} in ${duration(healthy.duration_ms)}`, usual),
+      disclosure(`In the passing run: ${healthy.status || healthy.state} in ${duration(healthy.duration_ms)}`, usual),
   ];
 }
 
