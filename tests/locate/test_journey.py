@@ -174,6 +174,14 @@ def test_a_fault_of_the_test_is_at_the_tests_line(tmp_path):
     assert (block.file, block.start_line, block.end_line) == ("pay.spec.ts", 9, 9)
 
 
+def test_a_stale_test_has_its_own_line_first_and_the_apps_lines_with_a_caveat(tmp_path):
+    analysis = Analysis(verdict="stale_test", summary="", test=FailedTest(title="Pay", file="pay.spec.ts", line=9))
+    failing, passing = (frozen(tmp_path / name, get(f"/x?do={name}")) for name in ("save_cart", "keep_cart"))
+    index = index_of({"cart.js": SHOP["src/cart.js"].encode()})
+    first, second, *_ = locate_causes(index, failing, analysis, healthy=passing)
+    assert (first.file, second.file) == ("pay.spec.ts", "cart.js") and second.reason.startswith("if the app is")
+
+
 def mutations():
     suite = Suite.open("core")
     return [case for case in suite if case.manifest.split == "dev" and suite.label(case.id).block_sets]

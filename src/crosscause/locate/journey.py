@@ -43,18 +43,20 @@ def locate_causes(
     A fault of the test gives the test's line. There are no blocks if nothing in the evidence leads into the source,
     or if the fault is in the set-up, the edge or the user's browser. `healthy` is a passing run of the same test.
     """
-    analysis = analysis.best_guess()
-    if analysis.verdict == "test_fault" and analysis.confidence >= _SURE:
-        return _test_line(analysis)
-    finder = _Finder(index, evidence, analysis, healthy)
-    if analysis.verdict in ("stale_test", "test_fault"):
-        # The app may be what changed, so show both sides.
-        return [*_test_line(analysis), *finder.blocks(None, top - 1)]
-    causes = [cause for cause in analysis.causes if cause.layer in ("backend", "frontend")]
+    guess = analysis.best_guess()
+    blames_test = not {analysis.verdict, guess.verdict}.isdisjoint({"stale_test", "test_fault"})
+    in_test = _test_line(analysis) if blames_test else []
+    if guess.verdict == "test_fault" and guess.confidence >= _SURE:
+        return in_test
+    finder = _Finder(index, evidence, guess, healthy)
+    causes: list[RankedCause | None] = [cause for cause in guess.causes if cause.layer in ("backend", "frontend")]
+    if blames_test and not causes:
+        causes = [None]  # The app may be what changed, so show both sides.
+    caveat = "" if analysis.causes else "if the app is at fault: " if blames_test else "for the best lead: "
     blocks: dict[tuple[str, int], Block] = {}
-    for block in chain.from_iterable(finder.blocks(cause, top) for cause in causes):
-        blocks.setdefault((block.file, block.start_line), block)
-    return list(blocks.values())
+    for block in chain.from_iterable(finder.blocks(cause, top - len(in_test)) for cause in causes):
+        blocks.setdefault((block.file, block.start_line), block.model_copy(update={"reason": caveat + block.reason}))
+    return [*in_test, *blocks.values()]
 
 
 def _test_line(analysis: Analysis) -> list[Block]:
