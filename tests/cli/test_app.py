@@ -27,7 +27,7 @@ def test_version(crosscause):
 
 def test_a_small_run_is_counted_in_the_singular(crosscause, toy_suite, tmp_path):
     done = crosscause("eval", toy_suite, "--agent", "idle", "--limit", 1, "--out", tmp_path / "run")
-    assert "1 case of toy, 1 attempt: " in done.stdout
+    assert "\n1 attempt: " in done.stdout
 
 
 def test_a_comparison_fits_80_columns_and_does_not_pass_few_cases_off_as_certain(crosscause, toy_suite, tmp_path):

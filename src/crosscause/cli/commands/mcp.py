@@ -17,7 +17,7 @@ _ONE_CASE = "With a case"
 @with_import_flags
 def command(
     case: Annotated[
-        str | None, typer.Argument(metavar="[CASE]", help="Serve one case instead: its folder, or an id in `core`.")
+        str | None, typer.Argument(metavar="CASE", help="Serve one case instead: its folder, or an id in `core`.")
     ] = None,
     project: Annotated[
         list[Path] | None,
