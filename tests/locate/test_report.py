@@ -52,3 +52,9 @@ def test_repeats_and_mentions_do_not_crowd_out_a_later_trace():
     )
     report = read_report("Stuck", [noise + "Caused by: Y\n\tat a.Cart.add(Cart.java:2)"])
     assert [[frame.function for frame in trace] for trace in report.traces] == [["idle"], ["add"]]
+
+
+def test_lists_of_versions_are_dropped_and_code_that_looks_like_them_is_kept():
+    versions = ["- Python version: 3.12.1", "OS: Linux", "numpy==1.26.4", "attrs>=23.1", "scipy: None"]
+    code = ["timeout = 0.5", "retries=None,", "type_hints = 'none'", "if self.version < other.version:"]
+    assert read_report("\n".join(["It hangs", *versions, *code])).text.split("\n") == ["It hangs", *code]

@@ -23,10 +23,11 @@ _NOT_LATIN = re.compile(r"[^\x00-\x7f\u00c0-\u024f]+")
 _FENCE = re.compile(r"\s*(?:```|~~~|\{code\b|\{noformat)")
 _HEADING = re.compile(r"\s*(?:#+ .{0,60}|\*\*[^*]{0,60}\*\*:?)\s*$")
 _ENVIRONMENT = re.compile(
-    r"(?i)\W*(?:[\w.() -]{0,40}\bversions?\b[^:]{0,20}:|(?:os|platform|browser|environment)\b[^:]{0,20}:).{0,100}"
-    r"|\W*[\w.-]+\W{1,30}(?:v?\d+\.\d[\w.+-]*|none)\W*"
+    r"(?i)\W*(?:[\w.() -]{0,40}(?<![\w.])versions?\b[^:]{0,20}:"
+    r"|(?:os|platform|browser|environment)\b[^:]{0,20}:).{0,100}"
+    r"|(?!.*[^=<>~]=[^=])\W*[\w.-]+\W{1,30}(?:v?\d+\.\d[\w.+-]*|none)\W*"
 )
-"""A line that lists a version or the reporter's system. Every report has them, whatever its bug."""
+"""A line that lists a version or the reporter's system. Every report has them. An assignment is not one."""
 _QUOTED = re.compile(r"`([^`\n]{1,200})`|\{\{([^}\n]{1,200})\}\}")
 _CALLED = re.compile(r"\b(\w+)\(|(?:\w\.|::|\w#)(\w+)")
 _QUALIFIED = re.compile(r"\b(?=(\w+)\)?(?:\.|::|#|\$)(\w+))")
