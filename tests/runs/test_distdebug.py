@@ -73,6 +73,17 @@ def test_run_guard_export_and_score_again(crosscause, checkout, tmp_path):
     assert "compatible:scripted in full (run)" in rows and "compatible:scripted in full (exported)" in rows
 
 
+def test_a_run_tops_itself_up_to_three_valid_attempts(crosscause, checkout, tmp_path):
+    run, exported = tmp_path / "run", tmp_path / "exported"
+    with ScriptedProvider(lambda asked: Say("Hmm.") if asked.number in (1, 3) else SUBMIT) as provider:
+        options = ["--case", "leased-4417", "--toolset", "source", "--max-turns", 1, "--concurrency", 1, "--out", run]
+        crosscause("eval", checkout, "--agent", "full", "--repeats", 3, "--top-up", *options, *provider.options)
+    assert len(provider.requests) == 5
+    crosscause("export", run, "--format", "distdebug", "--out", exported)
+    assert len(list(exported.glob("leased-4417/run-*/diagnosis.json"))) == 3
+    assert "fewer than 3 valid attempts" not in crosscause("distdebug", run, env=os.environ | WIDE).stdout
+
+
 def test_an_attempt_that_stays_flagged_scores_nothing(crosscause, checkout, tmp_path):
     with ScriptedProvider(lambda asked: Say("As in #7788:", SUBMIT.calls)) as provider:
         options = ["--case", "leased-4417", "--toolset", "source", "--out", tmp_path, "--json", *provider.options]
