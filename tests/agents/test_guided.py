@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from crosscause.agents.attempting import run_attempt
 from crosscause.agents.budget import Limits
-from crosscause.agents.conduct import conduct
 from crosscause.agents.guided import guided
 from crosscause.agents.model import Model
 from crosscause.agents.providers import ModelSettings
@@ -34,7 +34,7 @@ def inquire(toy_suite):
             async with Model(settings) as model:
                 with Toolbox(case or Suite.open(toy_suite).case("c1"), toolset) as toolbox:
                     supervisor = Supervisor(toolbox, model=model, options=options, limits=limits)
-                    await conduct(guided, supervisor)
+                    await run_attempt(guided, supervisor)
                     assert supervisor.interruption is None
             return supervisor.diagnosis, provider.requests
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from crosscause.agents import retries
-from crosscause.agents.endings import InfrastructureError, LimitReached, ModelRefused
+from crosscause.agents.interruptions import InfrastructureError, LimitReached, ModelRefused
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.journal import Journal, parse_events
 from crosscause.agents.messages import Answer, Prompt

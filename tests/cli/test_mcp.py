@@ -79,7 +79,7 @@ def test_a_client_that_only_looks_makes_no_attempt_and_one_that_gives_up_scores_
 
     def visit(*tools, leaves=True):
         async def call_all():
-            async with Client(mcp_server(served.desk)) as client:
+            async with Client(mcp_server(served.service)) as client:
                 for tool in tools:
                     await client.call_tool(tool)
 
@@ -103,7 +103,7 @@ def test_a_submission_that_cannot_be_saved_is_reported(toy_suite, tmp_path):
     with serve_case(Suite.open(toy_suite).case("c1"), None, tmp_path / "file" / "answer.json", None) as served:
         (tmp_path / "file").rmdir()
         (tmp_path / "file").touch()
-        result = asyncio.run(served.desk.call("submit_diagnosis", answer("billing")))
+        result = asyncio.run(served.service.call("submit_diagnosis", answer("billing")))
     assert result.is_error
     assert "The server failed" in result.text
 

@@ -4,7 +4,7 @@ import pytest
 
 from crosscause.cases.blocks import LineRange
 from crosscause.ingest.distdebug import open_suite
-from crosscause.runs.distdebug.aggregation import Answer, Bug, bootstrap, score_benchmark
+from crosscause.runs.distdebug.aggregation import Bug, SubmittedRanges, bootstrap, score_benchmark
 from crosscause.runs.distdebug.difficulty import difficulty
 from crosscause.runs.distdebug.results import bug_of
 from crosscause.scoring.searches import search_of
@@ -35,7 +35,8 @@ def test_the_published_difficulty_of_the_sample(shared_data):
 
 def test_first_three_valid_attempts_and_no_bug_vanishes():
     tries = [
-        Answer(f"run-0{n}", ranges, effort={"cost": None}) for n, ranges in enumerate([None, GOLD, [], GOLD, GOLD], 1)
+        SubmittedRanges(f"run-0{n}", ranges, effort={"cost": None})
+        for n, ranges in enumerate([None, GOLD, [], GOLD, GOLD], 1)
     ]
     scores = score_benchmark(
         [(Bug("a-1", GOLD, {"system": "a"}), tries), (Bug("a-2", GOLD, {"system": "a"}), tries[:1])]

@@ -6,7 +6,7 @@ import pytest
 from crosscause.errors import InputError
 from crosscause.triage import baseline as stored
 from crosscause.triage.baseline import Baseline
-from crosscause.triage.wording import history
+from crosscause.triage.sentences import history
 from tests.support.node_run import SESSION
 
 FLAKY = "lending-news-shows-what-is-new-desktop"

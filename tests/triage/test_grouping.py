@@ -2,7 +2,7 @@ import re
 
 from crosscause.analysis.result import Analysis, ChainLink, FailedTest, PageSeen, RankedCause
 from crosscause.ingest.report import FileReport
-from crosscause.triage import wording
+from crosscause.triage import sentences
 from crosscause.triage.baseline import History
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, group_by_cause
 from crosscause.viewer.diagnosis_github import annotations
@@ -33,10 +33,10 @@ MIXED = [
 def test_tests_are_grouped_by_fingerprint_and_flaky_ones_are_not_counted_as_failed():
     run = run_of(*MIXED)
     assert ["".join(test.title for test in group.tests) for group in run.groups] == ["ed", "c", "g", "a", "b", "f"]
-    assert wording.headline(run) == (
+    assert sentences.headline(run) == (
         "6 failed tests, 3 causes: 1 in the app, 1 in the tests, 1 in the set-up; 2 tests unexplained"
     )
-    assert wording.other_tests(run) == "1 flaky, 7 passed"
+    assert sentences.other_tests(run) == "1 flaky, 7 passed"
 
 
 def test_conditions_of_the_exit_status():
@@ -50,7 +50,7 @@ def test_conditions_of_the_exit_status():
 
 def test_a_warning_about_many_files_is_said_once():
     run = DiagnosedRun([], files=[FileReport(f"{n}.zip", remarks=["Is old."]) for n in range(3)])
-    assert wording.warnings(run) == ["0.zip and 2 other files: Is old."]
+    assert sentences.warnings(run) == ["0.zip and 2 other files: Is old."]
 
 
 def test_an_unexplained_failure_still_shows_its_page_leads_and_next_step(capsys):

@@ -98,5 +98,5 @@ def test_mistakes_say_what_to_do(project):
 
 def test_the_skill_names_only_tools_that_exist_and_the_home_folder_is_no_project(crosscause, project, tmp_path):
     named = set(re.findall(r"`((?:get|search|list)_\w+)`", crosscause("mcp", "--skill").stdout))
-    assert set() < named <= {spec.name for spec in project.desk.specs}
+    assert set() < named <= {spec.name for spec in project.service.specs}
     assert "--project" in crosscause("mcp", cwd=tmp_path, env=os.environ | {"HOME": str(tmp_path)}).refusal

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-from crosscause.agents.endings import LimitReached
+from crosscause.agents.interruptions import LimitReached
 
 
 class Clock:

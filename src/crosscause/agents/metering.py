@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from crosscause.agents.blocking import run_agent
 from crosscause.agents.budget import DEFAULT_TURNS
 from crosscause.agents.command.requests import is_for, model_endpoint
-from crosscause.agents.endings import REJECTED, InfrastructureError
+from crosscause.agents.interruptions import REJECTED, InfrastructureError
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.outgoing import HttpRequest, HttpResponse, watched_by
 from crosscause.agents.providers import ModelSettings
@@ -114,7 +114,7 @@ class MeteredAgent:
             return f"http://{_LOOPBACK}:{self._port}{gateway.path}"
 
     def _start_server(self, gateway: "Gateway", listener: socket.socket) -> None:
-        from crosscause.tools.desk import serving
+        from crosscause.tools.service import serving
 
         async def serve() -> None:
             async with serving(gateway.app(), listener):

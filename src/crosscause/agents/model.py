@@ -20,8 +20,8 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.tools import ToolDefinition
 
 from crosscause.agents.clients import connect, request_options
-from crosscause.agents.endings import REJECTED, InfrastructureError, LimitReached, ModelRefused
 from crosscause.agents.images import sendable
+from crosscause.agents.interruptions import REJECTED, InfrastructureError, LimitReached, ModelRefused
 from crosscause.agents.messages import Answer, Call, Prompt, Question, Reply
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 
-from crosscause.agents.endings import InfrastructureError, ModelRefused
+from crosscause.agents.interruptions import InfrastructureError, ModelRefused
 from crosscause.agents.messages import Reply
 from crosscause.agents.providers import PROVIDERS, ModelSettings
 from crosscause.plurals import several

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from crosscause.agents.budget import Limits, Purse
 from crosscause.agents.clock import Clock
-from crosscause.agents.endings import CUT_OFF, REFUSED, InfrastructureError, LimitReached, RunBudgetSpent
+from crosscause.agents.interruptions import CUT_OFF, REFUSED, InfrastructureError, LimitReached, RunBudgetSpent
 from crosscause.agents.journal import Journal, NoteEvent, PromptEvent, ReplyEvent, ToolEvent
 from crosscause.agents.messages import Prompt, Question, Reply, Responder
 from crosscause.agents.outgoing import watched_by

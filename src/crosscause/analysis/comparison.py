@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from crosscause.analysis.chain import Link, link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
+from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.text.payloads import differences, is_volatile, leaves, name_of
 from crosscause.analysis.text.phrasing import duration, excerpt, listed, plain_selectors, quoted
 from crosscause.analysis.text.vocabulary import gist
@@ -24,7 +24,7 @@ _DEEPEST_LIST = 6
 _MOST_PAGE_LINES = 15
 
 
-def compare(incident: Incident, healthy: Run, part: Part | None = None) -> list[tuple[Part, Link]]:
+def compare(incident: Incident, healthy: ObservedRun, part: Part | None = None) -> list[tuple[Part, Link]]:
     """Ids are those of the failing run."""
     return [(name, found) for name, find in _PARTS.items() if part in (None, name) for found in find(incident, healthy)]
 
@@ -33,14 +33,14 @@ def _much_slower(now_ms: float | None, usual_ms: float | None) -> bool:
     return now_ms is not None and usual_ms is not None and now_ms > max(3 * usual_ms, usual_ms + 500)
 
 
-def _steps(incident: Incident, healthy: Run) -> Iterator[Link]:
+def _steps(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     for step in incident.run.failures:
         there = "passes in" if incident.usual_number(step) else "is not a step of"
         said = f"{quoted(plain_selectors(step.record.title))} {there} the passing run, and fails here"
         yield link(f"{said}: {excerpt(plain_selectors(step.error))}", step.record.id)
 
 
-def _requests(incident: Incident, healthy: Run) -> Iterator[Link]:
+def _requests(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     run = incident.run
     if not run.has_browser:
         return
@@ -116,7 +116,7 @@ def _changes(usual: Exchange, exchange: Exchange, reply: Any) -> Iterator[str]:
         yield f"the body has {new_size} characters against {old_size}"
 
 
-def _console(incident: Incident, healthy: Run) -> Iterator[Link]:
+def _console(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     known = {gist(message.text) for message in healthy.evidence.console}
     for message in incident.run.evidence.console:
         if gist(message.text) not in known:
@@ -124,7 +124,7 @@ def _console(incident: Incident, healthy: Run) -> Iterator[Link]:
             yield link(f"new {message.level} message: {excerpt(message.text, 300)}", message.id)
 
 
-def _page(incident: Incident, healthy: Run) -> Iterator[Link]:
+def _page(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     for failure in incident.run.failures[:3]:
         at_step = incident.at(failure)
         page, usual = at_step.page, at_step.usual_page
@@ -135,7 +135,7 @@ def _page(incident: Incident, healthy: Run) -> Iterator[Link]:
                     yield link(f"step {failure.number}, {heading}: {listed(lines, _MOST_PAGE_LINES)}", page.id)
 
 
-def _storage(incident: Incident, healthy: Run) -> Iterator[Link]:
+def _storage(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     ours, theirs = ({(i.step, i.area, i.name): i for i in run.evidence.storage} for run in (incident.run, healthy))
     steps = {step for step, _, _ in ours} & {step for step, _, _ in theirs}
     for key in (key for key in {**theirs, **ours} if key[0] in steps):
@@ -146,7 +146,7 @@ def _storage(incident: Incident, healthy: Run) -> Iterator[Link]:
             yield link(said, item.id if item else None)
 
 
-def _spans(incident: Incident, healthy: Run) -> Iterator[Link]:
+def _spans(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     """By operation and over all users, since the two recordings share no trace."""
     sql = (
         "SELECT service, name, count(*), count_if(failed), max(duration_ns) / 1e6, "
@@ -169,7 +169,7 @@ def _spans(incident: Incident, healthy: Run) -> Iterator[Link]:
         yield link(f"{excerpt(service, 60)} `{excerpt(name, 100)}` occurs only in the passing run")
 
 
-def _logs(incident: Incident, healthy: Run) -> Iterator[Link]:
+def _logs(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     known = set()
     for log in incident.run.evidence.logs.select(IS_COMPLAINT, limit=5000):
         if (log.service, gist(headline(log))) not in known and not incident.is_usual(log):
@@ -177,7 +177,7 @@ def _logs(incident: Incident, healthy: Run) -> Iterator[Link]:
             yield link(f"new line from {excerpt(log.service, 60)}: {headline(log)}", log.id)
 
 
-_PARTS: dict[Part, Callable[[Incident, Run], Iterator[Link]]] = {
+_PARTS: dict[Part, Callable[[Incident, ObservedRun], Iterator[Link]]] = {
     "steps": _steps,
     "requests": _requests,
     "console": _console,

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
 
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
+from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.owners import Owners
 from crosscause.analysis.page.page import Page, page_after
 from crosscause.analysis.step.failed_step import FailedStep
@@ -29,7 +29,9 @@ _LIKENESSES: list[Callable[[Exchange], tuple[object, ...]]] = [
 
 
 class Incident:
-    def __init__(self, run: Run, healthy: Run | None, owners: Owners, others: Sequence[Evidence] = ()) -> None:
+    def __init__(
+        self, run: ObservedRun, healthy: ObservedRun | None, owners: Owners, others: Sequence[Evidence] = ()
+    ) -> None:
         self.run, self.healthy, self.owners, self.others = run, healthy, owners, others
         self.runs = [run, healthy] if healthy else [run]
         self._look_at(next(iter(run.failures), None))
@@ -43,8 +45,8 @@ class Incident:
         others: Iterable[Evidence] = (),
     ) -> "Incident":
         """At the first failed step. `others` are other tests that passed."""
-        passing = Run(healthy.focused()) if healthy else None
-        run = Run(evidence.focused(), passing)
+        passing = ObservedRun(healthy.focused()) if healthy else None
+        run = ObservedRun(evidence.focused(), passing)
         return cls(run, passing, Owners([run, passing] if passing else [run], components), list(others))
 
     def at(self, step: FailedStep) -> "Incident":
@@ -170,6 +172,6 @@ def _log_key(log: Log) -> tuple[str, str]:
     return log.service, gist(headline(log))
 
 
-def _complaint_keys(run: Run, condition: str) -> set[tuple[str, str]]:
+def _complaint_keys(run: ObservedRun, condition: str) -> set[tuple[str, str]]:
     one_of_each = f"SELECT max(n) FROM records WHERE {condition} AND {IS_COMPLAINT} GROUP BY service, message[-200:]"
     return set(map(_log_key, run.evidence.logs.select(f"n IN ({one_of_each})", order="n DESC", limit=5000)))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from crosscause.analysis.journey_run import MAX_EXAMINED, Run
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
 from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.step.network_errors import network_error
 from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, leaves, parse_json
 from crosscause.analysis.text.vocabulary import gist
@@ -62,7 +62,7 @@ class Observation:
         return self.kind, gist(self.console.text if self.console else "")
 
 
-def observe(run: Run) -> list[Observation]:
+def observe(run: ObservedRun) -> list[Observation]:
     refusals = {
         exchange: message
         for message in run.evidence.console
@@ -80,7 +80,7 @@ def was_cancelled(exchange: Exchange) -> bool:
     return exchange.status < 400 and error is not None and error.kind == "cancelled"
 
 
-def _of_request(run: Run, exchange: Exchange, refusal: ConsoleMessage | None) -> Iterator[Observation]:
+def _of_request(run: ObservedRun, exchange: Exchange, refusal: ConsoleMessage | None) -> Iterator[Observation]:
     request, time_ns = exchange.request, exchange.start_ns
     is_right = re.search(_RIGHT_TYPE.get(exchange.role, ""), exchange.media_type) or "/" not in exchange.media_type
     if exchange.is_asset and exchange.status == 200 and (refusal or not is_right):
@@ -138,7 +138,7 @@ def _reports_failure(payload: Any) -> bool:
     return False
 
 
-def _cookies_not_sent(run: Run) -> Iterator[Observation]:
+def _cookies_not_sent(run: ObservedRun) -> Iterator[Observation]:
     # Some recorders leave out the Cookie header, and with it every header that the network stack adds.
     calls = [call for call in run.calls if call.status and call.request.sent_by != "test"]
     for index, setter in enumerate(calls):
@@ -149,7 +149,7 @@ def _cookies_not_sent(run: Run) -> Iterator[Observation]:
                 yield Observation("cookie_not_sent", setter.start_ns, setter, detail=name, later=later[0])
 
 
-def _of_console(run: Run) -> Iterator[Observation]:
+def _of_console(run: ObservedRun) -> Iterator[Observation]:
     for message in run.evidence.console[-MAX_EXAMINED:]:
         text, time_ns = message.text, message.time_ns or 0
         if _STORAGE_DENIED.search(text):

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.access_log import is_proxy
 from crosscause.analysis.observed.exchange import Exchange, split_url, template
 from crosscause.analysis.observed.trace import Trace
+from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Span
 from crosscause.cases.taxonomy import CLIENT, EDGE, Component, canonical, resolve_component, route_owner
@@ -37,7 +37,7 @@ def address_of(span: Span) -> str:
 
 
 class Owners:
-    def __init__(self, runs: Sequence[Run], components: Iterable[Component]) -> None:
+    def __init__(self, runs: Sequence[ObservedRun], components: Iterable[Component]) -> None:
         self.components, self._runs = list(components), runs
         self._observed: Counter[str] = Counter()
         self.proxies: set[str] = set()
@@ -217,7 +217,7 @@ class Owners:
         """Whether a call's peer is one of the services that the evidence knows from the inside."""
         return self.peer(call) in {self.of_service(service) for service in self._observed}
 
-    def usual_address(self, call: Span, runs: Sequence[Run]) -> str | None:
+    def usual_address(self, call: Span, runs: Sequence[ObservedRun]) -> str | None:
         """Where the same call went when it was answered."""
         answered = (
             span

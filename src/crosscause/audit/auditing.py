@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crosscause.agents.budget import Purse
-from crosscause.agents.endings import RunBudgetSpent
+from crosscause.agents.interruptions import RunBudgetSpent
 from crosscause.agents.providers import ModelSettings
 from crosscause.audit.examination import examine
 from crosscause.audit.folder import QUEUE_TITLE, Audit, AuditFolder, Inputs

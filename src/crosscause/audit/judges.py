@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crosscause.agents.budget import Purse
-from crosscause.agents.endings import InfrastructureError, LimitReached, RunBudgetSpent
+from crosscause.agents.interruptions import InfrastructureError, LimitReached, RunBudgetSpent
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.messages import Prompt
 from crosscause.agents.providers import ModelSettings

@@ -20,7 +20,7 @@ from crosscause.plurals import several
 
 
 @dataclass(frozen=True)
-class Answer:
+class TypedLabel:
     """As typed. Commas separate the other accepted forms of one cause, and evidence of which any one serves."""
 
     causes: Sequence[str] = ()
@@ -34,7 +34,7 @@ class Answer:
 
 
 def label_case(
-    place: str, folder: Path, answer: Answer, components: Sequence[Component] = (), replace: bool = False
+    place: str, folder: Path, answer: TypedLabel, components: Sequence[Component] = (), replace: bool = False
 ) -> tuple[Case, Label]:
     """`place` is a case's folder, or the id of a case already in the suite. `components` are added to the case's."""
     if folder.resolve().is_relative_to(BUNDLED.resolve()):
@@ -62,7 +62,7 @@ def _merged(listed: Sequence[Component], seen: Sequence[Component]) -> list[Comp
     return [*listed, *(component for component in seen if resolve_component(component.name, listed) not in names)]
 
 
-def _label(case: Case, answer: Answer, components: list[Component]) -> Label:
+def _label(case: Case, answer: TypedLabel, components: list[Component]) -> Label:
     if answer.healthy == bool(answer.causes or answer.blocks):
         raise InputError("Give either --cause COMPONENT/LAYER/TYPE or --healthy, which says that nothing was broken.")
     causes = [_fault(cause, components, answer.description) for cause in answer.causes]

@@ -10,7 +10,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolCall, ToolDef, ToolError, ToolInfo, ToolParams
 from inspect_ai.util import LimitExceededError
 
-from crosscause.agents.endings import LimitReached
+from crosscause.agents.interruptions import LimitReached
 from crosscause.agents.messages import Answer, Call, Prompt, Question, Reply
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.attempt import Usage

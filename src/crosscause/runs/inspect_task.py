@@ -12,10 +12,10 @@ with needs_extra("inspect"):
     from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
     from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from crosscause.agents.attempting import run_attempt
 from crosscause.agents.baselines import tool_loop
 from crosscause.agents.budget import DEFAULT_TURNS, Limits
-from crosscause.agents.conduct import conduct
-from crosscause.agents.endings import InfrastructureError
+from crosscause.agents.interruptions import InfrastructureError
 from crosscause.agents.supervisor import Supervisor
 from crosscause.agents.task import SUBMIT, task_for
 from crosscause.cases.attempt import Attempt
@@ -98,7 +98,7 @@ def investigate() -> Solver:
     """The plain tool loop of `--agent full`, on Inspect's model."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        outcome, reason = await conduct(tool_loop, _OPEN[state.uuid].supervisor)
+        outcome, reason = await run_attempt(tool_loop, _OPEN[state.uuid].supervisor)
         if outcome == "infrastructure_error":
             raise InfrastructureError(reason)
         return state

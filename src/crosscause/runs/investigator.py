@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crosscause.agents.attempting import run_attempt
 from crosscause.agents.budget import Purse
 from crosscause.agents.command.requests import Forwarded
-from crosscause.agents.conduct import conduct
 from crosscause.agents.journal import Journal, usage_of
 from crosscause.agents.messages import Question, Reply, Responder
 from crosscause.agents.metering import MeteredAgent, Unmetered
@@ -96,7 +96,7 @@ class Investigator:
                 run_purse=self._run_purse,
                 options=settings.agent_options,
             )
-            outcome, reason = await conduct(self._agent_for(job, supervisor), supervisor, self._spec.built_in)
+            outcome, reason = await run_attempt(self._agent_for(job, supervisor), supervisor, self._spec.built_in)
         return Attempt(
             case_id=job.case.id,
             case_hash=job.case_hash,

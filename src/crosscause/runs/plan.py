@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crosscause.agents.budget import DEFAULT_SECONDS, DEFAULT_TURNS, Limits, Purse
-from crosscause.agents.endings import LimitReached
 from crosscause.agents.guided.options import OPENING_ADDONS, GuidedOptions
+from crosscause.agents.interruptions import LimitReached
 from crosscause.agents.messages import Question
 from crosscause.agents.providers import GATEWAY_PROVIDERS, ModelSettings
 from crosscause.agents.registry import DEFAULT_AGENT, Agent, AgentSpec, find_agent

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from crosscause.agents.budget import Purse
-from crosscause.agents.endings import InfrastructureError
+from crosscause.agents.interruptions import InfrastructureError
 from crosscause.agents.journal import Event, Journal, charges_in, parse_events, usage_of
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, Usage

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Awaitable, Callable
 
-from crosscause.agents.endings import InfrastructureError, LimitReached
+from crosscause.agents.interruptions import InfrastructureError, LimitReached
 from crosscause.agents.journal import Journal
 from crosscause.agents.messages import Question, Reply
 from crosscause.agents.prices import Prices

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import Protocol
 
 from crosscause.agents.budget import Purse
-from crosscause.agents.endings import REJECTED, ModelRefused, RunBudgetSpent
+from crosscause.agents.interruptions import REJECTED, ModelRefused, RunBudgetSpent
 from crosscause.agents.journal import Journal, charges_in
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, attempt_key

@@ -17,7 +17,7 @@ from crosscause.errors import InputError
 from crosscause.files import append_line, write_model
 from crosscause.runs.settings import RunSettings, place_of
 from crosscause.runs.store import SETTINGS, Run
-from crosscause.tools.desk import Desk
+from crosscause.tools.service import ToolService
 from crosscause.tools.shell import shell_isolation
 from crosscause.tools.tool import ToolResult
 from crosscause.tools.toolbox import Toolbox
@@ -32,7 +32,7 @@ class ServedCase:
         journal = Journal(run.journal(self._key), self._append) if run else None
         self._supervisor = Supervisor(toolbox, journal=journal)
         task = f"{self._supervisor.task}\n\nInvestigate with the tools, then call {SUBMIT.name}."
-        self.desk = Desk(task, [*self._supervisor.tools, SUBMIT], self._call)
+        self.service = ToolService(task, [*self._supervisor.tools, SUBMIT], self._call)
 
     def leave(self) -> None:
         """The client has gone. One that called no tool was only looking, as clients do when they start."""

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from crosscause.agents.attempting import run_attempt
 from crosscause.agents.budget import Limits
-from crosscause.agents.conduct import conduct
 from crosscause.agents.guided import guided
 from crosscause.agents.guided.options import GuidedOptions
 from crosscause.agents.journal import Journal, usage_of
@@ -45,7 +45,7 @@ def investigate(
         async with Model(settings) as model:
             with Toolbox(case, Toolset.widest(case)) as toolbox:
                 supervisor = Supervisor(toolbox, model=model, journal=journal, limits=limits, options=options)
-                outcome, reason = await conduct(guided, supervisor)
+                outcome, reason = await run_attempt(guided, supervisor)
         if outcome != "submitted" or supervisor.diagnosis is None:
             raise InputError(f"The model gave no diagnosis. {reason} Try again, or leave out --model.")
         return supervisor.diagnosis

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from crosscause.agents.conduct import CRASHED
-from crosscause.agents.endings import CUT_OFF, REFUSED
+from crosscause.agents.attempting import CRASHED
+from crosscause.agents.interruptions import CUT_OFF, REFUSED
 from crosscause.agents.journal import NoteEvent
 from crosscause.cases.attempt import Attempt
 from crosscause.plurals import several

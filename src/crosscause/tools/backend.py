@@ -8,7 +8,7 @@ from crosscause.cases.records import Level, Log, Span
 from crosscause.cases.taxonomy import canonical, resolve_component, spelled_as
 from crosscause.errors import unknown_name
 from crosscause.plurals import several
-from crosscause.tools import wording
+from crosscause.tools import formatting
 from crosscause.tools.filters import Conditions, Service, Since, TraceId, Until, item_by_id, not_recorded
 from crosscause.tools.paging import PAGE_ROWS, Row, page, page_from, page_of_text
 from crosscause.tools.span_tree import tree_rows
@@ -37,7 +37,7 @@ def search_logs(
         return not_recorded("logs")
     if id:
         log = item_by_id(scope, id, "logs", Log)
-        return page_of_text(wording.log_in_full(log), offset, log.id)
+        return page_of_text(formatting.log_in_full(log), offset, log.id)
     logs = scope.evidence.logs
     where = Conditions(scope, logs)
     for word in (query or "").split():
@@ -50,7 +50,7 @@ def search_logs(
     where.trace(trace_id)
     where.window(since, until)
     found = logs.select(where.sql, where.parameters, limit=PAGE_ROWS, offset=offset)
-    rows = (Row(wording.log_line(log), (log.id,)) for log in found)
+    rows = (Row(formatting.log_line(log), (log.id,)) for log in found)
     return page_from(rows, offset, logs.count(where.sql, where.parameters), "log entries")
 
 
@@ -73,7 +73,7 @@ def get_traces(
         return not_recorded("backend traces")
     if id:
         span = item_by_id(scope, id, "spans", Span)
-        return page_of_text(wording.span_in_full(span), offset, span.id)
+        return page_of_text(formatting.span_in_full(span), offset, span.id)
     where = Conditions(scope, scope.evidence.spans)
     where.trace(trace_id)
     where.service(service)
@@ -107,11 +107,11 @@ def _trace_rows(where: Conditions, offset: int) -> list[Row]:
     )
     return [
         Row(
-            wording.words(
-                f"trace={trace_id} {wording.clock(start)} {wording.span_duration(duration)}",
-                f"{first_id} {wording.clip(title, 120)}: {several(spans, 'span')}",
+            formatting.words(
+                f"trace={trace_id} {formatting.clock(start)} {formatting.span_duration(duration)}",
+                f"{first_id} {formatting.clip(title, 120)}: {several(spans, 'span')}",
                 failed and f"({failed} FAILED)",
-                f"in {wording.clip(', '.join(services), 200)}",
+                f"in {formatting.clip(', '.join(services), 200)}",
             ),
             (first_id,),
         )
@@ -147,7 +147,7 @@ def get_error_rate(
         raise ToolError(unknown_name("metric", metric, names[:100]))
     where.add("contains(lower(name), ?)", metric and metric.lower())
     points = where.table.select(where.sql, where.parameters, order="service, name, n", limit=PAGE_ROWS, offset=offset)
-    rows = [Row(wording.metric_line(point), (point.id,)) for point in points]
+    rows = [Row(formatting.metric_line(point), (point.id,)) for point in points]
     return page_from(rows, offset, where.table.count(where.sql, where.parameters), "metric points")
 
 
@@ -161,9 +161,9 @@ def _rate_rows(where: Conditions, key: str) -> list[Row]:
     )
     return [
         Row(
-            f"{wording.clip(name, 160)}: {failed} of {several(calls, 'call')} failed ({failed / calls:.1%}), "
-            f"median {wording.span_duration(median)}, p95 {wording.span_duration(p95)}, "
-            f"max {wording.span_duration(longest)}"
+            f"{formatting.clip(name, 160)}: {failed} of {several(calls, 'call')} failed ({failed / calls:.1%}), "
+            f"median {formatting.span_duration(median)}, p95 {formatting.span_duration(p95)}, "
+            f"max {formatting.span_duration(longest)}"
         )
         for name, calls, failed, median, p95, longest in rates
     ]
@@ -180,13 +180,13 @@ def get_recent_changes(scope: Scope, service: Service = None, offset: Offset = 0
         return canonical(resolve_component(name, components))
 
     rows = [
-        Row(wording.change_line(change), (change.id,))
+        Row(formatting.change_line(change), (change.id,))
         for change in reversed(evidence.changes)
         if service is None or owner(change.service) == owner(service)
     ]
     for flag in evidence.flags if service is None else ():
         state = "depends on the request" if flag.depends_on_context else f"is {flag.variant or 'left to the code'}"
-        rows.append(Row(wording.clip(f"{flag.id} flag {flag.name} {state}", 300), (flag.id,)))
+        rows.append(Row(formatting.clip(f"{flag.id} flag {flag.name} {state}", 300), (flag.id,)))
     return page(rows, offset, "changes")
 
 
@@ -194,11 +194,14 @@ def get_recent_changes(scope: Scope, service: Service = None, offset: Offset = 0
 def get_service_topology(scope: Scope, offset: Offset = 0) -> ToolResult:
     """The app's components, the routes that each owns, and which service calls which."""
     rows = [
-        Row(wording.words(f"{item.name}:", item.description, item.routes and f"(routes: {', '.join(item.routes)})"))
+        Row(formatting.words(f"{item.name}:", item.description, item.routes and f"(routes: {', '.join(item.routes)})"))
         for item in scope.case.components
     ]
     rows += [
-        Row(wording.words(edge.id, edge.caller, "->", edge.callee, edge.protocol and f"({edge.protocol})"), (edge.id,))
+        Row(
+            formatting.words(edge.id, edge.caller, "->", edge.callee, edge.protocol and f"({edge.protocol})"),
+            (edge.id,),
+        )
         for edge in scope.evidence.topology
     ]
     if not scope.evidence.topology:

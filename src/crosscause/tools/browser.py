@@ -8,7 +8,7 @@ from pydantic import Field
 
 from crosscause.cases.records import DomSnapshot, Request, Screenshot, Span, StorageItem
 from crosscause.plurals import several
-from crosscause.tools import wording
+from crosscause.tools import formatting
 from crosscause.tools.filters import TraceId, item_by_id, not_recorded, trace_prefix
 from crosscause.tools.paging import Row, page, page_of_text
 from crosscause.tools.span_tree import tree_rows
@@ -43,13 +43,13 @@ def get_cuj_report(scope: Scope, offset: Offset = 0) -> ToolResult:
         return not_recorded("the journey's steps")
     rows = []
     for step in journey.steps:
-        lines = [wording.step_line(step)]
+        lines = [formatting.step_line(step)]
         if step.status == "failed" and step.page_url:
-            lines.append(f"on {wording.clip(step.page_url, 200)}")
-        lines += [wording.clip(line, 400) for line in (step.error or "").splitlines()[:15] if line.strip()]
+            lines.append(f"on {formatting.clip(step.page_url, 200)}")
+        lines += [formatting.clip(line, 400) for line in (step.error or "").splitlines()[:15] if line.strip()]
         rows.append(Row("\n    ".join(lines), (step.id,)))
     if journey.error and not any(step.error for step in journey.steps):
-        rows.append(Row(f"Error: {wording.clip(journey.error, 2000)}"))
+        rows.append(Row(f"Error: {formatting.clip(journey.error, 2000)}"))
     return page(rows, offset, "steps", f"Journey {journey.name!r}: {journey.status}. Times are UTC.")
 
 
@@ -66,11 +66,11 @@ def view_screenshot(
     shot = item_by_id(scope, id, "screenshots", Screenshot) if id else _as_of(screenshots, step)[-1]
 
     def name(item: Screenshot) -> str:
-        return wording.words(item.id, item.step and f"(after step {item.step})")
+        return formatting.words(item.id, item.step and f"(after step {item.step})")
 
-    text = wording.words(name(shot), wording.clock(shot.time_ns), wording.clip(shot.caption, 200))
+    text = formatting.words(name(shot), formatting.clock(shot.time_ns), formatting.clip(shot.caption, 200))
     if others := [name(other) for other in screenshots if other.id != shot.id]:
-        text += f"\n{several(len(others), 'other')}: {wording.clip(', '.join(others), 2000)}"
+        text += f"\n{several(len(others), 'other')}: {formatting.clip(', '.join(others), 2000)}"
     return ToolResult(text, (shot.id,), Image(scope.evidence.image(shot), shot.media_type))
 
 
@@ -90,9 +90,9 @@ def get_network_requests(
         return not_recorded("network requests")
     if id:
         request = item_by_id(scope, id, "requests", Request)
-        return page_of_text(wording.request_in_full(request), offset, request.id)
+        return page_of_text(formatting.request_in_full(request), offset, request.id)
     rows = [
-        Row(wording.request_line(request), (request.id,))
+        Row(formatting.request_line(request), (request.id,))
         for request in scope.evidence.requests
         if _has_status(request, status)
         and _mentions(url, request.url)
@@ -124,7 +124,7 @@ def get_browser_console(
     if not scope.evidence.has("console"):
         return not_recorded("console messages")
     rows = [
-        Row(wording.console_line(message), (message.id,))
+        Row(formatting.console_line(message), (message.id,))
         for message in scope.evidence.console
         if (level is None or message.level in _SEVERITY[level])
         and _mentions(contains, message.text, message.url, message.stack)
@@ -139,7 +139,7 @@ def get_dom_snapshot(scope: Scope, step: AfterStep = None, contains: Contains = 
         return not_recorded("DOM snapshots")
     snapshot = _as_of(scope.evidence.dom, step)[-1]
     steps = ", ".join(str(number) for number in sorted({other.step for other in scope.evidence.dom if other.step}))
-    heading = wording.words(
+    heading = formatting.words(
         snapshot.id, snapshot.step and f"after step {snapshot.step} (recorded after steps {steps})", snapshot.url
     )
     lines = [line for line in snapshot.content.split("\n") if _mentions(contains, line)]
@@ -159,7 +159,7 @@ def get_browser_storage(
         return not_recorded("cookies or web storage")
     items = scope.evidence.storage
     rows = [
-        Row(wording.storage_line(item), (item.id,))
+        Row(formatting.storage_line(item), (item.id,))
         for item in (_as_of(items, step) if step and items else items)
         if area in (None, item.area) and _mentions(contains, item.name, item.value)
     ]
@@ -180,14 +180,14 @@ def get_frontend_spans(
         return not_recorded("spans from the page")
     if id:
         span = item_by_id(scope, id, "frontend_spans", Span)
-        return page_of_text(wording.span_in_full(span), offset, span.id)
+        return page_of_text(formatting.span_in_full(span), offset, span.id)
     prefix = trace_prefix(trace_id) if trace_id else ""
     spans = {
         span.id: span
         for span in scope.evidence.frontend_spans
         if span.trace_id.startswith(prefix)
         and (span.failed or not errors_only)
-        and _mentions(contains, wording.span_in_full(span))
+        and _mentions(contains, formatting.span_in_full(span))
     }
     rows = [
         row._replace(text=f"{row.text} trace={spans[row.evidence_ids[0]].trace_id}")

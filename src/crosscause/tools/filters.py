@@ -11,8 +11,8 @@ from crosscause.cases.records import Record
 from crosscause.cases.tables import Table
 from crosscause.cases.taxonomy import resolve_component
 from crosscause.errors import unknown_name
+from crosscause.tools.formatting import EPOCH, timestamp
 from crosscause.tools.tool import Scope, ToolError, ToolResult
-from crosscause.tools.wording import EPOCH, timestamp
 
 RecordT = TypeVar("RecordT", bound=Record)
 

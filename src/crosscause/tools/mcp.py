@@ -1,4 +1,4 @@
-"""A desk as a Model Context Protocol server, over stdio or streamable HTTP."""
+"""The tools as a Model Context Protocol server, over stdio or streamable HTTP."""
 
 import asyncio
 import socket
@@ -14,22 +14,22 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 
 from crosscause.errors import InputError, unknown_name
-from crosscause.tools.desk import Desk, serving
+from crosscause.tools.service import ToolService, serving
 from crosscause.tools.tool import ToolResult
 
 SERVER_NAME = "crosscause"
 _PROMPT = wire.Prompt(name="diagnose", description="The task, for a client that hides a server's instructions.")
 
 
-def mcp_server(desk: Desk) -> Server[Any]:
+def mcp_server(service: ToolService) -> Server[Any]:
     """The low-level server, so that arguments reach the toolbox as they were sent and get its messages."""
 
     async def list_tools(_context: Any, _params: Any) -> wire.ListToolsResult:
-        tools = [wire.Tool(name=s.name, description=s.description, input_schema=s.parameters) for s in desk.specs]
+        tools = [wire.Tool(name=s.name, description=s.description, input_schema=s.parameters) for s in service.specs]
         return wire.ListToolsResult(tools=tools)
 
     async def call_tool(_context: Any, params: wire.CallToolRequestParams) -> wire.CallToolResult:
-        return _on_the_wire(await desk.call(params.name, params.arguments or {}))
+        return _on_the_wire(await service.call(params.name, params.arguments or {}))
 
     async def list_prompts(_context: Any, _params: Any) -> wire.ListPromptsResult:
         return wire.ListPromptsResult(prompts=[_PROMPT])
@@ -37,13 +37,13 @@ def mcp_server(desk: Desk) -> Server[Any]:
     async def get_prompt(_context: Any, params: wire.GetPromptRequestParams) -> wire.GetPromptResult:
         if params.name != _PROMPT.name:
             raise MCPError(wire.INVALID_PARAMS, unknown_name("prompt", params.name, [_PROMPT.name]))
-        task = wire.PromptMessage(role="user", content=wire.TextContent(type="text", text=desk.task))
+        task = wire.PromptMessage(role="user", content=wire.TextContent(type="text", text=service.task))
         return wire.GetPromptResult(messages=[task])
 
     return Server(
         SERVER_NAME,
         version=version("crosscause"),
-        instructions=desk.task,
+        instructions=service.task,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,
@@ -59,28 +59,28 @@ def _on_the_wire(result: ToolResult) -> wire.CallToolResult:
     return wire.CallToolResult(content=content, is_error=result.is_error)
 
 
-async def serve_stdio(desk: Desk) -> None:
+async def serve_stdio(service: ToolService) -> None:
     """Until the client closes standard input."""
-    server = mcp_server(desk)
+    server = mcp_server(service)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def http_app(desk: Desk, path: str = "/mcp") -> Starlette:
+def http_app(service: ToolService, path: str = "/mcp") -> Starlette:
     """Refuses a foreign Host or Origin. Replies are plain JSON, since clients cap a streamed event at 1 MiB."""
-    app = mcp_server(desk).streamable_http_app(streamable_http_path=path, json_response=True, stateless_http=True)
+    app = mcp_server(service).streamable_http_app(streamable_http_path=path, json_response=True, stateless_http=True)
     for route in app.routes:
         if isinstance(route, Route):
             route.methods = {"POST"}  # a GET would hold open a stream on which we never have anything to say
     return app
 
 
-async def serve_http(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
+async def serve_http(service: ToolService, port: int, announce: Callable[[str], None]) -> None:
     """On loopback, until cancelled. `announce` is given the address."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise InputError(f"Port {port} cannot be opened ({error.strerror}). Choose another --port.") from None
-    async with serving(http_app(desk), listener):
+    async with serving(http_app(service), listener):
         announce(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp")
         await asyncio.Event().wait()

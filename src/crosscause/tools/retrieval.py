@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from crosscause.cases.evidence import Evidence
-from crosscause.tools import wording
+from crosscause.tools import formatting
 from crosscause.tools.paging import Row, page
 from crosscause.tools.tool import Offset, Scope, ToolResult, tool
 
@@ -23,14 +23,14 @@ def _passages(evidence: Evidence) -> list[Row]:
     spans = [*evidence.frontend_spans, *evidence.spans.select(order="failed DESC, n", limit=MAX_INDEXED)]
     logs = evidence.logs.select(order="level IN ('error', 'fatal') DESC, n", limit=MAX_INDEXED)
     return [
-        *(Row(wording.words(wording.step_line(s), wording.clip(s.error or "", 400)), (s.id,)) for s in steps),
-        *(Row(wording.request_line(request), (request.id,)) for request in evidence.requests),
-        *(Row(wording.console_line(message), (message.id,)) for message in evidence.console),
-        *(Row(f"{dom.id} {wording.clip(dom.content, 800)}", (dom.id,)) for dom in evidence.dom),
-        *(Row(wording.storage_line(item), (item.id,)) for item in evidence.storage),
-        *(Row(f"{wording.span_line(span)} trace={span.trace_id}", (span.id,)) for span in spans),
-        *(Row(wording.log_line(log), (log.id,)) for log in logs),
-        *(Row(wording.change_line(change), (change.id,)) for change in evidence.changes),
+        *(Row(formatting.words(formatting.step_line(s), formatting.clip(s.error or "", 400)), (s.id,)) for s in steps),
+        *(Row(formatting.request_line(request), (request.id,)) for request in evidence.requests),
+        *(Row(formatting.console_line(message), (message.id,)) for message in evidence.console),
+        *(Row(f"{dom.id} {formatting.clip(dom.content, 800)}", (dom.id,)) for dom in evidence.dom),
+        *(Row(formatting.storage_line(item), (item.id,)) for item in evidence.storage),
+        *(Row(f"{formatting.span_line(span)} trace={span.trace_id}", (span.id,)) for span in spans),
+        *(Row(formatting.log_line(log), (log.id,)) for log in logs),
+        *(Row(formatting.change_line(change), (change.id,)) for change in evidence.changes),
     ]
 
 

@@ -1,4 +1,4 @@
-"""A desk as shell commands: one for each tool, for agents that have a shell and no MCP client."""
+"""The tools as shell commands: one for each tool, for agents that have a shell and no MCP client."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from crosscause.errors import unknown_name
-from crosscause.tools.desk import Desk
+from crosscause.tools.service import ToolService
 from crosscause.tools.tool import ToolError, ToolResult, ToolSpec
 
 MAX_ARGUMENT_BYTES = 2**20
@@ -79,8 +79,8 @@ def _structured(value: str, schema: dict[str, Any]) -> Any:
     return [parsed] if schema["type"] == "array" and not isinstance(parsed, list) else parsed
 
 
-def shell_route(desk: Desk, path: str) -> Route:
-    specs = {spec.name: spec for spec in desk.specs}
+def shell_route(service: ToolService, path: str) -> Route:
+    specs = {spec.name: spec for spec in service.specs}
 
     async def run(request: Request) -> ToolResult:
         name, body = request.path_params["name"], bytearray()
@@ -93,7 +93,7 @@ def shell_route(desk: Desk, path: str) -> Route:
         words = body.decode("utf-8-sig", errors="replace").split("\0")[:-1]
         if words in (["--help"], ["-h"]):
             return ToolResult(f"{describe(specs[name])}\n{USAGE}")
-        return await desk.call(name, read_words(words, specs[name]))
+        return await service.call(name, read_words(words, specs[name]))
 
     async def answer(request: Request) -> Response:
         try:

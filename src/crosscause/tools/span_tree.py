@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from crosscause.cases.records import Span
+from crosscause.tools.formatting import span_line
 from crosscause.tools.paging import Row
-from crosscause.tools.wording import span_line
 
 _DEEPEST_INDENT = 24
 

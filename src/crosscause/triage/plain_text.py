@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from crosscause.analysis.result import ChainLink
-from crosscause.triage import wording
+from crosscause.triage import sentences
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
 
 _MOST_IN_FULL = 12
@@ -15,19 +15,21 @@ _FLAG_ADVICE = re.compile(r"(?<=\.) [A-Z][^.]* --[a-z].*")
 
 def as_plain_text(run: DiagnosedRun, numbers: Mapping[int, int]) -> str:
     """`numbers` has the number by which the agent names each test, under the test's `id`."""
-    lines = [] if run.is_single else [". ".join(filter(None, [wording.headline(run), wording.other_tests(run)])) + "."]
+    lines = (
+        [] if run.is_single else [". ".join(filter(None, [sentences.headline(run), sentences.other_tests(run)])) + "."]
+    )
     for place, group in enumerate(run.groups):
-        facts = [wording.KINDS[group.kind], group.analysis.verdict, wording.sureness(group.analysis)]
+        facts = [sentences.KINDS[group.kind], group.analysis.verdict, sentences.sureness(group.analysis)]
         lines += ["", f"## {', '.join(filter(None, facts))}"]
-        lines += [f"test={numbers[id(test)]}: {wording.test_name(test)}" for test in group.tests]
+        lines += [f"test={numbers[id(test)]}: {sentences.test_name(test)}" for test in group.tests]
         if group.kind == "unknown" and not run.is_single:
-            lines.append(wording.UNKNOWN_OUTCOME)
+            lines.append(sentences.UNKNOWN_OUTCOME)
         elif place < _MOST_IN_FULL:
             lines += _diagnosis(group, numbers[id(group.tests[0])])
         else:
             lines += [group.analysis.summary, "For the rest, call diagnose with this test's title."]
     # An agent can pass no flags and shares no case, so advice about those would only confuse it.
-    if notes := [_FLAG_ADVICE.sub("", note) for note in wording.warnings(run) if "screenshot" not in note.lower()]:
+    if notes := [_FLAG_ADVICE.sub("", note) for note in sentences.warnings(run) if "screenshot" not in note.lower()]:
         lines += ["", *_section("Notes on the files", notes[:8])]
     return "\n".join(lines).strip()
 
@@ -35,22 +37,22 @@ def as_plain_text(run: DiagnosedRun, numbers: Mapping[int, int]) -> str:
 def _diagnosis(group: Group, number: int) -> Iterator[str]:
     test, analysis = group.tests[0], group.analysis
     yield f"Cause: {analysis.summary}"
-    if links := wording.chain(analysis):
+    if links := sentences.chain(analysis):
         yield f"Chain (ids are those of test={number}):"
         yield from (f"  {place}. {_link(link)}" for place, link in enumerate(links, 1))
     for cause in analysis.causes[1:]:
-        yield from _section(f"Further cause, {wording.triple(cause)}", map(_link, cause.chain))
+        yield from _section(f"Further cause, {sentences.triple(cause)}", map(_link, cause.chain))
     yield from _section("What differed on the retry", map(_link, test.differences))
-    yield from _section("The page", wording.page(analysis))
+    yield from _section("The page", sentences.page(analysis))
     yield from _runners_words(test)
-    sources = [f"{wording.place(block)} {block.function}: {block.reason}" for block in analysis.blocks]
-    yield from _section("In the source", sources or wording.no_source_lines(test))
+    sources = [f"{sentences.place(block)} {block.function}: {block.reason}" for block in analysis.blocks]
+    yield from _section("In the source", sources or sentences.no_source_lines(test))
     others = (
-        ChainLink(text=f"{o.explanation} {wording.against(o)}".strip(), evidence_ids=o.evidence_ids[:3])
+        ChainLink(text=f"{o.explanation} {sentences.against(o)}".strip(), evidence_ids=o.evidence_ids[:3])
         for o in analysis.alternatives
     )
-    yield from _section(wording.others_heading(analysis), map(_link, others))
-    yield from _section("Missing evidence", wording.to_collect(analysis))
+    yield from _section(sentences.others_heading(analysis), map(_link, others))
+    yield from _section("Missing evidence", sentences.to_collect(analysis))
     if analysis.next_step:
         yield f"Next step: {analysis.next_step}"
 

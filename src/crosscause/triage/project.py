@@ -23,8 +23,8 @@ from crosscause.markdown import one_line, printable
 from crosscause.plurals import several
 from crosscause.progress import silent
 from crosscause.redaction import mask
-from crosscause.tools.desk import Desk
 from crosscause.tools.paging import Row, page, page_of_text
+from crosscause.tools.service import ToolService
 from crosscause.tools.tool import Offset, Tool, ToolError, ToolResult, ToolSpec
 from crosscause.tools.toolbox import Toolbox, parse_arguments
 from crosscause.tools.toolset import Toolset
@@ -81,12 +81,14 @@ class Project:
         self._turn = asyncio.Lock()
 
     @property
-    def desk(self) -> Desk:
+    def service(self) -> ToolService:
         async def call(name: str, arguments: Mapping[str, Any] | str) -> ToolResult:
             async with self._turn:
                 return await asyncio.to_thread(self.call, name, arguments)
 
-        return Desk(INSTRUCTIONS, [*(tool.spec for tool in self._tools.values()), *self._evidence_specs.values()], call)
+        return ToolService(
+            INSTRUCTIONS, [*(tool.spec for tool in self._tools.values()), *self._evidence_specs.values()], call
+        )
 
     def close(self) -> None:
         while self._kept:

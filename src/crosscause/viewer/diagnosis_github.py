@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crosscause.errors import InputError
 from crosscause.markdown import one_line
-from crosscause.triage import wording
+from crosscause.triage import sentences
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
 from crosscause.viewer.diagnosis_markdown import MAX_BYTES, as_markdown
 
@@ -29,7 +29,7 @@ def write_summary(run: DiagnosedRun) -> None:
     with summary_file().open("a", encoding="utf-8") as summary:
         summary.write(as_markdown(run, MAX_BYTES - summary.tell()))
     if outputs := os.environ.get("GITHUB_OUTPUT"):
-        values = {"headline": wording.headline(run), **run.counts}
+        values = {"headline": sentences.headline(run), **run.counts}
         with Path(outputs).open("a", encoding="utf-8") as file:
             file.writelines(f"{name}={value}\n" for name, value in values.items())
 
@@ -49,9 +49,9 @@ def _level(group: Group) -> str | None:
 
 def _annotation(level: str, group: Group, test: DiagnosedTest) -> str:
     analysis = test.analysis
-    title = ": ".join([wording.KINDS[group.kind], one_line(wording.test_name(test))[:200]])
+    title = ": ".join([sentences.KINDS[group.kind], one_line(sentences.test_name(test))[:200]])
     properties = {**_place(test), "title": title}
-    lines = [analysis.summary, *(f"{n}. {link.text}" for n, link in enumerate(wording.chain(analysis)[:5], 1))]
+    lines = [analysis.summary, *(f"{n}. {link.text}" for n, link in enumerate(sentences.chain(analysis)[:5], 1))]
     lines += [f"Next step: {analysis.next_step}"] if analysis.next_step else []
     message = _data("\n".join(one_line(line)[:_LONGEST_LINE] for line in lines))
     return f"::{level} {','.join(f'{name}={_property(value)}' for name, value in properties.items())}::{message}"

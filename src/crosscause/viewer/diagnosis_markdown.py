@@ -7,7 +7,7 @@ from textwrap import shorten
 from crosscause.analysis.result import ChainLink
 from crosscause.markdown import escaped, one_line
 from crosscause.plurals import several
-from crosscause.triage import wording
+from crosscause.triage import sentences
 from crosscause.triage.grouping import DiagnosedRun, Group
 
 MAX_BYTES = 2**20
@@ -49,8 +49,8 @@ def _code(text: str) -> str:
 
 
 def _overview(run: DiagnosedRun) -> Iterator[str]:
-    yield f"## {wording.headline(run)}"
-    if others := wording.other_tests(run):
+    yield f"## {sentences.headline(run)}"
+    if others := sentences.other_tests(run):
         yield f"{others}."
     if len(run.groups) > 1:
         rows = [
@@ -62,52 +62,52 @@ def _overview(run: DiagnosedRun) -> Iterator[str]:
 
 
 def _where(group: Group) -> str:
-    return wording.KINDS[group.kind].replace(" ", "&nbsp;") + (", new" if group.history and group.is_new else "")
+    return sentences.KINDS[group.kind].replace(" ", "&nbsp;") + (", new" if group.history and group.is_new else "")
 
 
 def _single(group: Group) -> Iterator[str]:
     test = group.tests[0]
-    yield f"## {wording.HEADLINES[group.analysis.verdict]}"
-    yield from _diagnosis(group, [_text(wording.test_name(test))] if test.file or test.analysis.test else [])
+    yield f"## {sentences.HEADLINES[group.analysis.verdict]}"
+    yield from _diagnosis(group, [_text(sentences.test_name(test))] if test.file or test.analysis.test else [])
 
 
 def _group(number: int, group: Group) -> Iterator[str]:
-    first, *more = names = [_text(wording.test_name(test)) for test in group.tests]
-    yield f"### {number}. {wording.KINDS[group.kind]}: {first}" + (f" and {len(more):,} more" if more else "")
+    first, *more = names = [_text(sentences.test_name(test)) for test in group.tests]
+    yield f"### {number}. {sentences.KINDS[group.kind]}: {first}" + (f" and {len(more):,} more" if more else "")
     if len(names) > _MOST_TESTS_IN_VIEW:
         yield from _folded("Tests", names)
     elif more:
         yield "\n".join(f"- {name}" for name in names)
-    yield from [wording.UNKNOWN_OUTCOME] if group.kind == "unknown" else _diagnosis(group, [])
+    yield from [sentences.UNKNOWN_OUTCOME] if group.kind == "unknown" else _diagnosis(group, [])
 
 
 def _diagnosis(group: Group, facts: list[str]) -> Iterator[str]:
     test, analysis = group.tests[0], group.analysis
     yield f"**{_text(analysis.summary)}**"
-    facts += [f"{_text(wording.triple(cause))} at {_code(cause.where)}" for cause in analysis.causes[:1]]
-    facts += [f"failed at {_code(place)}" if (place := wording.failed_at(test)) else ""]
-    if said := ", ".join(filter(None, [*facts, wording.sureness(analysis), wording.history(group)])):
+    facts += [f"{_text(sentences.triple(cause))} at {_code(cause.where)}" for cause in analysis.causes[:1]]
+    facts += [f"failed at {_code(place)}" if (place := sentences.failed_at(test)) else ""]
+    if said := ", ".join(filter(None, [*facts, sentences.sureness(analysis), sentences.history(group)])):
         yield f"<sub>{said}</sub>"
-    if links := wording.chain(analysis):
+    if links := sentences.chain(analysis):
         yield _chain(links)
     for cause in analysis.causes[1:]:
-        yield f"**Further cause:** {_text(wording.triple(cause))} at {_code(cause.where)}"
+        yield f"**Further cause:** {_text(sentences.triple(cause))} at {_code(cause.where)}"
         yield _chain(cause.chain)
     yield from _section("What differed on the retry", list(map(_link, test.differences)))
-    yield from _section("The page", list(map(_text, wording.page(analysis))))
+    yield from _section("The page", list(map(_text, sentences.page(analysis))))
     yield from _section("Next step", [_text(analysis.next_step)] if analysis.next_step else [])
-    sources = [f"{_code(wording.place(b))} {_text(b.function)}: {_text(b.reason)}" for b in analysis.blocks]
-    yield from _section("In the source", sources or wording.no_source_lines(test))
-    yield from _section("Collect next", list(map(_text, wording.to_collect(analysis))))
+    sources = [f"{_code(sentences.place(b))} {_text(b.function)}: {_text(b.reason)}" for b in analysis.blocks]
+    yield from _section("In the source", sources or sentences.no_source_lines(test))
+    yield from _section("Collect next", list(map(_text, sentences.to_collect(analysis))))
     others = [
-        f"**{_text(wording.triple(other))}** ({wording.confidence(other)}): "
-        f"{_text(f'{other.explanation} {wording.against(other)}')}{_cited(other.evidence_ids[:3])}"
+        f"**{_text(sentences.triple(other))}** ({sentences.confidence(other)}): "
+        f"{_text(f'{other.explanation} {sentences.against(other)}')}{_cited(other.evidence_ids[:3])}"
         for other in analysis.alternatives
     ]
     # With no cause, the leads are the answer, so they are not folded away.
     show = _section if analysis.verdict == "insufficient_evidence" else _folded
-    yield from show(wording.others_heading(analysis), others)
-    if basis := wording.basis(analysis):
+    yield from show(sentences.others_heading(analysis), others)
+    if basis := sentences.basis(analysis):
         yield f"<sub>{_text(basis)}</sub>"
 
 

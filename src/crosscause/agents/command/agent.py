@@ -17,7 +17,7 @@ from crosscause.agents.command.installation import PYTHON, interpreter_folders, 
 from crosscause.agents.command.presets import PRESETS
 from crosscause.agents.command.process import Launched, launch
 from crosscause.agents.command.program import Program, find_program
-from crosscause.agents.endings import InfrastructureError, LimitReached
+from crosscause.agents.interruptions import InfrastructureError, LimitReached
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.supervisor import Supervisor
@@ -25,7 +25,7 @@ from crosscause.agents.task import SUBMIT
 from crosscause.errors import InputError
 from crosscause.files import cache_folder
 from crosscause.redaction.keys import keep_secret, without_keys
-from crosscause.tools.desk import serving
+from crosscause.tools.service import serving
 from crosscause.tools.shell_face import install_commands
 from crosscause.workspace.limits import CHECK_SECONDS, SandboxLimits
 from crosscause.workspace.sandbox import BASE_ENVIRONMENT, Sandbox, why_unavailable
@@ -103,7 +103,7 @@ class CommandAgent:
         return sandbox.command([str(PYTHON), "-I", "-S", str(HOME_INSIDE / ".launcher.py")])
 
     def _brief(self, gateway: Gateway, folder: Path, port: int) -> Briefing:
-        home, specs = HOME_INSIDE if self.sandboxed else folder, gateway.desk.specs
+        home, specs = HOME_INSIDE if self.sandboxed else folder, gateway.service.specs
         install_commands(specs, folder, home, str(PYTHON), port, f"{gateway.path}/tools")
         address = f"http://127.0.0.1:{port}{gateway.path}"
         return Briefing(self.supervisor.task, specs, self.supervisor.limits.turns, home, address, self.model)

@@ -15,8 +15,8 @@ from crosscause.agents.command.requests import NotForwarded, read_request
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.supervisor import Supervisor
 from crosscause.agents.task import SUBMIT
-from crosscause.tools.desk import Desk
 from crosscause.tools.mcp import http_app
+from crosscause.tools.service import ToolService
 from crosscause.tools.shell_face import shell_route
 from crosscause.tools.tool import ToolResult
 
@@ -30,7 +30,7 @@ class Gateway:
         self._supervisor, self._model = supervisor, model
         self.path = f"/{secrets.token_hex(16)}"
         """Without a sandbox the port is open to the whole machine, other attempts included."""
-        self.desk = Desk(instructions, [*supervisor.tools, SUBMIT], self._call)
+        self.service = ToolService(instructions, [*supervisor.tools, SUBMIT], self._call)
         self.over = asyncio.Event()
         self.ending: Exception | None = None
         """The limit or the failure that ended the attempt."""
@@ -39,8 +39,8 @@ class Gateway:
         self._turns: set[asyncio.Task[Response]] = set()
 
     def app(self) -> Starlette:
-        app = http_app(self.desk, f"{self.path}/mcp")
-        app.routes.append(shell_route(self.desk, f"{self.path}/tools"))
+        app = http_app(self.service, f"{self.path}/mcp")
+        app.routes.append(shell_route(self.service, f"{self.path}/tools"))
         app.routes.append(Route(f"{self.path}/model/{{endpoint:path}}", self._receive, methods=["POST"]))
         return app
 

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from crosscause.agents.endings import InfrastructureError
+from crosscause.agents.interruptions import InfrastructureError
 from crosscause.errors import InputError
 
 KEPT_BYTES = 20_000

@@ -17,7 +17,7 @@ import httpx2
 
 from crosscause.agents.command.replies import read_reply
 from crosscause.agents.command.requests import Forwarded
-from crosscause.agents.endings import LimitReached
+from crosscause.agents.interruptions import LimitReached
 from crosscause.agents.messages import Question, Reply
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings

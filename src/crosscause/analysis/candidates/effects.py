@@ -3,8 +3,8 @@
 from collections.abc import Set
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import MS
+from crosscause.analysis.observed_run import ObservedRun
 
 PLAIN_FAULTS = {"server_error", "refused", "broken_script", "socket_failed", "unreadable_reply", "reported_error"}
 SCRIPT_ERRORS = {"script_threw", "script_printed"}
@@ -22,7 +22,7 @@ _RECORDED_LATE = {"event_value", "logged_after_action"}
 _ECHO_NS = 1000 * MS
 
 
-def explains(run: Run, cause: Candidate, effect: Candidate) -> bool:
+def explains(run: ObservedRun, cause: Candidate, effect: Candidate) -> bool:
     ours, theirs, request = cause.features, effect.features, cause.exchange
     if "altered" in theirs:
         # A candidate that says what the proxy changed says more than one that only says that it did.

@@ -3,10 +3,10 @@
 import re
 
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.access_log import Access, bare_path, read_access
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error
+from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.records import Log
 
 _LINE_NUMBER = "try_cast(string_split(origin, ':')[-1] AS BIGINT)"
@@ -16,13 +16,13 @@ _MOST_LINES = 300
 _SECOND = 1000 * MS
 
 
-def during(run: Run, start_ns: int, end_ns: int, slack_ns: int = 250 * MS) -> str:
+def during(run: ObservedRun, start_ns: int, end_ns: int, slack_ns: int = 250 * MS) -> str:
     """SQL for entries written between two of the browser's times. Many logs give whole seconds only."""
     start, end = start_ns + (run.skew_ns or 0) - slack_ns, end_ns + (run.skew_ns or 0) + slack_ns
     return f"(time_ns BETWEEN {start - _SECOND} AND {end} AND (time_ns >= {start} OR time_ns % {_SECOND} = 0))"
 
 
-def complaints(run: Run, condition: str, parameters: tuple[str, ...] = ()) -> list[Log]:
+def complaints(run: ObservedRun, condition: str, parameters: tuple[str, ...] = ()) -> list[Log]:
     """The last entries that report a fault, in order. A plain record of a request is none."""
     logs = run.evidence.logs.select(f"{IS_COMPLAINT} AND {condition}", parameters, order="n DESC", limit=_MOST_LINES)
     return [log for log in reversed(logs) if not _only_records_a_request(log)]
@@ -65,7 +65,7 @@ def _unclaimed(exchange: Exchange) -> str:
     return "trace_id IS NULL AND request_id IS NULL" if exchange.backend.rule in _BY_ID else "true"
 
 
-def is_about_a_request(run: Run, log: Log) -> bool:
+def is_about_a_request(run: ObservedRun, log: Log) -> bool:
     return _stated_path(log) is not None or any(_is_about(log, each) for each in run.examined if each.status >= 400)
 
 
@@ -81,7 +81,7 @@ def _stated_path(log: Log) -> str | None:
     return bare_path(path) if isinstance(path, str) and not re.search(r"[{<]|/:", path) else None
 
 
-def _just_before_its_line(run: Run, exchange: Exchange) -> list[Log]:
+def _just_before_its_line(run: ObservedRun, exchange: Exchange) -> list[Log]:
     """A server logs the error and then the 5xx. The error often has no time of its own."""
     found = []
     for access in (access for access in exchange.app_lines if (access.status or 0) >= 500):
@@ -94,7 +94,7 @@ def _just_before_its_line(run: Run, exchange: Exchange) -> list[Log]:
     return found
 
 
-def inner_requests(incident: Incident, run: Run, exchange: Exchange, late_ns: int = 0) -> list[Access]:
+def inner_requests(incident: Incident, run: ObservedRun, exchange: Exchange, late_ns: int = 0) -> list[Access]:
     """Requests that other services logged while this one ran, and that the browser did not send."""
     if not (exchange.start_ns and exchange.reached_the_app) or exchange.trace:
         return []
@@ -105,7 +105,7 @@ def inner_requests(incident: Incident, run: Run, exchange: Exchange, late_ns: in
     return [access for log in inner if (access := read_access(log))]
 
 
-def last_words(run: Run, service: str, time_ns: int) -> Log | None:
+def last_words(run: ObservedRun, service: str, time_ns: int) -> Log | None:
     """How a service's log ends before a moment, if that says that it stopped."""
     condition = f"service = ? AND coalesce(time_ns <= {time_ns + (run.skew_ns or 0) + _SECOND}, true)"
     ending = r"(?i)shut(ting)? ?down|stopp|terminat|exit|killed|SIG[A-Z]{3}|crash|bye bye"

@@ -38,10 +38,10 @@ def command(
 ) -> None:
     """Give an imported case its answer, and add it to a private suite that `eval` can run."""
     from crosscause.ingest.components import read_components
-    from crosscause.ingest.labelling import Answer, label_case
+    from crosscause.ingest.labelling import TypedLabel, label_case
     from crosscause.viewer.terminal.imports import show_label
 
-    answer = Answer(causes or (), healthy, decoys or (), evidence or (), blocks or (), description, author, group)
+    answer = TypedLabel(causes or (), healthy, decoys or (), evidence or (), blocks or (), description, author, group)
     stored, label = label_case(case, suite, answer, read_components(components) if components else (), replace)
     if as_json:
         print_json({"id": stored.id, "suite": str(suite), "label": label})

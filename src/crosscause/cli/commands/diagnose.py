@@ -128,7 +128,7 @@ def _model(name: str | None, base_url: str | None) -> "ModelSettings | None":
 
 
 def _print(run: "DiagnosedRun", form: str) -> None:
-    from crosscause.triage.wording import headline
+    from crosscause.triage.sentences import headline
     from crosscause.viewer.diagnosis_markdown import as_markdown
     from crosscause.viewer.terminal.diagnosis import show_run, show_warnings
 

@@ -9,7 +9,7 @@ from crosscause.errors import InputError
 
 if TYPE_CHECKING:
     from crosscause.ingest.options import ImportOptions
-    from crosscause.tools.desk import Desk
+    from crosscause.tools.service import ToolService
 
 _ONE_CASE = "With a case"
 
@@ -73,7 +73,7 @@ def _serve_project(folders: list[Path], options: "ImportOptions") -> None:
     from crosscause.triage.project import Project
 
     with closing(Project(folders, options)) as project:
-        _serve_stdio(project.desk, project.close)
+        _serve_stdio(project.service, project.close)
 
 
 def _serve_case(case: str, toolset: str | None, port: int | None, submission: Path | None, out: Path | None) -> None:
@@ -92,16 +92,16 @@ def _serve_case(case: str, toolset: str | None, port: int | None, submission: Pa
     check_output(out, RUN, [case])
     with serve_case(find_case(case), toolset, submission, out) as served:
         if port is None:
-            _serve_stdio(served.desk, lambda: None)  # Every call is already saved.
+            _serve_stdio(served.service, lambda: None)  # Every call is already saved.
             served.leave()
             return
         try:
-            asyncio.run(serve_http(served.desk, port, announce))
+            asyncio.run(serve_http(served.service, port, announce))
         finally:
             served.leave()
 
 
-def _serve_stdio(desk: "Desk", clean_up: Callable[[], None]) -> None:
+def _serve_stdio(service: "ToolService", clean_up: Callable[[], None]) -> None:
     """A read of standard input cannot be cancelled, so a signal cleans up and then ends the process at once."""
     import asyncio
     import signal
@@ -118,4 +118,4 @@ def _serve_stdio(desk: "Desk", clean_up: Callable[[], None]) -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), stop)
-    asyncio.run(serve_stdio(desk))
+    asyncio.run(serve_stdio(service))

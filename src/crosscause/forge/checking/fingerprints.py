@@ -15,7 +15,7 @@ from crosscause.files import cache_folder, read_model, sha256_of, write_atomical
 from crosscause.forge.checking import normaliser
 from crosscause.forge.checking.normaliser import Part
 from crosscause.progress import Progress, silent
-from crosscause.tools import wording
+from crosscause.tools import formatting
 
 FILE = "fingerprints.json"
 SIDES: tuple[Side, ...] = ("browser", "backend")
@@ -76,7 +76,7 @@ def fingerprint(case: Case, part: Part) -> str:
 
 @cache
 def _normaliser_version() -> list[str]:
-    return [sha256_of(Path(str(module.__file__))) for module in (normaliser, wording)]
+    return [sha256_of(Path(str(module.__file__))) for module in (normaliser, formatting)]
 
 
 def _hash(parts: Sequence[object]) -> str:

@@ -12,7 +12,7 @@ from typing import Literal
 from crosscause.cases.evidence import KINDS, Evidence, Side
 from crosscause.cases.records import Log, Span
 from crosscause.forge.proving.predicates import own_traces
-from crosscause.tools import wording
+from crosscause.tools import formatting
 
 SLOW_MS = 3000
 
@@ -56,22 +56,22 @@ def view(evidence: Evidence, part: Part) -> list[str]:
 
 def _browser(evidence: Evidence) -> Iterator[str]:
     for number, step in enumerate(evidence.journey.steps if evidence.journey else (), 1):
-        yield wording.words(number, wording.step_line(step), step.page_url, step.error)
+        yield formatting.words(number, formatting.step_line(step), step.page_url, step.error)
     # Two pictures of one page differ in their pixels, so the page's structure stands for what they show.
     yield from (f"screenshot after step {shot.step}: {shot.caption}" for shot in evidence.screenshots)
     yield from (f"after step {page.step} {page.url}\n{page.content}" for page in evidence.dom)
-    yield from map(wording.request_in_full, evidence.requests)
-    yield from map(wording.console_line, evidence.console)
-    yield from map(wording.storage_line, evidence.storage)
-    yield from map(wording.span_in_full, evidence.frontend_spans)
+    yield from map(formatting.request_in_full, evidence.requests)
+    yield from map(formatting.console_line, evidence.console)
+    yield from map(formatting.storage_line, evidence.storage)
+    yield from map(formatting.span_in_full, evidence.frontend_spans)
 
 
 def _by_trace(spans: Iterable[Span], logs: Iterable[Log]) -> dict[str | None, list[str]]:
     traces: dict[str | None, list[str]] = defaultdict(list)
     for span in spans:
-        traces[span.trace_id].append(normalise(wording.span_in_full(span)))
+        traces[span.trace_id].append(normalise(formatting.span_in_full(span)))
     for log in logs:
-        traces[log.trace_id].append(normalise(wording.log_in_full(log)))
+        traces[log.trace_id].append(normalise(formatting.log_in_full(log)))
     return traces
 
 
@@ -90,8 +90,8 @@ def _backend(evidence: Evidence) -> Iterator[str]:
     totals: dict[str, float] = defaultdict(float)
     for point in evidence.metrics:
         counted = point.value if point.kind == "sum" and point.temporality == "delta" else point.count
-        totals[wording.words(point.service, point.name, *wording.pairs(point.labels))] += counted or 0
+        totals[formatting.words(point.service, point.name, *formatting.pairs(point.labels))] += counted or 0
     yield from (f"{series} {total:g}" for series, total in totals.items())
-    yield from (normalise(f"{rank} {wording.change_line(change)}") for rank, change in enumerate(evidence.changes))
+    yield from (normalise(f"{rank} {formatting.change_line(change)}") for rank, change in enumerate(evidence.changes))
     yield from (f"flag {flag.name} {flag.variant} {flag.depends_on_context}" for flag in evidence.flags)
     yield from (f"{link.caller} -> {link.callee} {link.protocol}" for link in evidence.topology)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from crosscause.agents.endings import InfrastructureError, LimitReached
+from crosscause.agents.interruptions import InfrastructureError, LimitReached
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.messages import Call
 from crosscause.agents.supervisor import Supervisor

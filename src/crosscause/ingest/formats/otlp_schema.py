@@ -52,7 +52,7 @@ class Event(Message, frozen=True):
     attributes: tuple[Pair, ...] = ()
 
 
-class Link(Message, frozen=True):
+class SpanLink(Message, frozen=True):
     trace_id: str = ""
     span_id: str = ""
 
@@ -68,7 +68,7 @@ class RawSpan(Message, frozen=True):
     attributes: tuple[Pair, ...] = ()
     status: Status | None = None
     events: tuple[Event, ...] = ()
-    links: tuple[Link, ...] = ()
+    links: tuple[SpanLink, ...] = ()
 
 
 class RawLog(Message, frozen=True):

@@ -6,9 +6,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from pydantic import ValidationError
 
-from crosscause.agents.conduct import conduct
-from crosscause.agents.endings import InfrastructureError
+from crosscause.agents.attempting import run_attempt
 from crosscause.agents.guided import guided
+from crosscause.agents.interruptions import InfrastructureError
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.journal import Journal, parse_events
 from crosscause.agents.messages import Answer, Message, Prompt
@@ -91,7 +91,7 @@ async def _sit(case: Case, model: Model, author: str, agent: Callable[[Investiga
     journal = Journal(parse_events(path.read_bytes().splitlines() if path.exists() else ()), save)
     with Toolbox(case, "full") as toolbox:
         supervisor = Supervisor(toolbox, model=model, journal=journal, options={"without": ["analysis"]})
-        await conduct(agent, supervisor)
+        await run_attempt(agent, supervisor)
     if isinstance(supervisor.interruption, InfrastructureError):
         raise InputError(f"The review stopped. {supervisor.interruption} Run the same command to resume.")
     return supervisor

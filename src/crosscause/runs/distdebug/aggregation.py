@@ -30,7 +30,7 @@ class Bug:
 
 
 @dataclass(frozen=True)
-class Answer:
+class SubmittedRanges:
     run: str
     ranges: Sequence[LineRange] | None
     """None if the attempt gave no valid diagnosis."""
@@ -84,11 +84,11 @@ def bootstrap(by_bug: Mapping[str, float]) -> Estimate:
     return Estimate(mean=float(values.mean()), low=float(low), high=float(high), count=len(values))
 
 
-def answer_scores(answer: Answer, gold: Sequence[LineRange]) -> dict[str, float]:
+def answer_scores(answer: SubmittedRanges, gold: Sequence[LineRange]) -> dict[str, float]:
     return {**range_metrics(answer.ranges or [], gold), "mention_coverage": mention_coverage(answer.text, gold)}
 
 
-def score_benchmark(attempts: Sequence[tuple[Bug, Sequence[Answer]]]) -> BenchmarkScores:
+def score_benchmark(attempts: Sequence[tuple[Bug, Sequence[SubmittedRanges]]]) -> BenchmarkScores:
     """Each bug comes with its attempts in the order in which they were made."""
     per_bug, incomplete = {}, {}
     searches: list[tuple[Search, bool]] = []
@@ -121,7 +121,7 @@ def paired_difference(baseline: BenchmarkScores, other: BenchmarkScores) -> Esti
     return bootstrap({n: other.per_bug[n].metrics[HEADLINE] - baseline.per_bug[n].metrics[HEADLINE] for n in shared})
 
 
-def _score_bug(bug: Bug, valid: Sequence[Answer]) -> tuple[BugScores, list[tuple[Search, bool]]]:
+def _score_bug(bug: Bug, valid: Sequence[SubmittedRanges]) -> tuple[BugScores, list[tuple[Search, bool]]]:
     values: dict[str, list[float]] = defaultdict(list)
     searches = {}
     for answer in valid:

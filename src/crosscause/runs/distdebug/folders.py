@@ -10,7 +10,7 @@ from typing import Any
 from crosscause.errors import InputError
 from crosscause.files import encodable, read_document, read_text
 from crosscause.ingest.distdebug import diagnosed_ranges
-from crosscause.runs.distdebug.aggregation import Answer
+from crosscause.runs.distdebug.aggregation import SubmittedRanges
 from crosscause.runs.leakage import Finding, Guard
 from crosscause.runs.traces import read_trace
 
@@ -28,16 +28,16 @@ def bug_folders(folder: Path) -> dict[str, list[Path]]:
     return {bug: sorted(runs[bug], key=lambda path: (int(path.name[4:]), path.name)) for bug in sorted(runs)}
 
 
-def read_attempt(run: Path, guard: Guard | None, warnings: list[str]) -> tuple[Answer, str, list[Finding]]:
+def read_attempt(run: Path, guard: Guard | None, warnings: list[str]) -> tuple[SubmittedRanges, str, list[Finding]]:
     path = run / "diagnosis.json"
     if not path.exists():
-        return Answer(run.name, None), "no_submission", []
+        return SubmittedRanges(run.name, None), "no_submission", []
     try:
         ranges = diagnosed_ranges(read_document(path))
     except (InputError, ValueError) as error:
         problem = str(error) if isinstance(error, InputError) else f"{path}: {error}."
         warnings.append(f"Not a valid attempt. {problem}")
-        return Answer(run.name, None), "invalid_submission", []
+        return SubmittedRanges(run.name, None), "invalid_submission", []
     trace, stats = None, None
     try:
         trace = read_trace(run)
@@ -45,7 +45,7 @@ def read_attempt(run: Path, guard: Guard | None, warnings: list[str]) -> tuple[A
     except InputError as error:
         warnings.append(f"Scored without its effort. {error}")
     effort = {key: _amount(stats, key) for key in ("api_calls", "total_tokens", "cost")}
-    answer = Answer(run.name, ranges, read_text(path), effort, trace.steps if trace else ())
+    answer = SubmittedRanges(run.name, ranges, read_text(path), effort, trace.steps if trace else ())
     return answer, "submitted", guard.findings(trace) if guard and trace else []
 
 

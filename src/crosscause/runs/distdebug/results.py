@@ -13,7 +13,13 @@ from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.ingest.distdebug import bug_name, diagnosed_ranges, diagnosis_document, gold_ranges, open_suite
 from crosscause.plurals import several
-from crosscause.runs.distdebug.aggregation import Answer, BenchmarkScores, Bug, paired_difference, score_benchmark
+from crosscause.runs.distdebug.aggregation import (
+    BenchmarkScores,
+    Bug,
+    SubmittedRanges,
+    paired_difference,
+    score_benchmark,
+)
 from crosscause.runs.distdebug.difficulty import difficulty
 from crosscause.runs.distdebug.folders import bug_folders, read_attempt, setting_of
 from crosscause.runs.leakage import FLAGGED, Finding, Guard, flagged_count
@@ -92,14 +98,16 @@ def attempts_by_bug(run: Run, suite: Suite) -> list[tuple[Bug, Guard | None, lis
     return bugs
 
 
-def answer_of(run: Run, attempt: Attempt) -> Answer:
+def answer_of(run: Run, attempt: Attempt) -> SubmittedRanges:
     name, usage = f"run-{attempt.repeat:02}", attempt.usage
     if attempt.diagnosis is None:
-        return Answer(name, None)
+        return SubmittedRanges(name, None)
     document = diagnosis_document(attempt.diagnosis.explanation, attempt.diagnosis.blocks)
     effort = {"api_calls": usage.requests, "total_tokens": usage.tokens, "cost": usage.dollars}
     steps = trace_of(run.journal(attempt.key)).steps
-    return Answer(name, diagnosed_ranges(document), json.dumps(document, indent=2, ensure_ascii=False), effort, steps)
+    return SubmittedRanges(
+        name, diagnosed_ranges(document), json.dumps(document, indent=2, ensure_ascii=False), effort, steps
+    )
 
 
 def score_run(run: Run, suite: Suite) -> Results:

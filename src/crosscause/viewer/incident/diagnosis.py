@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from crosscause.analysis.result import Analysis, RankedCause
-from crosscause.triage import wording
+from crosscause.triage import sentences
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
 from crosscause.viewer.listing import Document
 
@@ -13,26 +13,30 @@ def analysis_document(analysis: Analysis) -> Document:
     return {
         **analysis.model_dump(exclude={"joins", "blocks"}),
         "alternatives": [_alternative(other) for other in analysis.alternatives],
-        "collect": wording.to_collect(analysis),
-        "headline": wording.HEADLINES[analysis.verdict],
-        "sureness": wording.sureness(analysis),
-        "others_heading": wording.others_heading(analysis),
-        "basis": wording.basis(analysis),
+        "collect": sentences.to_collect(analysis),
+        "headline": sentences.HEADLINES[analysis.verdict],
+        "sureness": sentences.sureness(analysis),
+        "others_heading": sentences.others_heading(analysis),
+        "basis": sentences.basis(analysis),
     }
 
 
 def _alternative(cause: RankedCause) -> Document:
-    said = {"title": wording.triple(cause), "sureness": wording.confidence(cause), "against": wording.against(cause)}
+    said = {
+        "title": sentences.triple(cause),
+        "sureness": sentences.confidence(cause),
+        "against": sentences.against(cause),
+    }
     return cause.model_dump() | said
 
 
 def causes_document(run: DiagnosedRun, case_keys: Mapping[Path, str]) -> Document:
     """`case_keys` gives the key of each test's case, by the case's folder."""
     return {
-        "headline": wording.headline(run),
-        "other_tests": wording.other_tests(run),
+        "headline": sentences.headline(run),
+        "other_tests": sentences.other_tests(run),
         "counts": run.counts,
-        "warnings": wording.warnings(run),
+        "warnings": sentences.warnings(run),
         "groups": [_group(group, case_keys) for group in run.groups],
     }
 
@@ -41,9 +45,9 @@ def _group(group: Group, case_keys: Mapping[Path, str]) -> Document:
     is_known = group.kind != "unknown"
     return {
         "kind": group.kind,
-        "title": wording.KINDS[group.kind],
-        "history": wording.history(group),
-        "summary": group.analysis.summary if is_known else wording.UNKNOWN_OUTCOME,
+        "title": sentences.KINDS[group.kind],
+        "history": sentences.history(group),
+        "summary": group.analysis.summary if is_known else sentences.UNKNOWN_OUTCOME,
         "analysis": analysis_document(group.analysis) if is_known else None,
         "tests": [_test(test, case_keys) for test in group.tests],
     }
@@ -57,7 +61,7 @@ def _test(test: DiagnosedTest, case_keys: Mapping[Path, str]) -> Document:
         "case": test.subject and case_keys.get(test.subject.case.folder),
         "title": rest if rest and place.endswith(head) else test.title,
         "place": place,
-        "failed_at": wording.failed_at(test),
+        "failed_at": sentences.failed_at(test),
         "project": test.project,
         "outcome": test.outcome,
         "differences": [link.model_dump() for link in test.differences],

@@ -7,9 +7,9 @@ from typing import Any, Self
 import msgspec
 from msgspec.structs import asdict
 
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.trace import end_of, start_of
+from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.evidence import KINDS, kind_of
 from crosscause.cases.records import Record
 from crosscause.viewer.listing import Document
@@ -31,7 +31,7 @@ class Clock:
     """Taken off the backend's times."""
 
     @classmethod
-    def of(cls, run: Run) -> Self:
+    def of(cls, run: ObservedRun) -> Self:
         evidence = run.evidence
         times = [step.time_ns for step in run.steps] + [exchange.request.time_ns for exchange in run.exchanges]
         times += [message.time_ns for message in evidence.console]

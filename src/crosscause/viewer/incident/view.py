@@ -15,7 +15,7 @@ from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import KINDS, Evidence, kind_of
 from crosscause.cases.label import Label
 from crosscause.cases.records import ConsoleMessage, Record
-from crosscause.tools.wording import request_outcome, timestamp
+from crosscause.tools.formatting import request_outcome, timestamp
 from crosscause.viewer.incident import trees
 from crosscause.viewer.incident.answer import label_document
 from crosscause.viewer.incident.bulk import OwnRecords

@@ -8,21 +8,21 @@ from crosscause.agents.journal import Event, ReplyEvent, ToolEvent
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Change, ConsoleMessage, Log, MetricPoint, Request, Span, Step, StorageItem
 from crosscause.runs.results import ScoredAttempt
-from crosscause.tools import wording
+from crosscause.tools import formatting
 from crosscause.viewer.incident.answer import label_document
 from crosscause.viewer.incident.excerpts import excerpts
 from crosscause.viewer.incident.rows import clipped
 from crosscause.viewer.listing import Document
 
 _LINES: dict[type, Callable[[Any], str]] = {
-    Step: wording.step_line,
-    Request: wording.request_line,
-    ConsoleMessage: wording.console_line,
-    StorageItem: wording.storage_line,
-    Span: wording.span_line,
-    Log: wording.log_line,
-    MetricPoint: wording.metric_line,
-    Change: wording.change_line,
+    Step: formatting.step_line,
+    Request: formatting.request_line,
+    ConsoleMessage: formatting.console_line,
+    StorageItem: formatting.storage_line,
+    Span: formatting.span_line,
+    Log: formatting.log_line,
+    MetricPoint: formatting.metric_line,
+    Change: formatting.change_line,
 }
 
 

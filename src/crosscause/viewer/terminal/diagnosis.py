@@ -12,7 +12,7 @@ from rich.text import Text
 from crosscause.analysis.result import Analysis, ChainLink, RankedCause
 from crosscause.markdown import one_line
 from crosscause.plurals import several
-from crosscause.triage import wording
+from crosscause.triage import sentences
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
 from crosscause.viewer.terminal.console import err, out, printable
 
@@ -26,23 +26,23 @@ def show_run(run: DiagnosedRun) -> None:
     if run.is_single:
         _show_diagnosis(run.groups[0])
         return
-    _print(Text(wording.headline(run), style="bold" if run.counts["failed"] else "bold green"))
-    if others := wording.other_tests(run):
+    _print(Text(sentences.headline(run), style="bold" if run.counts["failed"] else "bold green"))
+    if others := sentences.other_tests(run):
         _print(Text(others, style="dim"))
     for number, group in enumerate(run.groups, 1):
-        facts = [wording.KINDS[group.kind], several(len(group.tests), "test"), wording.history(group)]
+        facts = [sentences.KINDS[group.kind], several(len(group.tests), "test"), sentences.history(group)]
         _print(Text())
         _print(Rule(Text(f"{number}. {' · '.join(filter(None, facts))}", style="bold"), style="dim", align="left"))
-        _print(_list(("", Text(printable(one_line(wording.test_name(test))), "cyan")) for test in group.tests))
+        _print(_list(("", Text(printable(one_line(sentences.test_name(test))), "cyan")) for test in group.tests))
         _print(Text())
         if group.kind == "unknown":
-            _print(_prose(wording.UNKNOWN_OUTCOME))
+            _print(_prose(sentences.UNKNOWN_OUTCOME))
         else:
             _show_diagnosis(group, with_name=False)
 
 
 def show_warnings(run: DiagnosedRun) -> None:
-    warnings = wording.warnings(run)
+    warnings = sentences.warnings(run)
     for warning in warnings[:_MOST_WARNINGS]:
         err.print(printable(one_line(warning)), style="yellow", soft_wrap=True)
     if len(warnings) > _MOST_WARNINGS:
@@ -81,30 +81,36 @@ def _print(part: RenderableType) -> None:
 def _answer(group: Group, with_name: bool) -> Iterator[RenderableType]:
     test, analysis = group.tests[0], group.analysis
     colour = _COLOURS.get(analysis.verdict, "yellow")
-    yield Text.assemble((wording.HEADLINES[analysis.verdict], f"bold {colour}"), "  ", _prose(analysis.summary, "bold"))
-    facts = [*map(wording.triple, analysis.causes[:1]), wording.sureness(analysis), with_name * wording.history(group)]
-    name = with_name and (test.file or analysis.test) and wording.test_name(test)
+    yield Text.assemble(
+        (sentences.HEADLINES[analysis.verdict], f"bold {colour}"), "  ", _prose(analysis.summary, "bold")
+    )
+    facts = [
+        *map(sentences.triple, analysis.causes[:1]),
+        sentences.sureness(analysis),
+        with_name * sentences.history(group),
+    ]
+    name = with_name and (test.file or analysis.test) and sentences.test_name(test)
     lines = [" · ".join(filter(None, facts)), *(f"at {cause.where}" for cause in analysis.causes[:1])]
-    lines += [f"test {name}" if name else "", f"failed at {place}" if (place := wording.failed_at(test)) else ""]
+    lines += [f"test {name}" if name else "", f"failed at {place}" if (place := sentences.failed_at(test)) else ""]
     yield from (_indented(Text(printable(one_line(line)), "dim")) for line in lines if line)
-    if links := wording.chain(analysis):
+    if links := sentences.chain(analysis):
         yield Text()
         yield _chain(links, colour)
     for cause in analysis.causes[1:]:
         yield Text()
-        yield Text.assemble(("Further cause", f"bold {colour}"), "  ", (printable(wording.triple(cause)), "bold"))
-        yield _indented(Text(f"at {printable(cause.where)} · confidence {wording.confidence(cause)}", "dim"))
+        yield Text.assemble(("Further cause", f"bold {colour}"), "  ", (printable(sentences.triple(cause)), "bold"))
+        yield _indented(Text(f"at {printable(cause.where)} · confidence {sentences.confidence(cause)}", "dim"))
         yield _chain(cause.chain, colour)
     yield from _section("What differed on the retry", list(map(_link, test.differences)))
-    yield from _section("The page", list(map(_prose, wording.page(analysis))))
+    yield from _section("The page", list(map(_prose, sentences.page(analysis))))
     yield from _section("Next step", [_prose(analysis.next_step)] if analysis.next_step else [])
-    yield from _section("In the source", list(map(_prose, wording.no_source_lines(test))))
+    yield from _section("In the source", list(map(_prose, sentences.no_source_lines(test))))
 
 
 def _afterword(analysis: Analysis) -> Iterator[RenderableType]:
-    yield from _section(wording.others_heading(analysis), [_alternative(other) for other in analysis.alternatives])
-    yield from _section("Collect next", list(map(_prose, wording.to_collect(analysis))))
-    if basis := wording.basis(analysis):
+    yield from _section(sentences.others_heading(analysis), [_alternative(other) for other in analysis.alternatives])
+    yield from _section("Collect next", list(map(_prose, sentences.to_collect(analysis))))
+    if basis := sentences.basis(analysis):
         yield Text()
         yield Text(printable(basis), style="dim")
 
@@ -129,8 +135,8 @@ def _chain(links: list[ChainLink], colour: str) -> RenderableType:
 
 
 def _alternative(cause: RankedCause) -> Text:
-    heading = Text.assemble((printable(wording.triple(cause)), "bold"), (f"  {wording.confidence(cause)}\n", "dim"))
-    said = _prose(f"{cause.explanation} {wording.against(cause)}".strip())
+    heading = Text.assemble((printable(sentences.triple(cause)), "bold"), (f"  {sentences.confidence(cause)}\n", "dim"))
+    said = _prose(f"{cause.explanation} {sentences.against(cause)}".strip())
     return Text.assemble(heading, _cited(said, cause.evidence_ids[:3]))
 
 

@@ -16,8 +16,8 @@ from crosscause.analysis.candidates.app_side import (
 )
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.journey_run import Run
 from crosscause.analysis.observations import Observation, observe
+from crosscause.analysis.observed_run import ObservedRun
 
 _EXPLAIN = {**requests.EXPLAIN, **scripts.EXPLAIN, **state.EXPLAIN}
 _FROM_THE_STEP = (differences, shown, rendered, state, events, reactions, logged)
@@ -36,7 +36,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
 
 def _observed(incident: Incident) -> Iterator[Candidate]:
     in_healthy = {seen.key for seen in observe(incident.healthy)} if incident.healthy else set()
-    browsers = (Run(other.only(["browser"])) for other in incident.others[:_MOST_OTHERS])
+    browsers = (ObservedRun(other.only(["browser"])) for other in incident.others[:_MOST_OTHERS])
     in_others = {seen.key for run in browsers for seen in observe(run)}
     alike: dict[object, list[Observation]] = {}
     for seen in observe(incident.run):

@@ -10,8 +10,8 @@ from crosscause.analysis.candidates.app_side.shown import worked_out_wrongly
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.journey_run import MAX_EXAMINED, Run
 from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.origin.origin import in_page
 from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, differences, name_of, parse_json, show
 from crosscause.analysis.text.phrasing import excerpt
@@ -44,7 +44,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield _unheard(incident, event, listeners[close[0]] if close else None, _name(event) in map(_name, usual))
 
 
-def _events(run: Run | None, verb: str) -> list[Span]:
+def _events(run: ObservedRun | None, verb: str) -> list[Span]:
     spans = run.evidence.frontend_spans if run else []
     return [span for span in spans if "event.name" in span.attributes and re.match(verb, span.name)][-MAX_EXAMINED:]
 
@@ -120,7 +120,7 @@ def _in_scripts(incident: Incident) -> Iterator[Candidate]:
             yield found
 
 
-def _names(run: Run, use: re.Pattern[str]) -> dict[str, Exchange]:
+def _names(run: ObservedRun, use: re.Pattern[str]) -> dict[str, Exchange]:
     scripts = {e.request.url: e for e in run.examined if e.role == "script" and e.request.response_body}
     bodies = {e: (e.request.response_body or "")[:MAX_BODY_CHARACTERS] for e in list(scripts.values())[-_MOST_SCRIPTS:]}
     return {name: script for script, body in bodies.items() for name in use.findall(body)}

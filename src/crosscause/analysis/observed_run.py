@@ -17,8 +17,8 @@ _PROMPT_MS = 1500
 _SAME_MOVE_NS = 150 * MS
 
 
-class Run:
-    def __init__(self, evidence: Evidence, healthy: "Run | None" = None) -> None:
+class ObservedRun:
+    def __init__(self, evidence: Evidence, healthy: "ObservedRun | None" = None) -> None:
         self.evidence, self.journey = evidence, evidence.journey
         self.steps: list[Step] = self.journey.steps if self.journey else []
         unrecorded = self.journey is not None and (self.journey.status == "unknown" or not self.journey.file)

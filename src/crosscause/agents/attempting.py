@@ -5,7 +5,7 @@ import traceback
 from typing import Any
 
 from crosscause.agents.blocking import run_agent
-from crosscause.agents.endings import InfrastructureError, LimitReached
+from crosscause.agents.interruptions import InfrastructureError, LimitReached
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.attempt import Outcome
@@ -15,14 +15,14 @@ from crosscause.redaction.keys import storable
 CRASHED = "The agent crashed."
 
 
-async def conduct(agent: Any, supervisor: Supervisor, built_in: bool = True) -> tuple[Outcome, str | None]:
+async def run_attempt(agent: Any, supervisor: Supervisor, built_in: bool = True) -> tuple[Outcome, str | None]:
     """The outcome and, unless it is `submitted`, the reason.
 
     A crash of a built-in agent is ours. A crash of the user's agent is its own failure to submit: set apart, it would
     take the agent's hardest cases out of its score. Whatever must stop the whole run is raised.
     """
     try:
-        reason = await _let_it_work(agent, supervisor, built_in)
+        reason = await _run_until_stopped(agent, supervisor, built_in)
     except BaseException:
         await supervisor.close(abandon=True)
         raise
@@ -32,7 +32,7 @@ async def conduct(agent: Any, supervisor: Supervisor, built_in: bool = True) -> 
     return supervisor.outcome(reason)
 
 
-async def _let_it_work(agent: Any, supervisor: Supervisor, built_in: bool) -> str:
+async def _run_until_stopped(agent: Any, supervisor: Supervisor, built_in: bool) -> str:
     """Returns how the agent stopped."""
     try:
         async with supervisor.clock.running():

@@ -14,7 +14,7 @@ from crosscause.tools.tool import ToolResult, ToolSpec
 
 
 @dataclass(frozen=True)
-class Desk:
+class ToolService:
     task: str
     specs: Sequence[ToolSpec]
     call: Callable[[str, Mapping[str, Any] | str], Awaitable[ToolResult]]
