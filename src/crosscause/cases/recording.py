@@ -127,4 +127,4 @@ def _numbered(records: Sequence[RecordT], prefix: str) -> list[RecordT]:
 
 def _write_json(path: Path, value: object) -> None:
     data = msgspec.json.encode(value)
-    path.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data + b"\n")
+    path.write_bytes(gzip.compress(data, 6, mtime=0) if path.suffix == ".gz" else data + b"\n")

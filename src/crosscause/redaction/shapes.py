@@ -136,10 +136,12 @@ def _in_url(text: str, place: int) -> Iterator[Secret]:
 
 
 def _argument(text: str, place: int) -> Iterator[Secret]:
-    command = re.split(r"(?<!\\)\n| && | \| ", text[max(0, place - 1000) : place])[-1] + " -"
     for program, argument, kind in _ARGUMENTS:
         found = re.compile(argument).match(text, place)
-        if found and found.lastindex and re.search(program, command) and not _PORTS.fullmatch(found[found.lastindex]):
+        if not (found and found.lastindex) or _PORTS.fullmatch(found[found.lastindex]):
+            continue
+        command = re.split(r"(?<!\\)\n| && | \| ", text[max(0, place - 1000) : place])[-1] + " -"
+        if re.search(program, command):
             yield from shifted(secrets_in_value(found[found.lastindex], kind), found.start(found.lastindex))
 
 
