@@ -1,3 +1,4 @@
+import asyncio
 from collections import Counter
 from itertools import islice
 
@@ -6,11 +7,13 @@ import pytest
 from crosscause.cases.suite import Suite
 from crosscause.forge.capture import case_id
 from crosscause.forge.novelty import novelty_of, public_cases
-from crosscause.forge.proposing.seeded import seeded_proposals
+from crosscause.forge.proposing.seeded import SeededProposer, seeded_proposals
 from crosscause.forge.proposing.splits import Splitter, held_out_mechanisms
 from crosscause.lab.changes import recent_changes
+from crosscause.lab.targets.scaffold import start_target
 from crosscause.lab.targets.scenario import Experiment
 from crosscause.lab.targets.target import Target, bundled_targets
+from crosscause.viewer.terminal.forge import print_unused_faults
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +85,29 @@ def test_the_guilty_change_may_be_missing_and_is_seldom_the_latest(targets):
     latest = sum(max(changes, key=lambda one: one.time_ns).summary == fault.change.summary for changes in lists)
     assert 90 < listed < 150
     assert 0 < latest < 40
+
+
+def site_with_a_second_fault(folder, journeys):
+    start_target(folder, url="http://site.test/")
+    fault = f"{{id: slow, proxy: {{action: error, path: /api, status: 504}}, journeys: {journeys}}}"
+    (folder / "faults/more.yaml").write_text(f"faults: [{fault}]")
+    return Target.open(folder)
+
+
+def test_a_small_catalogue_gives_its_faults_before_a_healthy_case(tmp_path):
+    target = site_with_a_second_fault(tmp_path, "[home]")
+    assert [len(scenario.faults) for scenario in seeded_proposals([target], 1)] == [1, 1, 0]
+
+
+def test_only_the_new_fault_is_proposed_after_the_catalogue_has_grown(tmp_path):
+    recorded = list(seeded_proposals([site_with_a_second_fault(tmp_path, "[]")], 1))
+    more = tmp_path / "faults/more.yaml"
+    more.write_text(more.read_text().replace("[]", "[home]"))
+    propose = SeededProposer([Target.open(tmp_path)], 1, None, recorded)
+    assert asyncio.run(propose()).faults == ["slow"]
+    assert asyncio.run(propose()) is None
+
+
+def test_a_fault_without_journeys_is_named(tmp_path, capsys):
+    print_unused_faults([site_with_a_second_fault(tmp_path, "[]")])
+    assert "Never proposed: slow." in capsys.readouterr().out

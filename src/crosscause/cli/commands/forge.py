@@ -54,7 +54,7 @@ def command(
     from crosscause.forge.seed import seed_of
     from crosscause.lab.targets.target import Target, bundled_targets
     from crosscause.viewer.terminal.console import progress_bar
-    from crosscause.viewer.terminal.forge import print_funnel, print_novelty
+    from crosscause.viewer.terminal.forge import print_funnel, print_novelty, print_unused_faults
 
     if reprove:
         if scheduler:
@@ -91,7 +91,8 @@ def command(
         print_json({"suite": out, "cases": len(suite), "splits": splits, "novelty": novelty, "funnel": funnel})
     else:
         print_funnel(funnel, suite, count, splits)
-        print_novelty(novelty, suite)
+        print_unused_faults(targets)
+        print_novelty(novelty if any(each.reference in bundled_targets() for each in targets) else {}, suite)
     if len(suite) < count:
         raise typer.Exit(1)
 
@@ -105,10 +106,13 @@ async def _proposer(
     model: str | None,
     base_url: str | None,
 ) -> "Proposer":
+    from crosscause.cases.suite import Suite
     from crosscause.forge.proposing.seeded import SeededProposer
+    from crosscause.forge.proving.injection import injections_in
 
     if model is None:
-        return SeededProposer(targets, seed, avoid)
+        recorded = injections_in(Suite.open_or_new(out)).values()
+        return SeededProposer(targets, seed, avoid, [injection.scenario for injection in recorded])
     from crosscause.agents.model import Model
     from crosscause.agents.providers import ModelSettings
     from crosscause.forge.proposing.by_model import ModelProposer

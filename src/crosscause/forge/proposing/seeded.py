@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from crosscause.forge.novelty import PublicCases
@@ -13,6 +13,8 @@ from crosscause.lab.targets.target import Target
 # How much each earlier use of the same thing counts against a draft.
 _WEIGHTS = {"pair": 3.0, "fault": 1.0, "mechanism": 0.5, "journey": 0.1, "app": 0.02}
 _USES_IF_PUBLIC = 3
+# A small catalogue offers few designs, and the healthy one must not fill the suite for lack of rivals.
+_FAULTY_PER_HEALTHY = 3
 
 
 def seeded_proposals(targets: Sequence[Target], seed: int, avoid: PublicCases | None = None) -> Iterator[Scenario]:
@@ -24,14 +26,15 @@ def seeded_proposals(targets: Sequence[Target], seed: int, avoid: PublicCases | 
         if avoid:
             pool[:] = filter(None, (_without(avoid, draft) for draft in pool))
         chance.shuffle(pool)
-    made = [0] * len(DESIGNS)
+    made, healthy = [0] * len(DESIGNS), [design for _, design in DESIGNS].index(Designer.baseline)
     uses: Counter[tuple[str, ...]] = Counter()
     for target in targets:  # A fault that is public counts as used, so that the others come first.
         public = (fault for fault in target.faults.values() if avoid and avoid.has_fault(target.name, fault))
         uses.update({("fault", target.name, fault.id): _USES_IF_PUBLIC for fault in public})
     lone: set[tuple[str, ...]] = set()
     while remaining := [index for index, pool in enumerate(pools) if pool]:
-        index = min(remaining, key=lambda index: (made[index] + 1) / DESIGNS[index][0])
+        too_healthy = sum(made) - made[healthy] < _FAULTY_PER_HEALTHY * (made[healthy] + 1)
+        index = min(remaining, key=lambda at: (at == healthy and too_healthy, (made[at] + 1) / DESIGNS[at][0]))
         draft = min(pools[index], key=lambda draft: _wear(draft, uses))
         pools[index].remove(draft)
         if not draft.shared_backend:
@@ -85,8 +88,17 @@ def _scenario(draft: Draft, seed: int) -> Scenario:
 
 
 class SeededProposer:
-    def __init__(self, targets: Sequence[Target], seed: int, avoid: PublicCases | None = None) -> None:
-        self._proposals = seeded_proposals(targets, seed, avoid)
+    """Passes over what the suite has in `recorded`, since an edited catalogue gives the same scenario a new seed."""
+
+    def __init__(
+        self, targets: Sequence[Target], seed: int, avoid: PublicCases | None, recorded: Iterable[Scenario]
+    ) -> None:
+        known = list(map(_recipe, recorded))
+        self._proposals = (each for each in seeded_proposals(targets, seed, avoid) if _recipe(each) not in known)
 
     async def __call__(self) -> Scenario | None:
         return next(self._proposals, None)
+
+
+def _recipe(scenario: Scenario) -> dict[str, object]:
+    return scenario.model_dump(exclude={"seed", "split"})

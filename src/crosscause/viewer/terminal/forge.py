@@ -12,6 +12,7 @@ from crosscause.viewer.terminal.console import out, plain_table, printable
 if TYPE_CHECKING:
     from crosscause.forge.novelty import Novelty
     from crosscause.forge.proving.reprove import Reproof
+    from crosscause.lab.targets.target import Target
 
 MOST_REJECTIONS_SHOWN = 10
 
@@ -61,14 +62,22 @@ def print_funnel(funnel: Funnel, suite: Suite, count: int, splits: Mapping[str, 
         )
 
 
+def print_unused_faults(targets: Sequence["Target"]) -> None:
+    faults = (fault for target in targets for fault in target.faults.values())
+    if unused := [fault.id for fault in faults if not (fault.journeys or fault.harmless_on)]:
+        said = f"Never proposed: {', '.join(unused)}. In each fault, list under `journeys` those that it should break."
+        out.print(printable(said), style="yellow")
+
+
 def print_novelty(novelty: "Mapping[Novelty, int]", suite: Suite) -> None:
     if not len(suite):
         return
-    table = plain_table("compared with the public core suite", numbers=["cases"])
-    for kind, number in novelty.items():
-        table.add_row(_NOVELTY[kind], str(number))
-    out.print()
-    out.print(table)
+    if novelty:
+        table = plain_table("compared with the public core suite", numbers=["cases"])
+        for kind, number in novelty.items():
+            table.add_row(_NOVELTY[kind], str(number))
+        out.print()
+        out.print(table)
     out.print(printable(f"\nThe answers and the seed are in {suite.folder / LABELS}. Keep it private."), soft_wrap=True)
 
 
