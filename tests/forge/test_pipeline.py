@@ -61,7 +61,8 @@ def test_the_funnel_says_what_was_rejected_and_why(forged):
 def test_the_seed_is_secret_and_kept_and_the_suite_says_how_new_it_is(forged, tmp_path):
     folder, _, done = forged
     assert seed_of(folder / "suite") == seed_of(folder / "suite") != seed_of(tmp_path) != seed_of(tmp_path)
-    assert done.json["splits"] == {"test": 2}
+    # The seed decides whether the rejected fault came first and took its family's place in `test`.
+    assert done.json["splits"] in ({"test": 2}, {"test": 1, "dev": 1})
     assert (done.json["novelty"]["healthy"], done.json["novelty"]["repeats_core"]) == (1, 0)
 
 
