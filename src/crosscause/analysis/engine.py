@@ -1,13 +1,13 @@
 """From evidence to a verdict: gather the candidates for each failed step, weigh them, and answer."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from crosscause.analysis import answer
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.effects import PLAIN_FAULTS
 from crosscause.analysis.candidates.gathering import gather
 from crosscause.analysis.chain import link
-from crosscause.analysis.choice import SUREST, WEIGHTS, Weighed, weigh
+from crosscause.analysis.choice import SUREST, Weighed, weigh
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS
 from crosscause.analysis.result import Analysis, RankedCause
@@ -36,10 +36,10 @@ def analyse(
 
 def analyse_incident(incident: Incident) -> Analysis:
     run = incident.run
-    analysis = decide(incident, gather(incident))
+    analysis = _decide(incident)
     # After a soft assertion, a later check may name the fault that the first one only met.
     for later in map(incident.at, run.failures[1:] if analysis.verdict == "insufficient_evidence" else ()):
-        if (other := decide(later, gather(later))).causes:
+        if (other := _decide(later)).causes:
             analysis = other
             break
     analysis.journey = run.journey.name if run.journey else None
@@ -50,8 +50,9 @@ def analyse_incident(incident: Incident) -> Analysis:
     return analysis
 
 
-def decide(incident: Incident, candidates: list[Candidate], weights: Mapping[str, float] = WEIGHTS) -> Analysis:
-    weighed = weigh(candidates, weights)
+def _decide(incident: Incident) -> Analysis:
+    candidates = gather(incident)
+    weighed = weigh(candidates)
     best, probability = weighed[0] if weighed else (None, 0.0)
     if reason := _why_healthy(incident, [each for each in weighed if each.probability >= _SUSPICIOUS]):
         noticed = _alternatives(incident, candidates, [])
@@ -72,7 +73,7 @@ def decide(incident: Incident, candidates: list[Candidate], weights: Mapping[str
     if unzoned:
         first.chain += answer.chain_of([link(_NO_ZONE)])
         collect.append("The logs' time zone, for `--zone`.")
-    causes = [first, *_further_causes(incident, best, candidates, weights)] if best.cause else []
+    causes = [first, *_further_causes(incident, best, candidates)] if best.cause else []
     return Analysis(
         verdict=best.verdict,
         is_guess=best.is_guess,
@@ -136,9 +137,7 @@ def _went_on_after(incident: Incident, suspect: Candidate) -> bool:
     )
 
 
-def _further_causes(
-    incident: Incident, first: Candidate, candidates: list[Candidate], weights: Mapping[str, float]
-) -> Iterator[RankedCause]:
+def _further_causes(incident: Incident, first: Candidate, candidates: list[Candidate]) -> Iterator[RankedCause]:
     """What would have failed the journey without the first cause."""
     named, step = [first], incident.step
     for later in (failure for failure in incident.run.failures if step and failure.number > step.number):
@@ -146,7 +145,7 @@ def _further_causes(
         # A delay cannot explain a wrong result, nor the other way round. One wrong value leads to others.
         is_apart = step and step.over_budget != later.over_budget
         rest = [candidate for candidate in gather(at_step) if not (is_apart and candidate.cause in known)]
-        for best, probability in [each for each in weigh(rest, weights) if each.candidate.cause][:1]:
+        for best, probability in [each for each in weigh(rest) if each.candidate.cause][:1]:
             follows = best.features & _AFTER_EFFECTS or (
                 first.cause and first.cause.type == "data" and not best.features & _PLAIN_ERRORS
             )
