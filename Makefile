@@ -3,10 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint test-live wheel pins
+.PHONY: demo market test lint test-live wheel pins
 
 demo: $(VENV)/.base  ## Score the default agent on the bundled suite: no key, no browser
 	$(BIN)/crosscause eval
+
+market: $(VENV)/.dev  ## Install PostgreSQL, Redis and nginx if they are missing, and run the app behind `deep`
+	scripts/install-system.sh $(BIN)/python market
+	$(BIN)/python -m crosscause.market
 
 test: lint system  ## Everything that CI checks
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal

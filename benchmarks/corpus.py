@@ -59,7 +59,7 @@ def guess_by_file_sizes(cases, labels):
 
 def figures(suite):
     cases = list(suite)
-    labels = {case.id: suite.label(case.id) for case in cases}
+    labels = suite.labels()
     spans, traces, errors = zip(*(noise(case, labels[case.id]) for case in cases), strict=True)
     coded = [case for case in cases if labels[case.id].block_sets]
     gold = [labels[case.id].block_sets[0] for case in coded]

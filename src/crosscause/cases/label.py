@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator, TypeAdapter, ValidationError
 
-from crosscause.cases.diagnosis import Block
+from crosscause.cases.diagnosis import Block, TestVerdict
 from crosscause.cases.taxonomy import Cause, Family, Strict
 from crosscause.errors import InputError
 from crosscause.files import describe_invalid
@@ -58,6 +58,8 @@ class Label(Strict):
     mechanisms: list[str] = []
     group: str | None = None
     """Cases that were designed together. Without one, a case is its own group."""
+    verdict: TestVerdict | None = None
+    """Instead of causes: the app is fine, and the test is at fault. Either of these verdicts is then right."""
     causes: list[Fault] = []
     masked: list[Fault] = []
     decoys: list[Fault] = []
@@ -70,11 +72,13 @@ class Label(Strict):
 
     @property
     def healthy(self) -> bool:
-        return not self.causes and not self.block_sets
+        return not (self.causes or self.block_sets or self.verdict)
 
 
-def damaged_layer(label: Label, layer: str, error: ValidationError) -> InputError:
-    """The layers of a provenance are read only by those who need them, and so fail later than their label."""
-    return InputError(
-        f"labels/{label.case_id}.json: in provenance.{layer}, {describe_invalid(error)}. Restore it from a copy."
-    )
+def read_layer(label: Label, layer: str, shape: type[T], stored: object) -> T:
+    """Validate a part of a provenance. Only those who need a layer read it, so it fails later than its label."""
+    try:
+        return TypeAdapter(shape).validate_python(stored)
+    except ValidationError as error:
+        problem = f"in provenance.{layer}, {describe_invalid(error)}"
+        raise InputError(f"labels/{label.case_id}.json: {problem}. Restore it from a copy.") from None

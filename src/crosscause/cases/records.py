@@ -6,6 +6,7 @@ Readers leave `id` blank: it is given when a recording is frozen.
 These are stored formats. A new field needs a default, and no default may change, since files leave defaults out.
 """
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -124,6 +125,17 @@ class Request(Record, kw_only=True):
 
     def response_header(self, name: str) -> str | None:
         return _header(self.response_headers, name)
+
+
+def end_ns(record: Step | Request) -> int:
+    """When it ended. It must have a time."""
+    return (record.time_ns or 0) + round((record.duration_ms or 0) * 1e6)
+
+
+def period_of(records: Iterable[Step | Request]) -> tuple[int, int] | None:
+    """From the first start to the last end of those that have a time."""
+    times = [time_ns for record in records if record.time_ns for time_ns in (record.time_ns, end_ns(record))]
+    return (min(times), max(times)) if times else None
 
 
 def _header(headers: Headers, name: str) -> str | None:
@@ -249,6 +261,7 @@ class Change(Record, kw_only=True):
     kind: str = "deploy"
     summary: str
     reference: str | None = None
+    diff: str | None = None
 
 
 class FlagState(Record, kw_only=True):

@@ -56,7 +56,7 @@ class Suite:
         if not (folder / INDEX).is_file() and folder.name == str(place) and (BUNDLED / folder / INDEX).is_file():
             folder = BUNDLED / folder
         if not (folder / INDEX).is_file():
-            raise InputError(f"{place}: not a suite (it has no {INDEX}). Give a suite's folder, or `core`.")
+            raise InputError(f"{place}: not a suite (it has no {INDEX}). Give a suite's folder, `core` or `deep`.")
         index = read_model(folder / INDEX, Index, "Restore it from a copy.")
         if index.content_hash != _index(index.name, index.cases).content_hash:
             raise InputError(f"{folder / INDEX}: its list of cases does not match its hash. Restore it from a copy.")
@@ -105,6 +105,10 @@ class Suite:
         if label.case_id != case_id:
             raise InputError(f"{path}: is the label of case {label.case_id}. Rename it, or correct its case_id.")
         return label
+
+    def labels(self) -> dict[str, Label]:
+        """By case id, for the cases that have one."""
+        return {case_id: label for case_id in self.index.cases if (label := self.label(case_id))}
 
     def verify(self, case_ids: Iterable[str] | None = None, progress: Progress = silent) -> None:
         chosen = self.case_ids if case_ids is None else list(case_ids)
@@ -188,14 +192,20 @@ def _label_path(suite_folder: Path, case_id: str) -> Path:
     return suite_folder / LABELS / f"{case_id}.json"
 
 
+def bundled_case(place: str | Path) -> Path | None:
+    """The folder of the bundled case that has this id."""
+    folders = (_case_folder(suite, str(place)) for suite in sorted(BUNDLED.iterdir()))
+    return next(filter(Path.is_dir, folders), None) if Path(place).name == str(place) else None
+
+
 def find_case(place: str | Path) -> Case:
-    """Open and verify a case given by its folder, or by its id in `core`."""
+    """Open and verify a case given by its folder, or by its id in a bundled suite."""
     folder = Path(place)
     if folder.exists():
         case = Case.open(folder)
-    elif (BUNDLED / "core" / "cases" / folder.name).is_dir() and folder.name == str(place):
-        case = Suite.open(BUNDLED / "core").case(folder.name)
+    elif bundled := bundled_case(place):
+        case = Suite.open(bundled.parent.parent).case(folder.name)
     else:
-        raise InputError(f"{place}: no such folder, and no such case in `core`. See `crosscause cases list`.")
+        raise InputError(f"{place}: no such folder, and no such case in `core` or `deep`. See `crosscause cases list`.")
     case.verify()
     return case

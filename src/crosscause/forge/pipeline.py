@@ -2,20 +2,27 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from crosscause.agents.providers import ModelSettings
 from crosscause.cases.suite import Suite
 from crosscause.concurrency import in_parallel
 from crosscause.errors import InputError
-from crosscause.forge.admission import Admission, Review
+from crosscause.forge.admission import Admission
 from crosscause.forge.capture import capturing_here, group_id
 from crosscause.forge.checking import fingerprints
 from crosscause.forge.funnel import Funnel, Verdict, ledger_of
+from crosscause.forge.novelty import public_cases
+from crosscause.forge.proposing.by_model import ModelProposer
+from crosscause.forge.proposing.seeded import SeededProposer
 from crosscause.forge.proposing.splits import Splitter
+from crosscause.forge.proving.injection import injections_in
 from crosscause.forge.rejection import Rejection
 from crosscause.forge.remote import capturing_on
-from crosscause.forge.seed import save_seed
+from crosscause.forge.seed import save_seed, seed_of
 from crosscause.lab.running.source import AppFailure
 from crosscause.lab.targets.scenario import Experiment, Scenario
 from crosscause.lab.targets.target import Target
@@ -25,7 +32,21 @@ Proposer = Callable[[], Awaitable[Scenario | Verdict | None]]
 """Gives the next scenario, or the verdict on a proposal that was no scenario, or None when it has no more."""
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True)
+class ForgeOptions:
+    """What `crosscause forge` was asked."""
+
+    seed: int | None
+    count: int
+    repeat_core: bool
+    concurrency: int
+    scheduler: str | None
+    model: str | None
+    reviewers: Sequence[str]
+    base_url: str | None
+
+
+class ChosenScenario(NamedTuple):
     experiment: Experiment
     proposed: Experiment
     """As it was before it was cut down. The funnel knows it by that."""
@@ -41,9 +62,8 @@ class Forge:
         self._rejected = {(verdict.case_id, verdict.inputs) for verdict in verdicts if verdict.reason}
         self._in_suite = {_opening(injection.scenario) for injection in admission.injections.values()}
         self._seed, self._splitter = seed, Splitter(targets, seed)
-        for case in self._suite:
-            if label := self._suite.label(case.id):
-                self._splitter.count(label, case.manifest.split)
+        for case_id, label in self._suite.labels().items():
+            self._splitter.count(label, self._suite.case(case_id).manifest.split)
         self._promised = 0
         """The cases that the suite has, and those that are under way."""
         self._choosing = asyncio.Lock()
@@ -57,7 +77,7 @@ class Forge:
             while waiting:
                 self._progress("Capturing changed scenarios again", total - len(waiting), total)
                 experiment = waiting.pop()
-                await self._process(Choice(experiment, experiment))
+                await self._process(ChosenScenario(experiment, experiment))
 
         await in_parallel(work, concurrency)
 
@@ -87,7 +107,7 @@ class Forge:
                     changed[name] = experiment
         return list(changed.values())
 
-    async def _choose(self, propose: Proposer, count: int) -> Choice | None:
+    async def _choose(self, propose: Proposer, count: int) -> ChosenScenario | None:
         """The next scenario that has not been tried, cut down to the room that is left."""
         async with self._choosing:
             self._progress("Forging cases", min(len(self._suite), count), count)
@@ -103,10 +123,10 @@ class Forge:
                 scenario = _cut_down(proposal, count - self._promised)
                 self._promised += len(scenario.members)
                 split = self._splitter.assign(Experiment.of(scenario, target))
-                return Choice(Experiment.of(scenario.model_copy(update={"split": split}), target), proposed)
+                return ChosenScenario(Experiment.of(scenario.model_copy(update={"split": split}), target), proposed)
         return None
 
-    async def _process(self, choice: Choice) -> list[Verdict]:
+    async def _process(self, choice: ChosenScenario) -> list[Verdict]:
         experiment = choice.experiment
         try:
             verdicts = await self._admission.process(experiment)
@@ -139,23 +159,28 @@ def _cut_down(scenario: Scenario, room: int) -> Scenario:
 
 
 async def forge_suite(
-    folder: Path,
-    targets: Sequence[Target],
-    propose: Proposer,
-    *,
-    seed: int,
-    count: int,
-    concurrency: int,
-    scheduler: str | None = None,
-    review: Review | None = None,
-    progress: Progress = silent,
+    folder: Path, targets: Sequence[Target], asked: ForgeOptions, progress: Progress = silent
 ) -> tuple[Suite, Funnel]:
     """Run it again with the same folder to go on where it stopped."""
-    suite = Suite.open_or_new(folder)
-    async with capturing_on(scheduler, targets) if scheduler else capturing_here() as capture:
-        forge = Forge(Admission(suite, capture, review), targets, seed, progress)
-        await forge.recapture_changed(concurrency)
-        await forge.fill(propose, count, concurrency)
+    seed, avoid = seed_of(folder) if asked.seed is None else asked.seed, None if asked.repeat_core else public_cases()
+    suite, review = Suite.open_or_new(folder), None
+    async with AsyncExitStack() as stack:
+        propose: Proposer
+        if asked.model:
+            from crosscause.agents.model import Model
+
+            model = await stack.enter_async_context(Model(ModelSettings(name=asked.model, base_url=asked.base_url)))
+            propose = ModelProposer(model, targets, folder, seed, avoid)
+        else:
+            propose = SeededProposer(targets, seed, avoid, [each.scenario for each in injections_in(suite).values()])
+        if asked.reviewers:
+            from crosscause.review.cases.panel import Panel
+
+            review = (await stack.enter_async_context(Panel.open(asked.reviewers, asked.base_url))).review
+        capturing = capturing_on(asked.scheduler, targets) if asked.scheduler else capturing_here()
+        forge = Forge(Admission(suite, await stack.enter_async_context(capturing), review), targets, seed, progress)
+        await forge.recapture_changed(asked.concurrency)
+        await forge.fill(propose, asked.count, asked.concurrency)
     if len(suite):
         suite.pack()
         fingerprints.save(suite, progress)

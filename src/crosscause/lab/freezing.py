@@ -14,7 +14,7 @@ from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.report import ImportReport
 from crosscause.lab.browser.visit import Visit
 from crosscause.lab.journey_run import JourneyRun
-from crosscause.lab.proxy.access_log import Exchange
+from crosscause.lab.proxy.access_log import ProxiedExchange
 from crosscause.lab.running.local_app import VISITOR_COOKIE
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Collected
@@ -47,7 +47,7 @@ class Freezer:
         return self._concealer.text(self._redactor.text(text, where="page"))
 
     def freeze_backend(
-        self, collected: Collected, exchanges: Sequence[Exchange], changes: Sequence[Change], folder: Path
+        self, collected: Collected, exchanges: Sequence[ProxiedExchange], changes: Sequence[Change], folder: Path
     ) -> None:
         """What cannot be read is added to `collected.notes`."""
         with Recording() as recording, scratch_folder() as scratch:
@@ -81,7 +81,7 @@ def freeze(run: JourneyRun, changes: Sequence[Change], folders: Sequence[Path]) 
 def notes_on(run: JourneyRun) -> list[str]:
     """What an investigator should know about a frozen run."""
     refused = [f"The recording did not let pages reach {', '.join(sorted(run.refused))}."] if run.refused else []
-    return [*run.telemetry.notes, *refused]
+    return [*run.target.settings.notes, *run.telemetry.notes, *refused]
 
 
 def mask_errors(run: JourneyRun) -> None:

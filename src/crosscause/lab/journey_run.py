@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from crosscause.cases.records import Change
 from crosscause.lab.browser.visit import Visit
-from crosscause.lab.proxy.access_log import Exchange
+from crosscause.lab.proxy.access_log import ProxiedExchange
 from crosscause.lab.running.source import Source
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Collected
@@ -17,7 +18,7 @@ class JourneyRun:
     target: Target
     started_ns: int
     visits: list[Visit]
-    exchanges: list[Exchange]
+    exchanges: list[ProxiedExchange]
     telemetry: Collected
     source: Source
     versions: dict[str, str]
@@ -26,3 +27,5 @@ class JourneyRun:
     concealer: Concealer
     refused: set[str]
     """The origins that a site's pages asked for, and its target does not list."""
+    changes: list[Change] | None = None
+    """Those that were deployed. `None` for an app that takes no deploys."""

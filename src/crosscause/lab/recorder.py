@@ -18,17 +18,21 @@ from crosscause.lab.browser.chromium import launch
 from crosscause.lab.browser.visit import Visit, take_journey, user_agent
 from crosscause.lab.freezing import mask_errors
 from crosscause.lab.journey_run import JourneyRun
-from crosscause.lab.proxy.access_log import Exchange
-from crosscause.lab.proxy.edge import ProxyPort, rules_of
+from crosscause.lab.proxy.access_log import ProxiedExchange
+from crosscause.lab.proxy.edge import Edge, ProxyPort, rules_of
+from crosscause.lab.running.deployed_app import deploy_app
 from crosscause.lab.running.local_app import FlagSetting, RunningApp, start_app
+from crosscause.lab.running.rollout import Routine
 from crosscause.lab.running.site import RunningSite, SiteDown, open_site
 from crosscause.lab.targets.faults import Edit
 from crosscause.lab.targets.journey import JourneyPlan
 from crosscause.lab.targets.scenario import Faults, digest
 from crosscause.lab.targets.target import Target
 from crosscause.lab.telemetry.collected import Collected, Window
+from crosscause.redaction.concealing import Concealer
 
 IDLE_APPS = 8
+AFTERMATH_SECONDS = 7
 SECONDS_BETWEEN_VISITORS = 1.2
 """Browsers that all start at once would slow each other down."""
 
@@ -40,7 +44,7 @@ def open_app(target: Target, edits: Sequence[Edit] = ()) -> AbstractAsyncContext
     return start_app(target.settings.app, edits, target.host)
 
 
-def _window_of(start_ns: int, end_ns: int, exchanges: Sequence[Exchange]) -> Window:
+def _window_of(start_ns: int, end_ns: int, exchanges: Sequence[ProxiedExchange]) -> Window:
     """A request that the edge answered itself has no trace to wait for."""
     return Window(start_ns, end_ns, frozenset(exchange.trace_id for exchange in exchanges if exchange.upstream_path))
 
@@ -70,12 +74,15 @@ class Lab:
         seed: int = 0,
         shoppers: int = 0,
         folder: Path | None = None,
+        routine: Routine = "some",
     ) -> JourneyRun:
         """Take the journey once for each visitor, and keep the browsers' evidence if given a `folder`.
 
         A lone visitor's faults meet the background users too. Several visitors each meet only their own.
         """
         try:
+            if target.takes_deploys:
+                return await self._run_deployed(target, plan, visitors[0], seed, routine, folder)
             if not target.settings.site:
                 return await self._run(target, plan, visitors, seed, shoppers, folder, pull=True)
             async with self._turns[target.reference]:  # There is only one of a site.
@@ -145,6 +152,26 @@ class Lab:
             edge.refused if edge.is_site else set(),
         )
 
+    async def _run_deployed(
+        self, target: Target, plan: JourneyPlan, faults: Faults, seed: int, routine: Routine, folder: Path | None
+    ) -> JourneyRun:
+        """The app has its own edge and its own users. Ours only gives the browser a host name, and is not logged."""
+        visitor = digest("visitor", seed, 0)[:16]
+        async with (
+            deploy_app(target, faults, seed, routine, visitor, traced=folder is not None) as app,
+            Edge.for_local_app(app.base_url, target.host) as edge,
+        ):
+            visit = await take_journey(self.browser, edge, plan, visitor, faults, folder and folder / "visit.har")
+            await asyncio.sleep(AFTERMATH_SECONDS if plan.aftermath else 1)
+            telemetry, facts = await app.finish()
+        for name, wanted in plan.aftermath.items() if visit.journey.status == "passed" else ():
+            if facts.get(name) != wanted:
+                visit.unmet.append(f"afterwards: {name} is {facts.get(name)}, not {wanted}")
+        versions = {"chromium": self.browser.version, target.name: target.settings.version}
+        return JourneyRun(
+            target, app.started_ns, [visit], [], telemetry, app.source, versions, set(), Concealer(), set(), app.changes
+        )
+
     @asynccontextmanager
     async def _app(self, target: Target, edits: Sequence[Edit]) -> AsyncIterator[RunningApp | RunningSite]:
         """Starting an app costs as much as a journey, so one that ended well is kept for the next run."""
@@ -161,7 +188,7 @@ class Lab:
             await self._idle.pop(0)[2].aclose()
 
 
-def _note_firings(visits: list[Visit], exchanges: list[Exchange], flags_fired: set[tuple[str, str]]) -> set[str]:
+def _note_firings(visits: list[Visit], exchanges: list[ProxiedExchange], flags_fired: set[tuple[str, str]]) -> set[str]:
     fired = {fault for exchange in exchanges for fault in exchange.faults}
     for visit in visits:
         visit.fired = {

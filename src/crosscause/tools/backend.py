@@ -4,15 +4,16 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from crosscause.cases.records import Level, Log, Span
+from crosscause.cases.records import Change, Level, Log, Span
 from crosscause.cases.taxonomy import canonical, resolve_component, spelled_as
+from crosscause.clipping import clip
 from crosscause.errors import unknown_name
 from crosscause.plurals import several
 from crosscause.tools import formatting
 from crosscause.tools.filters import Conditions, Service, Since, TraceId, Until, item_by_id, not_recorded
 from crosscause.tools.paging import PAGE_ROWS, Row, page, page_from, page_of_text
 from crosscause.tools.span_tree import tree_rows
-from crosscause.tools.tool import Offset, Scope, ToolError, ToolResult, tool
+from crosscause.tools.tool import Offset, Scope, Tool, ToolError, ToolResult
 
 MAX_TRACE_SPANS = 20_000
 
@@ -20,7 +21,7 @@ _LEVELS = get_args(Level)
 LeastLevel = Annotated[Literal["debug", "info", "warn", "error"], spelled_as(_LEVELS)]
 
 
-@tool
+@Tool
 def search_logs(
     scope: Scope,
     query: Annotated[str | None, Field(description="Words that must all occur, in any case.", max_length=500)] = None,
@@ -54,12 +55,13 @@ def search_logs(
     return page_from(rows, offset, logs.count(where.sql, where.parameters), "log entries")
 
 
-@tool
+@Tool
 def get_traces(
     scope: Scope,
     trace_id: TraceId = None,
     service: Service = None,
     operation: Annotated[str | None, Field(description="Only spans with this text in their name or path.")] = None,
+    contains: Annotated[str | None, Field(description="Only spans with this text in their attributes.")] = None,
     errors_only: bool = False,
     min_duration_ms: float | None = None,
     since: Since = None,
@@ -78,6 +80,7 @@ def get_traces(
     where.trace(trace_id)
     where.service(service)
     where.add("contains(lower(concat_ws(' ', name, http_path)), ?)", operation and operation.lower())
+    where.add("contains(lower(attributes), ?)", contains and contains.lower())
     where.add("failed" if errors_only else "true")
     where.add("duration_ns / 1e6 >= ?", min_duration_ms)
     where.window(since, until)
@@ -109,9 +112,9 @@ def _trace_rows(where: Conditions, offset: int) -> list[Row]:
         Row(
             formatting.words(
                 f"trace={trace_id} {formatting.clock(start)} {formatting.span_duration(duration)}",
-                f"{first_id} {formatting.clip(title, 120)}: {several(spans, 'span')}",
+                f"{first_id} {clip(title, 120)}: {several(spans, 'span')}",
                 failed and f"({failed} FAILED)",
-                f"in {formatting.clip(', '.join(services), 200)}",
+                f"in {clip(', '.join(services), 200)}",
             ),
             (first_id,),
         )
@@ -119,10 +122,13 @@ def _trace_rows(where: Conditions, offset: int) -> list[Row]:
     ]
 
 
-@tool
+@Tool
 def get_error_rate(
     scope: Scope,
     service: Annotated[str | None, Field(description="Break this service down by operation.")] = None,
+    group_by: Annotated[
+        str | None, Field(description="Break it down by this attribute of spans too, such as a version or a caller.")
+    ] = None,
     metric: Annotated[
         str | None, Field(description="Show the points of the metrics with this text in their name.")
     ] = None,
@@ -140,7 +146,7 @@ def get_error_rate(
     where.service(service)
     where.window(since, until)
     if not by_metric:
-        rows = _rate_rows(where, "service || ' ' || name" if service else "service")
+        rows = _rate_rows(where, "service || ' ' || name" if service else "service", group_by)
         heading = f"Metrics, for `metric`: {', '.join(names)}" if names else ""
         return page(rows, offset, "operations" if service else "services", heading)
     if metric and not any(metric.lower() in name.lower() for name in names):
@@ -151,17 +157,21 @@ def get_error_rate(
     return page_from(rows, offset, where.table.count(where.sql, where.parameters), "metric points")
 
 
-def _rate_rows(where: Conditions, key: str) -> list[Row]:
+def _rate_rows(where: Conditions, key: str, attribute: str | None) -> list[Row]:
+    grouping = []
+    if attribute:
+        key += " || ? || coalesce(json_extract_string(attributes, ?), 'none')"
+        grouping = [f" {attribute}=", "/" + attribute.replace("~", "~0").replace("/", "~1")]
     rates = where.table.query(
         f"""SELECT {key}, count(*), count(*) FILTER (failed), quantile_disc(duration_ns, 0.5),
                    quantile_disc(duration_ns, 0.95), max(duration_ns)
             FROM records WHERE {where.sql} AND kind IN ('server', 'consumer', 'unspecified')
             GROUP BY 1 ORDER BY 1""",
-        where.parameters,
+        [*grouping, *where.parameters],
     )
     return [
         Row(
-            f"{formatting.clip(name, 160)}: {failed} of {several(calls, 'call')} failed ({failed / calls:.1%}), "
+            f"{clip(name, 160)}: {failed} of {several(calls, 'call')} failed ({failed / calls:.1%}), "
             f"median {formatting.span_duration(median)}, p95 {formatting.span_duration(p95)}, "
             f"max {formatting.span_duration(longest)}"
         )
@@ -169,12 +179,20 @@ def _rate_rows(where: Conditions, key: str) -> list[Row]:
     ]
 
 
-@tool
-def get_recent_changes(scope: Scope, service: Service = None, offset: Offset = 0) -> ToolResult:
+@Tool
+def get_recent_changes(
+    scope: Scope,
+    service: Service = None,
+    id: Annotated[str | None, Field(description="Show one change, such as change-3, with its diff.")] = None,
+    offset: Offset = 0,
+) -> ToolResult:
     """Recent deployments and configuration changes, newest first. The list may be incomplete."""
     evidence, components = scope.evidence, scope.case.components
     if not (evidence.has("changes") or evidence.has("flags")):
         return not_recorded("changes")
+    if id:
+        one = item_by_id(scope, id, "changes", Change)
+        return page_of_text(one.diff or "No diff was recorded.", offset, one.id, formatting.change_line(one))
 
     def owner(name: str) -> str:
         return canonical(resolve_component(name, components))
@@ -186,11 +204,11 @@ def get_recent_changes(scope: Scope, service: Service = None, offset: Offset = 0
     ]
     for flag in evidence.flags if service is None else ():
         state = "depends on the request" if flag.depends_on_context else f"is {flag.variant or 'left to the code'}"
-        rows.append(Row(formatting.clip(f"{flag.id} flag {flag.name} {state}", 300), (flag.id,)))
+        rows.append(Row(clip(f"{flag.id} flag {flag.name} {state}", 300), (flag.id,)))
     return page(rows, offset, "changes")
 
 
-@tool
+@Tool
 def get_service_topology(scope: Scope, offset: Offset = 0) -> ToolResult:
     """The app's components, the routes that each owns, and which service calls which."""
     rows = [
@@ -212,6 +230,3 @@ def get_service_topology(scope: Scope, offset: Offset = 0) -> ToolResult:
         )
         rows += [Row(f"{caller} -> {callee} (seen in traces)") for caller, callee in calls]
     return page(rows, offset, "rows")
-
-
-TOOLS = [search_logs, get_traces, get_error_rate, get_recent_changes, get_service_topology]

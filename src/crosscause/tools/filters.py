@@ -69,6 +69,8 @@ class Conditions:
         matching = [service for service in known if service.casefold() == name.casefold()] or [
             service for service in known if resolve_component(service, components).casefold() == wanted
         ]
+        if not matching and wanted in (component.name.casefold() for component in components):
+            raise ToolError(f"Nothing of this kind was recorded for {name}, only for: {', '.join(known[:100])}.")
         if not matching:
             raise ToolError(unknown_name("service", name, known[:100]))
         self.add("list_contains(?, service)", matching)

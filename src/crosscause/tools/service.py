@@ -1,6 +1,7 @@
 """What the MCP and shell faces serve, and the HTTP server that carries them."""
 
 import asyncio
+import os
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
+from crosscause.errors import InputError
 from crosscause.tools.tool import ToolResult, ToolSpec
 
 
@@ -25,6 +27,17 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Ctrl-C belongs to the run, which has many of these servers."""
         yield
+
+
+def listen(port: int | None, usual: int = 0) -> socket.socket:
+    """On loopback. Without a port, take the usual one, or any free one if that is taken."""
+    try:
+        return socket.create_server(("127.0.0.1", usual if port is None else port))
+    except OSError as error:
+        if port is None:
+            return listen(0)
+        reason = os.strerror(error.errno or 0)
+        raise InputError(f"Port {port} cannot be used ({reason}). Choose another --port.") from error
 
 
 @asynccontextmanager

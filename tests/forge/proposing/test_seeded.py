@@ -111,3 +111,8 @@ def test_only_the_new_fault_is_proposed_after_the_catalogue_has_grown(tmp_path):
 def test_a_fault_without_journeys_is_named(tmp_path, capsys):
     print_unused_faults([site_with_a_second_fault(tmp_path, "[]")])
     assert "Never proposed: slow." in capsys.readouterr().out
+
+
+def test_a_fault_that_another_needs_is_not_called_unused(capsys):
+    print_unused_faults([Target.open("market")])
+    assert capsys.readouterr().out == ""

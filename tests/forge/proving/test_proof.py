@@ -70,6 +70,6 @@ def test_a_decoy_beside_a_fault_that_needs_other_users_is_no_cause():
 
     decoy = B.model_copy(update={"harmless_on": ["buy"]})
     trials = SimpleNamespace(outcome=fails_only_in_a_crowd)
-    experiment = SimpleNamespace(plan=SimpleNamespace(name="buy"))
+    experiment = SimpleNamespace(plan=SimpleNamespace(name="buy"), target=SimpleNamespace(faults={"a": A, "b": decoy}))
     found = assign_roles((A, decoy), asyncio.run(rehearse(trials, experiment, (A, decoy))), set("ab"), set("ab"))
     assert (found.causes, found.decoys) == ([A], [decoy])

@@ -1,11 +1,13 @@
 """The kinds of scenario that a catalogue allows, each as a list of drafts for the generator to choose from."""
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from operator import attrgetter
 from typing import Literal
+
+from more_itertools import map_reduce
 
 from crosscause.forge.proving.labelling import state_fault
 from crosscause.lab.targets.faults import FaultSpec
@@ -30,10 +32,11 @@ class Designer:
 
     def __init__(self, target: Target, journey: str, chance: random.Random) -> None:
         self.target, self.journey, self.chance = target, journey, chance
-        self.breaking = [fault for fault in target.faults.values() if journey in fault.journeys]
-        self.harmless = [fault for fault in target.faults.values() if journey in fault.harmless_on and not fault.edits]
+        faults, deploys = target.faults.values(), target.takes_deploys
+        self.breaking = [fault for fault in faults if journey in fault.journeys and not fault.needs]
+        self.harmless = [fault for fault in faults if journey in fault.harmless_on and (deploys or not fault.edits)]
         # Those that can meet one visitor and spare the rest.
-        self._personal = [f for f in self.breaking if not f.edits and not (f.flag and target.settings.site)]
+        self._personal = [f for f in self.breaking if not (deploys or f.edits or (f.flag and target.settings.site))]
         self._answers = {
             fault.id: {str(cause) for cause in state_fault(fault, target.components).accepted}
             for fault in self.breaking
@@ -73,9 +76,27 @@ class Designer:
         return self._pairs(slow=0)
 
     def single(self, *kinds: str) -> Iterator[Draft]:
-        return (self._draft((fault,)) for fault in self.breaking if fault.kind in kinds)
+        return (self._draft((fault,)) for fault in self.breaking if fault.kind in kinds and not fault.verdict)
+
+    def blaming_the_test(self) -> Iterator[Draft]:
+        return (self._draft((fault,)) for fault in self.breaking if fault.verdict)
+
+    def only_together(self) -> Iterator[Draft]:
+        for fault in self.target.faults.values():
+            if fault.needs and self.journey in fault.journeys:
+                yield self._draft((self.target.faults[fault.needs], fault))
+
+    def adding_up(self) -> Iterator[Draft]:
+        """Either fault explains only a part of what the journey saw."""
+        for one, other in combinations([fault for fault in self.breaking if fault.skews], 2):
+            if one.skews != other.skews and self._differ(one, other):
+                yield self._draft(tuple(self.chance.sample((one, other), 2)))
 
     def baseline(self) -> Iterator[Draft]:
+        """Where some journeys can pass and still do harm, false alarms go on those: the report then settles none."""
+        journeys = self.target.journeys
+        if not journeys[self.journey].aftermath and any(plan.aftermath for plan in journeys.values()):
+            return
         yield self._draft(())
         for decoy in self.harmless:
             yield Draft(self.target, self.journey, ((decoy,),), shoppers=BUSY_SHOPPERS)
@@ -87,18 +108,15 @@ class Designer:
         return self._answers[one.id].isdisjoint(self._answers[other.id])
 
     def _pairs(self, slow: int) -> Iterator[Draft]:
-        counted = [fault for fault in self.breaking if fault.proxy or fault.flag]
+        counted = [f for f in self.breaking if (f.proxy or f.flag) and not self.target.takes_deploys]
         for pair in combinations(counted, 2):
             slow_ones = sum(state_fault(fault, ()).type == "latency" for fault in pair)
             if slow_ones == slow and self._differ(*pair) and any(fault.flag for fault in pair):
                 yield self._draft(pair)
 
     def _alike(self, side: Literal["browser", "backend"], faults: Sequence[FaultSpec]) -> Iterator[list[FaultSpec]]:
-        by_look: dict[str, list[FaultSpec]] = defaultdict(list)
-        for fault in faults:
-            if look := getattr(fault.looks, side):
-                by_look[look].append(fault)
-        for alike in by_look.values():
+        look = attrgetter(f"looks.{side}")
+        for alike in map_reduce(filter(look, faults), look).values():
             yield from self._sets(alike)
 
     def _sets(self, faults: Sequence[FaultSpec]) -> list[list[FaultSpec]]:
@@ -129,5 +147,8 @@ DESIGNS: list[tuple[float, Callable[[Designer], Iterator[Draft]]]] = [
     (0.02, lambda designer: designer.single("flag")),
     (0.02, lambda designer: designer.single("proxy", "browser")),
     (0.07, Designer.baseline),
+    (0.035, Designer.only_together),
+    (0.075, Designer.adding_up),
+    (0.025, Designer.blaming_the_test),
 ]
 """Each design, with the share of cases that it should make."""

@@ -1,8 +1,6 @@
 """The first layer of a captured case's provenance: what was injected, and the experiments that proved it."""
 
-from pydantic import ValidationError
-
-from crosscause.cases.label import Label, damaged_layer
+from crosscause.cases.label import Label, read_layer
 from crosscause.cases.suite import Suite
 from crosscause.cases.taxonomy import Strict
 from crosscause.forge.proving.outcome import Outcome
@@ -37,14 +35,8 @@ class Injection(Strict):
     def of(cls, label: Label) -> "Injection | None":
         """None for a case that no scenario made, such as one from a team's own tests."""
         stored = label.provenance.injection or {}
-        if "scenario" not in stored:
-            return None
-        try:
-            return cls.model_validate(stored)
-        except ValidationError as error:
-            raise damaged_layer(label, "injection", error) from None
+        return read_layer(label, "injection", cls, stored) if "scenario" in stored else None
 
 
 def injections_in(suite: Suite) -> dict[str, Injection]:
-    labels = filter(None, map(suite.label, suite.case_ids))
-    return {label.case_id: injection for label in labels if (injection := Injection.of(label))}
+    return {case_id: found for case_id, label in suite.labels().items() if (found := Injection.of(label))}

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from crosscause.cases.label import Fault
-from crosscause.cases.records import Record
+from crosscause.cases.records import Change, Record
 from crosscause.cases.taxonomy import CLIENT, EDGE, Cause, Component, Family, route_owner
 from crosscause.cases.trace_context import trace_id_of
 from crosscause.forge.proving.predicates import EvidenceFinder
 from crosscause.forge.rejection import Rejection
-from crosscause.lab.proxy.access_log import Exchange
-from crosscause.lab.targets.faults import FaultSpec
+from crosscause.lab.proxy.access_log import ProxiedExchange
+from crosscause.lab.targets.faults import ChangeNote, FaultSpec
 from crosscause.lab.targets.scenario import Faults
 
-MOST_IDS_IN_GROUP = 40
+IDS_AT_EACH_END = 40
 
 _FAMILY_OF_KIND: dict[str, Family] = {
     "proxy": "proxy",
@@ -21,6 +21,7 @@ _FAMILY_OF_KIND: dict[str, Family] = {
     "flag": "flag",
     "edits": "mutation",
     "patch": "mutation",
+    "wait": "mutation",
 }
 
 
@@ -45,11 +46,18 @@ def state_fault(fault: FaultSpec, components: Sequence[Component], paths: Sequen
     return Fault(**accepted[0].model_dump(), alternatives=accepted[1:], description=fault.description)
 
 
-def required_evidence(fault: FaultSpec, finder: EvidenceFinder, touched: Sequence[Exchange]) -> list[list[Record]]:
+def required_evidence(
+    fault: FaultSpec, finder: EvidenceFinder, touched: Sequence[ProxiedExchange]
+) -> list[list[Record]]:
     """One group of records for each thing that the fault must show. `touched` is what it changed at the edge."""
     groups = [
         (predicate.model_dump_json(exclude_defaults=True), finder.find(predicate)) for predicate in fault.evidence
     ]
+    if fault.change and (deployed := _deploys_of(fault.change, finder)):
+        # The same kind of record from before the deploy shows only what was normal.
+        since = deployed[0].time_ns or 0
+        groups = [(wanted, _from(since, records) or records) for wanted, records in groups]
+        groups.append(("the change", list(deployed)))
     if fault.proxy:
         request_ids = {exchange.request_id for exchange in touched}
         traces = {None, *(exchange.trace_id for exchange in touched)}
@@ -67,6 +75,15 @@ def required_evidence(fault: FaultSpec, finder: EvidenceFinder, touched: Sequenc
     return [records for _, records in groups]
 
 
+def _deploys_of(note: ChangeNote, finder: EvidenceFinder) -> list[Change]:
+    """A change that is only listed, without a diff, proves nothing."""
+    return [change for change in finder.evidence.changes if change.diff and change.summary.startswith(note.summary)]
+
+
+def _from(time_ns: int, records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if (getattr(record, "time_ns", None) or 0) >= time_ns]
+
+
 def decisive_evidence(groups: Sequence[list[Record]], finder: EvidenceFinder) -> list[list[Record]]:
     """Backend evidence is this user's only through the request that carried its trace id, so that is decisive too."""
     backend = [record for group in groups for record in group if record.id.startswith(("span-", "log-"))]
@@ -74,7 +91,10 @@ def decisive_evidence(groups: Sequence[list[Record]], finder: EvidenceFinder) ->
     joining: list[Record] = [request for request in finder.evidence.requests if trace_id_of(request) in traces]
     if any(record in joining for group in groups for record in group):
         joining = []
-    distinct = {
-        tuple(record.id for record in group): group[:MOST_IDS_IN_GROUP] for group in (joining, *groups) if group
-    }
+    distinct = {tuple(record.id for record in group): _ends(group) for group in (joining, *groups) if group}
     return list(distinct.values())
+
+
+def _ends(group: list[Record]) -> list[Record]:
+    """Of a long run of like records, one cites the first, where trouble began, or the last, near the failure."""
+    return group[:IDS_AT_EACH_END] + group[IDS_AT_EACH_END:][-IDS_AT_EACH_END:]

@@ -23,7 +23,9 @@ class Outcome(Strict):
             for number, step in enumerate(visit.journey.steps, 1)
             if step.status == "failed"
         ]
-        return cls(faults=[fault.id for fault in visit.faults], failures=failures, fired=sorted(visit.fired))
+        return cls(
+            faults=[fault.id for fault in visit.faults], failures=failures + visit.unmet, fired=sorted(visit.fired)
+        )
 
     def ends_like(self, other: "Outcome", target: Target) -> bool:
         """A site's data and random numbers are not ours to reset, so there it is enough that the same steps fail."""

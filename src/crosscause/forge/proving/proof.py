@@ -51,7 +51,7 @@ async def rehearse(trials: Trials, experiment: Experiment, faults: Faults, *, ag
     rehearsal = Rehearsal(together)
     for fault in faults if together.failures else ():
         rehearsal.alone[fault.id] = await _try(trials, experiment, (fault,))
-        if fault.edits and rehearsal.alone[fault.id].failures:
+        if fault.edits and rehearsal.alone[fault.id].failures and not experiment.target.takes_deploys:
             rehearsal.fixes[fault.id] = await smallest_fixes(trials, experiment, fault)
         if len(faults) > 2:
             rest = tuple(other for other in faults if other is not fault)
@@ -68,7 +68,11 @@ async def _try(trials: Trials, experiment: Experiment, faults: Faults) -> Outcom
 
 
 def _meant_to_fail(experiment: Experiment, faults: Faults) -> list[FaultSpec]:
-    return [fault for fault in faults if experiment.plan.name not in fault.harmless_on]
+    """Neither of two faults that need each other is meant to fail alone."""
+    journey, present = experiment.plan.name, {None, *(fault.id for fault in faults)}
+    needed = {fault.needs for fault in experiment.target.faults.values()}
+    meant = (fault for fault in faults if journey not in fault.harmless_on)
+    return [fault for fault in meant if fault.needs in present and fault.id not in needed]
 
 
 async def smallest_fixes(trials: Trials, experiment: Experiment, fault: FaultSpec) -> list[list[Edit]]:
@@ -87,8 +91,8 @@ async def smallest_fixes(trials: Trials, experiment: Experiment, fault: FaultSpe
 
 
 def is_counted(fault: FaultSpec, target: Target) -> bool:
-    """The edge and a local app count their firings. Any other fault is known to have fired by its evidence."""
-    return bool(fault.proxy or fault.patch or (fault.flag and target.settings.app))
+    """The edge and a one-process app count their firings. Any other fault is known to have fired by its evidence."""
+    return bool(fault.proxy or fault.patch or (fault.flag and target.settings.app and not target.takes_deploys))
 
 
 def assign_roles(faults: Faults, rehearsal: Rehearsal, on_path: Collection[str], anywhere: Collection[str]) -> Roles:

@@ -15,6 +15,9 @@ from crosscause.forge.rejection import Rejection
 from crosscause.lab.changes import recent_changes
 from crosscause.lab.freezing import freeze
 from crosscause.lab.recorder import Lab
+from crosscause.lab.running.rollout import Routine
+from crosscause.lab.running.source import read_source
+from crosscause.lab.targets.faults import ChangeNote
 from crosscause.lab.targets.journey import JourneyPlan
 from crosscause.lab.targets.scenario import USUAL_SHOPPERS, Experiment, Faults, digest
 from crosscause.lab.targets.target import Target
@@ -29,6 +32,19 @@ def folder_digest(folder: Path) -> str:
     return digest(*((path.relative_to(folder).as_posix(), sha256_of(path)) for path in files))
 
 
+def _app_digest(target: Target) -> str:
+    if not (app := target.settings.app):
+        return ""
+    if not target.takes_deploys:
+        return folder_digest(app.folder)
+    return digest(folder_digest(app.folder / app.package.rpartition(".")[2]), read_source(app))
+
+
+def _routine(target: Target) -> list[ChangeNote]:
+    """The changes that are deployed in a recording, and in no rehearsal."""
+    return [change for change in target.changes if change.edits]
+
+
 class Inputs:
     """Hashes of what goes into a run, by which a case is known to be out of date."""
 
@@ -37,14 +53,15 @@ class Inputs:
 
     def of_run(self, target: Target, plan: JourneyPlan, faults: Faults) -> str:
         if target.path not in self._apps:
-            self._apps[target.path] = folder_digest(target.settings.app.folder) if target.settings.app else ""
+            self._apps[target.path] = _app_digest(target)
         injections = (part for fault in faults for part in (fault.id, *fault.injected))
         return digest(self._apps[target.path], target.settings, plan, *injections)[:32]
 
     def of_experiment(self, experiment: Experiment) -> str:
         faults = tuple(fault for member in experiment.members for fault in member)
         claims = (part for fault in faults for part in (fault.cause, fault.alternatives, fault.evidence))
-        return digest(self.of_run(experiment.target, experiment.plan, faults), *claims)[:32]
+        run = self.of_run(experiment.target, experiment.plan, faults)
+        return digest(run, *claims, *_routine(experiment.target))[:32]
 
 
 class Trials:
@@ -73,14 +90,16 @@ class Trials:
                 except InputError:
                     path.unlink()
             shoppers = scenario.shoppers if again else 0
-            run = await self.lab.run(target, plan, [faults], seed=scenario.seed, shoppers=shoppers)
+            routine: Routine = "none" if faults else "all"
+            run = await self.lab.run(target, plan, [faults], seed=scenario.seed, shoppers=shoppers, routine=routine)
             outcome = Outcome.of(run.visits[0])
             write_model(path, outcome)
             return outcome
 
     async def healthy_recording(self, target: Target, plan: JourneyPlan) -> Path:
         """The control: the journey's evidence with nothing injected, which all its cases share."""
-        folder = self._folder(target) / f"healthy-{self._readers}-{self.inputs.of_run(target, plan, ())}"
+        inputs = digest(self.inputs.of_run(target, plan, ()), *_routine(target))[:32]
+        folder = self._folder(target) / f"healthy-{self._readers}-{inputs}"
         async with self._locks[folder]:
             if not folder.exists():
                 try:
@@ -91,14 +110,16 @@ class Trials:
 
     async def _record_healthy(self, target: Target, plan: JourneyPlan, folder: Path) -> None:
         with scratch_folder() as scratch:
-            run = await self.lab.run(target, plan, [()], seed=HEALTHY_SEED, shoppers=USUAL_SHOPPERS, folder=scratch)
+            run = await self.lab.run(
+                target, plan, [()], seed=HEALTHY_SEED, shoppers=USUAL_SHOPPERS, folder=scratch, routine="all"
+            )
             outcome = Outcome.of(run.visits[0])
             if outcome.failures:
                 detail = f"With nothing injected, the journey {outcome.summary.rstrip('.')}"
                 if run.refused:
                     detail += f". If it needs {', '.join(sorted(run.refused))}, add that to `site.other_origins`."
                 raise Rejection("fails_without_fault", detail)
-            changes = recent_changes(target, (), HEALTHY_SEED, run.started_ns)
+            changes = run.changes or recent_changes(target, (), HEALTHY_SEED, run.started_ns)
             await asyncio.to_thread(freeze, run, changes, [scratch / "evidence"])
             if not folder.exists():  # Another process may have been quicker.
                 with new_folder(folder) as draft:

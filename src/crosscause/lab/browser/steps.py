@@ -48,6 +48,7 @@ class StepRunner:
 
     async def _take(self, step: JourneyStep, report: Step) -> bool:
         """Fill in the report, and say whether the journey can go on."""
+        await asyncio.sleep((step.pause_ms or 0) / 1000)
         if report.kind != "expect":
             await self.observer.settle()
             if not self._keeps_cookies:
@@ -110,13 +111,13 @@ class StepRunner:
 
     async def _wait_for(self, step: JourneyStep) -> str | None:
         """Wait while the page is still working. One that has gone quiet is not going to change."""
-        started = time.monotonic()
+        started, timeout_ms = time.monotonic(), step.timeout_ms or self.plan.timeout_ms
         while True:
             waited = time.monotonic() - started
             quiet = min(waited, self.observer.quiet_seconds)
             problem = await self._look(step)
             gave_up = quiet * 1000 >= self.plan.settle_ms and self.observer.quiet_seconds >= quiet
-            if problem is None or gave_up or self.observer.hung or waited * 1000 >= self.plan.timeout_ms:
+            if problem is None or gave_up or self.observer.hung or waited * 1000 >= timeout_ms:
                 return problem
             await asyncio.sleep(max(_POLL_SECONDS, min(waited / 3, 0.15)))
 

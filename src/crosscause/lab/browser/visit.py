@@ -38,6 +38,8 @@ class Visit:
     har: Path | None
     fired: set[str] = field(default_factory=set)
     """The ids of the flags and proxy rules that took effect on this visitor's own requests."""
+    unmet: list[str] = field(default_factory=list)
+    """What was wrong in the aftermath of a journey that passed."""
 
 
 def user_agent(browser: Browser) -> str:
@@ -80,7 +82,7 @@ async def take_journey(
             for rule in rules:
                 await restrict(page, rule)
             observer = PageObserver(page, edge.is_unrecorded, plan.timeout_ms, snapshots=har is not None)
-            journey = await StepRunner(plan, observer, keeps_cookies=keeps_cookies).run()
+            journey = await StepRunner(_hurried(plan, faults), observer, keeps_cookies=keeps_cookies).run()
             if observer.crashed or not browser.is_connected():  # Its failed step would be taken for the app's.
                 raise Error("it crashed during the journey")
             if har and has_scripts and not edge.is_site:
@@ -95,6 +97,11 @@ async def take_journey(
     if har:
         _tidy(har, edge)
     return Visit(visitor, faults, journey, observer.evidence, proxy_port.page_telemetry.batches, har)
+
+
+def _hurried(plan: JourneyPlan, faults: Faults) -> JourneyPlan:
+    waits = {fault.wait.step: {"timeout_ms": fault.wait.timeout_ms} for fault in faults if fault.wait}
+    return plan.model_copy(update={"steps": [step.model_copy(update=waits.get(step.caption)) for step in plan.steps]})
 
 
 async def _new_context(browser: Browser, **options: Any) -> BrowserContext:

@@ -15,7 +15,7 @@ from crosscause.files.scratch import scratch_folder
 from crosscause.ingest.components import with_seen_services
 from crosscause.lab.freezing import Freezer
 from crosscause.lab.own_tests.routing import Routing
-from crosscause.lab.proxy.access_log import CLIENT_LEFT, CLOSED_WITHOUT_REPLY, Exchange
+from crosscause.lab.proxy.access_log import CLIENT_LEFT, CLOSED_WITHOUT_REPLY, ProxiedExchange
 from crosscause.lab.proxy.edge import Edge, ProxyPort, rules_of
 from crosscause.lab.recorder import open_app
 from crosscause.lab.running.local_app import RunningApp
@@ -38,7 +38,7 @@ class FrozenAttempt:
 
     folder: Path
     notes: list[str]
-    exchanges: list[Exchange]
+    exchanges: list[ProxiedExchange]
     """Its own requests at the edge, without those of tests that ran beside it."""
     source: Source
 
@@ -63,7 +63,7 @@ class Watch:
         return self._proxied.routing if self._proxied else None
 
     @property
-    def exchanges(self) -> list[Exchange]:
+    def exchanges(self) -> list[ProxiedExchange]:
         return self._proxied.edge.exchanges if self._proxied else []
 
     async def freeze(

@@ -20,7 +20,7 @@ class LoggedReply:
 
 
 @dataclass
-class Exchange:
+class ProxiedExchange:
     time_ns: int
     method: str
     path: str

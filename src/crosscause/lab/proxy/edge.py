@@ -13,7 +13,7 @@ from yarl import URL
 
 from crosscause.lab.http_client import Endpoint
 from crosscause.lab.http_server import listen, new_server
-from crosscause.lab.proxy.access_log import Exchange
+from crosscause.lab.proxy.access_log import ProxiedExchange
 from crosscause.lab.proxy.forwarding import ProxiedRequest, Rules, hang_up
 from crosscause.lab.proxy.tunnel import accept_tunnel, own_certificate
 from crosscause.lab.proxy.upstream import Upstream
@@ -46,7 +46,7 @@ class Edge:
     unrecorded: Sequence[str]
     is_site: bool
     """The app is not one of those that we start, and knows nothing of the lab."""
-    exchanges: list[Exchange] = field(default_factory=list)
+    exchanges: list[ProxiedExchange] = field(default_factory=list)
     refused: set[str] = field(default_factory=set)
     """The origins that a page asked for in vain."""
 

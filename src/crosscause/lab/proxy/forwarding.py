@@ -16,7 +16,7 @@ from crosscause.cases.records import Headers
 from crosscause.cases.trace_context import parse_traceparent
 from crosscause.lab.http_server import MAX_BODY_BYTES, is_stream, read_body
 from crosscause.lab.proxy import tampering
-from crosscause.lab.proxy.access_log import CLOSED_WITHOUT_REPLY, Exchange, LoggedReply
+from crosscause.lab.proxy.access_log import CLOSED_WITHOUT_REPLY, LoggedReply, ProxiedExchange
 from crosscause.lab.proxy.compression import through_coding
 from crosscause.lab.proxy.upstream import Upstream, as_sent_by, as_sent_to, new_traceparent
 from crosscause.lab.proxy.websocket import carry_websocket, is_websocket
@@ -49,7 +49,7 @@ class _AsGiven(web.StreamResponse):
 class ProxiedRequest:
     request: web.BaseRequest
     upstream: Upstream
-    exchange: Exchange
+    exchange: ProxiedExchange
     rules: Rules
     traceparent: str
     traceresponse: str | None
@@ -64,7 +64,7 @@ class ProxiedRequest:
         sent = parse_traceparent(request.headers.get("traceparent"))
         trace_id = sent.trace_id if sent else secrets.token_hex(16)
         headers = _forwarded(request.headers.items())
-        exchange = Exchange(
+        exchange = ProxiedExchange(
             time_ns=time.time_ns(),
             method=request.method,
             path=request.rel_url.raw_path_qs,

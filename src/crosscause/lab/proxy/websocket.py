@@ -8,7 +8,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from crosscause.cases.records import Headers
 from crosscause.lab.http_server import MAX_BODY_BYTES
-from crosscause.lab.proxy.access_log import Exchange, LoggedReply
+from crosscause.lab.proxy.access_log import LoggedReply, ProxiedExchange
 from crosscause.lab.proxy.upstream import Upstream
 
 _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
@@ -24,7 +24,7 @@ async def carry_websocket(
     upstream: Upstream,
     path: str,
     headers: Headers,
-    exchange: Exchange,
+    exchange: ProxiedExchange,
 ) -> web.StreamResponse:
     """Raises `WSServerHandshakeError` if the app refuses the upgrade."""
     offered = [name.strip() for name in request.headers.get("sec-websocket-protocol", "").split(",") if name.strip()]

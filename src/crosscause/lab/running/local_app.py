@@ -115,14 +115,16 @@ async def start_app(app: LocalApp, edits: Sequence[Edit] = (), host: str = "app.
         otlp = await stack.enter_async_context(serve(receiver.handle))
         module = f"{app.folder.name}.{app.package.rpartition('.')[2]}"
         command = [sys.executable, "-m", module, "--otlp", otlp, "--flags", str(flag_file)]
-        hello = await stack.enter_async_context(_process(command, scratch))
+        hello, _ = await stack.enter_async_context(app_process(command, scratch, START_SECONDS))
         client = await stack.enter_async_context(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=180)))
         yield RunningApp(host, hello["base_url"], hello["control_url"], source, receiver, flag_file, client)
 
 
 @asynccontextmanager
-async def _process(command: list[str], folder: Path) -> AsyncIterator[dict[str, str]]:
-    """Yield the line of JSON with which the app says that it is ready. It stops when its input closes."""
+async def app_process(
+    command: list[str], folder: Path, start_seconds: float
+) -> AsyncIterator[tuple[dict[str, Any], asyncio.subprocess.Process]]:
+    """Yield the JSON line with which the app says that it is ready, and its process, which ends with its input."""
     # The user's own telemetry settings and proxies must not redirect the app's exports.
     inherited = {
         name: value
@@ -143,11 +145,11 @@ async def _process(command: list[str], folder: Path) -> AsyncIterator[dict[str, 
     assert process.stdin and process.stdout
     try:
         try:
-            hello = json.loads(await asyncio.wait_for(process.stdout.readline(), START_SECONDS))
+            hello = json.loads(await asyncio.wait_for(process.stdout.readline(), start_seconds))
         except (TimeoutError, ValueError) as error:
             last = (complaints.read_text(errors="replace").strip() or "it said nothing").splitlines()[-1]
             raise AppFailure(f"The app did not start ({last}). Check its source and any edits to it.") from error
-        yield hello
+        yield hello, process
     finally:
         process.stdin.close()
         try:

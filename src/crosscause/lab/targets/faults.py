@@ -5,6 +5,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from crosscause.cases.diagnosis import TestVerdict
 from crosscause.cases.records import Level
 from crosscause.cases.taxonomy import Cause, FaultType, Strict
 from crosscause.lab.targets.fields import (
@@ -34,7 +35,7 @@ ProxyAction = Literal[
 BrowserRestriction = Literal[
     "cookies_blocked", "storage_denied", "storage_full", "scripts_disabled", "url_blocked", "clock_skew"
 ]
-FaultKind = Literal["proxy", "flag", "edits", "patch", "browser"]
+FaultKind = Literal["proxy", "flag", "edits", "patch", "browser", "wait"]
 
 # By action: the keys that it needs, and those that it may have as well.
 _DETAILS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -159,6 +160,14 @@ class BrowserRule(Strict):
         return self
 
 
+class ShortWait(Strict):
+    """A fault of the test: one of its steps gives up too soon."""
+
+    step: str
+    """The step's title."""
+    timeout_ms: Milliseconds
+
+
 class Predicate(Strict):
     """Evidence that a capture must hold. The records that satisfy it are one group of decisive evidence."""
 
@@ -191,6 +200,10 @@ class ChangeNote(Strict):
     service: str
     kind: str = "deploy"
     summary: str
+    edits: list[Edit] = []
+    """For an app that takes deploys: what a routine change does. A fault's change has the fault's edits."""
+    canary: Literal["met", "missed"] | None = None
+    """It goes to one replica only: that which serves the journey's visitor, or the other."""
 
 
 class FaultSpec(Strict):
@@ -203,6 +216,9 @@ class FaultSpec(Strict):
     edits: list[Edit] | None = Field(default=None, min_length=1)
     patch: Patch | None = None
     browser: BrowserRule | None = None
+    wait: ShortWait | None = None
+    verdict: TestVerdict | None = None
+    """Instead of `cause`: the app is fine, and the test is at fault."""
     cause: Cause | None = None
     """Needed for flags, edits and patches. Proxy and browser faults have one by convention."""
     alternatives: list[Cause] = []
@@ -210,6 +226,10 @@ class FaultSpec(Strict):
     """Needed for all but proxy faults, which have the touched request and its line in the edge's log."""
     journeys: list[str] = []
     """The journeys that it is expected to break."""
+    needs: Name | None = None
+    """A fault that must come before it. Each is harmless alone, and `journeys` are those that they break together."""
+    skews: str | None = None
+    """Which part of a checked figure it puts off. Faults that skew different parts add up, so a case can have both."""
     harmless_on: list[str] = []
     """The journeys that pass in spite of it, where it can be a decoy."""
     looks: Resemblance = Resemblance()
@@ -222,8 +242,8 @@ class FaultSpec(Strict):
 
     @property
     def injected(self) -> tuple[object, ...]:
-        """What it does, apart from what it claims. A patch is named only where there is one, to keep older hashes."""
-        return (self.proxy, self.flag, self.edits, self.browser, *([self.patch] if self.patch else []))
+        """What it does, apart from what it claims. Later kinds are named only where they are used, to keep hashes."""
+        return (self.proxy, self.flag, self.edits, self.browser, *filter(None, (self.patch, self.wait)))
 
     @property
     def mechanism_name(self) -> str:
@@ -234,9 +254,11 @@ class FaultSpec(Strict):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if sum(part is not None for part in self.injected) != 1:
-            raise ValueError("a fault needs exactly one of proxy, flag, edits, patch and browser")
-        if (self.flag or self.edits or self.patch) and not self.cause:
-            raise ValueError("a flag, an edit or a patch needs a cause")
+            raise ValueError("a fault needs exactly one of proxy, flag, edits, patch, browser and wait")
+        if (self.flag or self.edits or self.patch) and bool(self.cause) == bool(self.verdict):
+            raise ValueError("a flag, an edit or a patch needs a cause, or else a verdict")
+        if self.wait and not self.verdict:
+            raise ValueError("a wait needs a verdict")
         if not self.proxy and not self.evidence:
             raise ValueError("only a proxy fault can go without evidence")
         return self

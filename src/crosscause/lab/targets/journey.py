@@ -47,6 +47,10 @@ class JourneyStep(Strict):
     """Computed styles that the element must have."""
     budget_ms: Milliseconds | None = None
     """The most time from the start of the last action to the end of this step. An overrun fails softly."""
+    pause_ms: Milliseconds | None = None
+    """How long the user looks at the page before this step."""
+    timeout_ms: Milliseconds | None = None
+    """How long this step waits for its element, if not as long as the journey's other steps."""
     soft: bool = False
     """Go on after this step fails, so that a later fault can show too."""
     snapshot: bool = False
@@ -118,6 +122,8 @@ class JourneyPlan(Strict):
     """A step stops waiting once the page has had no request under way for this long."""
     health: Health | None = None
     steps: list[JourneyStep] = Field(min_length=1, max_length=200)
+    aftermath: dict[str, int] = {}
+    """For an app that takes deploys: facts of its stores that must hold afterwards. The report does not show them."""
 
     @property
     def secrets(self) -> dict[str, str]:

@@ -97,7 +97,11 @@ class Experiment:
             if plan not in target.journeys:
                 raise InputError(f"{unknown_name('journey', plan, target.journeys)} Or give a journey file's path.")
             plan = target.journeys[plan]
+        if plan.aftermath and not target.takes_deploys:
+            raise InputError(f"Journey {plan.name}: this app cannot report an `aftermath`. Check it in a step instead.")
         members = [_look_up(choices, target) for choices in scenario.members]
+        if scenario.shared_backend and target.takes_deploys:
+            raise InputError("This app has one recorded visitor. Leave out shared_backend.")
         if scenario.shared_backend and any(fault.edits for faults in members for fault in faults):
             raise InputError("Edits change the app for every visitor. Leave out shared_backend.")
         if scenario.shared_backend and target.settings.site and any(f.flag for faults in members for f in faults):

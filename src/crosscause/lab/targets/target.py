@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from crosscause.cases.taxonomy import Component, Strict, with_standard_components
 from crosscause.errors import InputError, unknown_name
@@ -34,6 +34,8 @@ class LocalApp(Strict):
     """The Python package that `python -m` starts."""
     source: list[str]
     """Glob patterns, from the folder that holds the package, of the source that agents may read and edits change."""
+    history_seconds: float | None = Field(default=None, gt=0, le=3600)
+    """For an app on real servers: how long it runs, and takes deploys, before each recorded journey."""
 
     @property
     def folder(self) -> Path:
@@ -64,6 +66,8 @@ class TargetFile(Strict):
     """Where the site's spans, logs and metrics come from."""
     components: list[Component]
     topology: list[Link] = []
+    notes: list[str] = []
+    """What every case tells its investigator."""
     public_cookies: list[str] = []
     """Names or glob patterns of cookies whose values are no secret, although they look like one."""
     keep_screenshots: bool = False
@@ -132,6 +136,10 @@ class Target:
         return self.settings.name
 
     @property
+    def takes_deploys(self) -> bool:
+        return bool(self.settings.app and self.settings.app.history_seconds)
+
+    @property
     def reference(self) -> str:
         """What opens this target again from any folder."""
         path = self.path.resolve()
@@ -152,9 +160,13 @@ class Target:
             raise InputError(f"{self.path}, fault {fault.id}: a site's source cannot be edited. Use `patch` instead.")
         if self.settings.site and fault.flag and not self.settings.flags:
             raise InputError(f"{self.path}, fault {fault.id}: the target has no way to flip a flag. Add `flags`.")
+        if self.takes_deploys and (fault.proxy or fault.patch or (fault.edits and not fault.change)):
+            remedy = "Give it `edits` and a `change`."
+            raise InputError(f"{self.path}, fault {fault.id}: this app is broken by its deploys. {remedy}")
         causes = [fault.cause, *fault.alternatives] if fault.cause else fault.alternatives
         for kind, names, known in (
             ("component", [cause.component for cause in causes], [component.name for component in self.components]),
+            ("fault", [fault.needs] if fault.needs else [], list(self.faults)),
             ("journey", [*fault.journeys, *fault.harmless_on], list(self.journeys)),
         ):
             for name in names:
@@ -167,8 +179,9 @@ def shipped_targets() -> list[str]:
 
 
 def bundled_targets() -> list[str]:
-    """Those whose apps come with Crosscause. The other shipped targets are sites that the user starts."""
-    return [name for name in shipped_targets() if read_model(BUNDLED / name / TARGET_FILE, TargetFile).app]
+    """Those whose apps need nothing but Crosscause. The other shipped targets need servers, or are sites."""
+    apps = {name: read_model(BUNDLED / name / TARGET_FILE, TargetFile).app for name in shipped_targets()}
+    return [name for name, app in apps.items() if app and not app.history_seconds]
 
 
 def _matching(folder: Path, patterns: list[str]) -> list[Path]:

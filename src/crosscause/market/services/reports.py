@@ -1,0 +1,24 @@
+"""Figures for the other teams."""
+
+from ..runtime.context import Context
+from ..runtime.service import Service
+
+WEEKLY_SALES = """SELECT sku, sum(quantity)::int FROM order_lines JOIN orders ON id = order_id
+WHERE status IN ('paid', 'shipped') AND created > now() - interval '7 days'
+GROUP BY sku"""
+
+service = Service()
+
+
+def forecast(units: int) -> int:
+    return units
+
+
+@service.job(seconds=6)
+async def roll_up_sales(ctx: Context) -> None:
+    sold = await ctx.db.pairs(WEEKLY_SALES)
+    units = {sku: forecast(sold.get(sku, 0)) for sku in await ctx.db.pairs("SELECT sku, units FROM sales")}
+    statement = """UPDATE sales SET units = new.units FROM unnest($1::text[], $2::int[]) AS new (sku, units)
+        WHERE sales.sku = new.sku"""
+    await ctx.db.run(statement, list(units), list(units.values()))
+    ctx.log.info(f"Weekly sales stand at {sum(units.values())} units")

@@ -1,0 +1,18 @@
+"""The banner at the top of every page."""
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+service = Service()
+
+
+@service.migration
+async def mend_campaigns(ctx: Context) -> None:
+    await ctx.db.run("UPDATE products SET description = trim(description) WHERE description LIKE ' %'")
+
+
+@service.route("GET /banner")
+async def banner(ctx: Context) -> Json:
+    campaign = await ctx.get("affiliates", "/campaigns")
+    return {"text": campaign["text"]}
+# Release 4336af4

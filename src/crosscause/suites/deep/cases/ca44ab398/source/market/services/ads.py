@@ -1,0 +1,35 @@
+"""The banner at the top of every page."""
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+service = Service()
+
+
+@service.migration
+async def mend_campaigns(ctx: Context) -> None:
+    await ctx.db.run("UPDATE products SET description = trim(description) WHERE description LIKE ' %'")
+
+
+@service.job(seconds=50)
+async def share_campaigns_summary(ctx: Context) -> None:
+    row = await ctx.db.one("SELECT count(DISTINCT category) AS count FROM products")
+    await ctx.cache.set("summary:campaigns", row, 120)
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.migration
+async def index_campaigns(ctx: Context) -> None:
+    await ctx.db.run("CREATE INDEX ON products (category)")
+
+
+@service.route("GET /banner")
+async def banner(ctx: Context) -> Json:
+    await ctx.cache.set(f"visits:{ctx.visitor}:ads", {"banners": 1}, 600)
+    campaign = await ctx.get("affiliates", "/campaigns")
+    return {"text": campaign["text"]}
+# Release c68367c

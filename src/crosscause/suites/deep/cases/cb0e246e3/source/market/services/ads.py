@@ -1,0 +1,30 @@
+"""The banner at the top of every page."""
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+service = Service()
+
+
+@service.job(seconds=45)
+async def prune_campaigns(ctx: Context) -> None:
+    for key in await ctx.cache.keys("campaigns:*"):
+        await ctx.cache.delete(key)
+
+
+@service.job(seconds=50)
+async def share_campaigns_summary(ctx: Context) -> None:
+    row = await ctx.db.one("SELECT count(DISTINCT category) AS count FROM products")
+    await ctx.cache.set("summary:campaigns", row, 120)
+
+
+@service.migration
+async def mend_campaigns(ctx: Context) -> None:
+    await ctx.db.run("UPDATE products SET description = trim(description) WHERE description LIKE ' %'")
+
+
+@service.route("GET /banner")
+async def banner(ctx: Context) -> Json:
+    campaign = await ctx.get("affiliates", "/campaigns")
+    return {"text": campaign["text"]}
+# Release 630bd09

@@ -1,0 +1,1 @@
+"""What every service is built on: routes, jobs, queues, stores and telemetry."""
