@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from incidents import Labelled, core_dev, public, recorded
+from incidents import Labelled, lab_cases, public, recorded
 from rich.progress import track
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
@@ -22,7 +22,7 @@ from crosscause.analysis.answer import as_cause
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.gathering import gather
 from crosscause.analysis.choice import WEIGHTS_FILE, weigh
-from crosscause.analysis.engine import ENOUGH_FOR_A_VERDICT, analyse_incident
+from crosscause.analysis.engine import analyse_incident
 from crosscause.cases.taxonomy import Cause
 from crosscause.files import cache_folder
 
@@ -42,21 +42,16 @@ CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
 STIFFNESS = 0.5
 # A weight that the data say little about stays near its prior. A feature that is not listed has 0.
 PRIORS = {
-    3: "server_error test_code_error never_reached_app wrong_page too_early",
-    2: """refused error_shown logged_after_action broken_script socket_failed unreadable_reply state_lost
-        event_unheard changed_by_proxy named_by_error step_looks_at awaited same_element refused_input wrong_wait
-        own_mock twin_on_page hole_on_page whole_list test_changed""",
-    1: """reported_error script_threw is_the_page users_write after_action shares_words stated_by_backend new
-        reshaped holds_the_value had_signed_in page_in_error page_repeats_it script_changed very_slow many_users
-        seen_before left_empty after_a_write wrong_number switched has_effect only_difference event_value
-        wrong_in_reply request_missing element_absent
-        element_blocked value_differs in_the_way wording_differs telling_words
-        sent_by_test close_twin before_any_action""",
-    -1: """in_app before_last_move recurring got_past slow_file only_a_warning one_of_many script_printed
-        stopped_since broken_style step_is_new no_reaction element_unusable slow differs altered from_reply
-        number_differs checks_had_passed passed_as_it_is page_troubled empty_state""",
-    -2: """earlier_page other_host follows_another asked_for_by_test app_failed_on_the_way got_bad_news unseen
-        unprompted logged_error passed_unexplained in_time""",
+    4: "stated",
+    3: "explained close_twin",
+    2: "plausible named_by_error awaited test_changed changed_by_proxy",
+    1: """server_error broken_script state_lost script_threw element_blocked unexplained before_any_action
+        users_request after_action shares_words stated_by_backend new telling holds_the_value
+        very_slow page_in_error page_repeats_it has_effect""",
+    -1: """recurring got_past checks_had_passed no_browser page_troubled slow differs
+        untied wrong_content logged_error passed_unexplained""",
+    -2: """minor_error odd_reply no_reaction incidental earlier_page other_host follows_another asked_for_by_test
+        app_failed_on_the_way""",
 }
 
 
@@ -65,7 +60,7 @@ def incidents_of(given):
         "recorded": recorded(given.recorded, given.again),
         "demos": recorded(given.demos, given.again),
         "public": public(given.public, given.clones, given.split, given.again),
-        "core": core_dev() if given.core else (),
+        "core": lab_cases(given.forged) if given.core else (),
     }
     return {kind: found for kind, each in kinds.items() if (found := list(each))}
 
@@ -129,7 +124,7 @@ def fitted(examples: list[dict]) -> dict[str, float]:
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def outcome(example: dict, weights: dict[str, float]) -> tuple[dict | None, float]:
+def outcome(example: dict, weights: dict[str, float]) -> tuple[dict | None, float, bool]:
     rows = {
         Candidate(
             row["verdict"],
@@ -142,7 +137,8 @@ def outcome(example: dict, weights: dict[str, float]) -> tuple[dict | None, floa
         ): row
         for row in example["candidates"]
     }
-    return next(((rows[each.candidate], each.probability) for each in weigh(list(rows), weights)), (None, 0.0))
+    best = next(iter(weigh(list(rows), weights)), None)
+    return (rows[best.candidate], best.probability, best.is_enough) if best else (None, 0.0, False)
 
 
 def count(tally: Counter, grade: str, confidence: float) -> None:
@@ -168,8 +164,8 @@ def fit(given) -> None:
     for fold in range(len(apps)):
         weights = fitted([e for e in examples if fold_of[e["project"]] != fold])
         for example in (e for e in examples if fold_of[e["project"]] == fold):
-            row, probability = outcome(example, weights)
-            grade = row["grade"] if row and probability >= ENOUGH_FOR_A_VERDICT else "open"
+            row, probability, is_enough = outcome(example, weights)
+            grade = row["grade"] if is_enough else "open"
             count(tallies[example["set"]], grade, probability)
             tallies[example["set"]].update(
                 {
@@ -215,6 +211,7 @@ if __name__ == "__main__":
     parser.add_argument("--clones", type=Path, help="holds each repository as OWNER+NAME/repo")
     parser.add_argument("--split", choices=["fit", "held"], default="fit", help="which public traces")
     parser.add_argument("--core", action="store_true", help="also core's dev split")
+    parser.add_argument("--forged", nargs="*", default=[], help="with --core, also these suites from `forge`")
     parser.add_argument("--views", nargs="*", help="gather only these: plain, healthy, har or backend")
     parser.add_argument("--again", action="store_true", help="import the files again, after a change to a reader")
     parser.add_argument("--show", nargs="*", default=[], choices=list(SETS), help="print the misses of these sets")

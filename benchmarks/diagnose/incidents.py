@@ -95,8 +95,10 @@ def public(listings: list[Path], clones: Path, split: str, again: bool) -> Itera
                     yield Labelled(name, truth["repo"], _imported(name, trace, [], again), truth)
 
 
-def core_dev() -> Iterator[Labelled]:
-    suite = Suite.open("core")
-    for case in suite:
-        if case.manifest.split == "dev":
-            yield Labelled(case.id, case.manifest.app, case, suite.label(case.id))
+def lab_cases(forged: list[str]) -> Iterator[Labelled]:
+    """The `dev` split of `core`, and the whole of each forged suite."""
+    for name in ("core", *forged):
+        suite = Suite.open(name)
+        for case in suite:
+            if name != "core" or case.manifest.split == "dev":
+                yield Labelled(case.id, case.manifest.app, case, suite.label(case.id))

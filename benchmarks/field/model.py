@@ -29,6 +29,7 @@ class Incident:
     facts: tuple[str, ...]
     sides: tuple[str, ...]
     component: tuple[str, ...] = ()
+    at: str = ""  # text on the line of the test where the run must fail; none if it fails outside the test's file
     edit: Edit | None = None
     before: str = ""  # shell, run before the servers start
     after: str = ""  # shell, run once they answer; `stop NAME` and `seen TEXT` are defined
@@ -64,16 +65,16 @@ def app_fault(kind, test, cause, component, facts, also=(), **fault) -> Incident
     return Incident(kind, test, cause, tuple(facts), ("app", *also), tuple(component), **fault)
 
 
-def regression(test, cause, component, facts, file, before, after) -> Incident:
-    return app_fault("regression", test, cause, component, facts, edit=Edit(file, before, after))
+def regression(test, cause, component, facts, file, before, after, at="") -> Incident:
+    return app_fault("regression", test, cause, component, facts, at=at, edit=Edit(file, before, after))
 
 
 def test_fault(kind, test, cause, facts, also=(), **fault) -> Incident:
     return Incident(kind, test, cause, tuple(facts), ("test", *also), **fault)
 
 
-def wrong_test(kind, test, cause, facts, before, after, also=()) -> Incident:
-    return test_fault(kind, test, cause, facts, also, edit=Edit(SPEC, before, after))
+def wrong_test(kind, test, cause, facts, before, after, also=(), at="") -> Incident:
+    return test_fault(kind, test, cause, facts, also, at=at, edit=Edit(SPEC, before, after))
 
 
 def setup_fault(kind, test, cause, facts, also=(), **fault) -> Incident:

@@ -15,8 +15,9 @@ from pathlib import Path
 from model import CACHE, App, Incident
 from sandbox import ENTER, HERE, load
 
-APPS = ("ihatemoney", "wordpress", "ungit", "tiddlywiki", "redmine", "redis_commander")
+APPS = sorted(path.name.removesuffix(".spec.js") for path in HERE.glob("apps/*.spec.js"))
 DEBIAN = "nginx chromium-headless-shell curl iproute2"
+TRIES = 3  # On a busy machine a run can time out at an earlier step.
 RUNNER = "npm install --prefix . --ignore-scripts --no-audit --no-fund @playwright/test@1.66.1"
 
 
@@ -57,6 +58,8 @@ def run_test(app: App, folder: Path, test: str, *number: int) -> str:
         in_sandbox(app, Path(scratch), test, *number)
         shutil.copytree(Path(scratch, "evidence"), folder, dirs_exist_ok=True)
         suite = json.loads(Path(scratch, "report.json").read_text())["suites"][0]
+    while not suite["specs"]:  # the test is in a describe block
+        suite = suite["suites"][0]
     errors = suite["specs"][0]["tests"][0]["results"][0]["errors"]
     return re.sub(r"\x1b\[\d+m", "", "\n".join(error["message"] for error in errors))
 
@@ -65,6 +68,14 @@ def record_passing(app: App, test: str) -> None:
     with building(CACHE / "passing" / app.name / test) as folder:
         if error := run_test(app, folder, test):
             raise NotRecorded(f"fails without a fault: {error}")
+
+
+def fails_at(step: str, error: str) -> bool:
+    """Whether the first line of the test that the error marks holds `step`. With no step, it must mark none."""
+    marked = re.search(r"^> +\d+ \|(.*)", error, re.MULTILINE)
+    if not marked:
+        return not step
+    return bool(step) and step in marked[1]
 
 
 def absent_facts(facts: tuple[str, ...], folder: Path) -> list[str]:
@@ -97,6 +108,8 @@ def record_incident(app: App, number: int) -> None:
         error = run_test(app, folder / "failing", incident.test, number)
         if bool(error) == (incident.sides == ("none",)):
             raise NotRecorded(error or "the test passed")
+        if not fails_at(incident.at, error):
+            raise NotRecorded(f"it did not fail at {incident.at!r}: {error}")
         if absent := absent_facts(incident.facts, folder / "failing"):
             raise NotRecorded(f"the evidence lacks {absent}: {error}")
         shutil.copytree(passing, folder / "healthy", copy_function=lambda old, new: Path(new).hardlink_to(old))
@@ -108,13 +121,16 @@ def record_app(app: App, jobs: int) -> bool:
     """Record what the cache lacks. Return whether all of it went as labelled."""
 
     def attempt(record, what) -> bool:
-        try:
-            record(app, what)
-        except NotRecorded as reason:
-            print(f"{app.name} {what}: NOT RECORDED: {reason}", flush=True)
-            return False
-        print(f"{app.name} {what}: recorded", flush=True)
-        return True
+        for _ in range(TRIES):
+            try:
+                record(app, what)
+            except NotRecorded as error:
+                reason = error
+            else:
+                print(f"{app.name} {what}: recorded", flush=True)
+                return True
+        print(f"{app.name} {what}: NOT RECORDED: {reason}", flush=True)
+        return False
 
     install(app.name, app.debian, app.install)
     if not (CACHE / "seeded" / app.name).exists():

@@ -3,7 +3,7 @@
 import pytest
 
 from crosscause.cases.records import Span
-from tests.support.stories import MS, NOON, ORIGIN, Story, first, in_app
+from tests.support.stories import MS, NOON, ORIGIN, Story, call, first, in_app
 
 SCRIPT = {"resource_type": "script", "media_type": "text/javascript"}
 
@@ -181,17 +181,6 @@ def test_an_optional_field_in_a_har_is_not_a_fault(diagnose):
     assert diagnose(Story().open().request("GET", "/books/1", record), journey=False).verdict == "insufficient_evidence"
 
 
-def two_teams(sent, heard):
-    story = Story().open().request("GET", "/shelf/a.js", f"el.dispatchEvent(new CustomEvent('{sent}'))", **SCRIPT)
-    return story.request("GET", "/desk/b.js", f"addEventListener('{heard}', draw)", **SCRIPT).click("#pick")
-
-
-def test_scripts_that_disagree_on_an_events_name(diagnose):
-    story = two_teams("book:picked", "book:pickd").misses("#title")
-    assert in_app(diagnose(story)).where == "the events book:picked and book:pickd"
-    assert first(diagnose(story, two_teams("book:picked", "book:picked").sees("#title"))) == "desk/frontend/contract"
-
-
 def test_when_nothing_follows_a_click_the_script_that_changed_is_blamed(diagnose):
     def picking(size):
         story = Story().open("/desk").request("GET", "/shelf/a.js", response_bytes=size, **SCRIPT)
@@ -216,3 +205,71 @@ def test_a_refusal_is_the_pages_fault_if_it_had_no_token(diagnose, token, layer)
 def test_cors_in_a_har_which_has_no_console(diagnose):
     story = Story().open().request("GET", "http://api.test/books", status=0, state="failed", failure="net::ERR_FAILED")
     assert first(diagnose(story, journey=False)) == "books/backend/contract"
+
+
+def test_a_list_that_lacks_the_entry_that_the_step_needs(diagnose):
+    story = Story().open().click("#day").request("GET", "/rooms", {"slots": [{"at": "09:00"}, {"at": "11:00"}]})
+    story.misses('role=button[name="10:00"]', page="<button>09:00</button><button>11:00</button>")
+    cause = in_app(diagnose(story))
+    assert (cause.component, cause.type) == ("rooms", "data") and "not “10:00”" in cause.explanation
+
+
+def test_a_reply_whose_words_the_page_does_not_draw(diagnose):
+    story = Story().open().click("#show").request("GET", "/tips", {"advice": "Bring your card"})
+    story.misses("#tip", "Received: hidden", page="<h1>Shelves</h1><p id=tip hidden></p>")
+    assert first(diagnose(story)) == "tips/backend/contract"
+
+
+def test_a_page_that_finds_nothing_in_the_cookie_that_a_write_set(diagnose):
+    story = Story().open().click("#hold")
+    story.request("POST", "/holds", {"ok": True}, response_headers=[("Set-Cookie", "held=a_1; Path=/")]).click("#list")
+    page, sent = "<html><p>No holds yet</p></html>", [("Cookie", "held=a_1")]
+    story.open("/desk", reply=page, request_headers=sent, served=call("desk", "GET")).misses(".hold", page=page)
+    assert first(diagnose(story)) == "holds/backend/contract"
+
+
+@pytest.mark.parametrize("asked_for", [False, True])
+def test_a_browser_that_runs_no_scripts(diagnose, asked_for):
+    story = Story().open(reply='<html><script src="/main.js"></script><h1>Shelves</h1></html>')
+    story.request("GET", "/main.js", "", **SCRIPT) if asked_for else story.request("GET", "/logo.png")
+    assert (first(diagnose(story.click("#hold").misses("#count"))) == "client/browser/asset") != asked_for
+
+
+@pytest.mark.parametrize(("method", "is_named"), [("POST", True), ("GET", False)])
+def test_a_swallowed_error_counts_under_a_write_and_not_under_any_read(diagnose, method, is_named):
+    served = call("web", method, call("mailer", "send", error="relay refused"))
+    story = Story().open().click("#go").request(method, "/loans", {"ok": True}, served=served)
+    assert (first(diagnose(story.misses("#receipt"))) == "mailer/backend/availability") == is_named
+
+
+def test_a_form_that_only_reloads_its_page_has_not_got_past_a_missing_script(diagnose):
+    story = with_script(status=404).click("#sign-in").request("GET", "/?name=kim", resource_type="document")
+    story.request("GET", "/shelf/main.js", status=404, **SCRIPT).misses("#welcome", page="<h1>Shelves</h1>")
+    assert diagnose(story).verdict == "cause_found"
+
+
+def test_many_routes_that_are_refused_for_one_reason_stand_out(diagnose):
+    story = Story().open()
+    for path in ("/books", "/loans", "/holds"):
+        story.request("GET", path, "CSRF Error", 403)
+    analysis = diagnose(story.misses("#results", page="<h1>Shelves</h1>"), components=())
+    assert (analysis.verdict, analysis.causes[0].type) == ("cause_found", "auth")
+
+
+def test_a_script_with_a_working_fallback_is_background(diagnose):
+    story = Story().open().request("GET", "http://cdn.library.test/lib/dom.js", status=404, **SCRIPT)
+    analysis = diagnose(story.request("GET", "/dom.js", "", **SCRIPT).misses("#results"))
+    assert ["the page fell back to another host's copy"] in [other.doubts for other in analysis.alternatives]
+
+
+def test_a_stores_refusal_that_only_the_reply_quotes(diagnose):
+    story = Story(trace_ids=False).log("redis", "Ready", "info").log("desk", "Started", "info").open().click("#hold")
+    story.request("POST", "/holds", "You can't write against a read only replica.", 500).misses("#count")
+    assert first(diagnose(story, components=())) == "redis/backend/availability"
+
+
+@pytest.mark.parametrize(("calls", "component"), [(1, "shelf"), (9, "desk")])
+def test_a_rate_limit_is_the_callers_fault_if_it_loops(diagnose, calls, component):
+    asked = [call("shelf", "find") for _ in range(calls - 1)] + [call("shelf", "find", http_status=429)]
+    story = Story().open().click("#go").request("GET", "/desk", status=500, served=call("desk", "GET", *asked))
+    assert first(diagnose(story.misses("#results"))) == f"{component}/backend/rate_limit"

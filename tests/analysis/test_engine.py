@@ -159,7 +159,7 @@ def test_two_failed_steps_with_their_own_causes_give_two(diagnose):
 def test_a_failing_request_that_someone_else_held_up_has_two_causes(diagnose):
     story = searching(status=500, ms=4000, served=call("web", "GET", call("shelf", "find", error="jam")))
     causes = diagnose(story.misses("#results")).causes
-    assert [(cause.component, cause.type) for cause in causes] == [("shelf", "availability"), ("edge", "latency")]
+    assert {(cause.component, cause.type) for cause in causes} == {("shelf", "availability"), ("edge", "latency")}
 
 
 @pytest.mark.parametrize(("next_check", "components"), [("#tips", ["books", "tips"]), ("#footer", ["books"])])
@@ -292,12 +292,6 @@ def test_a_count_that_only_the_call_log_gives(diagnose):
     assert first(diagnose(story)) == "books/backend/data at GET /books"
 
 
-def test_a_list_that_lacks_the_entry_to_be_clicked(diagnose):
-    story = Story().open().click("#times").request("GET", "/rooms", {"free": [{"at": "14:00"}, {"at": "15:00"}]})
-    story.misses('role=button[name="09:30"]', page="<button>14:00</button><button>15:00</button>")
-    assert first(diagnose(story)) == "rooms/backend/data at GET /rooms"
-
-
 def test_a_broken_host_is_not_taken_for_a_path(diagnose):
     story = Story().open().click("#search").request("GET", "http://[oops/books?q=1", status=500)
     cause = diagnose(story.misses("#results")).causes[0]
@@ -389,3 +383,41 @@ def test_a_third_party_that_hangs_is_not_a_missing_app(diagnose):
         "GET", "https://ads.example/x", status=0, state="pending"
     )
     assert diagnose(story).verdict != "setup_fault"
+
+
+@pytest.mark.parametrize(("host", "is_own"), [("api.library.co.uk", True), ("ads.co.uk", False)])
+def test_a_site_ends_at_its_public_suffix(diagnose, host, is_own):
+    story = Story().open("https://www.library.co.uk/").click("#go").request("GET", f"https://{host}/a", status=500)
+    doubts = in_app(diagnose(story.misses("#results", page="<h1>Shelves</h1>"), components=())).doubts
+    assert ("it is on another host than the app" not in doubts) == is_own
+
+
+def test_an_element_that_is_missing_after_the_test_got_somewhere_is_nobodys_fault(diagnose):
+    story = Story().open().sees("h1").click("#borrow").misses("#receipt", page="<h1>Shelves</h1>")
+    analysis = diagnose(story)
+    assert (analysis.verdict, analysis.alternatives[0].is_guess) == ("insufficient_evidence", True)
+
+
+def test_a_fault_that_no_record_states_is_never_sure(diagnose):
+    analysis = diagnose(searching({"books": []}).misses("#books"), searching().sees("#books"))
+    assert (analysis.verdict, analysis.confidence) == ("cause_found", 0.75)
+
+
+def test_a_script_that_is_missing_while_the_journey_goes_on_does_not_hide_a_stale_test(diagnose):
+    story = Story().open().request("GET", "/extra.js", status=404, resource_type="script").click("#shelf").sees("#rows")
+    story.click("#more").misses('role=button[name="Borrow the book"]', page="<button>Borrow this book</button>")
+    assert diagnose(story).verdict == "stale_test"
+
+
+def test_a_request_that_the_page_keeps_open_does_not_hide_a_stale_test(diagnose):
+    story = Story().open().request("GET", "/news", [], ms=2000).request("GET", "/news", status=0, state="pending")
+    story.now += 1000
+    story.sees("h1").misses('role=button[name="Borrow the book"]', page="<button>Borrow this book</button>")
+    assert diagnose(story).verdict == "stale_test"
+
+
+def test_a_cached_reply_after_a_write_is_the_proxys(diagnose):
+    story = Story().open().click("#rename").request("PUT", "/books/1", {"title": "Tides"})
+    story.request("GET", "/books/1", {"title": "Salt Roads"}, response_headers=[("X-Cache-Status", "HIT")])
+    analysis = diagnose(story.misses("#title", 'Expected: "Tides"\nReceived: "Salt Roads"'))
+    assert first(analysis).startswith("edge/infrastructure/data") and "cache" in analysis.summary

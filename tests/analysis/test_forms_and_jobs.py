@@ -37,7 +37,7 @@ def test_another_id_in_a_redirect_and_a_lost_header_are_no_faults(diagnose):
     story = submitting("/loans/new", "/loans/8").request("GET", "/loans/8", **carried)
     analysis = diagnose(story.misses("#done"), healthy.sees("#done"))
     assert analysis.verdict == "insufficient_evidence"
-    assert "cause_found" not in [lead.verdict for lead in analysis.alternatives]
+    assert "backend" not in [lead.layer for lead in analysis.alternatives]
 
 
 @pytest.mark.parametrize(("journey", "compared"), [(True, True), (True, False), (False, True)])
@@ -67,6 +67,16 @@ def printing(ms):
 
 def test_a_job_that_outlasts_the_test(diagnose):
     assert first(diagnose(polling(ordering(printing(9000))).misses("#ready"))) == "press/backend/latency"
+
+
+def test_a_job_that_waits_in_its_queue(diagnose):
+    story = ordering(call("desk", "batch", kind="internal", ms=9000), printing(5))
+    assert first(diagnose(polling(story).misses("#ready"))) == "press/backend/latency"
+
+
+def test_a_job_that_fails(diagnose):
+    story = ordering(call("press", "copies process", kind="consumer", error="out of ink"))
+    assert first(diagnose(polling(story).misses("#ready"))) == "press/backend/availability"
 
 
 def test_a_job_that_nobody_takes(diagnose):

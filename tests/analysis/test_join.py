@@ -80,6 +80,7 @@ def test_skew_is_right_when_only_the_end_of_the_records_is_loaded(diagnose, monk
     story = Story(trace_ids=False).open()
     for number in range(600):
         story.request("GET", f"/books/{number % 7}", served=call("web", "book"), ms=100)
+    story.click("#borrow")
     story.request("POST", "/loans", status=500, served=call("web", "lend", call("shelf", "take", error="jam")))
     analysis = diagnose(story.misses("#receipt"))
     assert (analysis.clock_skew_ms, analysis.causes[0].component) == (0, "shelf")

@@ -19,6 +19,7 @@ from tests.support.stories import Story, call
 CONVENTIONS = frozenset(
     {"api", "static", "client", "css", "png", "svg", "webp", "woff", "font", "image", "http", "otlp", "traces", "data"}
     | {"service", "event", "stream", "edge", "ico", "favicon", "page", "status", "error", "session", "json", "html"}
+    | {"jpg"}
 )
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 

@@ -4,7 +4,7 @@ import json
 from itertools import count
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Log, Request, Span, Step
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Log, PageEvent, Request, Span, Step
 
 NOON = 1_767_268_800_123 * 10**6
 MS = 10**6
@@ -35,7 +35,7 @@ class Story:
     def __init__(self, skew_ms=0, trace_ids=True):
         self.now, self.skew_ms, self.trace_ids = 0, skew_ms, trace_ids
         self.steps, self.requests, self.console, self.dom, self.spans, self.logs = [], [], [], [], [], []
-        self.frontend_spans, self.changes = [], []
+        self.frontend_spans, self.changes, self.events = [], [], []
 
     def _at(self, ms=0):
         return NOON + int((self.now + ms) * MS)
@@ -71,6 +71,10 @@ class Story:
     def misses(self, selector, error="element(s) not found", page=None, ms=5000):
         self.step(f"Expect {selector}", "expect", selector, error, ms)
         return self.shows(page) if page else self
+
+    def opens_tab(self, url):
+        self.events.append(PageEvent(time_ns=self._at(), kind="popup", text=url))
+        return self
 
     def shows(self, html):
         self.dom.append(DomSnapshot(time_ns=self._at(), step=len(self.steps), format="html", content=html))
@@ -126,7 +130,8 @@ class Story:
     def record(self, recording, journey=True):
         if journey:
             failed = any(step.status == "failed" for step in self.steps)
-            recording.journey = Journey(name="borrow", status="failed" if failed else "passed", steps=self.steps)
+            status = "failed" if failed else "passed"
+            recording.journey = Journey(name="borrow", status=status, steps=self.steps, events=self.events)
         kinds = ("requests", "spans", "logs", "frontend_spans", "changes", *(("console", "dom") if journey else ()))
         for kind in kinds:
             if records := getattr(self, kind):

@@ -1,49 +1,66 @@
 """Puts a weighed candidate into the words and fields that people and agents read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.result import ChainLink, FailedTest, JoinedRequest, PageSeen, RankedCause
 from crosscause.analysis.text.payloads import show
-from crosscause.analysis.text.phrasing import duration, excerpt, listed, quoted
+from crosscause.analysis.text.phrasing import duration, listed, named, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.diagnosis import MAX_EVIDENCE_IDS
 from crosscause.cases.taxonomy import Cause
+from crosscause.clipping import clip
 
 _MOST_IDS_PER_JOIN = 20
 _DOUBTS = {
     "earlier_page": "it was on an earlier page",
     "got_past": "the journey went on after it",
-    "recurring": "the journey had got past the same fault before",
+    "recurring": "it also occurred before, or by itself",
     "other_host": "it is on another host than the app",
     "follows_another": "it may only follow from another fault",
     "app_failed_on_the_way": "a request failed on the way",
-    "passed_as_it_is": "the same step passes in the passing run",
+    "passed_unexplained": "the same step passes in the passing run",
 }
 
 
-def chain_of(links: list[Link]) -> list[ChainLink]:
+def chain_of(links: Iterable[Cited]) -> list[ChainLink]:
     return [ChainLink(text=text, evidence_ids=list(dict.fromkeys(ids))) for text, ids in dict.fromkeys(links)]
 
 
-def what_the_test_saw(incident: Incident) -> list[Link]:
+def what_the_test_saw(incident: Incident) -> list[Cited]:
     """The failed step, and the page that it was on."""
     step, page = incident.step, incident.page
     links = [link(step.description, step.record.id)] if step else []
     if step and page and page.url.startswith("http"):
         names = [quoted(name, 80) for name in dict.fromkeys(filter(None, [page.title, *page.headings[:1]]))]
-        notices = [quoted(text, 200) for text in (page.errors or [notice.text for notice in page.notices])[:2]]
-        text = f"The page was {excerpt(page.url, 120)}" + (f" ({', '.join(names)})" if names else "")
+        notices = [quoted(text, 200) for text in (incident.errors or [notice.text for notice in page.notices])[:2]]
+        text = f"The page was {clip(page.url, 120)}" + (f" ({', '.join(names)})" if names else "")
         links.append(link(text + (f", showing {listed(notices)}." if notices else "."), page.id))
+    return links
+
+
+def aftermath(incident: Incident) -> list[Cited]:
+    """What came of the last action, for the reader of an answer that no record settles."""
+    run, page, other = incident.run, incident.page, incident.usual_page or incident.earlier_page
+    action, links = incident.step and incident.step.action, []
+    if page and other and (new := page.only_here(other)):
+        since = "Unlike in the passing run" if incident.usual_page else "Since the last action"
+        links.append(link(f"{since}, the page shows {listed([quoted(text, 100) for text in new], 8)}.", page.id))
+    if action:
+        own = [call for call in incident.recent if incident.is_own(call.request.url) and not run.is_routine(call)]
+        calls = [*filter(run.is_users_write, own), *own][:5]
+        ends = listed(call.answer for call in calls) or "no request was sent"
+        links.append(link(f"After {named(action)}, {ends}.", action.id, *(call.id for call in calls)))
     return links
 
 
 def as_cause(incident: Incident, candidate: Candidate, probability: float) -> RankedCause:
     side = Cause(component="setup" if candidate.verdict == "setup_fault" else "test", layer="browser", type="contract")
     links = [*what_the_test_saw(incident), *candidate.links, *_recent_changes(incident, candidate)]
+    links += aftermath(incident) if candidate.is_inferred else ()
     # The links nearest the cause are the ones to keep when citations are limited.
     first = [candidate.exchange.id] if candidate.exchange else []
     ids = [*first, *(cited for each in (*reversed(candidate.links), *links) for cited in each.evidence_ids)]
@@ -61,7 +78,7 @@ def as_cause(incident: Incident, candidate: Candidate, probability: float) -> Ra
     )
 
 
-def _recent_changes(incident: Incident, candidate: Candidate) -> Iterator[Link]:
+def _recent_changes(incident: Incident, candidate: Candidate) -> Iterator[Cited]:
     """A change is context and never proof: most deploys break nothing."""
     component, evidence = candidate.cause.component if candidate.cause else "", incident.run.evidence
     for change in incident.recent_changes(component)[-1:]:
@@ -71,7 +88,7 @@ def _recent_changes(incident: Incident, candidate: Candidate) -> Iterator[Link]:
     usual = {flag.name: flag.value for flag in incident.healthy.evidence.flags} if incident.healthy else {}
     for flag in evidence.flags:
         if flag.value != usual.get(flag.name, False) and flag.value and words(flag.name) & words(component):
-            yield link(f"The flag `{excerpt(flag.name, 60)}` is set to {show(flag.value)}.", flag.id)
+            yield link(f"The flag `{clip(flag.name, 60)}` is set to {show(flag.value)}.", flag.id)
 
 
 def test_of(incident: Incident) -> FailedTest | None:

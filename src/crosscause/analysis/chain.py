@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 
-class Link(NamedTuple):
+class Cited(NamedTuple):
     text: str
     evidence_ids: tuple[str, ...] = ()
 
 
-def link(text: str, *evidence_ids: object) -> Link:
+def link(text: str, *evidence_ids: object) -> Cited:
     """Ids that are not there, such as `None`, are left out."""
-    return Link(text.replace(".”.", ".”"), tuple(str(each) for each in evidence_ids if each))
+    return Cited(text.replace(".”.", ".”"), tuple(str(each) for each in evidence_ids if each))

@@ -1,22 +1,36 @@
 """Turns the candidates' features into probabilities. `benchmarks/diagnose/fit.py` writes the weights."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from math import exp
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.candidate import Candidate, Kind
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
+ENOUGH_FOR_A_VERDICT = 0.5
+_ENOUGH_FOR_A_GUESS = 0.6
 SUREST = 0.97
+_KINDS = set(get_args(Kind))
+# On apps that the rules were not written for, such answers are wrong too often to be sure of.
+_SUREST_INFERENCE = 0.75
 
 
 class Weighed(NamedTuple):
     candidate: Candidate
     probability: float
     """That the fault is where it says: in the test, in the set-up, or in that component of the app."""
+    others: Sequence[Candidate] = ()
+    """Other signs of a fault in the same place, which have added to the probability."""
+
+    @property
+    def is_enough(self) -> bool:
+        """A guess, or an error or oddity that may be a bystander, does more harm when wrong than good when right."""
+        is_risky = self.candidate.is_guess or self.candidate.features & {"untied", "odd_reply"}
+        return self.probability >= (_ENOUGH_FOR_A_GUESS if is_risky else ENOUGH_FOR_A_VERDICT)
 
 
 def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Weighed]:
@@ -24,10 +38,15 @@ def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHT
     if fact := next((candidate for candidate in candidates if candidate.certain), None):
         return [Weighed(fact, SUREST)]
     odds = {c: exp(sum(weights.get(name, 0) for name in c.features)) for c in candidates if not c.background}
-    places: dict[str, list[Candidate]] = {}
+    # Signs of one kind in one place are no independent evidence, so only the strongest counts.
+    places: dict[str, dict[frozenset[str], Candidate]] = defaultdict(dict)
     for candidate in sorted(odds, key=lambda candidate: -odds[candidate]):
-        place = candidate.cause.component if candidate.cause else candidate.verdict.replace("stale_test", "test_fault")
-        places.setdefault(place, []).append(candidate)
-    total = 1 + sum(odds.values())
-    weighed = [Weighed(same[0], min(SUREST, sum(odds[each] for each in same) / total)) for same in places.values()]
+        place = candidate.cause.component if candidate.cause else "test"
+        places[place].setdefault(frozenset(candidate.features & _KINDS), candidate)
+    total = 1 + sum(odds[each] for same in places.values() for each in same.values())
+    weighed = []
+    for best, *rest in map(dict.values, places.values()):
+        others = [other for other in rest if odds[other] > odds[best] / 5 and other.key != best.key][:2]
+        probability = sum(odds[each] for each in (best, *rest)) / total
+        weighed.append(Weighed(best, min(_SUREST_INFERENCE if best.is_inferred else SUREST, probability), others))
     return sorted(weighed, key=lambda each: -each.probability)

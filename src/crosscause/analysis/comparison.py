@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, Literal
 
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.text.payloads import differences, is_volatile, leaves, name_of
-from crosscause.analysis.text.phrasing import duration, excerpt, listed, plain_selectors, quoted
+from crosscause.analysis.text.phrasing import duration, listed, plain_selectors, quoted
 from crosscause.analysis.text.vocabulary import gist
+from crosscause.clipping import clip
 
 Part = Literal["steps", "requests", "console", "page", "storage", "spans", "logs"]
 
@@ -24,7 +25,7 @@ _DEEPEST_LIST = 6
 _MOST_PAGE_LINES = 15
 
 
-def compare(incident: Incident, healthy: ObservedRun, part: Part | None = None) -> list[tuple[Part, Link]]:
+def compare(incident: Incident, healthy: ObservedRun, part: Part | None = None) -> list[tuple[Part, Cited]]:
     """Ids are those of the failing run."""
     return [(name, found) for name, find in _PARTS.items() if part in (None, name) for found in find(incident, healthy)]
 
@@ -33,14 +34,14 @@ def _much_slower(now_ms: float | None, usual_ms: float | None) -> bool:
     return now_ms is not None and usual_ms is not None and now_ms > max(3 * usual_ms, usual_ms + 500)
 
 
-def _steps(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
+def _steps(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     for step in incident.run.failures:
         there = "passes in" if incident.usual_number(step) else "is not a step of"
         said = f"{quoted(plain_selectors(step.record.title))} {there} the passing run, and fails here"
-        yield link(f"{said}: {excerpt(plain_selectors(step.error))}", step.record.id)
+        yield link(f"{said}: {clip(plain_selectors(step.error))}", step.record.id)
 
 
-def _requests(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
+def _requests(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     run = incident.run
     if not run.has_browser:
         return
@@ -92,7 +93,7 @@ def _lasting_part(entry: Any) -> tuple[str, ...]:
 
 
 def _outcome(exchange: Exchange) -> str:
-    return str(exchange.status or excerpt(exchange.request.failure or exchange.request.state, 60))
+    return str(exchange.status or clip(exchange.request.failure or exchange.request.state, 60))
 
 
 def _changes(usual: Exchange, exchange: Exchange, reply: Any) -> Iterator[str]:
@@ -116,15 +117,15 @@ def _changes(usual: Exchange, exchange: Exchange, reply: Any) -> Iterator[str]:
         yield f"the body has {new_size} characters against {old_size}"
 
 
-def _console(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
+def _console(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     known = {gist(message.text) for message in healthy.evidence.console}
     for message in incident.run.evidence.console:
         if gist(message.text) not in known:
             known.add(gist(message.text))
-            yield link(f"new {message.level} message: {excerpt(message.text, 300)}", message.id)
+            yield link(f"new {message.level} message: {clip(message.text, 300)}", message.id)
 
 
-def _page(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
+def _page(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     for failure in incident.run.failures[:3]:
         at_step = incident.at(failure)
         page, usual = at_step.page, at_step.usual_page
@@ -135,18 +136,18 @@ def _page(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
                     yield link(f"step {failure.number}, {heading}: {listed(lines, _MOST_PAGE_LINES)}", page.id)
 
 
-def _storage(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
+def _storage(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     ours, theirs = ({(i.step, i.area, i.name): i for i in run.evidence.storage} for run in (incident.run, healthy))
     steps = {step for step, _, _ in ours} & {step for step, _, _ in theirs}
     for key in (key for key in {**theirs, **ours} if key[0] in steps):
         item, usual = ours.get(key), theirs.get(key)
         now, before = (quoted(each.value, 100) if each else "absent" for each in (item, usual))
         if gist(now) != gist(before):
-            said = f"after step {key[0]}, {key[1]} {excerpt(key[2], 60)} is {now} against {before}"
+            said = f"after step {key[0]}, {key[1]} {clip(key[2], 60)} is {now} against {before}"
             yield link(said, item.id if item else None)
 
 
-def _spans(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
+def _spans(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     """By operation and over all users, since the two recordings share no trace."""
     sql = (
         "SELECT service, name, count(*), count_if(failed), max(duration_ns) / 1e6, "
@@ -158,7 +159,7 @@ def _spans(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
     usual = {(service, name): rest for service, name, *rest in healthy.evidence.spans.query(sql)}
     for service, name, count, failed, longest, a_failed, the_longest in incident.run.evidence.spans.query(sql):
         _, usually_failed, usually_longest, *_ = usual.pop((service, name), (0, 0, None))
-        operation = f"{excerpt(service, 60)} `{excerpt(name, 100)}`"
+        operation = f"{clip(service, 60)} `{clip(name, 100)}`"
         if failed > usually_failed:
             yield link(f"{operation} fails {failed} of {count} times, against {usually_failed}", a_failed)
         if _much_slower(longest, usually_longest):
@@ -166,18 +167,18 @@ def _spans(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
                 f"{operation} takes up to {duration(longest)}, against {duration(usually_longest or 0)}", the_longest
             )
     for service, name in usual:
-        yield link(f"{excerpt(service, 60)} `{excerpt(name, 100)}` occurs only in the passing run")
+        yield link(f"{clip(service, 60)} `{clip(name, 100)}` occurs only in the passing run")
 
 
-def _logs(incident: Incident, healthy: ObservedRun) -> Iterator[Link]:
+def _logs(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     known = set()
     for log in incident.run.evidence.logs.select(IS_COMPLAINT, limit=5000):
         if (log.service, gist(headline(log))) not in known and not incident.is_usual(log):
             known.add((log.service, gist(headline(log))))
-            yield link(f"new line from {excerpt(log.service, 60)}: {headline(log)}", log.id)
+            yield link(f"new line from {clip(log.service, 60)}: {headline(log)}", log.id)
 
 
-_PARTS: dict[Part, Callable[[Incident, ObservedRun], Iterator[Link]]] = {
+_PARTS: dict[Part, Callable[[Incident, ObservedRun], Iterator[Cited]]] = {
     "steps": _steps,
     "requests": _requests,
     "console": _console,

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from crosscause.analysis import answer
-from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.effects import PLAIN_FAULTS
+from crosscause.analysis.candidates.candidate import PLAIN_ERRORS, Candidate
 from crosscause.analysis.candidates.gathering import gather
 from crosscause.analysis.chain import link
-from crosscause.analysis.choice import SUREST, Weighed, weigh
+from crosscause.analysis.choice import ENOUGH_FOR_A_VERDICT, SUREST, Weighed, weigh
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS
 from crosscause.analysis.result import Analysis, RankedCause
@@ -15,12 +14,9 @@ from crosscause.analysis.text.vocabulary import gist, words
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.taxonomy import Component
 
-ENOUGH_FOR_A_VERDICT = 0.5
 _WORTH_A_MENTION = 0.05
 _SUSPICIOUS = 0.3
 _MOST_ALTERNATIVES = 3
-_PLAIN_ERRORS = PLAIN_FAULTS | {"script_threw"}
-_AFTER_EFFECTS = {"follows_another", "no_reaction", "request_missing", "element_unusable"}
 _NO_ZONE = "The logs name no time zone, and nothing ties them to the browser's clock, so they may be misread."
 
 
@@ -53,7 +49,7 @@ def analyse_incident(incident: Incident) -> Analysis:
 def _decide(incident: Incident) -> Analysis:
     candidates = gather(incident)
     weighed = weigh(candidates)
-    best, probability = weighed[0] if weighed else (None, 0.0)
+    best, probability = weighed[0][:2] if weighed else (None, 0.0)
     if reason := _why_healthy(incident, [each for each in weighed if each.probability >= _SUSPICIOUS]):
         noticed = _alternatives(incident, candidates, [])
         for cause in noticed:
@@ -62,7 +58,12 @@ def _decide(incident: Incident) -> Analysis:
         sure = SUREST if incident.run.passed else ENOUGH_FOR_A_VERDICT
         chain = answer.chain_of([link(reason, *last)])
         return Analysis(verdict="healthy", summary=reason, confidence=sure, chain=chain, alternatives=noticed)
-    if best is None or probability < ENOUGH_FOR_A_VERDICT:
+    further = list(_further_causes(incident, best, candidates)) if best and best.cause else []
+    # Two faults that each fail the journey do not make each other less likely.
+    both = {cause.component for cause in further}
+    probability += sum(w.probability for w in weighed[1:] if w.candidate.cause and w.candidate.cause.component in both)
+    is_blind = best and best.is_guess and not incident.page
+    if best is None or is_blind or not Weighed(best, probability := min(probability, SUREST)).is_enough:
         return _unsettled(incident, candidates, weighed)
     collect = answer.what_to_collect(incident, best)
     unzoned = best.cause and incident.run.has_browser and incident.run.evidence.logs.count("zone_unknown")
@@ -73,7 +74,8 @@ def _decide(incident: Incident) -> Analysis:
     if unzoned:
         first.chain += answer.chain_of([link(_NO_ZONE)])
         collect.append("The logs' time zone, for `--zone`.")
-    causes = [first, *_further_causes(incident, best, candidates)] if best.cause else []
+    first.chain += answer.chain_of(link(f"Also: {c.summary}", *c.links[0].evidence_ids) for c in weighed[0].others)
+    causes = [first, *further] if best.cause else []
     return Analysis(
         verdict=best.verdict,
         is_guess=best.is_guess,
@@ -92,6 +94,7 @@ def _decide(incident: Incident) -> Analysis:
 
 def _unsettled(incident: Incident, candidates: list[Candidate], weighed: list[Weighed]) -> Analysis:
     collect, seen = answer.what_to_collect(incident, None), answer.what_the_test_saw(incident)
+    seen += answer.aftermath(incident)
     summary = "Nothing in this evidence explains a failure, which does not show that the app is healthy."
     if incident.step:
         summary = f"{incident.step.description.rstrip('.')}; this evidence does not settle why."
@@ -129,9 +132,11 @@ def _why_healthy(incident: Incident, suspects: list[Weighed]) -> str | None:
 
 def _went_on_after(incident: Incident, suspect: Candidate) -> bool:
     if not incident.run.steps:
-        return "before_last_move" in suspect.features
+        return (
+            incident.run.moves_between(suspect.time_ns, incident.start_ns) > 0 and "state_lost" not in suspect.features
+        )
     checked = any(step.kind == "expect" and (step.time_ns or 0) > suspect.time_ns for step in incident.run.steps)
-    is_incidental = not suspect.features & {"users_write", "is_the_page"}
+    is_incidental = "users_request" not in suspect.features
     return "got_past" in suspect.features or (
         is_incidental and (checked or bool(suspect.features & {"recurring", "differs"}))
     )
@@ -145,9 +150,9 @@ def _further_causes(incident: Incident, first: Candidate, candidates: list[Candi
         # A delay cannot explain a wrong result, nor the other way round. One wrong value leads to others.
         is_apart = step and step.over_budget != later.over_budget
         rest = [candidate for candidate in gather(at_step) if not (is_apart and candidate.cause in known)]
-        for best, probability in [each for each in weigh(rest) if each.candidate.cause][:1]:
-            follows = best.features & _AFTER_EFFECTS or (
-                first.cause and first.cause.type == "data" and not best.features & _PLAIN_ERRORS
+        for best, probability, _ in [each for each in weigh(rest) if each.candidate.cause][:1]:
+            follows = best.features & {"follows_another", "no_reaction"} or (
+                first.cause and first.cause.type == "data" and not best.features & PLAIN_ERRORS
             )
             is_own = is_apart or (probability >= ENOUGH_FOR_A_VERDICT and not follows)
             if probability >= _SUSPICIOUS and is_own and best.cause not in known:
@@ -158,19 +163,19 @@ def _further_causes(incident: Incident, first: Candidate, candidates: list[Candi
 
 
 def _also_fails(incident: Incident, first: Candidate, other: Candidate) -> bool:
-    """Someone else held up the failing request, or a check that was skipped needs another request that failed."""
+    """Someone else held up the failing request, or the next checks need another request that failed."""
     step, exchange = incident.step, other.exchange
     if not (step and exchange and first.cause and other.cause) or other.background or other.cause == first.cause:
         return False
     if exchange is first.exchange:
         slow, failed = sorted((first, other), key=lambda candidate: "slow" not in candidate.features)
         apart = other.cause.component != first.cause.component and failed.cause and failed.cause.type != "latency"
-        is_fault = failed is first or failed.features & _PLAIN_ERRORS
+        is_fault = failed is first or failed.features & PLAIN_ERRORS
         return bool("very_slow" in slow.features and apart and is_fault and exchange.status and exchange.backend.rule)
     skipped = incident.run.steps[step.number :]
     checks = skipped[: next((n for n, each in enumerate(skipped) if each.kind != "expect"), len(skipped))]
-    needed = words(" ".join(f"{check.title} {check.selector or ''}" for check in checks if check.status == "skipped"))
-    is_plain = other.features & _PLAIN_ERRORS and exchange.role == "api" and other.time_ns >= incident.start_ns
+    needed = words(" ".join(f"{check.title} {check.selector or ''}" for check in checks if check.status != "passed"))
+    is_plain = other.features & PLAIN_ERRORS and exchange.role == "api" and other.time_ns >= incident.start_ns
     return bool(is_plain and (words(exchange.path) - words(first.where)) & needed)
 
 
@@ -184,11 +189,11 @@ def _alternatives(
     """Other leads, then plain errors, which are worth ruling out aloud however unlikely they are."""
     leads = [(each.candidate, max(0.01, each.probability)) for each in weighed if each.probability >= least]
     apart = (c for c in candidates if not c.features & {"follows_another", "asked_for_by_test"})
-    errors = [(candidate, 0.0) for candidate in apart if candidate.features & _PLAIN_ERRORS]
+    errors = [(candidate, 0.0) for candidate in apart if candidate.features & PLAIN_ERRORS]
     shown: list[RankedCause] = []
     known = {(cause.component, cause.where) for cause in named}
-    for cause in (answer.as_cause(incident, *each) for each in (*leads, *errors)):
+    for cause in (answer.as_cause(incident, *each) for each in (*leads[:2], *errors, *leads[2:])):
         if (cause.component, cause.where) not in known and len(shown) < _MOST_ALTERNATIVES:
             known.add((cause.component, cause.where))
             shown.append(cause)
-    return shown
+    return sorted(shown, key=lambda cause: -cause.confidence)

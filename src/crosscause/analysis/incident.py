@@ -2,16 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 
+from publicsuffixlist import PublicSuffixList
+
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.observed.exchange import Exchange, split_url
-from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, log_key
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.owners import Owners
-from crosscause.analysis.page.page import Page, page_after
-from crosscause.analysis.step.failed_step import FailedStep
+from crosscause.analysis.page.page import BAD_NEWS, Page, page_after
+from crosscause.analysis.step.failed_step import FailedStep, end_of_step
+from crosscause.analysis.text.phrasing import named
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Change, Log, Step
@@ -60,9 +64,14 @@ class Incident:
         self.step = step
         self.start_ns = ((step.trigger and step.trigger.time_ns) or 0) if step else max(run.moves, default=0)
         """The user's last move."""
-        self.end_ns = (step and step.end_ns) or run.end_ns
+        self.end_ns = end_of_step(step.record) if step and step.record.time_ns else run.end_ns
         """When the test gave up."""
         self.page = page_after(run.evidence, step.number if step else len(run.steps))
+        self.recent = run.calls_between(self.start_ns, self.end_ns)
+        happened = run.journey.events if run.journey else []
+        self.events = [event for event in happened if self.start_ns <= (event.time_ns or 0) <= self.end_ns]
+        self.earlier_page = page_after(run.evidence, run.steps.index(step.action)) if step and step.action else None
+        """The page before the last action."""
         self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
         self.usual_page: Page | None = None
         """The page on which the step succeeded in the passing run."""
@@ -80,6 +89,36 @@ class Incident:
     def document(self) -> Exchange | None:
         """The request for the page that the test was on."""
         return self.run.document_at(self.end_ns)
+
+    @property
+    def errors(self) -> list[str]:
+        """What the page or an `alert()` complains of, apart from what the passing run shows too."""
+        alerts = [event.text for event in self.events if event.kind == "alert" and BAD_NEWS.search(event.text)]
+        shown = self.page.errors if self.page else []
+        return [*alerts, *(text for text in shown if not (self.usual_page and self.usual_page.shows(text)))]
+
+    @property
+    def new_errors(self) -> list[str]:
+        """Those that the last action brought."""
+        return [text for text in self.errors if not (self.earlier_page and text in self.earlier_page.errors)]
+
+    @property
+    def departure(self) -> Cited | None:
+        """Where the test first does something else than in the passing run."""
+        for mine, other in self._steps_side_by_side():
+            if (mine.method, gist(mine.selector or "")) != (other.method, gist(other.selector or "")):
+                return link(f"The passing run does {named(other)} where this one does {named(mine)}.", mine.id)
+        return None
+
+    @property
+    def passed_as_it_is(self) -> bool:
+        """Whether the passing run gets past the failed step with the same steps and the same input."""
+        return bool(self.usual_step) and all(gist(a.title) == gist(b.title) for a, b in self._steps_side_by_side())
+
+    def _steps_side_by_side(self) -> Iterator[tuple[Step, Step]]:
+        both = (self.run.steps[: self.step.number], self.healthy.steps) if self.step and self.healthy else ([], [])
+        ours, theirs = ([step for step in steps if step.kind != "other"] for steps in both)
+        return zip(ours, theirs, strict=False)
 
     @property
     def widget_owner(self) -> str:
@@ -140,11 +179,11 @@ class Incident:
 
     def is_usual(self, log: Log) -> bool:
         """Whether a passing run's logs have this complaint too."""
-        return _log_key(log) in self._usual_complaints
+        return log_key(log) in self._usual_complaints
 
     def is_background(self, log: Log) -> bool:
         """Whether it is usual, or, with no passing run to tell, began before the test without being an outage."""
-        began_before = _log_key(log) in self._earlier_complaints and not OUTAGE.search(headline(log))
+        began_before = log_key(log) in self._earlier_complaints and not OUTAGE.search(headline(log))
         return self.is_usual(log) or (began_before and not (self.healthy and self.healthy.evidence.has("logs")))
 
     @cached_property
@@ -162,16 +201,15 @@ class Incident:
         return _complaint_keys(self.run, f"time_ns < {self.run.start_ns + (self.run.skew_ns or 0) - 10**9}")
 
 
+_suffixes = cache(PublicSuffixList)
+
+
 def _site_of(url: str) -> str:
-    """A host's last two labels. It is empty for a bare name or an IP address, which is never a third party."""
+    """A host's registered domain. It is empty for a bare name or an IP address, which is never a third party."""
     host = split_url(url).netloc.rpartition("@")[2].partition(":")[0]
-    return "" if "." not in host or host[-1].isdigit() else ".".join(host.split(".")[-2:])
-
-
-def _log_key(log: Log) -> tuple[str, str]:
-    return log.service, gist(headline(log))
+    return "" if "." not in host or host[-1].isdigit() else _suffixes().privatesuffix(host) or host
 
 
 def _complaint_keys(run: ObservedRun, condition: str) -> set[tuple[str, str]]:
     one_of_each = f"SELECT max(n) FROM records WHERE {condition} AND {IS_COMPLAINT} GROUP BY service, message[-200:]"
-    return set(map(_log_key, run.evidence.logs.select(f"n IN ({one_of_each})", order="n DESC", limit=5000)))
+    return set(map(log_key, run.evidence.logs.select(f"n IN ({one_of_each})", order="n DESC", limit=5000)))

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
-from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
-from crosscause.analysis.step.network_errors import network_error
 from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, leaves, parse_json
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.records import ConsoleMessage
@@ -27,8 +26,7 @@ Kind = Literal[
     "printed",
 ]
 
-SIGN_IN = re.compile(r"(?i)(?<![a-z])(?:log-?[io]n|sign[-_]?in)|/sso\b|/o?auth(?!or(?!i[sz]))")
-ERROR_KEY = re.compile(r"(?i)(data\.)?(errors?|err|exception)(\[\])?(\.(message|msg|info))?")
+_ERROR_KEY = re.compile(r"(?i)(data\.)?(errors?|err|exception)(\[\])?(\.(message|msg|info))?")
 _OUTCOME_KEY = re.compile(r"(?i)success|ok|status|result|auth|type|level|event")
 _RIGHT_TYPE = {"script": r"(java|ecma)script|wasm|json", "stylesheet": r"text/css", "media": r"^(?!text/html)"}
 _REFUSED_FILE = re.compile(r"MIME type|integrity|Mixed Content|CORS|Cross-Origin Request Blocked|Access-Control-Allow")
@@ -55,6 +53,18 @@ class Observation:
     """The request that lacked a cookie."""
 
     @property
+    def request(self) -> Exchange:
+        """For the kinds that are about a request."""
+        assert self.exchange
+        return self.exchange
+
+    @property
+    def message(self) -> ConsoleMessage:
+        """For the kinds that are about a console message."""
+        assert self.console
+        return self.console
+
+    @property
     def key(self) -> tuple[object, ...]:
         """Equal for two occurrences, in one run or in two."""
         if self.exchange:
@@ -75,25 +85,20 @@ def observe(run: ObservedRun) -> list[Observation]:
     return [*found, *_cookies_not_sent(run), *_of_console(run)]
 
 
-def was_cancelled(exchange: Exchange) -> bool:
-    error = network_error(exchange.request.failure)
-    return exchange.status < 400 and error is not None and error.kind == "cancelled"
-
-
 def _of_request(run: ObservedRun, exchange: Exchange, refusal: ConsoleMessage | None) -> Iterator[Observation]:
     request, time_ns = exchange.request, exchange.start_ns
     is_right = re.search(_RIGHT_TYPE.get(exchange.role, ""), exchange.media_type) or "/" not in exchange.media_type
     if exchange.is_asset and exchange.status == 200 and (refusal or not is_right):
         yield Observation("wrong_media_type", time_ns, exchange, refusal)
     elif exchange.status >= 400 or request.state in ("failed", "blocked"):
-        if not was_cancelled(exchange) and not re.search("^csp$|_CSP", request.failure or ""):
+        if not exchange.was_cancelled and not re.search("^csp$|_CSP", request.failure or ""):
             yield Observation("failed_request", time_ns, exchange, refusal)
     elif target := exchange.redirect_path:
         recent = (other for other in run.by_url[request.url][-30:] if other.start_ns >= time_ns - 5000 * MS)
         if sum(bool(other.redirect_path) for other in recent) >= _REDIRECTS_THAT_MAKE_A_LOOP:
             yield Observation("redirect_loop", time_ns, exchange)
-        elif SIGN_IN.search(request.response_header("location") or "") and not SIGN_IN.search(exchange.path):
-            yield Observation("sent_to_sign_in", time_ns, exchange, detail=target)
+        elif SIGN_IN.search(target) and not SIGN_IN.search(exchange.path):
+            yield Observation("sent_to_sign_in", time_ns, exchange)
     elif not exchange.is_asset and exchange.succeeded:
         yield from _of_body(exchange)
 
@@ -101,39 +106,40 @@ def _of_request(run: ObservedRun, exchange: Exchange, refusal: ConsoleMessage | 
 def _of_body(exchange: Exchange) -> Iterator[Observation]:
     for frame in exchange.request.messages[-200:]:
         # Socket.IO puts a number before its JSON.
-        if not frame.sent and _reports_failure(parse_json(frame.text.lstrip("0123456789"))):
+        if not frame.sent and reports_failure(parse_json(frame.text.lstrip("0123456789"))):
             yield Observation("reported_error", frame.time_ns or exchange.start_ns, exchange, detail=frame.text)
     if exchange.is_stream:
         return
     if flaw := _flaw_of_body(exchange):
         yield Observation("unreadable_body", exchange.start_ns, exchange, detail=flaw)
-    elif _reports_failure(exchange.reply):
+    elif reports_failure(exchange.reply):
         yield Observation("reported_error", exchange.start_ns, exchange, detail=exchange.message)
 
 
 def _flaw_of_body(exchange: Exchange) -> str | None:
     body = exchange.request.response_body
+    if exchange.reply is not MISSING or len(body or "") >= MAX_BODY_CHARACTERS // 8:
+        return None
     if exchange.role == "document":
-        return (
-            "cut" if body and len(body) < MAX_BODY_CHARACTERS // 8 and body.rfind("<") > body.rfind(">") > 0 else None
-        )
+        return "its body breaks off" if body and body.rfind("<") > body.rfind(">") > 0 else None
     wants_json = (exchange.request.request_header("accept") or "").startswith("application/json")
-    if exchange.media_type == "text/html" and exchange.reply is MISSING and (wants_json or "/api/" in exchange.path):
-        return "html" if "<html" in (body or "<html")[:500].lower() else None
-    if not exchange.media_type.endswith("json") or body is None or exchange.reply is not MISSING:
+    if exchange.media_type == "text/html" and (wants_json or "/api/" in exchange.path):
+        return "with a page (text/html) in place of JSON" if "<html" in (body or "<html")[:500].lower() else None
+    if not exchange.media_type.endswith("json") or body is None:
         return None
     if not body.strip():
-        return "empty" if exchange.status == 200 and not exchange.is_write else None
-    return None if len(body) >= MAX_BODY_CHARACTERS // 8 else "cut" if body.lstrip()[0] in "{[" else "not JSON"
+        return "its body is empty" if exchange.status == 200 and not exchange.is_write else None
+    return "its body breaks off" if body.lstrip()[0] in "{[" else "its body is not JSON"
 
 
-def _reports_failure(payload: Any) -> bool:
+def reports_failure(payload: Any) -> bool:
     """GraphQL, JSON-RPC and many other APIs report a failure under a 200."""
-    for path, value in leaves(payload):
+    is_catalogue = isinstance(payload, dict) and len(payload) > 15  # Translations have the word "Error" too.
+    for path, value in () if is_catalogue else leaves(payload):
         name = path.removeprefix("[]").removeprefix(".")
         says_so = str(value).lower() in ("error", "fail", "failed", "failure") or (value is False and name != "auth")
         # In a list, a state describes its entry. An error there is that of a batched call.
-        if (_OUTCOME_KEY.fullmatch(path) and says_so) or (ERROR_KEY.fullmatch(name) and value):
+        if (_OUTCOME_KEY.fullmatch(path) and says_so) or (_ERROR_KEY.fullmatch(name) and value):
             return True
     return False
 

@@ -1,19 +1,19 @@
 """One recorded run of a journey: its requests, joined to the backend and placed among the user's moves."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 
 from crosscause.analysis.join.backend_only import requests_seen_by_backend
 from crosscause.analysis.join.joiner import join
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.step.failed_step import FailedStep, failed_steps
+from crosscause.analysis.step.failed_step import FailedStep, end_of_step, failed_steps
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Step
+from crosscause.cases.records import Log, Step
 
 MAX_EXAMINED = 2000
 _MOST_ALIKE = 20
-_PROMPT_MS = 1500
+_PROMPT_NS = 1500 * MS
 _SAME_MOVE_NS = 150 * MS
 
 
@@ -32,10 +32,10 @@ class ObservedRun:
             self.exchanges = requests_seen_by_backend(evidence)
         self.by_route: dict[str, list[Exchange]] = defaultdict(list)
         self.by_url: dict[str, list[Exchange]] = defaultdict(list)
-        writes = 0
+        writes: Counter[str] = Counter()
         for exchange in self.exchanges:
-            exchange.writes_before = writes
-            writes += exchange.is_write
+            exchange.writes_before = writes[exchange.url.netloc]
+            writes[exchange.url.netloc] += exchange.is_write
             self.by_route[exchange.route].append(exchange)
             self.by_url[exchange.request.url].append(exchange)
         self.calls = [exchange for exchange in self.exchanges if exchange.role in ("api", "document")]
@@ -107,17 +107,24 @@ class ObservedRun:
     @cached_property
     def end_ns(self) -> int:
         ends = [exchange.end_ns for exchange in self.exchanges]
-        ends += [(step.time_ns or 0) + int((step.duration_ms or 0) * MS) for step in self.steps]
+        ends += map(end_of_step, self.steps)
         return max([*ends, *(message.time_ns or 0 for message in self.evidence.console)], default=0)
 
     def is_users_write(self, exchange: Exchange) -> bool:
         """A POST that a page sends as it loads, or on a timer, is not something that the user did."""
-        if not (exchange.is_write and self._doings):
-            return exchange.is_write
+        step = self._prompt_of(exchange)
+        return exchange.is_write and (not self._doings or (step is not None and step.kind == "action"))
+
+    def is_routine(self, exchange: Exchange) -> bool:
+        """Whether the page asks for this address again and again, and also when the user has done nothing."""
+        same = self.by_route[exchange.route][-50:] if self._doings and exchange.role == "api" else []
+        return len(same) > 1 and not self.is_users_write(exchange) and not all(map(self._prompt_of, same))
+
+    def _prompt_of(self, exchange: Exchange) -> Step | None:
+        """The move that a request followed at once."""
         index = bisect_right(self._doings, exchange.start_ns + 5 * MS, key=lambda step: step.time_ns or 0)
         step = self._doings[index - 1] if index else None
-        waited_ms = (exchange.start_ns - (step.time_ns or 0)) / MS - (step.duration_ms or 0) if step else 0
-        return step is not None and step.kind == "action" and waited_ms < _PROMPT_MS
+        return step if step and exchange.start_ns - end_of_step(step) < _PROMPT_NS else None
 
     @cached_property
     def _doings(self) -> list[Step]:
@@ -134,10 +141,20 @@ class ObservedRun:
         moved = self.moves[index]
         if not self.steps and self.moves_between(time_ns, until_ns) < 2:
             return False  # Such moves are only guessed, and a page may make one by itself.
-        checks = (step for step in self.steps if step.kind == "expect" and step.status == "passed")
-        return any(moved <= (step.time_ns or 0) <= until_ns for step in checks) or any(
-            call.succeeded for call in self.calls_between(moved, until_ns)
+        # Without its scripts, a form only loads its own page again.
+        page, later = self.document_at(time_ns), self.calls_between(moved, until_ns)
+        went_on = any(call.succeeded and not (page and call.route == page.route) for call in later)
+        return went_on or self.checked_between(moved, until_ns)
+
+    def checked_between(self, start_ns: int, end_ns: int) -> bool:
+        """Whether a check of the test passed in that time."""
+        return any(
+            start_ns < end_of_step(s) <= end_ns for s in self.steps if (s.kind, s.status) == ("expect", "passed")
         )
+
+    def time_of(self, log: Log) -> int:
+        """By the browser's clock. 0 if it has no time."""
+        return log.time_ns - (self.skew_ns or 0) if log.time_ns else 0
 
     def document_at(self, time_ns: int) -> Exchange | None:
         index = bisect_right(self.documents, time_ns, key=lambda document: document.start_ns)
@@ -148,10 +165,6 @@ class ObservedRun:
         same = self.by_url.get(url, [])
         index = bisect_right(same, (time_ns or self.end_ns) + 50 * MS, key=lambda exchange: exchange.start_ns)
         return same[max(0, index - 1)] if same else None
-
-    def write_that_led_to(self, exchange: Exchange) -> Exchange | None:
-        before = self.calls_between(0, exchange.start_ns)[-3:]
-        return next((call for call in before if call.is_write and call.redirect_path == exchange.path), None)
 
     def calls_between(self, start_ns: int, end_ns: int) -> list[Exchange]:
         first = bisect_right(self.calls, start_ns - 5 * MS, key=lambda call: call.start_ns)

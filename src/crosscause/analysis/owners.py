@@ -17,6 +17,7 @@ from crosscause.cases.trace_context import request_context
 _PEER_KEYS = ("peer.service", "service.peer.name", "rpc.service", "server.address", "net.peer.name", "http.host")
 _ADDRESS_KEYS = ("server.address", "net.peer.name", "server.port", "net.peer.port")
 _RPC_SERVICE = re.compile(r"(\w+\.\w+)/\w+$")
+_TITLE = re.compile(r"(?is)<title[^>]*>([^<]*)")
 _STORES = {
     "postgres": r"postgres|psycopg|pgsql|\bPG::|\b5432\b",
     "mysql": r"mysql|mariadb|\b3306\b",
@@ -66,11 +67,16 @@ class Owners:
 
     @cached_property
     def app(self) -> str | None:
-        """The service that answers the browser: the one that recorded most of its requests, or else logs most."""
+        """The service that answers the browser: by the requests that it recorded, its port, its name or its size."""
         apps = [name for name, _ in self._observed.most_common() if name not in self.proxies | self.stores]
         served = Counter(self._by_route.values())
         ports = {host.rpartition(":")[2] for host in self._hosts}
-        return max(apps, key=lambda name: (served[name], bool(ports & {*self.ports_of(name)})), default=None)
+        pages = [e for run in self._runs for e in run.exchanges[:100] if e.role in ("document", "script")]
+        titles = (_in_name(_TITLE, e.request.response_body or "") for e in pages if e.role == "document")
+        stems = tuple(frozenset().union(*map(words, [*titles, *(e.request.url for e in pages)])))
+        named = {name for name in apps if any(word.startswith(stems) for word in words(name))}
+        signs = {name: (served[name], bool(ports & {*self.ports_of(name)}), name in named) for name in apps}
+        return max(apps, key=signs.__getitem__, default=None)
 
     @cached_property
     def _listeners(self) -> list[tuple[str, str]]:
@@ -245,7 +251,7 @@ def _call_key(span: Span) -> str:
 
 
 def _in_name(pattern: re.Pattern[str], name: str) -> str:
-    found = pattern.search(name[:500])
+    found = pattern.search(name[:5000])
     return found[1] if found else ""
 
 

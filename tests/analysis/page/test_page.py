@@ -40,6 +40,7 @@ def test_resolving(source, count):
     [
         ("getByRole('button', { name: 'Add to cart' })", "text", "getByRole('button', { name: 'Add to basket' })"),
         ("getByTestId('addToBasket')", "hook", "getByRole('button', { name: 'Add to basket' })"),
+        ("getByTestId('basket')", "hook", "getByRole('button', { name: 'Add to basket' })"),
         ("getByRole('button', { name: 'Help' })", "role", "getByRole('link', { name: 'Help' })"),
         ("getByPlaceholder('Email address')", "label", "getByRole('textbox', { name: 'Email address' })"),
         ("getByText('assam', { exact: true })", "spelling", "getByText('Assam')"),

@@ -96,6 +96,14 @@ def signs_in(page):
     page.get_by_role("alert").wait_for()
 
 
+def types_a_name(page):
+    page.get_by_label("Name").fill("ann")
+
+
+def sees_the_name(page):
+    expect(page.get_by_label("Name")).to_have_text("ann", **SOON)
+
+
 def opens_help(page):
     with page.expect_popup():
         page.get_by_text("Help").click()
@@ -127,8 +135,10 @@ def clicks_before_the_script(page):
         ("/", mocks_the_list, sees("Mint"), "test_fault", "own mock"),
         ("/late", clicks_before_the_script, sees("In stock"), "test_fault", "before hydration"),
         ("/teapots", nothing, sees("Teapots"), "test_fault", "opens /teapots, which does not exist"),
-        ("/orders", nothing, sees("Your orders"), "test_fault", "not signed in"),
+        ("/orders", nothing, sees("Your orders"), "setup_fault", "not signed in"),
         ("/login", clicks("Go"), sees("Welcome"), "test_fault", "“Name” is required and empty"),
+        ("/login", types_a_name, sees_the_name, "test_fault", "toHaveValue"),
+        ("/", nothing, lambda page: page.get_by_text("Mint").click(timeout=200), "test_fault", "only 200ms"),
         ("/login", signs_in, sees("Welcome"), "setup_fault", "Wrong password"),
         ("/join", clicks("Join"), sees("Welcome"), "test_fault", "already taken"),
     ],

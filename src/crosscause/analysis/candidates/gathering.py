@@ -1,71 +1,88 @@
 """All the candidates for one failed step, with the features that depend on the others."""
 
 from crosscause.analysis.candidates import app_side, test_side
-from crosscause.analysis.candidates.app_side.rendered import bad_news
-from crosscause.analysis.candidates.app_side.shown import worked_out_wrongly
-from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.candidates.effects import PLAIN_FAULTS, SCRIPT_ERRORS, explains
+from crosscause.analysis.candidates.candidate import FAILED_REQUESTS, PLAIN_ERRORS, Candidate
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.step import FailedStep
+from crosscause.analysis.observed.exchange import MS
 
-_RESTATES_THE_FAILURE = {"element_absent", "element_blocked", "value_differs"}
-_FAR = {"earlier_page", "got_past", "other_host", "recurring", "asked_for_by_test"}
+_SCRIPT_ERRORS = {"script_threw", "minor_error"}
+_WRONG_PAGE = {"differs", "odd_reply", "wrong_content", "error_shown"}
+_FAR = {"earlier_page", "got_past", "recurring", "other_host", "asked_for_by_test", "incidental"}
+_ERRORS = {*PLAIN_ERRORS, "minor_error", "logged_error", "slow"}
+_TIES = {"named_by_error", "users_request", "after_action", "page_in_error", "has_effect", "telling", "new"}
+_ECHO_NS = 1000 * MS
 
 
 def gather(incident: Incident) -> list[Candidate]:
     of_app, of_test = list(app_side.candidates(incident)), test_side.candidate(incident)
     live = [candidate for candidate in of_app if not candidate.background]
     for candidate in live:
-        _relate(incident, candidate, live)
-        candidate.features |= holding(asked_for_by_test=of_test and _accounts_for(of_test, candidate))
-    if of_test and incident.step:
-        _qualify(incident, incident.step, of_test, live)
+        if of_test and _accounts_for(of_test, candidate):
+            candidate.features = candidate.features - {"named_by_error"} | {"asked_for_by_test"}
+        causes = [other for other in live if _explains(incident, other, candidate)]
+        # Of several broken scripts, any may be the one that was missed.
+        for cause in (each for each in causes if each is causes[0] or "broken_script" in each.features):
+            candidate.features.add("follows_another")
+            if candidate.features & {*_SCRIPT_ERRORS, "error_shown", "refused"}:
+                cause.features.add("has_effect")
+            if candidate.features & _SCRIPT_ERRORS and len(cause.links) < 4 and candidate.links[0] not in cause.links:
+                cause.links = [candidate.links[0], *cause.links]
+    # Most apps have an error that occurs in every run. One with no tie to the step is often that one.
+    for candidate in (each for each in live if incident.step and each.features & _ERRORS and not each.features & _TIES):
+        candidate.features.add("untied")
+    # A guess gives way to any error that the journey had not got past.
+    aside = {"earlier_page", "got_past", "other_host"} if of_test and of_test.is_guess else {*_FAR, "untied"}
+    if of_test and any(each.features & {*PLAIN_ERRORS, "state_lost"} and not each.features & aside for each in live):
+        of_test.features.add("app_failed_on_the_way")
     # Of candidates that differ in nothing that is weighed, the latest stands for all.
     alike = {(str(each.cause), each.background, frozenset(each.features)): each for each in of_app}
     return [*filter(None, [of_test]), *alike.values()]
 
 
-def _relate(incident: Incident, candidate: Candidate, live: list[Candidate]) -> None:
-    """Sets a fault of the app against the others."""
-    features, others = candidate.features, [other for other in live if other is not candidate]
-    if cause := next((other for other in others if explains(incident.run, other, candidate)), None):
-        features.add("follows_another")
-        cause.features.add("has_effect")
-        if features & SCRIPT_ERRORS and candidate.links[0] not in cause.links and len(cause.links) < 4:
-            cause.links = [candidate.links[0], *cause.links]
-    alike = sum(bool(other.features & features & {"differs", "empty_reply"}) for other in others)
-    features |= holding(
-        in_app=True,
-        only_difference="differs" in features and alike < 2,
-        one_of_many="empty_reply" in features and alike and "shares_words" not in features,
-        step_is_new=incident.step and incident.healthy and incident.healthy.steps and not incident.usual_step,
-    )
+def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
+    """Whether one fault of the app is only what another would lead to."""
+    ours, theirs, request = cause.features, effect.features, cause.exchange
+    if cause is effect or ours & {"earlier_page", "other_host", "no_reaction"}:
+        return False
+    stops_the_page = ours & {"broken_script", "script_threw"}
+    is_near = not ours & _FAR or bool(stops_the_page and ours & {"shares_words", "page_in_error"})
+    if "no_reaction" in theirs:
+        says_more = "telling" in theirs or "holds_the_value" in theirs - ours
+        return is_near and not ours & {"minor_error", *(_WRONG_PAGE if says_more else ())}
+    if "error_shown" in theirs and ours & {*PLAIN_ERRORS, "page_repeats_it"}:
+        is_its_own = "holds_the_value" in theirs or ours & _FAR
+        return request is effect.exchange or "page_repeats_it" in ours or not is_its_own
+    if stops_the_page and "wrong_content" in theirs:
+        # What the server's HTML only lacks may have been for that script to draw.
+        return is_near and not theirs & {"holds_the_value", "new"}
+    if "logged_error" in ours:
+        return "after_action" in ours and "slow" in theirs
+    if "slow" in theirs:
+        return request is effect.exchange and "server_error" in ours and "awaited" not in theirs
+    if cause.time_ns > effect.time_ns:
+        return False
+    if "state_lost" in ours:
+        return bool(theirs & {"refused", *_WRONG_PAGE, *_SCRIPT_ERRORS})
+    if request and theirs & _SCRIPT_ERRORS and effect.exchange in (None, request):
+        gap = effect.time_ns - request.end_ns
+        is_echo = -50 * MS <= gap <= _ECHO_NS and not incident.run.moves_between(request.end_ns, effect.time_ns)
+        return "broken_script" in ours or bool(is_echo and ours & {*FAILED_REQUESTS, "differs", "changed_by_proxy"})
+    if request is effect.exchange:
+        asked_otherwise = cause.cause and cause.cause.layer == "frontend" and "differs" in ours
+        return bool(request and (asked_otherwise or ours & {"server_error", "error_shown"}) and theirs & _WRONG_PAGE)
+    went_wrong = ours & {*FAILED_REQUESTS, "awaited", "changed_by_proxy"}
+    return bool(request and request.is_write and went_wrong and theirs & _WRONG_PAGE)
 
 
 def _accounts_for(of_test: Candidate, of_app: Candidate) -> bool:
     """Whether the test's own doing explains what went wrong in the app."""
     request = of_test.exchange
-    if request and "own_mock" in of_test.features and of_app.features & SCRIPT_ERRORS:
+    if "test_changed" in of_test.features and "differs" in of_app.features:
         return True
+    if request and of_app.features & _SCRIPT_ERRORS:
+        return request.request.answered_by == "test" or (
+            "stated" in of_test.features and of_app.time_ns > request.start_ns
+        )
     # A proxy answers a wrong address with its own 404. Any other refusal by the proxy is not the test's doing.
     by_proxy = of_app.cause and of_app.cause.layer == "infrastructure"
     return request is not None and request is of_app.exchange and not (by_proxy and request.status not in (0, 404))
-
-
-def _qualify(incident: Incident, step: FailedStep, candidate: Candidate, of_app: list[Candidate]) -> None:
-    """Adds what speaks for or against any fault of the test."""
-    run, is_guess = incident.run, bool(candidate.features & _RESTATES_THE_FAILURE)
-    candidate.is_guess = is_guess
-    if incident.usual_step and is_guess:
-        candidate.features = {"passed_unexplained"}
-    elif incident.usual_step:
-        candidate.features.add("stale_but_passed" if candidate.verdict == "stale_test" else "passed_as_it_is")
-    near = (other.features for other in of_app if not other.features & _FAR)
-    candidate.features |= holding(
-        in_test=not is_guess,
-        checks_had_passed=any(each.kind == "expect" and each.status == "passed" for each in run.steps[: step.number]),
-        number_differs=worked_out_wrongly(step),
-        got_bad_news=bad_news(incident),
-        unseen=is_guess and not (incident.page and run.evidence.has("requests")),
-        app_failed_on_the_way=any(features & {*PLAIN_FAULTS, "state_lost"} for features in near),
-    )

@@ -50,16 +50,15 @@ class Access:
     upstream_path: str | None = None
 
     @property
-    def rewritten(self) -> dict[str, tuple[object, object]]:
-        """The parts that a proxy logged differently for the browser's side and for its upstream's, in that order."""
+    def both_sides(self) -> dict[str, tuple[object, object]]:
+        """What a proxy logged of each part for the browser's side and for its upstream's, in that order."""
         logged = self.log.attributes
-        pairs = {
-            "status": (self.status, None if self.upstream_status == 304 else self.upstream_status),
+        return {
+            "status": (self.status, self.upstream_status),
             "path": (self.path, self.upstream_path),
             "body": (self.bytes, self.upstream_bytes),
             **{part: (logged.get(key), logged.get(f"upstream_{key}")) for key, part in _REWRITABLE.items()},
         }
-        return {part: pair for part, pair in pairs.items() if None not in pair and pair[0] != pair[1]}
 
 
 def read_access(log: Log) -> Access | None:

@@ -6,7 +6,7 @@ from time import gmtime
 from typing import NamedTuple
 
 from crosscause.analysis.observed.exchange import Exchange
-from crosscause.analysis.text.phrasing import excerpt
+from crosscause.clipping import clip
 
 
 class Cookie(NamedTuple):
@@ -39,8 +39,8 @@ def why_withheld(name: str, setter: Exchange, later: Exchange) -> str | None:
     expires = parsedate_tz(attributes.get("expires", ""))
     expired = expires is not None and expires[:6] <= gmtime(later.start_ns // 10**9)[:6]
     flaws = {
-        f"has Path={excerpt(path, 60)}": not later.path.startswith(path),
-        f"has Domain={excerpt(domain, 60)}": not (setter.url.hostname or "").endswith(domain.lstrip(".")),
+        f"has Path={clip(path, 60)}": not later.path.startswith(path),
+        f"has Domain={clip(domain, 60)}": not (setter.url.hostname or "").endswith(domain.lstrip(".")),
         "has already expired": attributes["max-age"].startswith(("0", "-")) if "max-age" in attributes else expired,
         "is Secure, and the page is on plain HTTP": "secure" in attributes and setter.url.scheme == "http",
         "has SameSite=None without Secure": attributes.get("samesite", "").lower() == "none"

@@ -10,11 +10,15 @@ from crosscause.analysis.observed.access_log import Access, is_proxy
 from crosscause.analysis.observed.operation import Operation, operation_of
 from crosscause.analysis.observed.trace import Trace
 from crosscause.analysis.page.page import Page
+from crosscause.analysis.step import network_error
 from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, embedded_settings, parse_json, telling_part
-from crosscause.analysis.text.phrasing import excerpt
 from crosscause.cases.records import Log, Request
+from crosscause.clipping import clip
 
 MS = 1_000_000
+SIGN_IN = re.compile(
+    r"(?i)(?<!cata)(?<!\bb)log[-_ ]?(?:in|on)|sign[-_ ]?in|/o?auth(?:enticate|ori[sz]e)?/?$|/sessions?(?:/new)?$|/sso\b"
+)
 
 Role = Literal["document", "api", "script", "stylesheet", "media", "background"]
 JoinRule = Literal["response_trace_id", "request_trace_id", "request_id", "method_path_time", "method_path_order"]
@@ -36,15 +40,13 @@ _ROLE_OF_NAME: list[tuple[re.Pattern[str], Role]] = [
     (re.compile(r"\.html?$|^text/html"), "document"),
 ]
 # The web's own conventions for traffic that no user waits for: icons, source maps, OTLP and beacons.
-_BACKGROUND = re.compile(
-    r"favicon|\.map$|hot-update|webpack-hmr|__nextjs|"
-    r"/v1/(traces|logs|metrics)$"
-)
-_BEACON = re.compile(r"/(beacons?|collect|analytics|telemetry|rum|envelope|track)(/(events?|batch)?)?$")
+_BACKGROUND = re.compile(r"favicon|\.map$|hot-update|webpack-hmr|__nextjs|/v1/(traces|logs|metrics)$")
+_BEACON = re.compile(r"/(beacons?|collect|\w*analytics|telemetry|rum|envelope|track)(/(events?|batch)?)?$")
 _IN_THE_BROWSER = re.compile(r"data|blob|about|chrome|[\w-]+-extension")
 _STREAM = re.compile(r"event-stream|connect\+|grpc-web|x-ndjson")
 _LONG_POLL = re.compile(
-    r"transport=polling|/sockjs|/Listen/channel|/signalr/|/message-bus/|/cometd|/long-?poll|[?&](wait|watch)="
+    r"transport=polling|/sockjs|/Listen/channel|/signalr/|/message-bus/|/cometd|/long-?poll"
+    r"|[?&](wait|watch|timeout)=|/(events|changes|sync|updates|poll)\?(.*&)?(since|cursor|after)="
 )
 _IDENTIFIER = re.compile(r"(?<=/)(?!v\d+(?:/|$))[^/.]*[\d*][^/.]*|(?<=[.-])[0-9a-f]{6,}(?=\.)")
 
@@ -81,7 +83,7 @@ class Exchange:
     request: Request
     backend: Backend = field(default_factory=Backend)
     writes_before: int = 0
-    """How many writes the journey had made, which says what state the app should be in."""
+    """How many writes the journey had sent to its host, which says what state the app should be in."""
 
     @property
     def id(self) -> str:
@@ -115,7 +117,7 @@ class Exchange:
 
     @cached_property
     def label(self) -> str:
-        return excerpt(self._naming(self.path))
+        return clip(self._naming(self.path))
 
     def _naming(self, path: str) -> str:
         return f"{self.request.method} {path}" + (f" ({self.operation.name})" if self.operation else "")
@@ -125,14 +127,12 @@ class Exchange:
         """How it ended, in words. Work that only the backend recorded may not have been HTTP at all."""
         if not self.request.method:
             return f"`{self.label}` {'succeeded' if self.succeeded else 'failed'}"
-        failure = f" ({excerpt(self.request.failure, 100)})" if self.request.failure else ""
+        failure = f" ({clip(self.request.failure, 100)})" if self.request.failure else ""
         if self.request.resource_type == "websocket" and failure:
-            return f"The WebSocket {excerpt(self.request.url.partition('?')[0])} did not open{failure}"
+            return f"The WebSocket {clip(self.request.url.partition('?')[0])} did not open{failure}"
         if self.status >= 400 or not failure:
             return f"{self.label} returned {self.status}" if self.status else f"{self.label} got no reply"
-        return (
-            f"{self.label} {'broke off' if self.status else f'got no reply from {excerpt(self.url.netloc)}'}{failure}"
-        )
+        return f"{self.label} {'broke off' if self.status else f'got no reply from {clip(self.url.netloc)}'}{failure}"
 
     @cached_property
     def role(self) -> Role:
@@ -170,16 +170,21 @@ class Exchange:
     def is_stream(self) -> bool:
         """Whether it is meant to stay open."""
         types = " ".join([self.media_type, *(self.request.request_header(n) or "" for n in ("accept", "content-type"))])
-        open_ended = self.request.resource_type in ("websocket", "eventsource") or self.status == 101
-        return (
-            open_ended
-            or bool(self.role == "api" and _LONG_POLL.search(self.request.url))
-            or bool(_STREAM.search(types))
-        )
+        is_socket = self.request.resource_type in ("websocket", "eventsource") or self.status == 101
+        return bool(is_socket or _STREAM.search(types) or (self.role == "api" and _LONG_POLL.search(self.request.url)))
 
     @property
     def succeeded(self) -> bool:
         return 100 <= self.status < 400 and self.request.state == "complete"
+
+    @property
+    def was_cancelled(self) -> bool:
+        error = network_error(self.request.failure)
+        return self.status < 400 and error is not None and error.kind == "cancelled"
+
+    @property
+    def is_unanswered(self) -> bool:
+        return self.request.state == "pending" or (not self.status and self.was_cancelled)
 
     @property
     def redirect_path(self) -> str:
@@ -210,8 +215,8 @@ class Exchange:
     def message(self) -> str:
         """The start of the response as a person would read it."""
         if page := self.page:
-            return excerpt(page.sign or " ".join(page.errors) or page.text or page.title, 300)
-        return excerpt(telling_part(self.request.response_body or ""), 300)
+            return clip(page.sign or " ".join(page.errors) or page.text or page.title, 300)
+        return clip(telling_part(self.request.response_body or ""), 300)
 
     @cached_property
     def sent(self) -> Any:
@@ -232,10 +237,14 @@ class Exchange:
         return [access for access in self.backend.accesses if not (access.by_proxy or is_proxy(access.log.service))]
 
     @property
-    def reached_the_app(self) -> bool:
+    def remarks(self) -> list[Log]:
+        """Its log entries, apart from those that only record the request."""
         request_lines = {access.log.id for access in self.backend.accesses}
-        said = (log for log in self.backend.logs if log.id not in request_lines and not is_proxy(log.service))
-        return bool(self.trace or self.app_lines or any(said))
+        return [log for log in self.backend.logs if log.id not in request_lines]
+
+    @property
+    def reached_the_app(self) -> bool:
+        return bool(self.trace or self.app_lines or any(not is_proxy(log.service) for log in self.remarks))
 
     @property
     def gateway(self) -> Access | None:

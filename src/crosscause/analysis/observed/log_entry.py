@@ -3,14 +3,16 @@
 import re
 
 from crosscause.analysis.text.payloads import telling_part
-from crosscause.analysis.text.phrasing import excerpt
+from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.records import Log
+from crosscause.clipping import clip
 
 _EXCEPTION = r"^\W{0,3}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|errors\.\w+|DoesNotExist)\b.*|^panic:.*"
 # Many servers give these no level, or only `info`.
 _TROUBLE = (
     r"(?i)still waiting for|deadlock|lock wait|timed out|denied|refused|failed|cannot |could not|can't |unable to"
-    r"|out of memory|no space|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught|\berror[:\]]|\bE[A-Z]{4,}:"
+    r"|out of memory|no space|insufficient|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught"
+    r"|\berror[:\]]|\bE[A-Z]{4,}:"
 )
 IS_COMPLAINT = (
     "(service != 'ci' AND (level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "
@@ -44,7 +46,12 @@ def headline(log: Log) -> str:
     more = [text for text in stated if isinstance(text, str) and text not in lines[0]]
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
-    return excerpt(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", said.strip()))), 350)
+    return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", said.strip()))), 350)
+
+
+def log_key(log: Log) -> tuple[str, str]:
+    """Equal for two occurrences of one complaint."""
+    return log.service, gist(headline(log))
 
 
 def place_in_source(log: Log) -> str | None:

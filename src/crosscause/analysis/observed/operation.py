@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from crosscause.analysis.text.phrasing import excerpt
+from crosscause.clipping import clip
 
 _GRAPHQL = re.compile(r"\s*(?:(query|mutation|subscription)\s*(\w*)[^{]*)?\{\s*(\w+)")
 
@@ -19,8 +19,8 @@ def operation_of(body: Any, query_string: str) -> Operation | None:
     if not isinstance(call, dict):
         call = dict(parse_qsl(query_string)) if "operationName=" in query_string else {}
     if "jsonrpc" in call and "method" in call:
-        return Operation(excerpt(str(call["method"]), 60), only_reads=False)
+        return Operation(clip(str(call["method"]), 60), only_reads=False)
     document = _GRAPHQL.match(str(call.get("query"))[:2000])
     name = call.get("operationName") or (document and (document[2] or document[3]))
     # A persisted operation comes without its text, so it may be a mutation.
-    return Operation(excerpt(str(name), 60), bool(document and document[1] != "mutation")) if name else None
+    return Operation(clip(str(name), 60), bool(document and document[1] != "mutation")) if name else None

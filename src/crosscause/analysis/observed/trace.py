@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from crosscause.analysis.text.phrasing import first_line
 from crosscause.analysis.text.vocabulary import words
@@ -138,6 +139,13 @@ class Trace:
         while child := self._fatal_child(top):
             top = child
         return top
+
+    def loop_above(self, span: Span) -> Span | None:
+        """The nearest span that made many calls like the one that led to this span."""
+        for above, call in reversed(list(pairwise(self.lineage(span)))):
+            if sum(other.name == call.name for other in self.children(above)) >= _CALLS_THAT_MAKE_A_LOOP:
+                return above
+        return None
 
     def tolerated(self) -> list[Span]:
         """The highest failures that their callers carried on from, without a retry making them good."""

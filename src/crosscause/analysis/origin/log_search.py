@@ -47,7 +47,8 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
     # An entry without a time may be from long before. Only a server's own failure is worth that risk.
     unnamed = [log for log in near if not is_about_a_request(run, log) and (log.time_ns or exchange.status >= 500)]
     loose = [log for log in unnamed if not incident.is_background(log)]
-    if exchange.status >= 500 and not any(map(is_error, (*tied, *loose))):
+    is_fatal = exchange.status >= 500 or (exchange.role == "document" and exchange.status in (400, 403))
+    if is_fatal and not any(map(is_error, (*tied, *loose))):
         # The fault may have failed a health check before the test, with the same words.
         apps = (log for log in unnamed if log.service not in incident.owners.stores)
         loose += [log for log in apps if is_error(log) and not incident.is_usual(log)]

@@ -3,19 +3,11 @@
 import re
 from dataclasses import replace
 
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.access_log import Access
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.observed.log_entry import headline, is_error, place_in_source
-from crosscause.analysis.origin.fault_types import (
-    STATUS_GOT,
-    TIMED_OUT,
-    UNKNOWN_HOST,
-    WRONG_SCHEMA,
-    type_of_message,
-    type_of_status,
-)
+from crosscause.analysis.observed.log_entry import headline, is_error, log_key, place_in_source
 from crosscause.analysis.origin.log_search import (
     complaints,
     complaints_about,
@@ -23,10 +15,19 @@ from crosscause.analysis.origin.log_search import (
     is_about_a_request,
     last_words,
 )
-from crosscause.analysis.origin.origin import Origin, at_edge, in_backend
-from crosscause.analysis.text.phrasing import duration, excerpt, listed, quoted
+from crosscause.analysis.origin.origin import (
+    STATUS_GOT,
+    TIMED_OUT,
+    UNKNOWN_HOST,
+    FaultOrigin,
+    at_edge,
+    in_backend,
+    type_of_message,
+)
+from crosscause.analysis.text.phrasing import duration, listed, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Log
+from crosscause.clipping import clip
 
 _UNREACHABLE = re.compile(
     r"(?i)ECONNRE|EHOSTUNREACH|connect(ion)?(\(\))? ?(call )?(failed|refused|reset|error|closed)|socket hang up"
@@ -38,23 +39,18 @@ _STORE_TROUBLE = re.compile(
     r"(?i)still waiting for|lock wait|lock timeout|deadlock|connection slots|too many (clients|connections)|MISCONF"
     r"|read.only (transaction|replica|option)|--read-only|OOM command|max number of clients|statement timeout"
     r"|the database system is|terminating connection|could not (extend|write)|permission denied for|command denied"
+    r"|NOPERM"
 )
 _UPSTREAM_SILENT = re.compile(
     r"(?i)connect\(\).* failed|upstream (timed out|prematurely)|no live upstreams|recv\(\) failed|AH0(0957|1079|1102)"
 )
-_PROXY_ADVICE = {
-    "too large body": "Raise `client_max_body_size` in the proxy's configuration, or send less.",
-    "limiting (requests|connections)": "Raise the proxy's `limit_req` or `limit_conn`, or exempt the tests from it.",
-    "No such file|is not found": "Check the proxy's `root` or `alias`, and that the build put the files there.",
-    "too big header": "Raise `proxy_buffer_size` in the proxy's configuration.",
-}
 
 
-def logged(log: Log) -> Link:
+def logged(log: Log) -> Cited:
     return link(f"{log.service} logged {quoted(headline(log), 350)}.", log.id)
 
 
-def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
+def origin_in_logs(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """From the deepest to complain: an app's entry, else a store's, else the proxy's."""
     owners, entries = incident.owners, complaints_about(incident, exchange)
     by_proxy = [log for log in entries if log.service in owners.proxies and "PHP " not in log.message]
@@ -62,7 +58,7 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
     by_app = [log for log in entries if log not in by_proxy and log not in by_store]
     refused = next((log for log in by_proxy if not _UPSTREAM_SILENT.search(log.message) and is_error(log)), None)
     if refused and "upstream:" not in refused.message and not exchange.app_lines:
-        return _of_proxy(exchange, refused)
+        return at_edge(type_of_message(headline(refused), exchange.status), logged(refused))
     if exchange.status >= 500 and (stopped := _stopped_store(incident, exchange, by_app)):
         return stopped.after(*map(logged, by_store[:1]))
     waited = (exchange.request.duration_ms or 0) >= 1000 or exchange.request.state == "pending"
@@ -74,15 +70,25 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> Origin | None:
         return _of_silent_upstream(incident, exchange, silent)
     if by_app:
         first, relays = _first_to_fail(incident, by_app)
-        return origin_of_entry(incident, first, exchange, by_store).after(*relays)
+        more = {log_key(log): log for log in by_app if log.service == first.service and log_key(log) != log_key(first)}
+        return origin_of_entry(incident, first, exchange, by_store).after(*relays, *map(logged, [*more.values()][:1]))
     if refusals := [each for each in inner_requests(incident, incident.run, exchange) if (each.status or 0) >= 500]:
         return _of_callee(incident, refusals[0])
     if by_store and exchange.status >= 500:
         return origin_of_entry(incident, by_store[0], exchange)
-    return _of_proxy(exchange, refused) if refused else None
+    return at_edge(type_of_message(headline(refused), exchange.status), logged(refused)) if refused else None
 
 
-def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[Log]) -> Origin | None:
+def store_quoted_in(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
+    """Some apps pass their store's refusal on to the browser, and log nothing."""
+    owners, said = incident.owners, exchange.message
+    store = owners.store_named_in(said) or (min(owners.stores) if len(owners.stores) == 1 else None)
+    if not (store and _STORE_TROUBLE.search(said)):
+        return None
+    return in_backend(owners.of_service(store), "availability").after(link(f"That refusal is {store}'s.", exchange.id))
+
+
+def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[Log]) -> FaultOrigin | None:
     """A store whose log ends in a shutdown, when the app's error is about a connection."""
     if re.search(r"(?i)connect|database", " ".join([exchange.message, *map(headline, by_app[:1])])):
         for store in sorted(incident.owners.stores):
@@ -91,12 +97,7 @@ def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[Log]) ->
     return None
 
 
-def _of_proxy(exchange: Exchange, log: Log) -> Origin:
-    advice = next((text for wording, text in _PROXY_ADVICE.items() if re.search(wording, log.message)), "")
-    return at_edge(type_of_message(headline(log), exchange.status), logged(log), advice)
-
-
-def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> Origin:
+def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> FaultOrigin:
     """The upstream is down or slow, unless the proxy asks for a port on which the app never listened."""
     owners = incident.owners
     port = re.search(r'upstream: "\w+://[^/"]*:(\d+)', log.message)
@@ -112,7 +113,7 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> Ori
     return _down(incident, service, log, exchange.start_ns)
 
 
-def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> Origin:
+def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> FaultOrigin:
     """A service that does not answer, with how its log ends and the error that may have led to that."""
     run, links = incident.run, []
     if (last := last_words(run, service, time_ns)) and last.id != complaint.id:
@@ -123,7 +124,7 @@ def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> Ori
     return replace(origin, advice=f"Find out why {service} does not answer, and start it.")
 
 
-def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Link]]:
+def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Cited]]:
     """Those that another service failed name it, or the status that they got from it."""
     reporters = {log.service for log in entries if is_error(log)}
     relaying = {
@@ -140,17 +141,13 @@ def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Li
 
 def origin_of_entry(
     incident: Incident, log: Log, exchange: Exchange | None = None, by_store: list[Log] | None = None
-) -> Origin:
+) -> FaultOrigin:
     """The entry's writer, unless it complains of a store or of another service."""
     owners, said = incident.owners, headline(log)
     writer = owners.app or "php" if log.service in owners.proxies and "PHP " in log.message else log.service
     status = exchange.status if exchange and 401 <= exchange.status < 500 and exchange.status != 404 else None
     origin = in_backend(owners.of_service(writer), type_of_message(said, status), logged(log))
-    if WRONG_SCHEMA.search(said):
-        origin = replace(
-            origin, advice="Apply the database's migrations: its schema is not the one that the code uses."
-        )
-    elif place := place_in_source(log):
+    if place := place_in_source(log):
         origin = replace(origin, advice=f"Start at {place}, where {writer} raised it.")
     echo = next((entry for entry in by_store or () if len(words(headline(entry)) & words(said)) > 2), None)
     if _STORE_TROUBLE.search(said) and (store := echo.service if echo else owners.store_named_in(log.message)):
@@ -167,14 +164,14 @@ def origin_of_entry(
     return origin.after(logged(echo)) if echo else origin
 
 
-def _of_callee(incident: Incident, inner: Access) -> Origin:
+def _of_callee(incident: Incident, inner: Access) -> FaultOrigin:
     took = f" after {duration(inner.duration_ms)}" if inner.duration_ms and inner.duration_ms >= 1000 else ""
-    text = f"{inner.log.service} answered {excerpt(f'{inner.method} {inner.path}')} with {inner.status}{took}."
+    text = f"{inner.log.service} answered {clip(f'{inner.method} {inner.path}')} with {inner.status}{took}."
     owner = incident.owners.of_service(inner.log.service)
-    return in_backend(owner, type_of_status(inner.status), link(text, inner.log.id))
+    return in_backend(owner, type_of_message("", inner.status), link(text, inner.log.id))
 
 
-def _of_unanswered_call(incident: Incident, exchange: Exchange | None, log: Log, writer: Origin) -> Origin:
+def _of_unanswered_call(incident: Incident, exchange: Exchange | None, log: Log, writer: FaultOrigin) -> FaultOrigin:
     """Whoever a service says that it could not reach: by its name, its port, or its silence."""
     owners, said = incident.owners, headline(log)
     address = _ADDRESS.search(said)
@@ -198,7 +195,7 @@ def _silent_callee(incident: Incident, exchange: Exchange) -> str | None:
     return next((inner.log.service for inner in expected if inner.log.service not in heard), None)
 
 
-def slow_callee(incident: Incident, exchange: Exchange, took_ms: float) -> Origin | None:
+def slow_callee(incident: Incident, exchange: Exchange, took_ms: float) -> FaultOrigin | None:
     """The innermost request that began during this one and took most of its time. Its line may come much later."""
     took_ms = max(took_ms, 1000)  # A HAR does not say how long an unanswered request had waited.
     start_ms = (exchange.start_ns + (incident.run.skew_ns or 0)) / MS

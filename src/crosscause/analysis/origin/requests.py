@@ -4,78 +4,78 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.trace import went_wrong
-from crosscause.analysis.origin.fault_types import refuses_the_values, type_of_message, type_of_status
 from crosscause.analysis.origin.log_search import complaints_about
-from crosscause.analysis.origin.logs import logged, origin_in_logs, origin_of_entry, slow_callee
-from crosscause.analysis.origin.origin import Origin, at_edge, in_backend
+from crosscause.analysis.origin.logs import logged, origin_in_logs, origin_of_entry, slow_callee, store_quoted_in
+from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_page, type_of_message
 from crosscause.analysis.origin.spans import origin_of_failed_span, origin_of_hang, origin_of_slow_span, origin_of_value
 from crosscause.analysis.text.payloads import MISSING
-from crosscause.analysis.text.phrasing import duration, excerpt, listed
-from crosscause.cases.records import Span
+from crosscause.analysis.text.phrasing import duration, listed
 from crosscause.cases.taxonomy import FaultType
 from crosscause.cases.trace_context import request_context
+from crosscause.clipping import clip
 
 _PROXY_PAGE = re.compile(
     r"(?i)<center>(nginx|openresty|cloudflare)|cf-error|varnish cache server|fault filter abort|RBAC: access denied"
 )
 _UPSTREAM_GONE = re.compile(r"(?i)upstream connect error|no healthy upstream|trying to proxy|bad gateway")
+_ABOUT_FORM = re.compile(
+    r"(?i)required|missing|field|schema|unexpected|unknown|unsupported|format|\btype\b|must be|pars|json|param|header"
+    r"|bad request|validation|version|expected|variable"
+)
 
 
-def origin_of_error(incident: Incident, exchange: Exchange) -> Origin:
-    trace, status = exchange.trace, exchange.status
-    if changed := changed_by_proxy(exchange, ("path", "request headers", "status")):
-        return at_edge(type_of_status(status), changed)
+def origin_of_error(incident: Incident, exchange: Exchange) -> FaultOrigin:
+    trace, by_status, said = exchange.trace, type_of_message("", exchange.status), exchange.message
+    if changed := changed_by_proxy(exchange, "path", "request headers", "status"):
+        return at_edge(by_status, changed)
     if trace and went_wrong(trace.entry):
         origin = origin_of_failed_span(incident, exchange, trace, trace.entry)
     elif answered := answered_by_proxy(exchange):
-        return at_edge(type_of_status(status), answered)
+        return at_edge(by_status, answered)
     else:
-        origin = origin_in_logs(incident, exchange) or _without_a_record(incident, exchange)
-    about_values = origin.type == "contract" and status in (400, 422) and refuses_the_values(exchange.message)
-    return replace(origin, type="data") if about_values else origin
+        found = origin_in_logs(incident, exchange) or store_quoted_in(incident, exchange)
+        origin = found or _without_a_record(incident, exchange)
+    # A refusal may find fault with what the request holds, and not with its form.
+    about_values = exchange.status in (400, 422) and re.search(r"(\w+ ){3}", said) and not _ABOUT_FORM.search(said)
+    return replace(origin, type="data") if about_values and origin.type == "contract" else origin
 
 
-def changed_by_proxy(exchange: Exchange, parts: tuple[str, ...] | None = None) -> Link | None:
+def changed_by_proxy(exchange: Exchange, *parts: str) -> Cited | None:
     """Evidence that what the app sent or got is not what the browser got or sent, in any part or in one of `parts`."""
-    gateway, trace, request = exchange.gateway, exchange.trace, exchange.request
-    if gateway:
-        changed = {part: pair for part, pair in gateway.rewritten.items() if parts is None or part in parts}
-        if request.response_header("content-encoding"):
-            changed.pop("body", None)
-        said = [
-            f"{part} (upstream {excerpt(str(old))}, browser {excerpt(str(new))})"
-            for part, (new, old) in changed.items()
-        ]
-        return link(f"The proxy changed its {listed(said)}.", gateway.log.id) if said else None
-    if not trace:
-        return None
-    entry, size = trace.entry, trace.entry.attributes.get("http.response.body.size")
-    if (
-        "status" in (parts or ["status"])
-        and entry.http_status not in (None, 304, exchange.status)
-        and not went_wrong(entry)
-    ):
-        return link(f"{entry.service} answered {entry.http_status}, so it was changed on the way back.", entry.id)
-    arrived = (len((request.response_body or "").encode(errors="replace")), request.response_bytes)
-    comparable = request.response_body is not None and not request.response_header("content-encoding")
-    if "body" in (parts or ["body"]) and comparable and isinstance(size, int) and size not in arrived:
-        return link(f"{entry.service} sent {size} bytes, and {arrived[0]} arrived.", entry.id)
-    return None
+    gateway, entry, request = exchange.gateway, exchange.trace and exchange.trace.entry, exchange.request
+    pairs = gateway.both_sides if gateway else {}
+    if entry and not gateway:
+        size = entry.attributes.get("http.response.body.size")
+        arrived = len((request.response_body or "").encode(errors="replace"))
+        is_known = request.response_body is not None and size != request.response_bytes
+        status = None if went_wrong(entry) else entry.http_status
+        pairs = {"status": (exchange.status, status), "body": (arrived if is_known else None, size)}
+    said = [
+        f"{part} (upstream {clip(str(old))}, browser {clip(str(new))})"
+        for part, (new, old) in pairs.items()
+        if None not in (new, old) and new != old and (part, old) != ("status", 304) and part in (parts or pairs)
+        if part != "body" or not request.response_header("content-encoding")
+    ]
+    cited = gateway.log if gateway else entry
+    return link(f"The proxy changed its {listed(said)}.", cited.id) if said and cited else None
 
 
-def answered_by_proxy(exchange: Exchange) -> Link | None:
+def answered_by_proxy(exchange: Exchange) -> Cited | None:
     gateway = exchange.gateway
+    for name in ("x-cache", "x-cache-status", "x-proxy-cache", "cf-cache-status") if exchange.writes_before else ():
+        if not exchange.is_asset and (said := exchange.request.response_header(name) or "").upper().startswith("HIT"):
+            return link(f"The proxy answered from its cache ({name}: {clip(said, 60)}), after a write.", exchange.id)
     upstream = gateway and (gateway.upstream_status, gateway.upstream_ms, gateway.upstream_path, gateway.upstream_bytes)
     if gateway and upstream == (None, None, None, None):
         return link("The proxy's log shows that it answered by itself, without asking upstream.", gateway.log.id)
     return None
 
 
-def _without_a_record(incident: Incident, exchange: Exchange) -> Origin:
+def _without_a_record(incident: Incident, exchange: Exchange) -> FaultOrigin:
     """No span and no complaint. That points at the proxy only if the app records the requests that it gets."""
     owners, run, body = incident.owners, incident.run, (exchange.request.response_body or "")[:2000]
     owner, fault_type = owners.of(exchange), type_of_message(exchange.message, exchange.status)
@@ -101,7 +101,7 @@ def _without_a_record(incident: Incident, exchange: Exchange) -> Origin:
     return at_edge(fault_type, link(text, exchange.id, witness.id))
 
 
-def origin_of_delay(incident: Incident, exchange: Exchange, took_ms: float) -> Origin:
+def origin_of_delay(incident: Incident, exchange: Exchange, took_ms: float) -> FaultOrigin:
     trace, inside = exchange.trace, _time_in_app(exchange)
     # A hung request leaves only the spans of the calls that it had finished.
     unfinished = not exchange.status and trace and (trace.entry.http_path or "").partition("?")[0] != exchange.path
@@ -131,51 +131,60 @@ def _time_in_app(exchange: Exchange) -> tuple[float, str] | None:
     return next(((a.duration_ms, a.log.id) for a in exchange.app_lines if a.duration_ms is not None), None)
 
 
-def _own_words(incident: Incident, exchange: Exchange, component: str) -> list[Link]:
-    requests = {access.log.id for access in exchange.backend.accesses}
-    own = [log for log in exchange.backend.logs if incident.owners.of_service(log.service) == component]
-    return [logged(log) for log in own if log.id not in requests][-1:]
+def _own_words(incident: Incident, exchange: Exchange, component: str) -> list[Cited]:
+    return [logged(log) for log in exchange.remarks if incident.owners.of_service(log.service) == component][-1:]
 
 
-def origin_of_content(
-    incident: Incident, exchange: Exchange, fault_type: FaultType, field: str = "", value: Any = MISSING
-) -> Origin:
+def origin_of_content(incident: Incident, exchange: Exchange, field: str = "", value: Any = MISSING) -> FaultOrigin:
     """For a wrong `value` under a good status, which can come from anywhere under the request."""
-    if changed_by_proxy(exchange, ("body",)):
-        return origin_of_form(incident, exchange, fault_type)
-    for span in new_tolerated_failures(incident, exchange)[:1]:
-        assert exchange.trace
-        hidden = link(f"{span.service} got an error from a call and answered as if it had not.", span.id)
-        return origin_of_failed_span(incident, exchange, exchange.trace, span).after(hidden)
+    trace, owners = exchange.trace, incident.owners
+    if changed_by_proxy(exchange, "body") or answered_by_proxy(exchange):
+        return origin_of_form(incident, exchange, "data")
+    if hidden := origin_of_hidden_error(incident, exchange) or store_quoted_in(incident, exchange):
+        return hidden
     # Without ids, what is logged beside a failing request is that request's.
     beside = incident.run.calls_between(exchange.start_ns - 2000 * MS, exchange.end_ns + 1000 * MS)
-    is_alone = exchange.trace or not any(call.status >= 400 for call in beside)
-    for log in complaints_about(incident, exchange) if is_alone else ():
-        if log.service not in incident.owners.proxies | incident.owners.stores:
+    for log in complaints_about(incident, exchange) if trace or all(call.status < 400 for call in beside) else ():
+        if log.service not in owners.proxies | owners.stores:
             origin = origin_of_entry(incident, log, exchange)
             # A service that logs a failed call, and answers all the same, is not where it began.
-            is_own = origin.component == incident.owners.of_service(log.service)
-            return replace(origin, type=fault_type) if is_own or exchange.trace else origin
-    return origin_of_value(incident, exchange, fault_type, value) or origin_of_form(
-        incident, exchange, fault_type, field
-    )
+            return (
+                replace(origin, type="data") if trace or origin.component == owners.of_service(log.service) else origin
+            )
+    return origin_of_value(incident, exchange, field, value) or origin_of_form(incident, exchange, "data", field)
 
 
-def origin_of_form(incident: Incident, exchange: Exchange, fault_type: FaultType, field: str = "") -> Origin:
+def origin_of_hidden_error(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
+    """A failed call that its caller carried on from, and that does not fail in the passing run too."""
+    if not (trace := exchange.trace) or not (tolerated := trace.tolerated()):
+        return None
+    usual = incident.healthy.by_route.get(exchange.route, []) if incident.healthy else []
+    known = {(span.service, span.name) for other in usual[:20] if other.trace for span in other.trace.tolerated()}
+    if not (span := next((s for s in tolerated if (s.service, s.name) not in known), None)):
+        return None
+    hidden = link(f"{span.service} got an error from a call and answered as if it had not.", span.id)
+    return origin_of_failed_span(incident, exchange, trace, span).after(hidden)
+
+
+def origin_of_form(
+    incident: Incident, exchange: Exchange, fault_type: FaultType = "contract", field: str = ""
+) -> FaultOrigin:
     """For a body that is unreadable or has another shape, which only whoever wrote it out can have made."""
-    if changed := changed_by_proxy(exchange, ("body",)) or answered_by_proxy(exchange):
+    if changed := changed_by_proxy(exchange, "body") or answered_by_proxy(exchange):
         return at_edge(fault_type, changed)
-    owners, trace = incident.owners, exchange.trace
-    owner = owners.behind(exchange, field if fault_type == "data" else "")
-    served = [span.id for span in (trace.spans if trace else ()) if owners.of_service(span.service) == owner]
+    owner, trace = incident.owners.behind(exchange, field), exchange.trace
+    served = [span.id for span in (trace.spans if trace else ()) if incident.owners.of_service(span.service) == owner]
     ids = [*served[:1], *(access.log.id for access in exchange.app_lines[:1])]
     links = [link(f"{owner} served it and reported no error.", *ids)] if ids else []
     return in_backend(owner, fault_type).after(*links, *_own_words(incident, exchange, owner))
 
 
-def new_tolerated_failures(incident: Incident, exchange: Exchange) -> list[Span]:
-    """Failed calls that their callers carried on from, and that do not fail in the passing run too."""
-    usual = incident.healthy.by_route.get(exchange.route, []) if incident.healthy else []
-    known = {(span.service, span.name) for other in usual[:20] if other.trace for span in other.trace.tolerated()}
-    tolerated = exchange.trace.tolerated() if exchange.trace else []
-    return [span for span in tolerated if (span.service, span.name) not in known]
+def origin_of_file(incident: Incident, exchange: Exchange) -> FaultOrigin:
+    """For a file, or a page's policy, that came with a good status and that the browser could not use."""
+    if changed := changed_by_proxy(exchange) or answered_by_proxy(exchange):
+        return at_edge("asset", changed)
+    if exchange.gateway or exchange.role == "document":
+        return in_backend(incident.owners.of(exchange), "asset")
+    if incident.owners.proxies and not exchange.reached_the_app and incident.owners.app:
+        return at_edge("asset", link("The proxy served it, and no log of the app has it.", exchange.id))
+    return in_page(incident.owners.of(exchange), "asset")

@@ -5,19 +5,18 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.trace import Trace, end_of, error_text, is_store_call, start_of, went_wrong
-from crosscause.analysis.origin.fault_types import TIMED_OUT, UNKNOWN_HOST, type_of_span
-from crosscause.analysis.origin.origin import Origin, in_backend
+from crosscause.analysis.origin.origin import TIMED_OUT, UNKNOWN_HOST, FaultOrigin, in_backend, type_of_span
 from crosscause.analysis.owners import address_of
-from crosscause.analysis.text.payloads import is_volatile, show
-from crosscause.analysis.text.phrasing import duration, excerpt, first_line, listed, quoted
-from crosscause.analysis.text.shown_values import numbers_in
-from crosscause.analysis.text.vocabulary import gist
+from crosscause.analysis.text.payloads import MISSING, is_volatile, numbers_in, show
+from crosscause.analysis.text.phrasing import duration, first_line, listed, quoted
+from crosscause.analysis.text.vocabulary import gist, words
 from crosscause.cases.records import Span
 from crosscause.cases.taxonomy import FaultType
+from crosscause.clipping import clip
 
 _INCIDENTAL_KEY = re.compile(
     r"(http|net|network|url|server|client|user_agent|thread|process|service|peer|next|messaging|cache|code|rpc|otel)\."
@@ -26,10 +25,13 @@ _INCIDENTAL_TEXT = re.compile(r"[0-9a-f-]{12,}|\*{2}\S*|\b[A-Z]+-?\d{3,}\w*|[\d.
 _MOST_SPANS = 500
 
 
-def origin_of_failed_span(incident: Incident, exchange: Exchange, trace: Trace, top: Span) -> Origin:
+def origin_of_failed_span(incident: Incident, exchange: Exchange, trace: Trace, top: Span) -> FaultOrigin:
     """The span under `top` that did not get its failure from a child."""
     first = trace.origin(top)
     origin = _first_failure(incident, trace, first)
+    if origin.type == "rate_limit" and (loop := trace.loop_above(first)):
+        text = f"{loop.service} brought the refusal about: it made one call again and again in `{clip(loop.name, 80)}`."
+        origin = replace(origin, component=incident.owners.of_service(loop.service)).after(link(text, loop.id))
     told = [log.id for log in exchange.backend.logs if log.service == first.service and log.level in ("warn", "error")]
     if origin.decisive:
         origin = replace(origin, decisive=link(origin.decisive.text, *origin.decisive.evidence_ids, *told[:1]))
@@ -37,13 +39,13 @@ def origin_of_failed_span(incident: Incident, exchange: Exchange, trace: Trace, 
     return origin.after(*_passed_through(incident, relays, origin, "only passed the failure on"))
 
 
-def _passed_through(incident: Incident, spans: list[Span], origin: Origin, how: str) -> list[Link]:
+def _passed_through(incident: Incident, spans: list[Span], origin: FaultOrigin, how: str) -> list[Cited]:
     others = {s.service: s.id for s in reversed(spans) if incident.owners.of_service(s.service) != origin.component}
     names = list(dict.fromkeys(span.service for span in spans if span.service in others))
     return [link(f"{listed(names)} {how}.", *(others[name] for name in names))] if names else []
 
 
-def _first_failure(incident: Incident, trace: Trace, span: Span) -> Origin:
+def _first_failure(incident: Incident, trace: Trace, span: Span) -> FaultOrigin:
     message = error_text(span)
     own = [above for above in reversed(trace.lineage(span)) if above.service == span.service]
     # An inner span has the message, and the server span around it has the status code.
@@ -57,8 +59,8 @@ def _first_failure(incident: Incident, trace: Trace, span: Span) -> Origin:
     if trace.calls_out(span) and not trace.children(span):
         return _unanswered_call(incident, trace, span, fault_type)
     serving = next((above for above in own if above.kind == "server"), span)
-    told = link(f"In {span.service}, `{excerpt(span.name, 80)}` {_outcome(span)}.", span.id, serving.id)
-    where = excerpt(span.name if serving.name == span.name else f"{span.name} in {serving.name}")
+    told = link(f"In {span.service}, `{clip(span.name, 80)}` {_outcome(span)}.", span.id, serving.id)
+    where = clip(span.name if serving.name == span.name else f"{span.name} in {serving.name}")
     return in_backend(
         incident.owners.of_service(span.service), fault_type, told, None if span is trace.entry else where
     )
@@ -70,14 +72,14 @@ def _outcome(span: Span) -> str:
     return f"failed with status {span.http_status}" if span.http_status else "failed"
 
 
-def _unanswered_call(incident: Incident, trace: Trace, call: Span, fault_type: FaultType) -> Origin:
+def _unanswered_call(incident: Incident, trace: Trace, call: Span, fault_type: FaultType) -> FaultOrigin:
     """The peer is at fault, unless the caller has the wrong address or an outside service refused what it sent."""
     owners, wrapper = incident.owners, trace.parent(call)
     peer = owners.peer(call, wrapper.name if wrapper and trace.children(wrapper) == [call] else "")
-    name = excerpt(f"{call.name} {call.http_path}" if call.http_path and call.http_path not in call.name else call.name)
+    name = clip(f"{call.name} {call.http_path}" if call.http_path and call.http_path not in call.name else call.name)
     text, usual = f"{call.service}'s call `{name}` {_outcome(call)}", owners.usual_address(call, incident.runs)
     if usual and usual.partition(":")[0] != address_of(call).partition(":")[0]:
-        peer, text = None, f"{text}; it went to {excerpt(address_of(call))}, and usually goes to {excerpt(usual)}"
+        peer, text = None, f"{text}; it went to {clip(address_of(call))}, and usually goes to {clip(usual)}"
     elif UNKNOWN_HOST.search(error_text(call)) and not owners.named_in(address_of(call)):
         peer = None
     elif fault_type in ("auth", "rate_limit", "contract") and call.http_status and not owners.is_traced(call):
@@ -87,11 +89,11 @@ def _unanswered_call(incident: Incident, trace: Trace, call: Span, fault_type: F
     return in_backend(peer or owners.of_service(call.service), fault_type, link(f"{text}.", call.id), name)
 
 
-def origin_of_slow_span(incident: Incident, trace: Trace, top: Span) -> Origin:
+def origin_of_slow_span(incident: Incident, trace: Trace, top: Span) -> FaultOrigin:
     """The span under `top` with the most time of its own."""
     spot = trace.hotspot(top)
     span, spent = spot.span, duration(spot.own_ns / MS)
-    name, service = excerpt(span.name, 80), span.service
+    name, service = clip(span.name, 80), span.service
     if spot.repeats:
         text = f"{service} spent {spent} making {spot.repeats} calls of one kind from `{name}`."
     elif is_store_call(span):
@@ -107,7 +109,7 @@ def origin_of_slow_span(incident: Incident, trace: Trace, top: Span) -> Origin:
     return origin.after(*_passed_through(incident, trace.lineage(span), origin, "only waited"))
 
 
-def origin_of_hang(incident: Incident, exchange: Exchange) -> Origin | None:
+def origin_of_hang(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """A span is exported when it ends, so a hung request lacks the spans from the stuck one on."""
     usual = incident.counterpart(exchange)
     if not (exchange.trace and usual and usual.trace):
@@ -117,10 +119,8 @@ def origin_of_hang(incident: Incident, exchange: Exchange) -> Origin | None:
     left = [s for s in usual.trace.spans if (s.service, s.name) not in finished and not usual.trace.children(s)]
     if not (stuck := min(left, key=start_of, default=None)):
         return None
-    text = f"Its trace breaks off where the passing run goes on to `{excerpt(stuck.name)}` in {stuck.service}."
-    return in_backend(
-        incident.owners.of_service(stuck.service), "latency", link(text, seen[-1].id), excerpt(stuck.name)
-    )
+    text = f"Its trace breaks off where the passing run goes on to `{clip(stuck.name)}` in {stuck.service}."
+    return in_backend(incident.owners.of_service(stuck.service), "latency", link(text, seen[-1].id), clip(stuck.name))
 
 
 class _Statement(NamedTuple):
@@ -136,26 +136,30 @@ class _Statement(NamedTuple):
     def mentions(self, value: Any) -> bool:
         if isinstance(value, str):
             return len(value) > 2 and value.casefold() in str(self.value).casefold()
-        # Small numbers turn up everywhere by chance.
-        return type(value) in (int, float) and abs(value) > 9 and abs(value) in numbers_in(str(self.value))
+        # Small numbers turn up everywhere by chance, and money is often counted in hundredths.
+        size = (
+            abs(value if value == int(value) else round(100 * value))
+            if type(value) in (int, float) and abs(value) < 1e18
+            else 0
+        )
+        return size > 9 and size in numbers_in(str(self.value))
 
 
 def _statements(exchange: Exchange) -> list[_Statement]:
     said = [
-        _Statement(end_of(span), span.service, span.id, excerpt(span.name, 80), key, value)
+        _Statement(end_of(span), span.service, span.id, clip(span.name, 80), key, value)
         for span in (exchange.trace.spans[:_MOST_SPANS] if exchange.trace else ())
         for key, value in span.attributes.items()
         if not _INCIDENTAL_KEY.match(key) and not is_volatile(key, value)
     ]
-    requests = {access.log.id for access in exchange.backend.accesses}
-    for log in (log for log in exchange.backend.logs if log.id not in requests):
+    for log in exchange.remarks:
         line = _INCIDENTAL_TEXT.sub("…", first_line(log.message)[:500])
         said.append(_Statement(log.time_ns or 0, log.service, log.id, None, gist(line), line))
     return sorted(said, key=lambda statement: statement.time_ns)
 
 
-def origin_of_value(incident: Incident, exchange: Exchange, fault_type: FaultType, value: Any) -> Origin | None:
-    """The first statement that departs from the passing run, or else the first that holds the wrong value."""
+def origin_of_value(incident: Incident, exchange: Exchange, field: str, value: Any) -> FaultOrigin | None:
+    """The first statement that departs from the passing run, or holds the wrong value, or speaks of its field."""
     usual, before = incident.counterpart(exchange), defaultdict(list)
     for old in _statements(usual) if usual else ():
         before[old.service, old.span_name, old.topic].append(old.value)
@@ -165,13 +169,16 @@ def origin_of_value(incident: Incident, exchange: Exchange, fault_type: FaultTyp
         twins = before.get((said.service, said.span_name, said.topic))
         return said.value not in twins if twins else said.span_name is None and said.service in speakers
 
-    first = next(filter(departs, statements), None) or next((s for s in statements if s.mentions(value)), None)
-    if first is None:
+    about = words(field.rpartition(".")[2]) if value is not MISSING else frozenset()
+    tests = (departs, lambda said: said.mentions(value), lambda said: about & words(said.topic))
+    first = next((said for test in tests for said in statements if test(said)), None)
+    # Where one service did all the work, its chatter says nothing of where the fault began.
+    if first is None or (not exchange.trace and len({said.service for said in statements}) < 2):
         return None
     text = f"It starts in {first.service}, which logged {quoted(str(first.value), 200)}"
     if first.span_name:
-        text = f"In {first.service}, `{first.span_name}` has {excerpt(first.topic, 60)} = {show(first.value)}"
+        text = f"In {first.service}, `{first.span_name}` has {clip(first.topic, 60)} = {show(first.value)}"
     if twins := before.get((first.service, first.span_name, first.topic)):
         text += f", where the passing run has {show(twins[0])}"
     told = link(f"{text}.", first.evidence_id)
-    return in_backend(incident.owners.of_service(first.service), fault_type, told, first.span_name)
+    return in_backend(incident.owners.of_service(first.service), "data", told, first.span_name)

@@ -133,18 +133,18 @@ class Tree:
         for element in reversed(self.elements):
             node = element.node
             own = node.text or (element.get("value") if element.tag == "input" and element.role == "button" else "")
-            whole = [own]
+            whole, pieces = [own], [own, *(child.node.tail or "" for child in element.children)]
             if seen is not None and element.frame is None and element.tag != "option":
                 inner_hidden = [child.hidden for child in element.children if child.text]
-                unseen = squashed(own) not in seen if own.strip() else bool(inner_hidden) and all(inner_hidden)
-                element.hidden = element.hidden or unseen
+                unseen = [squashed(piece) not in seen for piece in pieces if squashed(piece)] or inner_hidden
+                element.hidden = element.hidden or (bool(unseen) and all(unseen))
             for child in element.children:
                 inner, tail = raw.pop(child), child.node.tail or ""
                 shown = child.role != "iframe" and (element.hidden or not child.hidden)
                 whole += [(inner if child.tag in _INLINE else f" {inner} ") * shown, tail]
             raw[element] = "".join(whole)
             element.text = " ".join(raw[element].split())
-            element.own_text = element.text if (own + "".join(whole[2::2])).strip() else ""
+            element.own_text = element.text if "".join(pieces).strip() else ""
 
     def _read_labels(self) -> None:
         by_id = {element.get("id"): element for element in self.elements if element.get("id")}

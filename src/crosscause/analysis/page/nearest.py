@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
 from crosscause.analysis.page.elements import CONTROLS, FIELDS, HOOK_ATTRIBUTES, Element, squashed
 from crosscause.analysis.page.page import Page
-from crosscause.analysis.page.resolve import Unresolvable, resolve
 from crosscause.analysis.step.locator import Locator, Part, Text
 from crosscause.analysis.text.vocabulary import words
 
@@ -73,10 +71,7 @@ def in_its_place(page: Page, usual: Page, locator: Locator) -> Near | None:
 
 
 def _matching(page: Page, *parts: Part, any_frame: bool = False) -> list[Element]:
-    for tree in filter(None, (page.tree, page.html)):
-        with suppress(Unresolvable):
-            return resolve(tree, parts, any_frame)
-    return []
+    return page.matching(parts, any_frame) or []
 
 
 def _same_element(page: Page, locator: Locator) -> Iterator[Near]:
@@ -148,28 +143,30 @@ def _similar_words(page: Page, locator: Locator) -> Iterator[Near]:
             name = element.get("placeholder") if locator.target.body == "placeholder" else element.wording
             if name and (fits or {role, element.role} <= CONTROLS):
                 score = likeness(wording, name) * (1 if fits else 0.8)
+                # A control's id keeps its old name when its label changes.
+                hooks = map(element.get, HOOK_ATTRIBUTES) if fits and (role or wants_field) else ()
+                if len(old := squashed(wording)) > 3 and any(squashed(hook).endswith(old) for hook in hooks):
+                    score = 1
                 yield from [Near(element, "text", name, score)] * (score >= (0.4 if role or wants_field else 0.55))
 
 
 def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
     """For the first id, test id or class in the locator that the page lacks."""
     elements = (page.html or page.tree).elements[:_MOST_ELEMENTS]
-    classes = [
-        name for part in locator.parts if part.engine == "css" for name in re.findall(r"\.([\w-]{4,})", part.body)
-    ]
-    for wanted in [*locator.hooks, *classes][:10]:
+    part = next((part for n, part in enumerate(locator.parts, 1) if not _matching(page, *locator.parts[:n])), Part(""))
+    classes = re.findall(r"\.([\w-]{4,})", part.body) if part.engine == "css" else []
+    for wanted in [*_hooks_of(part), *classes][:10]:
         attributes = ("class",) if wanted in classes else HOOK_ATTRIBUTES
         held = [(e, name, value) for e in elements for name in attributes for value in e.get(name).split()]
-        same = [(element, name) for element, name, value in held if value == wanted]
-        if same and (
-            same[0][1] in locator.source or wanted in classes or (f"#{wanted}" in locator.source and same[0][1] == "id")
-        ):
+        same = next((name for _, name, value in held if value == wanted), None)
+        if same and (same in locator.source or wanted in classes or (f"#{wanted}" in locator.source and same == "id")):
             continue
         for element, name, value in held:
-            score = (
-                1 if squashed(value) == squashed(wanted) else likeness(wanted, value) * (0.8 if name == "class" else 1)
-            )
-            if score >= 0.8 and not element.hidden:
+            # An id that shares a word is often the container of what is missing.
+            weight = 0.7 if name == "class" else 1 if value.endswith(wanted) else 0.85
+            score = 1 if squashed(value) == squashed(wanted) else likeness(wanted, value) * weight
+            is_a_parent = wanted not in part.body.rpartition(" ")[2] and part.engine == "css"
+            if score >= (1 if is_a_parent else 0.68) and not element.hidden:
                 yield Near(element, "hook", f'{name}="{value}"', score)
         about = words(wanted) - {"btn", "field"}
         for element in page.visible if about and wanted not in classes else ():

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 
 from crosscause.analysis.page.elements import CONTROLS, FIELDS, Element, Tree, squashed
 from crosscause.analysis.page.resolve import Unresolvable, resolve
-from crosscause.analysis.step.locator import Locator
-from crosscause.analysis.text.phrasing import excerpt
+from crosscause.analysis.step.locator import Locator, Part
+from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import DomSnapshot
+from crosscause.clipping import clip
 
 Kind = Literal["dev_overlay", "bot_challenge", "not_found", "error_page", "placeholder", "blank", "loading", "sign_in"]
 
@@ -19,6 +20,7 @@ BAD_NEWS = re.compile(
     r"(?i)\b(?:errors?|fail\w*|sorry|unable|cannot|can.t|could ?n.t|could not|unavailable|wrong|invalid|incorrect"
     r"|denied|try again|declined|expired|forbidden|unauthori[sz]ed|too (?:many|large|long|short)|required|already"
     r"|must|refused|not (?:found|allowed|match|valid|be)|exceed\w*|locked|problem|lost|erreur|fehler|erro"
+    r"|please (?:\w+ )?(?:sign|log) ?in"
     r"|inv[aá]lid[oa]s?|incorrect[oa]s?|błąd|ошибка|lỗi|gagal)\b|错误|失败|エラー|失敗|오류|실패"
 )
 PASSWORD = re.compile(
@@ -52,13 +54,18 @@ _SIGNS: dict[Kind, str] = {
     r"|error)|an? (?:unexpected )?error (?:has )?occurred|\b\w+(?:Error|Exception) at /|^403 forbidden"
     r"|^\w+(?:Error|Exception)\b"
     r"|error establishing a database|this page (?:isn.t working|couldn.t load)|(?:under|scheduled|for) maintenance"
-    r"|critical error|^4(?:0[05]|1\d|29) \w+ \w+",
+    r"|critical error|^wh?o+ps\b|^o{2,}ps\b|^4(?:0[05]|1\d|29) \w+ \w+",
 }
 _LOADING = re.compile(
     r"(?i)^[a-z]+ing\b[^.…]{0,40}(?:\.\.\.|…)$|^(?:loading|please wait|initiali[sz]ing|connecting|cargando"
     r"|carregando|chargement|wird geladen|загрузка"
     r"|đang tải|加载中|読み込み中|로딩)[^.…]{0,40}(?:\.\.\.|…)?$"
 )
+_NOTHING_THERE = re.compile(
+    r"(?i)\b(?:no|0|zero) [\w ]{0,25}(?:found|yet|results?|match\w*)\b|nothing (?:was )?(?:found|here|to)|is empty"
+    r"|^no \w+s(?: in [\w ]+)?[.!]?$"
+)
+_CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(most recent call last\).{1,400}")
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
 _FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})
 _SHORT_PAGE = 600
@@ -132,14 +139,14 @@ class Page:
     @cached_property
     def title(self) -> str:
         titles = (e.text for e in (self.html.elements if self.html else ()) if e.tag == "title" and not e.frame)
-        return excerpt(next(titles, ""))
+        return clip(next(titles, ""))
 
     @cached_property
     def headings(self) -> list[str]:
         """The top level first."""
         found = [element for element in self.visible if element.role == "heading"]
         found.sort(key=lambda element: "1" not in (element.tag[1:], element.get("level")))
-        return list(dict.fromkeys(excerpt(element.name, 120) for element in found))
+        return list(dict.fromkeys(clip(element.name, 120) for element in found))
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -155,7 +162,8 @@ class Page:
             if element in taken or element.hidden or len(element.text) < 4 or "announcer" in marks:
                 continue
             if element.role in ("dialog", "alertdialog"):
-                yield Notice(excerpt(element.text, 300), "dialog", False)
+                is_error = re.search(r"(?i)\b(?:error|failed)\b", element.text[:60]) and len(element.text) < 600
+                yield Notice(clip(element.text, 300), "dialog", bool(is_error))
             elif (element.role in ("alert", "status") or _NOTICE_CLASS.search(marks)) and len(element.text) < 400:
                 is_container = element.node.find(".//input") is not None
                 if not is_container and element.text != self.title and re.search(r"[^\W\d]{2}", element.text):
@@ -183,7 +191,9 @@ class Page:
             if element.tag in _OVERLAYS or element.get("id") in _OVERLAYS:
                 said = " ".join(part.text for part in (element, *element.children)[element.role == "iframe" :][:1])
                 if found := _BUILD_ERROR.search(said):
-                    return "dev_overlay", excerpt(said[found.start() :], 400)
+                    return "dev_overlay", clip(said[found.start() :], 400)
+        if crash := _CRASH.search(self.text):
+            return "error_page", clip(crash[0], 400)
         short = len(self.text) < _SHORT_PAGE
         for kind, sign in _SIGNS.items():
             whole = self.text if short or (kind == "bot_challenge" and len(self.text) < 3 * _SHORT_PAGE) else ""
@@ -192,7 +202,7 @@ class Page:
                 # Menus and other chrome come first.
                 start = found.start() if found and found.start() > 120 else 0
                 said = self.text[start:] if short else " ".join([self.title, *self.headings[:3]])
-                return kind, excerpt(said, 400) or self.title
+                return kind, clip(said, 400) or self.title
         if self.loading is not None and len(self.text) < 120:
             return "loading", self.loading
         if not self.text:
@@ -212,6 +222,18 @@ class Page:
         spinners = (e for e in self.tree.elements if e.get("aria-busy") == "true" or _SPINNER.search(e.get("class")))
         return said or ("" if any(not element.hidden for element in spinners) else None)
 
+    @cached_property
+    def empty_state(self) -> str | None:
+        """The words with which it says that it has nothing to list."""
+        return next(
+            (e.wording for e in self.content if len(e.wording) < 100 and _NOTHING_THERE.search(e.wording)), None
+        )
+
+    def only_here(self, other: "Page") -> list[str]:
+        """Its texts that the other lacks, apart from those that differ only in numbers."""
+        theirs = {gist(element.wording) for element in other.visible}
+        return [element.wording for element in self.visible if gist(element.wording) not in theirs]
+
     def shows(self, text: str) -> bool:
         return " ".join(text.split()).casefold() in self._searchable[0]
 
@@ -225,9 +247,12 @@ class Page:
 
     def resolve(self, locator: Locator) -> list[Element] | None:
         """The elements that match. `None` if the snapshot cannot tell."""
+        return self.matching(locator.parts)
+
+    def matching(self, parts: Sequence[Part], any_frame: bool = False) -> list[Element] | None:
         for tree in filter(None, (self.tree, self.html)):
             with suppress(Unresolvable):
-                return resolve(tree, locator.parts)
+                return resolve(tree, parts, any_frame)
         return None
 
     def find(self, locator: Locator | None) -> Element | None:

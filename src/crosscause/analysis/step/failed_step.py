@@ -7,12 +7,18 @@ from typing import Literal
 
 from crosscause.analysis.step.locator import STRING, Locator, Text, unquoted
 from crosscause.analysis.step.network_errors import NetworkError, network_error
-from crosscause.analysis.text.phrasing import excerpt, first_line, plain_selectors, quoted
+from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
+from crosscause.analysis.text.phrasing import first_line, named, plain_selectors, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Journey, Step
+from crosscause.clipping import clip
 
 Subject = Literal["element", "url", "title", "screenshot", "navigation", "request", "script", "wait", "value", "code"]
 
+SERVERS_WORDS = re.compile(
+    r"(?i)server|exception|traceback|database|\bsql|internal|unavailable|too many|timed? ?out|writ(e|ing|able)|disk"
+    r"|permission|unexpected|went wrong|(fail\w*|unable|could ?n.t|could not|cannot)\b|fatal|\bline \d"
+)
 _MOST_CHARACTERS = 20_000
 _MOST_FAILURES = 10
 _KIND_OF_VALUE = r"(?: (?:string|substring|pattern|value|text|array|object|length))?"
@@ -46,6 +52,11 @@ class FailedStep:
     trigger: Step | None
     """The last action or navigation, whose effect it waited for."""
 
+    @property
+    def action(self) -> Step | None:
+        """The trigger, if it is something that the user did on the page."""
+        return self.trigger if self.trigger and self.trigger.kind == "action" and self.trigger.actor == "page" else None
+
     @cached_property
     def error(self) -> str:
         return (self.record.error or "")[:_MOST_CHARACTERS]
@@ -57,12 +68,7 @@ class FailedStep:
 
     @property
     def headline(self) -> str:
-        return excerpt(re.sub(r"^(?:Error: )+", "", first_line(self.message)), 240)
-
-    @property
-    def end_ns(self) -> int | None:
-        step = self.record
-        return None if step.time_ns is None else step.time_ns + int((step.duration_ms or 0) * 1e6)
+        return clip(re.sub(r"^(?:Error: )+", "", first_line(self.message)), 240)
 
     @cached_property
     def method(self) -> str:
@@ -106,7 +112,7 @@ class FailedStep:
     def locator_code(self) -> str:
         """The locator as the test wrote it."""
         written = re.sub(r"\) to be \w+$", ")", _find(_LOCATOR, self.error) or "")
-        return excerpt(written or plain_selectors(self.record.selector or ""), 200)
+        return clip(written or plain_selectors(self.record.selector or ""), 200)
 
     @cached_property
     def expected(self) -> str | None:
@@ -126,12 +132,28 @@ class FailedStep:
             or (seen[-1] if seen and not _STATE.fullmatch(seen[-1].strip('"')) else None)
         )
         is_no_text = self.subject == "screenshot" or ("stylesheet" in self.looks_at and not self.record.method)
-        return None if is_no_text else _value(written)
+        is_state = self.subject == "element" and self.method.startswith("toBe")
+        return None if is_no_text or is_state else _value(written)
+
+    @property
+    def got_error(self) -> bool:
+        """Whether the text that it received is a server's complaint."""
+        got = self.received if self.subject != "url" else None
+        return bool(
+            got and len(got) < 200 and SERVERS_WORDS.search(got) and not SERVERS_WORDS.search(self.expected or "")
+        )
+
+    @property
+    def got_another_number(self) -> bool:
+        """A blank, a zero or a prompt is a page that never worked one out."""
+        got, wants_a_number = self.received or "", self.expected is None or bool(numbers_in(self.expected))
+        is_another = any(numbers_in(got)) and numbers_in(got) != numbers_in(self.expected or "")
+        return wants_a_number and self.subject != "url" and is_another and not NO_VALUE.search(got)
 
     def _diff(self, sign: str) -> str | None:
         """One side of a difference that is printed line by line."""
         lines = re.split(r"\+ Received[ a-z]+\+ \d+\n", self.message)[1:]
-        return (lines and " ".join(re.findall(rf"(?m)^\s*[{sign}] +(.*?),?$", lines[0]))) or None
+        return (lines and " ".join(re.findall(rf"(?m)^(?:\s*[{sign}] +|    (?=\"))(.*?),?$", lines[0]))) or None
 
     @cached_property
     def expected_text(self) -> Text | None:
@@ -145,7 +167,7 @@ class FailedStep:
     @property
     def sought(self) -> str | None:
         """The text that it wanted to see."""
-        text = self.expected_text or (self.locator and self.locator.text)
+        text = (None if self.counts else self.expected_text) or (self.locator and self.locator.text)
         return next(iter(text.wordings), None) if text else None
 
     @cached_property
@@ -260,18 +282,20 @@ class FailedStep:
             wanted = f" with {quoted(self.expected, 80)}" if self.expected and not self.counts else ""
             return f"The test waited for {what}{wanted}, and no such element was found."
         if self.covered_by or self.obstacle:
-            state = f"covered by `{excerpt(self.covered_by, 120)}`" if self.covered_by else self.obstacle
+            state = f"covered by `{clip(self.covered_by, 120)}`" if self.covered_by else self.obstacle
             return f"The test found {what}, but it was {state}."
         if self.expected is not None and self.received is not None:
             wanted = f"{'not ' * self.negated}{quoted(self.expected, 120)}"
             return f"The test expected {wanted}{what and ' of '}{what}, and received {quoted(self.received, 160)}."
-        said = excerpt(self.message, 200) if self.record.kind == "expect" else self.headline
-        name = (
-            "The test" if self.record.actor == "code" else f"The step {quoted(plain_selectors(self.record.title), 100)}"
-        )
+        said = clip(self.message, 200) if self.record.kind == "expect" else self.headline
+        name = "The test" if self.record.actor == "code" else f"The step {named(self.record)}"
         if not said:
             return f"{name} failed, and its error was not recorded."
         return f"{name} failed: {said.removeprefix('Error: ').rstrip('.')}."
+
+
+def end_of_step(step: Step) -> int:
+    return (step.time_ns or 0) + int((step.duration_ms or 0) * 1e6)
 
 
 def _find(pattern: str, text: str) -> str | None:
@@ -284,7 +308,8 @@ def _value(written: str | None) -> str | None:
     if written is None or _STATE.fullmatch(written.strip()):
         return None
     text = written.strip()
-    return text[1:-1] if unquoted(text) == text and len(text) > 1 and text[0] == text[-1] == '"' else unquoted(text)
+    is_quoted_raw = unquoted(text) == text and len(text) > 1 and text[0] == text[-1] == '"'
+    return (text[1:-1] if is_quoted_raw else unquoted(text)).strip("\xa0")
 
 
 def failed_steps(journey: Journey | None, error: str | None = None) -> list[FailedStep]:
@@ -298,4 +323,5 @@ def failed_steps(journey: Journey | None, error: str | None = None) -> list[Fail
             failures.append(FailedStep(step, number, step if step.kind == "navigate" else trigger))
         elif step.kind in ("navigate", "action") and step.status == "passed":
             trigger = step
-    return failures[:_MOST_FAILURES]
+    # A wait that was begun beside the failing call ends with the test.
+    return sorted(failures, key=lambda failure: "Test ended" in failure.headline)[:_MOST_FAILURES]

@@ -1,12 +1,14 @@
-"""What is in a JSON payload, and how two of them differ."""
+"""What is in a JSON payload, how two of them differ, and which of its values a page shows."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from crosscause.analysis.text.phrasing import excerpt
+from crosscause.analysis.text.vocabulary import words
+from crosscause.clipping import clip
 
 MISSING: Any = object()
 MAX_BODY_CHARACTERS = 2_000_000
@@ -15,7 +17,7 @@ _MAX_DEPTH = 12
 _MAX_ITEMS = 50
 _VOLATILE_KEY = re.compile(
     r"(?i:(^|[._-])(id|uuid|time|timestamp|date|at|ts|ms|rev|sid)|token|nonce|hash|etag|uptime|elapsed|csrf)(\[\])?$"
-    r"|[a-z](Id|At|Time|Date)$"
+    r"|[a-z](Id|At|Time|Date)$|\$\$\w+$"
 )
 _VOLATILE_VALUE = re.compile(
     r"(?s).*([0-9a-fA-F-]{12}|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,11}\b|\*\*\*).*|(?=.*\d.*\d)(?=.*[a-zA-Z])[\w+/=-]{16,}"
@@ -26,13 +28,16 @@ _SETTING = re.compile(
     r"""([A-Za-z_][\w-]{1,60})["']?\s*[:=]\s*("[^"\n]{0,200}"|'[^'\n]{0,200}'|true|false|null|\d+\b)"""
 )
 _SETTING_TAG = re.compile(r"""<(?:meta name=["']([\w:.-]+)["'] content|(base) href)=["']([^"'<>]{0,200})""")
+_NUMBER = re.compile(r"\d[\d,]{0,18}(?:\.\d+)?")
+_WHOLE_PART = re.compile(r"(?i)(units|whole|major)$")
+NO_VALUE = re.compile(r"\b(undefined|NaN|null|Invalid Date)\b|\[object Object\]")
 
 
 def parse_json(text: str | None) -> Any:
     if not text or len(text) > MAX_BODY_CHARACTERS:
         return MISSING
     try:
-        return json.loads(text.removeprefix("\ufeff").removeprefix(")]}'").lstrip(",\n"))
+        return json.loads(text.removeprefix("\ufeff").removeprefix(")]}'").removeprefix("while(1);").lstrip(",\n"))
     except (ValueError, RecursionError):
         return MISSING
 
@@ -91,11 +96,11 @@ def is_volatile(path: str, value: Any) -> bool:
 
 
 def show(value: Any) -> str:
-    return excerpt(json.dumps(value, ensure_ascii=False, default=str), 60)
+    return clip(json.dumps(value, ensure_ascii=False, default=str), 60)
 
 
 def name_of(path: str) -> str:
-    return f"`{excerpt(path, 60)}`" if path else "the body"
+    return f"`{clip(path, 60)}`" if path else "the body"
 
 
 @dataclass(frozen=True)
@@ -109,7 +114,7 @@ class Difference:
     def __str__(self) -> str:
         name = name_of(self.path)
         if self.kind == "renamed":
-            return f"has `{excerpt(self.after, 60)}` where the passing run has {name}"
+            return f"has `{clip(self.after, 60)}` where the passing run has {name}"
         if self.kind == "removed":
             return f"lacks {name}, which the passing run has"
         if self.kind == "resized":
@@ -155,3 +160,47 @@ def _key_differences(before: dict[str, Any], after: dict[str, Any], path: str) -
 
 def _json_type(value: Any) -> type:
     return float if type(value) is int else type(value)
+
+
+def numbers_in(text: str) -> list[float]:
+    return [float(found.replace(",", "")) for found in _NUMBER.findall(text[:1000])]
+
+
+def same_value(value: Any, shown: str | None, path: str = "", unlike: str | None = None) -> bool:
+    """Whatever `unlike` shows as well does not count: it cannot tell the right text from the wrong one."""
+    if not shown or value is None or isinstance(value, bool | list | dict):
+        return False
+    if isinstance(value, str):
+        text, shown = value.casefold(), shown.casefold()
+        matches = text == shown or (len(text) > 2 and text in shown) or (len(shown) > 3 and shown in text)
+        matches = matches or ("<" in text and any(len(n) > 3 and n in text for n in _NUMBER.findall(shown[:1000])))
+        return matches and not same_value(value, unlike)
+    if abs(value) > 1e18:
+        return False
+    # Money is often sent in hundredths, or as whole units beside a fraction.
+    scales = (100,) if "cent" in path.lower() else (1, 100)
+    return any(
+        any(math.isclose(abs(value), number * scale) for scale in scales)
+        or bool(_WHOLE_PART.search(path) and value == int(number))
+        for number in set(numbers_in(shown)) - set(numbers_in(unlike or ""))
+    )
+
+
+class Field(NamedTuple):
+    path: str
+    value: Any
+
+
+def field_showing(payload: Any, shown: str | None, unlike: str | None, about: frozenset[str]) -> Field | None:
+    """The field that holds what a page shows. One whose name shares a word with `about` is preferred."""
+    fields = [
+        Field(path, value)
+        for path, value in leaves(payload)
+        if not is_volatile(path, value) and same_value(value, shown, path, unlike)
+    ]
+    fields.sort(key=lambda field: field.value != shown)
+    named = [field for field in fields if words(field.path) & about]
+    # Some entry of a list, and some word of a long text, is bound to be a small number.
+    is_short = len(numbers_in(shown or "")) < 3
+    telling = [f for f in fields if isinstance(f.value, str) or abs(f.value) > 9 or (is_short and "[]" not in f.path)]
+    return next(iter([*named, *telling]), None)

@@ -1,18 +1,14 @@
 """Recorded text, lists and durations as parts of a sentence."""
 
 import re
+from collections.abc import Iterable
 
-_CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x9f]")
-
-
-def excerpt(text: str, most: int = 160) -> str:
-    """Someone else's text as one short line."""
-    line = " ".join(_CONTROL.sub("", text[: most * 8]).split())
-    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+from crosscause.cases.records import Step
+from crosscause.clipping import clip
 
 
 def quoted(text: str, most: int = 160) -> str:
-    return f"“{excerpt(text, most)}”"
+    return f"“{clip(text, most)}”"
 
 
 def plain_selectors(text: str) -> str:
@@ -23,6 +19,10 @@ def plain_selectors(text: str) -> str:
     return re.sub(r"internal:(\w+=(?=\[))?| >> nth=0", "", text)
 
 
+def named(step: Step) -> str:
+    return quoted(plain_selectors(step.title), 100)
+
+
 def first_line(text: str) -> str:
     return next((line.strip() for line in text.splitlines() if line.strip()), "")
 
@@ -31,6 +31,8 @@ def duration(milliseconds: float) -> str:
     return f"{milliseconds / 1000:.1f} s" if abs(milliseconds) >= 1000 else f"{milliseconds:.0f} ms"
 
 
-def listed(names: list[str], most: int = 4) -> str:
-    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+def listed(names: Iterable[str], most: int = 4) -> str:
+    """Each name once, as in "a, b and 3 more"."""
+    every = list(dict.fromkeys(names))
+    shown = every if len(every) <= most else [*every[: most - 1], f"{len(every) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

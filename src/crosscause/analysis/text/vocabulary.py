@@ -34,3 +34,8 @@ def words(text: str) -> frozenset[str]:
 def gist(text: str) -> str:
     """A message without its numbers and ids, so that two occurrences of it are equal."""
     return re.sub(r"[0-9a-f-]{8,}|\d+", "#", first_line(text)[:200].lower())
+
+
+def form_of(text: str) -> str:
+    """Equal for two times, two prices or two names of as many words."""
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", text[:200]))

@@ -3,37 +3,39 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from crosscause.analysis.candidates.app_side.path import app_candidate
+from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observations import was_cancelled
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.trace import end_of
-from crosscause.analysis.origin.origin import in_backend
-from crosscause.analysis.origin.requests import origin_of_delay
+from crosscause.analysis.origin.origin import FaultOrigin, in_backend
+from crosscause.analysis.origin.requests import origin_of_delay, origin_of_hidden_error
 from crosscause.analysis.origin.spans import origin_of_slow_span
 from crosscause.analysis.text.payloads import STATE_KEY, leaves
-from crosscause.analysis.text.phrasing import duration, excerpt
+from crosscause.analysis.text.phrasing import duration
+from crosscause.clipping import clip
 
-SLOW_MS = 3000
+_SLOW_MS = 3000
 _NOTICEABLE_MS = 1000
 _TIMES_THE_USUAL = 3
 _TIMES_THAT_MAKE_A_POLL = 3
 _MOST_SLOW = 12
+_QUEUE = "messaging.destination.name"
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
-    waited_for = (e for e in incident.run.examined if e.role != "background" and not e.is_stream)
+    # What lies under the address of a stream is one too.
+    streams = tuple({f"{e.path}/" for e in incident.run.examined if e.is_stream and e.path != "/"})
+    needed = (e for e in incident.run.examined if e.role != "background" and not e.is_stream)
+    waited_for = (e for e in needed if e.is_write or not e.path.startswith(streams))
     times = {exchange: _time_taken(incident, exchange) for exchange in waited_for}
-    for exchange in sorted(times, key=lambda exchange: (exchange.is_asset, -times[exchange]))[:_MOST_SLOW]:
-        yield from _slow(incident, exchange, times[exchange])
-    if incident.step and not incident.step.over_budget:
-        yield from _unfinished_work(incident)
-
-
-def _unanswered(exchange: Exchange) -> bool:
-    return exchange.request.state == "pending" or (not exchange.status and was_cancelled(exchange))
+    slowest = sorted(times, key=lambda exchange: (exchange.is_asset, -times[exchange]))[:_MOST_SLOW]
+    yield from filter(None, (_slow(incident, exchange, times[exchange]) for exchange in slowest))
+    calls = incident.run.calls_between(0, incident.end_ns)[-200:]
+    writes = [call for call in calls if incident.run.is_users_write(call) and call.succeeded]
+    if writes and incident.step and not incident.step.over_budget:
+        yield from _unfinished_work(incident, writes[-1])
 
 
 def _time_taken(incident: Incident, exchange: Exchange) -> float:
@@ -44,90 +46,75 @@ def _time_taken(incident: Incident, exchange: Exchange) -> float:
     return max(request.duration_ms or 0, (left_page - exchange.start_ns) / MS)
 
 
-def _slow(incident: Incident, exchange: Exchange, took: float) -> Iterator[Candidate]:
-    step, usual, unanswered = incident.step, incident.counterpart(exchange), _unanswered(exchange)
+def _slow(incident: Incident, exchange: Exchange, took: float) -> Candidate | None:
+    step, usual, end_ns = incident.step, incident.counterpart(exchange), exchange.start_ns + int(took * MS)
     usual_ms = usual.request.duration_ms if usual else None
     # A HAR does not say how long its last request had waited.
     is_last = exchange.request.state == "pending" and not step and exchange.start_ns >= incident.start_ns
-    if (took < max(_NOTICEABLE_MS, _TIMES_THE_USUAL * (usual_ms or 0)) and not is_last) or (
-        usual and _unanswered(usual)
-    ):
-        return
-    text = f"{exchange.label} was slow: it took {duration(took)}"
-    if unanswered:
-        text = f"{exchange.label} was still unanswered " + (f"after {duration(took)}" if took >= 100 else "at the end")
-    text += f", and takes {duration(usual_ms)} in the passing run." if usual_ms is not None else "."
-    end_ns = exchange.start_ns + int(took * MS)
+    is_quick = took < max(_NOTICEABLE_MS, _TIMES_THE_USUAL * (usual_ms or 0)) and not is_last
     overlap = min(end_ns, incident.end_ns) - max(exchange.start_ns, incident.start_ns)
     awaited = exchange.start_ns <= incident.end_ns <= end_ns + 100 * MS and not 400 <= exchange.status < 504
     if step and step.over_budget:
         awaited = step.names(exchange.path) or incident.start_ns <= end_ns <= incident.end_ns + 50 * MS
-    awaited = (awaited or overlap > 0.7 * (incident.end_ns - incident.start_ns)) if step else unanswered
-    if not awaited and took < SLOW_MS:
-        return
-    yield app_candidate(
-        incident,
-        "slow",
-        origin_of_delay(incident, exchange, took),
-        link(text, exchange.id),
-        exchange,
-        awaited=awaited,
-        in_time=step and not awaited and not step.test_timeout_ms,
-        very_slow=took >= SLOW_MS,
-        slow_file=exchange.is_asset,
-        new=usual is not None,
+    awaited = (awaited or overlap > 0.7 * (incident.end_ns - incident.start_ns)) if step else exchange.is_unanswered
+    twins = incident.healthy.by_route.get(exchange.route, []) if incident.healthy else []
+    used_up_the_time = took >= _SLOW_MS and (not step or step.test_timeout_ms or exchange.status >= 400)
+    if is_quick or any(twin.is_unanswered for twin in twins) or not (awaited or used_up_the_time):
+        return None
+    text = f"{exchange.label} was slow: it took {duration(took)}"
+    if exchange.is_unanswered:
+        text = f"{exchange.label} was still unanswered " + (f"after {duration(took)}" if took >= 100 else "at the end")
+    text += f", and takes {duration(usual_ms)} in the passing run." if usual_ms is not None else "."
+    # A read that a check did not wait for, or that the page makes by itself, may be meant to stay open.
+    unheeded = incident.run.checked_between(exchange.start_ns + 500 * MS, min(end_ns, incident.end_ns) - 500 * MS)
+    is_aside = (exchange.is_asset and not (step and step.subject == "navigation")) or (
+        not exchange.is_write and (unheeded or incident.run.is_routine(exchange))
+    )
+    origin = origin_of_delay(incident, exchange, took)
+    return fault(
+        incident, "slow", origin, text, exchange, awaited=awaited, very_slow=took >= _SLOW_MS, incidental=is_aside
     )
 
 
-def _unfinished_work(incident: Incident) -> Iterator[Candidate]:
+def _unfinished_work(incident: Incident, write: Exchange) -> Iterator[Candidate]:
     """What the user's last write left for later."""
-    run = incident.run
-    writes = [
-        call for call in run.calls_between(0, incident.end_ns)[-200:] if run.is_users_write(call) and call.succeeded
-    ]
-    if not writes:
-        return
-    write, poll = writes[-1], _fruitless_poll(incident)
-    trace, usual = write.trace, incident.counterpart(write)
+    trace, poll, owners = write.trace, _fruitless_poll(incident), incident.owners
     jobs = [span for span in (trace.spans if trace else ()) if span.kind == "consumer"]
-    for job in jobs:
-        took = (job.duration_ns or 0) / MS
-        if trace and took >= _NOTICEABLE_MS and end_of(job) - (run.skew_ns or 0) > incident.end_ns:
-            seen = link(
-                f"{write.answer}, but its job took {duration(took)}, until after the test gave up.", write.id, job.id
-            )
-            origin = origin_of_slow_span(incident, trace, job)
-            yield app_candidate(incident, "slow", origin, seen, write, reach="session", awaited=True, very_slow=poll)
-    if poll is None:
-        return
-    seen = link(f"The page asked {poll.label} again and again, and always got {excerpt(poll.message, 100)}.", poll.id)
-    yield app_candidate(
-        incident, "slow", in_backend(incident.owners.behind(poll), "latency"), seen, poll, very_slow=True
-    )
-    takers = [span.service for span in (usual.trace.spans if usual and usual.trace else ()) if span.kind == "consumer"]
-    sent = next((span for span in (trace.spans if trace else ()) if span.kind == "producer"), None)
-    if sent and not jobs and (takers or not usual):
-        told = link(
-            f"{sent.service} queued `{excerpt(sent.name, 80)}`, and no span shows that anyone took it.", sent.id
-        )
-        owner = incident.owners.of_service(takers[0]) if takers else incident.owners.behind(poll)
-        origin = in_backend(owner, "availability", told, excerpt(sent.name, 80))
-        yield app_candidate(incident, "slow", origin, seen, write, reach="session", awaited=True, new=takers)
+    late = next((job for job in jobs if end_of(job) - (incident.run.skew_ns or 0) > incident.end_ns), None)
+    if trace and late and (waited := end_of(late) - end_of(trace.entry)) >= _NOTICEABLE_MS * MS:
+        seen = f"{write.answer}, but its job ended {duration(waited / MS)} later, after the test gave up."
+        origin = origin_of_slow_span(incident, trace, late)
+        if (late.duration_ns or 0) < waited / 2:
+            told = link(f"It spent most of that time in the queue of {late.service}.", late.id)
+            origin = in_backend(owners.of_service(late.service), "latency", told, clip(late.name, 80))
+        yield fault(incident, "slow", origin, seen, write, late.id, time_ns=0, awaited=True, very_slow=True)
+    elif poll:
+        seen = f"The page asked {poll.label} again and again, and always got {clip(poll.message, 100)}."
+        known = origin_of_hidden_error(incident, write) if jobs else _untaken(incident, write, poll)
+        origin = known or in_backend(owners.behind(poll), "latency")
+        yield fault(incident, "slow", origin, seen, poll, write.id, awaited=known, very_slow=not known)
 
 
-def _tells_a_state(call: Exchange) -> bool:
-    fields = list(leaves(call.reply))
-    return any(STATE_KEY.search(path) or (len(fields) < 4 and value in (None, False)) for path, value in fields)
+def _untaken(incident: Incident, write: Exchange, poll: Exchange) -> FaultOrigin | None:
+    """Whoever takes other messages from the queue should have taken this one."""
+    sent = next((span for span in (write.trace.spans if write.trace else ()) if span.kind == "producer"), None)
+    if sent is None:
+        return None
+    taken = (span for run in incident.runs for span in run.evidence.spans.select("kind = 'consumer'", limit=200))
+    taker = next((span.service for span in taken if span.attributes.get(_QUEUE) == sent.attributes.get(_QUEUE)), None)
+    told = link(f"{sent.service} queued `{clip(sent.name, 80)}`, and no span shows that anyone took it.", sent.id)
+    owner = incident.owners.of_service(taker) if taker else incident.owners.behind(poll)
+    return in_backend(owner, "availability", told, clip(sent.name, 80))
 
 
 def _fruitless_poll(incident: Incident) -> Exchange | None:
-    """A request that the page began to repeat after the user's last move, and whose reply never changed."""
-    calls = incident.run.calls_between(incident.start_ns, incident.end_ns)
-    replies = [call for call in calls if call.succeeded and _tells_a_state(call)]
-    times = Counter((call.request.url, call.request.response_body) for call in replies)
-    polls = (
-        call
-        for call in reversed(replies)
-        if times[call.request.url, call.request.response_body] >= _TIMES_THAT_MAKE_A_POLL
-    )
-    return next((poll for poll in polls if incident.run.by_route[poll.route][0].start_ns >= incident.start_ns), None)
+    """A request for a state that the page began to repeat after the user's last move, and whose reply never changed."""
+    times: Counter[object] = Counter()
+    for call in reversed(incident.recent):
+        fields = list(leaves(call.reply))
+        if any(STATE_KEY.search(path) or (len(fields) < 4 and value in (None, False)) for path, value in fields):
+            times[key := (call.request.url, call.request.response_body)] += call.succeeded
+            is_new = incident.run.by_route[call.route][0].start_ns >= incident.start_ns
+            if is_new and times[key] >= _TIMES_THAT_MAKE_A_POLL:
+                return call
+    return None

@@ -1,83 +1,84 @@
-"""Replies, embedded settings and requests that differ from the passing run's, or that the proxy changed."""
+"""Replies, settings, requests, cookies and storage that differ from the passing run's, or that the proxy changed."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
+from urllib.parse import unquote
 
-from crosscause.analysis.candidates.app_side.path import app_candidate
+from crosscause.analysis.candidates.app_side.path import fault
+from crosscause.analysis.candidates.app_side.requests import kind_of_file, lost_cookie
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
 from crosscause.analysis.observed.exchange import Exchange, template
+from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.origin.origin import at_edge, in_page
 from crosscause.analysis.origin.requests import (
     answered_by_proxy,
     changed_by_proxy,
-    new_tolerated_failures,
     origin_of_content,
     origin_of_form,
+    origin_of_hidden_error,
 )
-from crosscause.analysis.text.payloads import MISSING, STATE_KEY, Difference, differences
-from crosscause.analysis.text.phrasing import excerpt
-from crosscause.analysis.text.shown_values import NO_VALUE, same_value
+from crosscause.analysis.text.payloads import (
+    MISSING,
+    NO_VALUE,
+    STATE_KEY,
+    Difference,
+    differences,
+    parse_json,
+    same_value,
+)
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.taxonomy import FaultType, canonical
+from crosscause.clipping import clip
 
 _RESHAPED = ("renamed", "retyped", "removed")
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
-    yield from _files_changed_on_the_way(incident)
     latest = {(c.label, c.writes_before): c for c in incident.run.examined_calls if c.start_ns <= incident.end_ns}
     for exchange in (call for call in latest.values() if call.succeeded and not call.is_stream):
         usual = incident.counterpart(exchange)
-        if usual and usual.succeeded:
-            yield from _other_reply(incident, exchange, usual)
+        if incident.healthy and usual and usual.succeeded:
+            yield from _other_reply(incident, incident.healthy, exchange, usual)
             yield from _other_request(incident, exchange, usual)
-        yield from _changed_on_the_way(incident, exchange)
-        if new_tolerated_failures(incident, exchange):
-            seen = link(f"{exchange.answer}, although part of its work failed.", exchange.id)
-            origin = origin_of_content(incident, exchange, "availability")
-            yield app_candidate(incident, "swallowed_error", origin, seen, exchange, new=usual)
-
-
-def _files_changed_on_the_way(incident: Incident) -> Iterator[Candidate]:
+            yield from _other_cookies(incident, exchange, usual)
+        if changed := changed_by_proxy(exchange) or answered_by_proxy(exchange):
+            # A page that shows nothing, and not something wrong, could not find the keys that it reads.
+            shows_nothing = incident.step and NO_VALUE.search(incident.step.received or "undefined")
+            reshaped = changed_by_proxy(exchange, "body") and exchange.reply is not MISSING and shows_nothing
+            origin = at_edge("contract" if reshaped else "data", changed)
+            yield fault(incident, "odd_reply", origin, f"{exchange.answer}, but not as the app would have.", exchange)
+        if hidden := origin_of_hidden_error(incident, exchange):
+            seen = f"{exchange.answer}, although part of its work failed."
+            found = fault(incident, "odd_reply", hidden, seen, exchange, new=usual)
+            # Pages do without many optional parts. What a write leaves undone may show only later.
+            yield from [found] if exchange.is_write or "shares_words" in found.features else ()
     for file in (e for e in incident.run.examined if e.is_asset and e.status == 200):
-        if changed := changed_by_proxy(file, ("body", "path", "content type")):
-            seen = link(f"{file.answer}, but not as the app sent it.", file.id)
-            kind = "broken_script" if file.role == "script" else "broken_style"
-            yield app_candidate(incident, kind, at_edge("asset", changed), seen, file, reach="page")
+        if changed := changed_by_proxy(file, "body", "path"):
+            seen = f"{file.answer}, but not as the app sent it."
+            yield fault(incident, kind_of_file(file), at_edge("asset", changed), seen, file)
+    if incident.healthy:
+        yield from _other_storage(incident, incident.healthy)
 
 
-def _is_the_steps_value(incident: Incident, change: Difference) -> bool:
+def _features(incident: Incident, change: Difference) -> dict[str, Any]:
     step = incident.step
-    if step is None:
-        return False
-    lost = change.before if isinstance(change.before, list) and step.sought else []
-    return (
-        same_value(change.before, step.sought, change.path, step.received)
-        or same_value(change.after, step.received, change.path, step.expected)
-        or bool(lost and step.sought and step.sought in str(lost) and step.sought not in str(change.after))
-    )
+    lost = step and step.sought and step.sought in str(change.before) and step.sought not in str(change.after)
+    # Flags, states and names do not drift between runs, as counts and sizes do.
+    is_word = isinstance(change.after, str) and "[]" not in change.path and not any(map(str.isdigit, change.after))
+    is_switch = is_word or isinstance(change.after, bool) or STATE_KEY.search(change.path)
+    return {
+        "holds_the_value": step and (lost or same_value(change.before, step.sought, change.path, step.received)),
+        "telling": is_switch if change.kind == "changed" else change.kind != "resized",
+        "shares_words": step and words(change.path) & step.words,
+    }
 
 
-def _is_a_switch(change: Difference) -> bool:
-    """Flags, states and names do not drift between runs, as counts and sizes do."""
-    is_word = isinstance(change.after, str) and not any(map(str.isdigit, change.after))
-    return change.kind == "changed" and (is_word or change.after in (0, 1) or bool(STATE_KEY.search(change.path)))
-
-
-def _telling(incident: Incident, changes: list[Difference]) -> list[Difference]:
-    """One for each field, the most telling first."""
-    by_field = {change.path: change for change in reversed(changes)}.values()
-    return sorted(
-        by_field,
-        key=lambda c: (
-            c.kind not in _RESHAPED,
-            not _is_the_steps_value(incident, c),
-            c.kind != "emptied",
-            not _is_a_switch(c),
-        ),
-    )
+def _most_telling_first(incident: Incident, changes: Iterable[Difference]) -> list[Difference]:
+    by_field = {change.path: change for change in reversed(list(changes))}.values()
+    return sorted(by_field, key=lambda c: [c.kind not in _RESHAPED, *(not v for v in _features(incident, c).values())])
 
 
 def _type_of(change: Difference) -> FaultType:
@@ -86,62 +87,77 @@ def _type_of(change: Difference) -> FaultType:
     return "contract" if respelt or change.kind in _RESHAPED else "data"
 
 
-def _features(incident: Incident, change: Difference) -> dict[str, Any]:
-    return {
-        "reshaped": change.kind in (*_RESHAPED, "emptied"),
-        "holds_the_value": _is_the_steps_value(incident, change),
-        "switched": _is_a_switch(change),
-        "shares_words": incident.step and words(change.path) & incident.step.words,
-    }
-
-
-def _other_reply(incident: Incident, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
+def _other_reply(incident: Incident, healthy: ObservedRun, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
     if exchange.redirect_path and template(exchange.redirect_path) != template(usual.redirect_path):
-        text = f"{exchange.label} was redirected to {excerpt(exchange.redirect_path)}, unlike in the passing run."
-        origin = origin_of_content(incident, exchange, "data")
-        yield app_candidate(incident, "differs", origin, link(text, exchange.id), exchange, switched=True)
-    assert incident.healthy
-    twins = [other for other in incident.healthy.by_route[usual.route] if other.writes_before == usual.writes_before]
-    # Of a request that is repeated, the last answers are compared.
-    usual = [usual, *(twin for twin in twins if twin.request.url == usual.request.url and not twin.is_write)][-1]
-    # The passing run itself may get different answers to one question, as with random suggestions.
-    varying = {
-        c.path
-        for twin in twins[:4]
-        if twin.request.url == usual.request.url
-        for c in differences(usual.data, twin.data)
-    }
-    changes = [c for c in differences(usual.data, exchange.data) if c.path not in varying or STATE_KEY.search(c.path)]
-    if exchange.role == "document":
-        changes = [change for change in changes if change.kind in ("changed", "emptied")]
-    if not (changes := _telling(incident, changes)):
-        return
-    first, fault_type = changes[0], _type_of(changes[0])
-    what = "the configuration in its HTML" if exchange.role == "document" else "it"
-    seen = link(f"{exchange.answer}, but {what} {', and '.join(map(str, changes[:2]))}.", exchange.id)
-    origin = (origin_of_form if fault_type == "contract" else origin_of_content)(
-        incident, exchange, fault_type, first.path
+        text = f"{exchange.label} was redirected to {clip(exchange.redirect_path)}, unlike in the passing run."
+        yield fault(incident, "differs", origin_of_content(incident, exchange), text, exchange, telling=True)
+    twins = [other for other in healthy.by_url[usual.request.url] if other.writes_before == usual.writes_before]
+    twins = [twin for twin in twins if twin.route == usual.route]
+    # Of a request that is repeated, the last answers are compared. What varies among them, as suggestions do, is not.
+    varying = {c.path for twin in twins[:4] for c in differences(twins[-1].data, twin.data)}
+    changes = _most_telling_first(
+        incident,
+        (
+            change
+            for change in differences(twins[-1].data, exchange.data)
+            if change.path not in varying or STATE_KEY.search(change.path)
+            if exchange.role != "document" or change.kind in ("changed", "emptied")
+        ),
     )
-    asked_otherwise = (exchange.writes_before, exchange.path) != (usual.writes_before, usual.path)
-    features: dict[str, Any] = _features(incident, first) | {"follows_another": asked_otherwise}
-    yield app_candidate(incident, "differs", origin, seen, exchange, reach="page", **features)
+    for first in changes[:1]:
+        what = "the configuration in its HTML" if exchange.role == "document" else "it"
+        seen = f"{exchange.answer}, but {what} {', and '.join(map(str, changes[:2]))}."
+        is_form = _type_of(first) == "contract"
+        origin = origin_of_form(incident, exchange) if is_form else origin_of_content(incident, exchange, first.path)
+        otherwise = (exchange.writes_before, exchange.path) != (usual.writes_before, usual.path)
+        yield fault(incident, "differs", origin, seen, exchange, incidental=otherwise, **_features(incident, first))
 
 
 def _other_request(incident: Incident, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
-    changes = [change for change in differences(usual.sent, exchange.sent) if change.kind != "resized"]
-    if changes and exchange.writes_before == usual.writes_before and exchange.request.sent_by != "test":
-        change = _telling(incident, changes)[0]
-        seen = link(f"What the page sent to {excerpt(exchange.path)} {change}.", exchange.id)
-        origin = in_page(incident.owners.of_sender(exchange), _type_of(change))
-        yield app_candidate(incident, "differs", origin, seen, exchange, reach="session", **_features(incident, change))
+    if exchange.writes_before == usual.writes_before and exchange.request.sent_by != "test":
+        changes = (change for change in differences(usual.sent, exchange.sent) if change.kind != "resized")
+        for change in _most_telling_first(incident, changes)[:1]:
+            seen = f"What the page sent to {clip(exchange.path)} {change}."
+            origin = in_page(incident.owners.of_sender(exchange), _type_of(change))
+            yield fault(incident, "differs", origin, seen, exchange, **_features(incident, change))
 
 
-def _changed_on_the_way(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
-    if changed := changed_by_proxy(exchange) or answered_by_proxy(exchange):
-        # A page that shows nothing, and not something wrong, could not find the keys that it reads.
-        shown = (incident.step.received or "undefined") if incident.step else ""
-        in_body = changed_by_proxy(exchange, ("body",))
-        reshaped = in_body and exchange.reply is not MISSING and NO_VALUE.search(shown)
-        seen = link(f"{exchange.answer}, but not as the app would have.", exchange.id)
-        origin = at_edge("contract" if reshaped else "data", changed)
-        yield app_candidate(incident, "altered", origin, seen, exchange, reach="page" if in_body else "session")
+def _other_cookies(incident: Incident, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
+    # A form that came back, where it usually leads on, sets none of the cookies of one that was accepted.
+    went_alike = usual.role == exchange.role and bool(usual.redirect_path) == bool(exchange.redirect_path)
+    cookies, before = cookies_set(exchange), cookies_set(usual) if went_alike else {}
+    new_names = sorted(cookies.keys() - before.keys() - cookies_sent(exchange))
+    later = incident.run.calls_between(exchange.end_ns, incident.run.end_ns)[:20] if before else []
+    for name, old in before.items():
+        is_kept = exchange.is_write and exchange.status < 300 and name in cookies_sent(exchange)
+        if name in cookies:
+            was, now = _form(old.value), _form(cookies[name].value)
+            if set(was) != set(now) and len(old.value) <= 200:
+                text = f"in the form {now}, where the passing run writes {was}"
+                yield lost_cookie(incident, exchange, name, f"writes {{}} {text}", "contract")
+        # A request beside it may have set the cookie, and recorders lose some of a redirect's headers.
+        elif is_kept or (later and not any(name in cookies_sent(call) for call in later)):
+            if new_names:
+                yield lost_cookie(
+                    incident, exchange, name, f"sets {clip(new_names[0], 60)} in place of {{}}", "contract"
+                )
+            else:
+                yield lost_cookie(incident, exchange, name, "does not set {}, as it does in the passing run", "data")
+
+
+def _form(value: str) -> str:
+    """A value's punctuation. Random and masked tokens are all one form, whatever theirs happens to be."""
+    return clip(re.sub(r"[\w+/=*.-]{16,}|[^\W_]+|\*+", "x", unquote(value)), 60)
+
+
+def _other_storage(incident: Incident, healthy: ObservedRun) -> Iterator[Candidate]:
+    usual = {(item.area, item.name, item.step): item for item in healthy.evidence.storage}
+    names, owners = {(area, name) for area, name, _ in usual}, incident.owners
+    for item in (item for item in incident.run.evidence.storage if usual and item.area != "cookie"):
+        old = usual.get((item.area, item.name, item.step))
+        changes = differences(parse_json(old.value), parse_json(item.value)) if old else ()
+        text = next((str(change) for change in changes if change.kind in ("renamed", "retyped")), None)
+        if text := text if (item.area, item.name) in names else "is a key that the passing run does not write":
+            place = f"{item.area} storage {clip(item.name, 60)}"
+            origin = in_page(owners.of_service(owners.named_in(item.name) or incident.widget_owner), "contract")
+            yield fault(incident, "differs", origin, f"{place} {text}.", None, item.id, place=place, telling=True)

@@ -1,21 +1,18 @@
 """Makes a candidate of something that went wrong, with the features of its path to the failed step."""
 
 import re
-from dataclasses import replace
-from typing import Literal
 
-from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.chain import Link
+from crosscause.analysis.candidates.candidate import PLAIN_ERRORS, Candidate, Kind, holding
+from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange, template
-from crosscause.analysis.origin.fault_types import WRONG_SCHEMA
-from crosscause.analysis.origin.origin import Origin
+from crosscause.analysis.origin.origin import WRONG_SCHEMA, FaultOrigin
 from crosscause.analysis.text.vocabulary import gist, words
 from crosscause.cases.taxonomy import EDGE, Cause, FaultType
 
-Reach = Literal["moment", "page", "session"]
-"""For how long a fault can hurt: until the user moves on, while its page is open, or from then on."""
-
+# For how long a fault can hurt. The other kinds do while their page is open.
+_UNTIL_THE_NEXT_MOVE = ("server_error", "refused", "slow", "error_shown")
+_FROM_THEN_ON = ("state_lost", "logged_error")
 _NEXT_STEPS: dict[FaultType, str] = {
     "availability": "Find out why {component} fails at {where}.",
     "latency": "Find out why {component} is slow at {where}. Raise the test's timeout only if that time is normal.",
@@ -26,6 +23,11 @@ _NEXT_STEPS: dict[FaultType, str] = {
     "asset": "Check that {component} builds and serves {where}.",
 }
 _REMEDIES = {
+    WRONG_SCHEMA: "Apply the database's migrations: its schema is not the one that the code uses.",
+    r"too large body": "Raise `client_max_body_size` in the proxy's configuration, or send less.",
+    r"limiting (requests|connections)": "Raise the proxy's `limit_req` or `limit_conn`, or exempt the tests from it.",
+    r"open\(\) .*No such file": "Check the proxy's `root` or `alias`, and that the build put the files there.",
+    r"too big header": "Raise `proxy_buffer_size` in the proxy's configuration.",
     r"disk is full|no space left|ENOSPC": "Free some space on the disk that {component} writes to.",
     r"read-?only(?! propert)|EROFS": "Make the storage of {component} writable.",
     r"EACCES|permission denied": "Give {component} the permission that the message names.",
@@ -35,138 +37,121 @@ _REMEDIES = {
 }
 
 
-def app_candidate(
+def fault(
     incident: Incident,
-    kind: str,
-    origin: Origin,
-    seen: Link,
+    kind: Kind,
+    origin: FaultOrigin,
+    seen: str,
     exchange: Exchange | None = None,
     /,
-    *,
+    *ids: object,
     time_ns: int | None = None,
     place: str = "",
-    reach: Reach = "moment",
     **features: object,
 ) -> Candidate:
-    """`seen` is what the browser saw, `kind` its feature, and `place` says where if that is not the request."""
-    place = place or (exchange.label if exchange else "")
-    where = f"{origin.where}, under {place}" if origin.where and place else origin.where or place
-    decisive, owners = origin.decisive, incident.owners
-    component = (
-        owners.of_service(min(owners.proxies)) if origin.component == EDGE.name and owners.proxies else origin.component
-    )
-    origin = replace(origin, component=component)
-    summary = seen.text
+    """`seen` is what the browser saw, in `exchange` and `ids`. `place` says where, if that is not the request."""
+    place, decisive, proxies = place or (exchange.label if exchange else ""), origin.decisive, incident.owners.proxies
+    name = incident.owners.of_service(min(proxies)) if origin.component == EDGE.name and proxies else origin.component
+    told = link(seen, exchange and exchange.id, *ids)
+    summary = told.text
     if decisive:
         # The reply's own words are in the chain. The summary ends on the record that states the fault.
         first, _, rest = decisive.text.partition(" ")
         first = first.lower() if first in ("In", "It", "Its", "The", "Nothing") else first
-        summary = f"{seen.text.partition(': “')[0].rstrip('.') if exchange else seen.text.rstrip('.')}; {first} {rest}"
-    about = gist(decisive.text) if decisive else template(origin.where or place)
+        summary = f"{(summary.partition(': “')[0] if exchange else summary).rstrip('.')}; {first} {rest}"
+    about = f"{origin.type} {gist(decisive.text) if decisive else template(origin.where or place)}"
     remedy = next((text for wording, text in _REMEDIES.items() if re.search(wording, summary, re.IGNORECASE)), "")
+    remedy = remedy or ("" if origin.advice else _NEXT_STEPS[origin.type])
+    # That a server logged a missing file says nothing of whether the step needed it.
+    is_stated = decisive and exchange and origin.layer != "frontend" and not exchange.is_asset
     candidate = Candidate(
         "cause_found",
         summary,
-        [seen, *origin.links, *filter(None, [decisive])],
-        remedy.format(component=origin.component)
-        or origin.advice
-        or _NEXT_STEPS[origin.type].format(component=origin.component, where=origin.where or place),
-        {
-            kind,
-            *holding(
-                stated_by_backend=decisive and exchange and origin.layer != "frontend",
-                lasting=reach != "moment",
-                **features,
-            ),
-        },
-        key=f"{origin.component} {'schema' if WRONG_SCHEMA.search(summary) else f'{origin.type} {about}'}",
+        [told, *origin.links, *filter(None, [decisive])],
+        remedy.format(component=name, where=origin.where or place) or origin.advice,
+        {kind, *holding(stated_by_backend=is_stated, **features)},
+        key=f"{name} {'schema' if re.search(WRONG_SCHEMA, summary, re.IGNORECASE) else about}",
         exchange=exchange,
         time_ns=(exchange.start_ns if exchange else incident.end_ns) if time_ns is None else time_ns,
-        cause=Cause(component=origin.component, layer=origin.layer, type=origin.type),
-        where=where,
+        cause=Cause(component=name, layer=origin.layer, type=origin.type),
+        where=f"{origin.where}, under {place}" if origin.where and place else origin.where or place,
     )
-    candidate.features |= (
-        _path(incident, candidate, reach) if incident.run.has_browser else _among_users(incident, candidate)
-    )
-    candidate.background = _why_background(incident, candidate)
+    if incident.run.has_browser:
+        candidate.features |= _path(incident, candidate, kind, origin) | _on_the_page(incident, kind, seen, place)
+        candidate.background = _why_background(incident, candidate)
+    else:
+        # The backend alone does not say whose journey failed. A fault is still there when the records end.
+        later = sum(other.start_ns > candidate.time_ns for other in incident.run.exchanges)
+        candidate.features |= holding(no_browser=True, incidental=later > len(incident.run.exchanges) / 3)
     return candidate
 
 
-def _path(incident: Incident, candidate: Candidate, reach: Reach) -> set[str]:
+def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOrigin) -> set[str]:
     run, step, exchange, time_ns = incident.run, incident.step, candidate.exchange, candidate.time_ns
-    page, trigger = run.document_at(time_ns), step and step.trigger
+    page, action = run.document_at(time_ns), step and step.action
+    is_routine = exchange and run.is_routine(exchange)
+    passes = kind in _UNTIL_THE_NEXT_MOVE and not (exchange and exchange.is_stream)
     is_write = exchange is not None and run.is_users_write(exchange)
-    moved_on = bool(time_ns and run.moves_between(time_ns, incident.start_ns)) and reach != "session"
+    moved_on = bool(time_ns and run.moves_between(time_ns, incident.start_ns)) and kind not in _FROM_THEN_ON
     # The user's last move may have been made on the page before this one.
-    same_page = page in (incident.document, reach == "page" and run.document_at(incident.start_ns - MS))
-    component = candidate.cause.component if candidate.cause and exchange and exchange.trace else ""
+    same_page = page in (incident.document, not passes and run.document_at(incident.start_ns - MS))
+    # Most sites have a script that fails on every page. A passing run tells, and otherwise only how the journey went.
+    may_be_usual = not incident.healthy and kind in ("broken_script", "script_threw", "minor_error")
+    component = origin.component if exchange and exchange.trace else ""
     # A page's ids and classes often start with the app's own name.
     about = words(f"{candidate.where} {component}") - (frozenset() if component else words(incident.owners.app or ""))
+    is_named = (
+        step and exchange and ((step.names(exchange.path) and kind != "refused") or exchange.role in step.looks_at)
+    )
+    is_by_proxy = exchange and exchange.succeeded and origin.layer == "infrastructure" and kind != "slow"
     return holding(
-        named_by_error=step and exchange and step.names(exchange.path) and "refused" not in candidate.features,
-        is_the_page=exchange and exchange is incident.document,
-        users_write=is_write,
-        after_action=exchange
-        and trigger
-        and trigger.kind == "action"
-        and not moved_on
-        and page is run.document_at(incident.start_ns)
-        and reach != "session",
+        named_by_error=is_named,
+        users_request=is_write or (exchange and exchange is incident.document),
+        after_action=action and (exchange or may_be_usual) and time_ns >= incident.start_ns - MS and not is_routine,
+        recurring=is_routine,
         shares_words=step
-        and about & (step.words | words(trigger.title if trigger and trigger.kind == "action" and exchange else "")),
-        step_looks_at=step and exchange and exchange.role in step.looks_at,
-        before_last_move=moved_on,
+        and (exchange or kind != "no_reaction")
+        and about & (step.words | words(action.title if action and exchange else "")),
         earlier_page=moved_on and not same_page and not is_write,
-        got_past=moved_on and reach == "moment" and run.got_past(time_ns, incident.end_ns),
+        got_past=moved_on and not is_write and (passes or may_be_usual) and run.got_past(time_ns, incident.end_ns),
         other_host=exchange and not incident.is_own(exchange.request.url),
-        no_step=step is None,
-        changed_by_proxy=exchange
-        and exchange.succeeded
-        and candidate.cause
-        and candidate.cause.layer == "infrastructure"
-        and "slow" not in candidate.features,
+        changed_by_proxy=is_by_proxy,
     )
 
 
-def _among_users(incident: Incident, candidate: Candidate) -> set[str]:
-    """The backend alone does not say whose journey failed. A fault is still there when the records end."""
-    exchanges = incident.run.exchanges
-    later = sum(exchange.start_ns > candidate.time_ns for exchange in exchanges)
-    return holding(no_browser=True, stopped_since=later > len(exchanges) / 3)
+def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[str]:
+    """Features of an error that the page confirms: it shows one, has not drawn itself, or repeats the message."""
+    page = incident.page
+    if page is None or kind not in {*PLAIN_ERRORS, "minor_error"}:
+        return set()
+    shown = words(" ".join([page.sign, *incident.errors, *(notice.text for notice in page.notices)]))
+    # A custom element is often named after the script that defines it.
+    tags = words(" ".join({element.tag for element in page.tree.elements if "-" in element.tag}))
+    sign = tags & words(place) if kind == "broken_script" else incident.new_errors
+    return holding(
+        page_in_error=sign or page.kind in ("error_page", "dev_overlay", "blank", "loading"),
+        page_repeats_it=len(words(seen.partition("“")[2]) & shown) >= 2,
+    )
 
 
 def _why_background(incident: Incident, candidate: Candidate) -> str:
-    exchange, features = candidate.exchange, candidate.features
-    if not incident.run.has_browser or "named_by_error" in features:
+    exchange = candidate.exchange
+    if "named_by_error" in candidate.features:
         return ""
     if candidate.time_ns > incident.end_ns + 50 * MS:
         return "it came after the test had failed"
-    is_decoration = exchange and (
-        exchange.role == "media" or (exchange.role == "stylesheet" and "other_host" in features)
-    )
-    if is_decoration and "step_looks_at" not in features:
+    if exchange is None:
+        return ""
+    if exchange.role == "media" or (exchange.role == "stylesheet" and "other_host" in candidate.features):
         return "the step does not need this file"
-    later = incident.run.by_route[exchange.route][-20:] if exchange and not exchange.succeeded else []
-    retries = (
-        other
-        for other in later
-        if exchange and other.start_ns > exchange.start_ns and _address(other) == _address(exchange)
-    )
-    return (
-        "a retry succeeded" if any(other.succeeded and other.start_ns <= incident.end_ns for other in retries) else ""
-    )
-
-
-def _address(exchange: Exchange) -> str:
-    """Without the time that a page adds to get past caches."""
-    return re.sub(r"\d{10,}", "", exchange.request.url)
-
-
-def page_complains(incident: Incident, message: str = "") -> set[str]:
-    """Features of an error that the page confirms: it shows one, has not drawn itself, or repeats the message."""
-    page = incident.page
-    if page is None:
-        return set()
-    shown = " ".join([page.sign, *(notice.text for notice in page.notices)])
-    broken = page.errors or page.kind in ("error_page", "dev_overlay", "blank", "loading")
-    return holding(page_in_error=broken, page_repeats_it=len(words(message) & words(shown)) >= 2)
+    for other in incident.run.by_route[exchange.route][-20:] if not exchange.succeeded else ():
+        # A page may add the time to an address, to get past caches.
+        is_same = len({re.sub(r"\d{10,}", "", each.request.url) for each in (exchange, other)}) == 1
+        if is_same and other.succeeded and exchange.start_ns < other.start_ns <= incident.end_ns:
+            return "a retry succeeded"
+    name, is_lost = exchange.path.rpartition("/")[2], exchange.role == "script" and not exchange.succeeded
+    for other in incident.run.examined if is_lost and name else ():
+        is_copy = other.url.netloc != exchange.url.netloc and other.path.endswith(f"/{name}")
+        if is_copy and other.succeeded and other.start_ns > exchange.start_ns:
+            return "the page fell back to another host's copy"
+    return ""

@@ -3,48 +3,55 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
 
-from crosscause.analysis.candidates.app_side.path import app_candidate
+from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.app_side.scripts import changed_script
-from crosscause.analysis.candidates.app_side.shown import worked_out_wrongly
-from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.candidates.candidate import Candidate, Kind
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observations import was_cancelled
-from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.origin.origin import in_browser, in_page
-from crosscause.analysis.step.failed_step import FailedStep
-from crosscause.analysis.step.locator import Locator
-from crosscause.analysis.text.phrasing import excerpt, plain_selectors, quoted
+from crosscause.analysis.step import FailedStep, Locator
+from crosscause.analysis.step.failed_step import end_of_step
+from crosscause.analysis.text.payloads import differences, field_showing, name_of, parse_json, show
+from crosscause.analysis.text.phrasing import named, quoted
+from crosscause.cases.records import Span
 from crosscause.cases.taxonomy import FaultType
+from crosscause.clipping import clip
+
+_SENDS, _LISTENS = "(?i)dispatch|emit|publish|send", "(?i)listen|subscribe"
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
-    step = incident.step
+    yield from _events(incident)
+    yield from _scripts_off(incident)
+    step, last = incident.step, next((c for c in reversed(incident.recent) if not incident.run.is_routine(c)), None)
     if absent := _missing_request(incident):
-        before = incident.run.calls_between(incident.start_ns, incident.end_ns)[-1:]
-        when = f"After {before[0].label}" if before else "Here"
-        text = f"{when}, the passing run sends {absent.label}; this run never does."
-        seen = link(text, before[0].id if before else step and step.trigger and step.trigger.id)
-        owner = incident.owners.of_sender(absent)
-        yield _in_page_code(incident, "request_missing", owner, "contract", seen, f"{absent.label} (never sent)")
-    if step:
-        yield from _no_reaction(incident, step)
-        yield from _scripts_off(incident)
-
-
-def _in_page_code(
-    incident: Incident, kind: str, owner: str, fault_type: FaultType, seen: Link, place: str
-) -> Candidate:
-    """Of two parts of a page that no longer agree, the one whose script changed is at fault."""
-    origin, step = in_page(owner, fault_type), incident.step
-    if changed := changed_script(incident):
-        file, told = changed
-        origin = replace(
-            in_page(incident.owners.of_script(file.request.url), fault_type, told), where=excerpt(file.path)
+        seen = (
+            f"{f'After {last.label}' if last else 'Here'}, the passing run sends {absent.label}; this run never does."
         )
-    wrong_number = step and worked_out_wrongly(step)
-    return app_candidate(incident, kind, origin, seen, place=place, script_changed=changed, wrong_number=wrong_number)
+        cited = last.id if last else step and step.trigger and step.trigger.id
+        yield _in_page_code(incident, incident.owners.of_sender(absent), seen, cited, f"{absent.label} (never sent)")
+    if step and step.subject not in ("code", "navigation", "request") and not step.ambiguous and incident.run.calls:
+        yield _no_reaction(incident, step, last)
+
+
+def _in_page_code(incident: Incident, owner: str, seen: str, cited: object, place: str) -> Candidate:
+    """Of two parts of a page that no longer agree, the one whose script changed is at fault."""
+    step, changed = incident.step, changed_script(incident)
+    origin = in_page(owner, "availability" if step and step.covered_by else _type_of_failure(step))
+    if changed:
+        file, told = changed
+        origin = replace(in_page(incident.owners.of_script(file.request.url), origin.type, told), where=clip(file.path))
+    return fault(
+        incident, "no_reaction", origin, seen, None, cited, place=place, telling=changed, new=incident.passed_as_it_is
+    )
+
+
+def _type_of_failure(step: FailedStep | None) -> FaultType:
+    return "data" if step and step.got_another_number else "contract"
 
 
 def _missing_request(incident: Incident) -> Exchange | None:
@@ -53,18 +60,13 @@ def _missing_request(incident: Incident) -> Exchange | None:
     if not healthy or not run.calls or (incident.step and not done):
         return None
     if done:
-        acted = (
-            step for step in reversed(healthy.steps[: healthy.steps.index(done)]) if step.kind in ("navigate", "action")
-        )
-        until = (done.time_ns or 0) + (int((done.duration_ms or 0) * MS) if done.kind == "expect" else 0)
+        acted = (step for step in reversed(healthy.steps[: healthy.steps.index(done)]) if step.moves_the_page)
+        until = end_of_step(done) if done.kind == "expect" else done.time_ns or 0
         expected = healthy.calls_between(next(acted, done).time_ns or 0, until)
-        made = {call.route for call in run.calls_between(incident.start_ns, run.end_ns)}
         # A read that this run made a moment earlier only fell on the other side of the move.
-        made |= {
-            call.route
-            for call in run.calls
-            if not call.is_write and len(run.by_route[call.route]) >= len(healthy.by_route.get(call.route, ()))
-        }
+        reads = {call.route for call in run.calls if not call.is_write}
+        made = {route for route in reads if len(run.by_route[route]) >= len(healthy.by_route.get(route, ()))}
+        made |= {call.route for call in run.calls_between(incident.start_ns, run.end_ns)}
     else:
         paired = {incident.counterpart(call) for call in run.calls}
         last = max((index for index, call in enumerate(healthy.calls) if call in paired), default=len(healthy.calls))
@@ -72,58 +74,92 @@ def _missing_request(incident: Incident) -> Exchange | None:
     return next((call for call in expected if call.route not in made and not call.is_stream), None)
 
 
-def _no_reaction(incident: Incident, step: FailedStep) -> Iterator[Candidate]:
-    """The user acted, nothing failed, and the page did not follow."""
-    trigger, page = step.trigger, incident.page
-    if (
-        step.covered_by
-        or step.obstacle
-        or (changed_script(incident) and incident.usual_step and step.subject == "element")
-    ):
-        seen = link(step.description, step.record.id)
-        fault_type: FaultType = (
-            "availability" if step.covered_by else "data" if worked_out_wrongly(step) else "contract"
-        )
-        place = excerpt(step.covered_by or step.locator_code, 100)
-        yield _in_page_code(incident, "element_unusable", incident.widget_owner, fault_type, seen, place)
-    if not trigger or trigger.kind != "action" or trigger.actor != "page" or step.ambiguous or step.covered_by:
-        return
-    calls = incident.run.calls_between(incident.start_ns, incident.end_ns)
-    if calls and not (calls[-1].is_write and calls[-1].succeeded and calls[-1].role == "api"):
-        return
-    action = quoted(plain_selectors(trigger.title), 80)
+def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) -> Candidate:
+    """The last resort: nothing failed, so if the app is at fault, it is in the code that draws the element."""
+    page, action, place = incident.page, step.action, clip(step.covered_by or step.locator_code, 100)
+    if action is None or step.covered_by or step.obstacle:
+        return _in_page_code(incident, incident.widget_owner, step.description, step.record.id, place)
     outcome = f"shows {quoted(step.received, 80)}" if step.received else "does not show the result"
-    text = f"{calls[-1].label} succeeded" if calls else f"The step {action} led to no request"
-    seen = link(f"{text}, and the page {outcome}.", calls[-1].id if calls else trigger.id)
+    seen = f"{last.answer if last else f'The step {named(action)} led to no request'}, and the page {outcome}."
     # The custom element in which the user acted is the other party to an event that went astray.
-    clicked = page.find(Locator(trigger.selector)) if page and trigger.selector else None
-    widget = f" from <{excerpt(clicked.custom_element, 60)}>" if clicked and clicked.custom_element else ""
-    place = f"the page's reaction to {calls[-1].label if calls else action}{widget}"
-    fault_type = "data" if worked_out_wrongly(step) else "contract"
-    found = _in_page_code(incident, "no_reaction", incident.widget_owner, fault_type, seen, place)
-    found.features |= {"after_a_write"} if calls else set()
-    yield found
+    clicked = page.find(Locator(action.selector)) if page and action.selector else None
+    widget = f" from <{clip(clicked.custom_element, 60)}>" if clicked and clicked.custom_element else ""
+    place = f"the page's reaction to {last.label if last else named(action)}{widget}"
+    return _in_page_code(incident, incident.widget_owner, seen, last.id if last else action.id, place)
 
 
 def _scripts_off(incident: Incident) -> Iterator[Candidate]:
     """A page that names scripts, none of which is even asked for."""
-    run, document = incident.run, incident.document
+    page, exchanges = incident.document, incident.run.exchanges
     asked = (
-        e
-        for e in run.exchanges
-        if e.role in ("script", "api") and (e.status or not (was_cancelled(e) or e.request.failure == "csp"))
+        e for e in exchanges if e.role in ("script", "api") and not (e.was_cancelled or e.request.failure == "csp")
     )
-    if (
-        document is None
-        or any(asked)
-        or len(run.exchanges) < 2
-        or document.request.response_header("content-security-policy")
-    ):
+    if page is None or any(asked) or len(exchanges) < 2 or page.request.response_header("content-security-policy"):
         return
-    if re.search(r"<script[^>]{0,200}\bsrc=", document.request.response_body or "") and not any(
-        e.role == "script" and e.request.state == "pending" for e in run.exchanges
-    ):
-        seen = link(
-            f"{document.label} names scripts, and the browser ran none of them: scripts are switched off.", document.id
-        )
-        yield app_candidate(incident, "state_lost", in_browser("asset"), seen, document, reach="page")
+    if re.search(r"<script[^>]{0,200}\bsrc=", page.request.response_body or ""):
+        seen = f"{page.label} names scripts, and the browser ran none of them: scripts are switched off."
+        yield fault(incident, "state_lost", in_browser("asset"), seen, page)
+
+
+def _events(incident: Incident) -> Iterator[Candidate]:
+    """DOM events in the page's spans that nobody heard, or that carried the wrong thing."""
+    handlers = {span.parent_id: span for span in incident.run.evidence.frontend_spans}
+    sent, usual = _traced(incident.run, _SENDS), _traced(incident.healthy, _SENDS)
+    heard = {_name(span) for span in sent if span.span_id in handlers}
+    listeners = {_name(span): span for span in _traced(incident.run, _LISTENS)}
+    for place, event in enumerate(sent):
+        twin = usual[place] if place < len(usual) and _name(usual[place]) == _name(event) else None
+        if handler := handlers.get(event.span_id):
+            yield from _carried(incident, event, twin, handler)
+        elif close := get_close_matches(_name(event), listeners.keys() - (heard - {_name(event)}), 1, 0.7):
+            yield _unheard(incident, event, listeners[close[0]], _name(event) in map(_name, usual))
+        else:
+            yield _event(incident, "wrong_content", event, event, "contract", ", and nothing listens for it")
+
+
+def _traced(run: ObservedRun | None, verb: str) -> list[Span]:
+    spans = run.evidence.frontend_spans if run else []
+    return [span for span in spans if "event.name" in span.attributes and re.match(verb, span.name)][-MAX_EXAMINED:]
+
+
+def _name(span: Span) -> str:
+    return clip(str(span.attributes["event.name"]), 100)
+
+
+def _detail(span: Span) -> Any:
+    return parse_json(str(span.attributes.get("event.detail", "")))
+
+
+def _event(incident: Incident, kind: Kind, event: Span, culprit: Span, fault_type: FaultType, text: str) -> Candidate:
+    origin, place = in_page(incident.owners.of_service(culprit.service), fault_type), f"the event {_name(event)}"
+    seen, at = f"{event.service} sent the event `{_name(event)}`{text}.", event.time_ns or 0
+    return fault(
+        incident, kind, origin, seen, None, event.id, culprit.id, time_ns=at, place=place, holds_the_value=True
+    )
+
+
+def _unheard(incident: Incident, event: Span, listener: Span, name_is_usual: bool) -> Candidate:
+    target, late = listener.attributes.get("event.target"), (listener.time_ns or 0) > (event.time_ns or 0)
+    if _name(listener) != _name(event):
+        text, culprit = f"; {listener.service} listens for `{_name(listener)}`", listener if name_is_usual else event
+    elif any(str(event.attributes.get(f"event.{key}")).lower() == "false" for key in ("bubbles", "composed")):
+        text, culprit = f" so that it cannot travel to where {listener.service} listens", event
+    else:
+        text = f"; {listener.service} listens for it {'too late' if late else f'on {show(target)}, out of its way'}"
+        culprit = event if target in ("document", "window") and not late else listener
+    return _event(incident, "state_lost", event, culprit, "contract", text)
+
+
+def _carried(incident: Incident, event: Span, twin: Span | None, handler: Span) -> Iterator[Candidate]:
+    """What the event held says whether its sender or its handler made the page wrong."""
+    step, change = incident.step, next(differences(_detail(twin), _detail(event)), None) if twin else None
+    if change and change.kind in ("renamed", "removed", "retyped"):
+        yield _event(incident, "state_lost", event, event, "contract", f", which {change}")
+    if not step or step.received is None or not incident.start_ns <= (event.time_ns or 0) <= incident.end_ns:
+        return
+    if field := field_showing(_detail(event), step.received, step.expected, step.words):
+        text = f" with the wrong value: {name_of(field.path)} is {show(field.value)}"
+        yield _event(incident, "wrong_content", event, event, "data", text)
+    elif field := field_showing(_detail(event), step.expected, step.received, step.words):
+        text = f" with the expected {show(field.value)} in {name_of(field.path)}; {handler.service} did not show it"
+        yield _event(incident, "wrong_content", event, handler, _type_of_failure(step), text)

@@ -1,29 +1,35 @@
-"""Requests that got an error, no reply, the wrong redirect, or a body that cannot be used."""
+"""Requests that got an error, no reply, the wrong redirect or an unusable body, and errors that only a log shows."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from itertools import filterfalse
 
-from crosscause.analysis.candidates.app_side.path import Reach, app_candidate, page_complains
-from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.app_side.path import fault
+from crosscause.analysis.candidates.candidate import Candidate, Kind, holding
 from crosscause.analysis.chain import link
-from crosscause.analysis.incident import Incident
-from crosscause.analysis.observations import SIGN_IN, Observation
-from crosscause.analysis.observed.exchange import Exchange
-from crosscause.analysis.origin.fault_types import type_of_message
-from crosscause.analysis.origin.origin import Origin, at_edge, in_backend, in_browser, in_page
+from crosscause.analysis.incident import OUTAGE, Incident
+from crosscause.analysis.observations import Observation
+from crosscause.analysis.observed.cookies import cookies_sent, why_withheld
+from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange
+from crosscause.analysis.observed.log_entry import headline, is_error, log_key
+from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request
+from crosscause.analysis.origin.logs import logged, origin_of_entry
+from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_browser, in_page, type_of_message
 from crosscause.analysis.origin.requests import (
-    answered_by_proxy,
     changed_by_proxy,
     origin_of_content,
     origin_of_error,
+    origin_of_file,
     origin_of_form,
 )
-from crosscause.analysis.step.network_errors import network_error
+from crosscause.analysis.step import network_error
 from crosscause.analysis.text.payloads import differences
-from crosscause.analysis.text.phrasing import excerpt, quoted
+from crosscause.analysis.text.phrasing import named, quoted
+from crosscause.cases.records import Log
 from crosscause.cases.taxonomy import FaultType
+from crosscause.clipping import clip
 
 _BY_BROWSER = re.compile(r"BLOCKED_BY_CLIENT|BLOCKED_BY_ADMINISTRATOR|INTERNET_DISCONNECTED|inspector")
 _CUT_SHORT = re.compile(r"CONTENT_LENGTH_MISMATCH|INCOMPLETE_CHUNKED|CONTENT_DECODING|PARTIAL_TRANSFER")
@@ -32,66 +38,50 @@ _SYSTEM_ERROR = re.compile(
     r"|(?i:database is locked|no space left|read-only file|connection refused|unable to connect|\.lock\b)"
 )
 _SHORTEST_TOKEN = 10
-_FLAWS = {
-    "cut": "its body breaks off",
-    "html": "with an HTML page in place of JSON",
-    "empty": "its body is empty",
-    "not JSON": "its body is not JSON",
-}
-
-
-def _request_of(seen: Observation) -> Exchange:
-    assert seen.exchange
-    return seen.exchange
 
 
 def _failed(incident: Incident, seen: Observation) -> Candidate:
-    exchange = _request_of(seen)
+    exchange, run = seen.request, incident.run
     origin = _refused_by_browser(incident, seen) or _misaddressed(incident, exchange) or _in_transit(incident, exchange)
     origin = origin or _asked_wrongly(incident, exchange) or origin_of_error(incident, exchange)
     message = "" if exchange.is_asset else exchange.message
-    told = link(exchange.answer + (f": {quoted(message, 300)}." if message else "."), exchange.id)
+    told = exchange.answer + (f": {quoted(message, 300)}." if message else ".")
     if exchange.is_asset:
         layer = "frontend" if origin.layer == "backend" and not exchange.reached_the_app else origin.layer
-        kind = "broken_script" if exchange.role == "script" else "broken_style"
-        found = app_candidate(incident, kind, replace(origin, layer=layer, type="asset"), told, exchange, reach="page")
-    elif exchange.request.resource_type == "websocket":
-        found = app_candidate(incident, "socket_failed", origin, told, exchange, reach="page")
-    else:
-        if exchange.status == 404 and origin.layer == "backend" and (write := incident.run.write_that_led_to(exchange)):
-            lost = link(f"{write.label} had just sent the browser there, so what it wrote was not kept.", write.id)
-            origin = replace(origin, type="data").after(lost)
-        is_refusal = 400 <= exchange.status < 500 and not _SYSTEM_ERROR.search(message)
-        by_the_way = exchange.status in (413, 429) or origin.layer == "infrastructure"
-        kind = "refused" if is_refusal and not by_the_way else "server_error"
-        signed_out = exchange.status in (401, 403) and _signed_in_before(incident, exchange)
-        by_timer = exchange.is_write and incident.step and is_refusal and not incident.run.is_users_write(exchange)
-        if not is_refusal and origin.type == "contract" and exchange.status == 400:
-            origin = replace(origin, type="availability")
-        found = app_candidate(incident, kind, origin, told, exchange, had_signed_in=signed_out, unprompted=by_timer)
-    found.features |= page_complains(incident, f"{message} {exchange.status}")
-    return found
+        return fault(incident, kind_of_file(exchange), replace(origin, layer=layer, type="asset"), told, exchange)
+    before = run.calls_between(0, exchange.start_ns)[-3:]
+    write = next((call for call in before if call.is_write and call.redirect_path == exchange.path), None)
+    if exchange.status == 404 and origin.layer == "backend" and write:
+        lost = link(f"{write.label} had just sent the browser there, so what it wrote was not kept.", write.id)
+        origin = replace(origin, type="data").after(lost)
+    by_the_way = exchange.status in (413, 429) or origin.layer == "infrastructure" or exchange.is_stream
+    if _SYSTEM_ERROR.search(message) and origin.type == "contract":
+        origin = replace(origin, type="availability")
+    if not 400 <= exchange.status < 500 or by_the_way or _SYSTEM_ERROR.search(message):
+        return fault(incident, "server_error", origin, told, exchange)
+    signed_out = exchange.status in (401, 403) and _signed_in_before(incident, exchange)
+    by_timer = exchange.is_write and incident.step and not run.is_users_write(exchange)
+    return fault(incident, "refused", origin, told, exchange, telling=signed_out, incidental=by_timer)
+
+
+def kind_of_file(exchange: Exchange) -> Kind:
+    return "broken_script" if exchange.role == "script" else "minor_error"
 
 
 def _signed_in_before(incident: Incident, exchange: Exchange) -> bool:
-    writes = (
-        call
-        for call in incident.run.calls_between(0, exchange.start_ns - 1)
-        if call.is_write and call.succeeded and call.request.sent_by != "test"
-    )
+    calls = incident.run.calls_between(0, exchange.start_ns - 1)
+    writes = (call for call in calls if call.is_write and call.succeeded and call.request.sent_by != "test")
     return any(SIGN_IN.search(call.request.url) and (call.redirect_path or call.role == "api") for call in writes)
 
 
-def _refused_by_browser(incident: Incident, seen: Observation) -> Origin | None:
-    exchange, refusal, run = _request_of(seen), seen.console, incident.run
-    if _BY_BROWSER.search(exchange.request.failure or ""):
+def _refused_by_browser(incident: Incident, seen: Observation) -> FaultOrigin | None:
+    exchange, refusal, run, reason = seen.request, seen.console, incident.run, seen.request.request.failure or ""
+    is_elsewhere = exchange.url.netloc not in {page.url.netloc for page in run.documents}
+    if _BY_BROWSER.search(reason):
         return in_browser("availability", link("The browser itself refused to send it.", exchange.id))
     if refusal and exchange.status < 400:
         said = link(f"The browser kept it from the page: {quoted(refusal.text, 350)}.", refusal.id)
-    elif "ERR_FAILED" in (exchange.request.failure or "") and not run.evidence.console:
-        # Only the console names CORS, and a HAR has none.
-        if exchange.url.netloc in {page.url.netloc for page in run.documents}:
-            return None
+    elif "ERR_FAILED" in reason and is_elsewhere and not run.evidence.console:  # Only the console names CORS.
         said = link("It went to another origin and failed with no reason given, as a CORS refusal does.", exchange.id)
     else:
         return None
@@ -101,145 +91,175 @@ def _refused_by_browser(incident: Incident, seen: Observation) -> Origin | None:
     return moved.after(said) if moved else in_backend(incident.owners.of(exchange), "contract", said)
 
 
-def _misaddressed(incident: Incident, exchange: Exchange) -> Origin | None:
+def _misaddressed(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """The app sent the browser to an address other than its own, or other than in the passing run."""
     run, healthy, owners = incident.run, incident.healthy, incident.owners
     page, url, host = run.document_at(exchange.start_ns - 1), exchange.request.url, exchange.url.netloc
     if page is None or exchange.status >= 500 or exchange.status in (401, 403):
         return None
-    name = exchange.path.rpartition("/")[2]
-    twins = [e for e in (healthy.examined if healthy and name else ()) if e.path.endswith(f"/{name}") and e.succeeded]
-    same_site = healthy and page.url.netloc in {each.url.netloc for each in healthy.documents}
-    text = None
-    if exchange.role == "document" and page.redirect_path and host != page.url.netloc and not exchange.status:
-        text = f"{page.label} had redirected the browser there, with Location: {excerpt(url)}."
-    elif twins and same_site and not any((e.url.netloc, e.path) == (host, exchange.path) for e in twins):
-        text = f"It went to {excerpt(url)}, where the passing run has {excerpt(twins[0].request.url)}."
-    elif (
-        host != page.url.netloc
-        and not exchange.status
-        and not exchange.backend.rule
-        and "ERR_FAILED" not in (exchange.request.failure or "")
-    ):
-        own_files = any(e.role == "script" and e.url.netloc == page.url.netloc for e in run.examined)
-        is_needed = exchange.role == "document" or incident.is_own(url) or (exchange.role == "script" and not own_files)
-        if is_needed and host in (page.request.response_body or ""):
-            text = f"The HTML of {page.label} gives the address {excerpt(url)}, and the site is at {page.url.netloc}."
-    if text is None:
+    name, site, html = exchange.path.rpartition("/")[2], page.url.netloc, page.request.response_body or ""
+    usual = healthy.examined if healthy and name and site in {each.url.netloc for each in healthy.documents} else []
+    twins = [other for other in usual if other.path.endswith(f"/{name}") and other.succeeded]
+    is_lost = host != site and not exchange.status and "ERR_FAILED" not in (exchange.request.failure or "")
+    own_files = any(other.role == "script" and other.url.netloc == site for other in run.examined)
+    is_needed = exchange.role == "document" or incident.is_own(url) or (exchange.role == "script" and not own_files)
+    if is_lost and exchange.role == "document" and page.redirect_path:
+        text = f"{page.label} had redirected the browser there, with Location: {clip(url)}."
+    elif twins and not any((other.url.netloc, other.path) == (host, exchange.path) for other in twins):
+        text = f"It went to {clip(url)}, where the passing run has {clip(twins[0].request.url)}."
+    elif is_lost and is_needed and host in html and not exchange.backend.rule:
+        text = f"The HTML of {page.label} gives the address {clip(url)}, and the site is at {site}."
+    else:
         return None
-    told, advice = (
-        link(text, exchange.id, page.id),
-        "Check the base URL in the app's configuration, and the proxy's Host.",
-    )
-    if exchange.role == "api" and host not in (page.request.response_body or "").replace(page.url.netloc, ""):
-        return in_page(owners.of_sender(exchange), "contract", told)
-    return replace(in_backend(owners.of(page), "contract", told), advice=advice)
+    if exchange.role == "api" and host not in html.replace(site, ""):
+        return in_page(owners.of_sender(exchange), "contract", link(text, exchange.id, page.id))
+    origin = in_backend(owners.of(page), "contract", link(text, exchange.id, page.id))
+    return replace(origin, advice="Check the base URL in the app's configuration, and the proxy's Host.")
 
 
-def _in_transit(incident: Incident, exchange: Exchange) -> Origin | None:
-    reason, owners = exchange.request.failure or "", incident.owners
-    error = network_error(reason)
+def _in_transit(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
+    error = network_error(exchange.request.failure)
     if error and error.kind in ("unresolved", "certificate", "offline") and incident.is_own(exchange.request.url):
         return at_edge("availability", link("It failed in the network, before any server of the app.", exchange.id))
-    if _CUT_SHORT.search(reason):
+    if _CUT_SHORT.search(exchange.request.failure or ""):
         cut = link("The body was cut short or could not be decoded.", exchange.id)
         if exchange.trace and not exchange.trace.entry.failed:
             return at_edge("data", cut)
         return replace(origin_of_error(incident, exchange), type="data").after(cut)
-    behind_proxy = owners.proxies or any(
-        re.search("(?i)nginx|apache", page.request.response_header("server") or "") for page in incident.run.documents
-    )
+    servers = " ".join(page.request.response_header("server") or "" for page in incident.run.documents)
+    behind_proxy = incident.owners.proxies or re.search("(?i)nginx|apache", servers)
     if exchange.request.resource_type == "websocket" and exchange.status in (200, 400, 404, 426) and behind_proxy:
         text = "The app took the handshake for a plain request, as it does when the proxy drops the Upgrade header."
         return at_edge("availability", link(text, exchange.id), "Make the proxy pass on Upgrade and Connection.")
     return None
 
 
-def _asked_wrongly(incident: Incident, exchange: Exchange) -> Origin | None:
+def _asked_wrongly(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """A 4xx is the page's doing when it did not ask what it asks in the passing run."""
-    usual, text = incident.counterpart(exchange), None
+    usual, text, is_denied = incident.counterpart(exchange), None, exchange.status in (401, 403)
     if exchange.role != "api" or exchange.request.sent_by == "test":
         return None
-    if exchange.status in (401, 403):
+    if is_denied:
         # Secrets are masked and keep their length, which is enough to tell a token from `null` or `undefined`.
-        sent, usually = (_token_length(each) if each else 0 for each in (exchange, usual))
+        headers = ((each and each.request.request_header("authorization")) or "" for each in (exchange, usual))
+        sent, usually = (len(header.rpartition(" ")[2]) for header in headers)
         if sent < _SHORTEST_TOKEN <= usually or (not usual and sent in (len("null"), len("undefined"))):
             text = f"The page sent {f'a token of only {sent} characters' if sent else 'no token'} as its Authorization."
     elif exchange.status not in (400, 404, 405, 415, 422):
         return None
     elif re.search(r"[/=](undefined|null|NaN)(?![\w-])", exchange.request.url):
-        text = f"The page built the address {excerpt(exchange.request.url)} from a value that it did not have."
+        text = f"The page built the address {clip(exchange.request.url)} from a value that it did not have."
     elif usual and (change := next((d for d in differences(usual.sent, exchange.sent) if d.kind != "changed"), None)):
         text = f"The page's request {change}."
     elif incident.usual_step and not usual and exchange.status in (404, 405):
         text = "The passing run never asks for this address."
-    fault_type: FaultType = "auth" if exchange.status in (401, 403) else "contract"
-    return in_page(incident.owners.of_sender(exchange), fault_type, link(text, exchange.id)) if text else None
-
-
-def _token_length(exchange: Exchange) -> int:
-    return len((exchange.request.request_header("authorization") or "").rpartition(" ")[2])
-
-
-def origin_of_served_file(incident: Incident, exchange: Exchange) -> Origin:
-    """For a file, or a page's policy, that came with a good status and that the browser could not use."""
-    if changed := changed_by_proxy(exchange) or answered_by_proxy(exchange):
-        return at_edge("asset", changed)
-    if exchange.gateway or exchange.role == "document":
-        return in_backend(incident.owners.of(exchange), "asset")
-    if incident.owners.proxies and not exchange.reached_the_app and incident.owners.app:
-        return at_edge("asset", link("The proxy served it, and no log of the app has it.", exchange.id))
-    return in_page(incident.owners.of(exchange), "asset")
+    sender = incident.owners.of_sender(exchange)
+    return in_page(sender, "auth" if is_denied else "contract", link(text, exchange.id)) if text else None
 
 
 def _wrong_type(incident: Incident, seen: Observation) -> Candidate:
-    exchange, refusal = _request_of(seen), seen.console
-    text = f"{exchange.label} came back as {excerpt(exchange.media_type, 60)}"
-    text += f", and the browser said {quoted(refusal.text, 300)}." if refusal else ", the wrong MIME type for it."
-    kind, told = (
-        "broken_script" if exchange.role == "script" else "broken_style",
-        link(text, exchange.id, refusal and refusal.id),
-    )
-    found = app_candidate(incident, kind, origin_of_served_file(incident, exchange), told, exchange, reach="page")
-    found.features |= page_complains(incident)
-    return found
+    exchange, said = seen.request, seen.console
+    text = f"{exchange.label} came back as {clip(exchange.media_type, 60)}"
+    text += f", and the browser said {quoted(said.text, 300)}." if said else ", the wrong MIME type for it."
+    origin = origin_of_file(incident, exchange)
+    return fault(incident, kind_of_file(exchange), origin, text, exchange, said and said.id, telling=said)
 
 
 def _redirected(incident: Incident, seen: Observation) -> Candidate:
-    exchange, origin = _request_of(seen), origin_of_error(incident, _request_of(seen))
-    text = f"{exchange.label} was redirected to {excerpt(exchange.request.response_header('location') or '', 120)}"
+    exchange, origin = seen.request, origin_of_error(incident, seen.request)
+    text = f"{exchange.label} was redirected to {clip(exchange.request.response_header('location') or '', 120)}"
     if seen.kind == "redirect_loop":
-        told = link(f"{text}, in a loop of too many redirects.", exchange.id)
-        return app_candidate(incident, "server_error", origin, told, exchange, is_the_page=True)
-    told, still_there = link(f"{text}, to sign in.", exchange.id), incident.page and incident.page.kind == "sign_in"
-    features: dict[str, Any] = {"is_the_page": still_there, "had_signed_in": _signed_in_before(incident, exchange)}
-    return app_candidate(incident, "refused", replace(origin, type="auth"), told, exchange, **features)
+        return fault(incident, "server_error", origin, f"{text}, in a loop.", exchange, users_request=True)
+    origin, text = replace(origin, type="auth"), f"{text}, to sign in."
+    still_there, signed_out = incident.page and incident.page.kind == "sign_in", _signed_in_before(incident, exchange)
+    return fault(incident, "refused", origin, text, exchange, users_request=still_there, telling=signed_out)
 
 
 def _unreadable(incident: Incident, seen: Observation) -> Candidate:
-    exchange = _request_of(seen)
-    start = f": {quoted(exchange.message, 200)}." if seen.detail in ("html", "not JSON") and exchange.message else "."
-    told = link(f"{exchange.answer}, but {_FLAWS[seen.detail]}{start}", exchange.id)
-    found = app_candidate(incident, "unreadable_reply", origin_of_form(incident, exchange, "data"), told, exchange)
-    found.features |= page_complains(incident)
-    return found
+    exchange = seen.request
+    told = f"{exchange.answer}, but {seen.detail}" + (
+        f": {quoted(exchange.message, 200)}." if exchange.message else "."
+    )
+    return fault(incident, "server_error", origin_of_form(incident, exchange, "data"), told, exchange)
 
 
 def _reported(incident: Incident, seen: Observation) -> Candidate:
-    exchange, fault_type = _request_of(seen), type_of_message(seen.detail)
-    if exchange.is_stream:
-        text, origin = f"The server sent on {exchange.path}", in_backend(incident.owners.of(exchange), fault_type)
-    else:
-        text, origin = (
-            f"{exchange.answer}, but its body reports a failure",
-            origin_of_content(incident, exchange, fault_type),
-        )
-    origin = replace(origin, type=fault_type) if origin.type == "availability" else origin
-    told = link(f"{text}: {quoted(seen.detail, 300)}.", exchange.id)
-    reach: Reach = "page" if exchange.is_stream else "moment"
-    found = app_candidate(incident, "reported_error", origin, told, exchange, time_ns=seen.time_ns, reach=reach)
-    found.features |= page_complains(incident, seen.detail)
+    exchange, fault_type = seen.request, type_of_message(seen.detail)
+    text, origin = f"The server sent on {exchange.path}", in_backend(incident.owners.of(exchange), fault_type)
+    if not exchange.is_stream:
+        text, origin = f"{exchange.answer}, but its body reports a failure", origin_of_content(incident, exchange)
+    origin = replace(origin, type=fault_type) if origin.type in ("availability", "data") else origin
+    return fault(
+        incident, "server_error", origin, f"{text}: {quoted(seen.detail, 300)}.", exchange, time_ns=seen.time_ns
+    )
+
+
+def lost_cookie(
+    incident: Incident, setter: Exchange, name: str, text: str, fault_type: FaultType, in_client: bool = False
+) -> Candidate:
+    """`text` says what `setter` does, with `{}` for the cookie. If the user is then refused, its type is `auth`."""
+    later, cookie = incident.run.calls_between(setter.end_ns, incident.end_ns), f"the cookie {clip(name, 60)}"
+    signed_out = any(call.status in (401, 403, 419) or SIGN_IN.search(call.redirect_path) for call in later)
+    fault_type, changed = "auth" if signed_out else fault_type, changed_by_proxy(setter, "response headers")
+    origin = at_edge(fault_type, changed) if changed else in_backend(incident.owners.of(setter), fault_type)
+    origin, seen = in_browser(fault_type) if in_client else origin, f"{setter.label} {text.replace('{}', cookie, 1)}."
+    return fault(incident, "state_lost", origin, seen, setter, place=f"{cookie} of {setter.label}", telling=signed_out)
+
+
+def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
+    assert seen.later
+    flaw = why_withheld(seen.detail, seen.request, seen.later)
+    reason = f"because the cookie {flaw}" if flaw else "so the browser does not keep cookies"
+    text = f"set {{}}, but {seen.later.label} did not carry it, {reason}"
+    found = lost_cookie(incident, seen.request, seen.detail, text, "contract" if flaw else "data", in_client=not flaw)
+    if not flaw and any(cookies_sent(call) - {""} for call in incident.run.examined_calls):
+        found.background = "other cookies were sent"
+    elif flaw and re.match(r"has Path=.*(?:refresh|token|auth)", flaw):
+        found.background = "the cookie is meant for another path"
     return found
+
+
+def logged_apart(incident: Incident) -> Iterator[Candidate]:
+    """What each service complained of apart from any failed request, such as a worker's."""
+    run, action, proxies = incident.run, incident.step and incident.step.action, incident.owners.proxies
+    failed = [call for call in run.calls if call.status >= 400][-50:]
+    if not run.evidence.has("logs") or (failed and not run.has_browser):
+        return
+    # An entry with an id is judged with its request. One from the start-up counts only if a passing run lacks it.
+    since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
+    in_time = f"trace_id IS NULL AND request_id IS NULL AND coalesce({during(run, since, incident.end_ns)}, true)"
+    by_service: dict[str, dict[object, Log]] = defaultdict(dict)
+    for log in reversed(complaints(run, in_time if run.has_browser else "true")):
+        at = run.time_of(log)
+        beside_a_failure = any(
+            e.start_ns - 1000 * MS <= at <= e.end_ns + 20 * MS if at else e.status >= 500 for e in failed
+        )
+        if not (
+            beside_a_failure or log.service in proxies or incident.is_background(log) or is_about_a_request(run, log)
+        ):
+            by_service[log.service].setdefault(log_key(log), log)
+
+    def is_prompt(log: Log) -> bool:
+        return bool(action) and -1000 * MS <= run.time_of(log) - incident.start_ns <= 3000 * MS
+
+    only_sign = not any(call.status >= 500 and run.is_users_write(call) for call in incident.recent)
+    for service, entries in by_service.items():
+        # Of those that follow the action, the first gives the reason. Of any others, the last is the nearest.
+        ordered = [*filter(is_prompt, reversed(entries.values())), *filterfalse(is_prompt, entries.values())]
+        log, *others = sorted(ordered, key=lambda log: not is_error(log))
+        at, origin = run.time_of(log), origin_of_entry(incident, log).after(*map(logged, others[:2]))
+        when = "Before the test" if 0 < at < run.start_ns else "During the test" if at else "At some time"
+        when = f"After {named(action)}" if action and is_prompt(log) else when
+        seen = f"{when}, a log complains apart from any request."
+        found = fault(incident, "logged_error", origin, seen, None, log.id, time_ns=at, place=f"the log of {service}")
+        is_close = is_prompt(log) or (not at and OUTAGE.search(headline(log)))
+        found.features |= holding(
+            after_action=is_close,
+            telling=is_close and is_error(log) and only_sign,
+            incidental=not is_close,
+            new=not since,
+        )
+        yield found
 
 
 EXPLAIN: dict[str, Callable[[Incident, Observation], Candidate]] = {
@@ -249,4 +269,5 @@ EXPLAIN: dict[str, Callable[[Incident, Observation], Candidate]] = {
     "sent_to_sign_in": _redirected,
     "unreadable_body": _unreadable,
     "reported_error": _reported,
+    "cookie_not_sent": _not_sent_back,
 }

@@ -12,7 +12,8 @@ _EXPLANATIONS = (
     *(address.not_signed_in, address.redirected, runner_errors.mistake_in_locator, expectations.screenshot),
     *(timing.native_dialog, locators.covered, refusals.refused_form, refusals.refused_by_browser),
     *(timing.interrupted, timing.before_hydration, address.other_tab, timing.missed_event, timing.endless_load),
-    *(timing.out_of_time, timing.no_wait, refusals.own_mock, locators.unusable, timing.open_question, locators.twin),
+    *(timing.out_of_time, timing.no_wait, expectations.text_of_a_field, refusals.own_mock, locators.unusable),
+    *(timing.open_question, locators.twin, timing.short_wait),
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 
@@ -22,5 +23,6 @@ def candidate(incident: Incident) -> Candidate | None:
     if incident.step is None:
         return None
     scene = Scene(incident, incident.step)
-    last_resorts = () if scene.kind in ("dev_overlay", "error_page") else _LAST_RESORTS
+    is_broken = scene.kind in ("dev_overlay", "error_page") or (scene.document and scene.document.status in (401, 403))
+    last_resorts = () if is_broken else _LAST_RESORTS
     return next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)

@@ -4,18 +4,17 @@ import re
 from pathlib import PureWindowsPath
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side.scene import PLAIN_FACT, Scene, place_of
-from crosscause.analysis.observed.exchange import split_url
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, place_of
+from crosscause.analysis.observed.exchange import SIGN_IN, split_url
 from crosscause.analysis.origin.log_search import last_words
 from crosscause.analysis.origin.logs import logged
+from crosscause.analysis.origin.requests import changed_by_proxy
 from crosscause.analysis.page.nearest import likeness, nearest
 from crosscause.analysis.page.page import PASSWORD
-from crosscause.analysis.text.phrasing import excerpt, quoted
+from crosscause.analysis.text.phrasing import quoted
 from crosscause.analysis.text.vocabulary import words
+from crosscause.clipping import clip
 
-SIGN_IN = re.compile(
-    r"(?i)(?<!cata)(?<!\bb)log[-_ ]?(?:in|on)|sign[-_ ]?in|/auth(?:enticate|orize)?/?$|/sessions?(?:/new)?$|/sso\b"
-)
 _DEMANDS_SIGN_IN = re.compile(
     r"(?i)(?:please|must|need to)(?: be)? (?:log|sign)\w* ?in|(?:authentication|login) required|not authenticated"
 )
@@ -42,13 +41,13 @@ def unreachable(scene: Scene) -> Candidate | None:
         return None
     cause, remedy = _NO_CONNECTION.get(error.kind if error else "", ("{} never answered", _CHECK_THE_APP))
     outcome = f"failed with {error.words}" if error else "timed out"
-    summary = f"{cause.format(excerpt(host))}: {excerpt(url) or 'the call'} {outcome}."
+    summary = f"{cause.format(clip(host))}: {clip(url) or 'the call'} {outcome}."
     # The app's log may say why it is not there.
     is_plain = error and error.kind in _NO_CONNECTION and not scene.run.evidence.has("logs")
-    features = PLAIN_FACT if is_plain else {"never_reached_app"}
+    grounds: Grounds = "plain_fact" if is_plain else "stated"
     app = scene.incident.owners.app
     last = last_words(scene.run, app, scene.incident.end_ns) if app else None
-    return scene.setup_fault(summary, remedy, features, scene.cite(tried), logged(last) if last else None, call=tried)
+    return scene.setup_fault(grounds, summary, remedy, scene.cite(tried), logged(last) if last else None, call=tried)
 
 
 def blocked(scene: Scene) -> Candidate | None:
@@ -62,17 +61,18 @@ def blocked(scene: Scene) -> Candidate | None:
     what = "a bot challenge" if scene.kind == "bot_challenge" else "a refusal"
     what += f" ({status})" * (status >= 400)
     said = f": {quoted(f'{page.title} {page.text}', 240)}" if page and (page.title or page.text) else ""
-    summary = f"The test met {what} at {excerpt(scene.url)} in place of the app{said}."
+    summary = f"The test met {what} at {clip(scene.url)} in place of the app{said}."
     remedy = "Let the test's machine through, or test an environment without this protection."
-    return scene.setup_fault(summary, remedy, {"never_reached_app"}, scene.cite(document), call=document)
+    return scene.setup_fault("stated", summary, remedy, scene.cite(document), call=document)
 
 
 def another_site(scene: Scene) -> Candidate | None:
-    page, usual, host = scene.page, scene.incident.usual_page, excerpt(split_url(scene.url).netloc)
+    page, usual, host = scene.page, scene.incident.usual_page, clip(split_url(scene.url).netloc)
     if page is None or scene.has_matched or not scene.url:
         return None
     if usual and usual.title and place_of(usual.url) == place_of(scene.url):
-        is_other = scene.kind is None and max(likeness(usual.title, page.title), likeness(usual.text, page.text)) < 0.3
+        is_sound = scene.kind is None and not (scene.document and scene.document.status >= 400)
+        is_other = is_sound and max(likeness(usual.title, page.title), likeness(usual.text, page.text)) < 0.3
     else:
         # The test's script finds none of the app's globals, on a page that is not named after the project.
         ran_script = scene.step.subject == "script" or (scene.read and scene.read.method == "evaluate")
@@ -87,7 +87,7 @@ def another_site(scene: Scene) -> Candidate | None:
         f"Another site seems to answer at {host}: it is titled {quoted(page.title)} and reads {quoted(page.text)}."
     )
     remedy = f"Check what serves {host}. `reuseExistingServer` takes whatever is on the port."
-    return scene.setup_fault(summary, remedy, {"never_reached_app"}, call=scene.document)
+    return scene.setup_fault("stated", summary, remedy, call=scene.document)
 
 
 def missing_page(scene: Scene) -> Candidate | None:
@@ -97,23 +97,21 @@ def missing_page(scene: Scene) -> Candidate | None:
     if not (path and (gone or (scene.kind == "not_found" and not scene.has_matched))) or scene.actions:
         return None
     spans = scene.run.evidence.spans
-    exists = gone and (
-        (gone.gateway and gone.gateway.rewritten) or spans.count("http_path = ? AND http_status = 200", [gone.path])
-    )
+    exists = gone and (changed_by_proxy(gone) or spans.count("http_path = ? AND http_status = 200", [gone.path]))
     if exists or any(call.is_write and call.redirect_path for call in scene.recent):
         return None
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):
         return None  # The test is about the missing page.
     links = (e.get("href") for e in (page.tree.elements if page else ()) if e.get("href").startswith("/"))
     similar = max(links, key=lambda href: likeness(path, href), default="")
-    offer = f" The page links to {excerpt(similar)}." if similar != path and likeness(path, similar) > 0.6 else ""
+    offer = f" The page links to {clip(similar)}." if similar != path and likeness(path, similar) > 0.6 else ""
     said = f", and the page reads {quoted(page.text)}" if page and page.text else ""
     summary = (
         f"The test opens {path}, which does not exist: {'the reply is 404' if gone else 'no route matches'}{said}."
     )
     remedy = f"Correct the address in the test, or restore the route.{offer}"
     blame = scene.setup_fault if path == "/" else scene.test_fault
-    return blame(summary, remedy, {"wrong_page"}, scene.cite(gone), call=scene.document)
+    return blame("explained", summary, remedy, scene.cite(gone), call=scene.document)
 
 
 def is_on_sign_in(scene: Scene) -> bool:
@@ -133,10 +131,10 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     # Not every trace records the saved state, but its cookies show on the first request.
     firsts = (run.documents[0].request for run in scene.incident.runs if run.documents)
     saved = scene.journey.saved_sign_in or any(first.request_header("cookie") for first in firsts)
-    session = f"the cookie {excerpt(cookie)} that it set" if cookie else "its saved session" * saved
-    features = {"element_absent", *scene.circumstances}
+    session = f"the cookie {clip(cookie)} that it set" if cookie else "its saved session" * saved
     wanted = f"{scene.locator_code} {step.expected}"
     about_form = SIGN_IN.search(wanted) or (step.method == "fill" and re.search(r"(?i)e-?mail|user|passw", wanted))
+    was_sent = is_on_sign_in(scene) and scene.asked not in ("", place_of(scene.url)) and (session or not scene.actions)
     if not is_on_sign_in(scene):
         offers_sign_in = any(SIGN_IN.search(element.get("href")) for element in page.visible)
         demand = next((e.text for e in page.content[:8] if _DEMANDS_SIGN_IN.search(e.text)), None)
@@ -146,17 +144,20 @@ def not_signed_in(scene: Scene) -> Candidate | None:
         found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
     elif SIGN_IN.search(scene.asked) or (about_form and scene.asked in ("/", "", place_of(scene.url))):
         return None
-    elif scene.asked not in ("", place_of(scene.url)) and (session or not scene.actions):
-        found, features = f"{scene.asked} led to the sign-in page {scene.where}", {"wrong_page"}
+    elif was_sent:
+        found = f"{scene.asked} led to the sign-in page {scene.where}"
     elif scene.lacks_element and scene.locator and not nearest(page, scene.locator):
         found = f"it is on the sign-in page {scene.where}"
     else:
         return None
     summary = f"The test is not signed in{session and ' despite '}{session}: {found}."
     remedy = "Renew the session that the test starts with." if session else "Sign in first, or use a `storageState`."
-    refused = next((call for call in scene.recent if call.status == 401), None)
-    blame = scene.setup_fault if session and not cookie else scene.test_fault
-    return blame(summary, remedy, features, scene.cite(refused), scene.page_text(200), call=refused)
+    refusals = (call for call in scene.recent if call.status == 401 or SIGN_IN.search(call.redirect_path))
+    refused = next(refusals, None)
+    # A test that opens a protected page straight away counts on a session from the set-up.
+    blame = scene.setup_fault if (session or was_sent) and not cookie else scene.test_fault
+    grounds: Grounds = "explained" if was_sent else "plausible"
+    return blame(grounds, summary, remedy, scene.cite(refused), scene.page_text(200), call=refused)
 
 
 def redirected(scene: Scene) -> Candidate | None:
@@ -168,13 +169,15 @@ def redirected(scene: Scene) -> Candidate | None:
     if SIGN_IN.search(asked) and not is_on_sign_in(scene):
         reason, remedy = "it is already signed in, so ", "Sign out first, or start from an empty session."
     summary = f"The test opens {asked}, but {reason}the app sends it on to {scene.where}."
-    return scene.test_fault(summary, remedy, {"wrong_page", *scene.circumstances}, scene.page_text(200))
+    return scene.test_fault("explained", summary, remedy, scene.page_text(200), troubled=scene.is_troubled)
 
 
 def other_tab(scene: Scene) -> Candidate | None:
-    tab = next((event.text for event in scene.events if event.kind == "popup"), None)
+    tab = next((event.text for event in scene.incident.events if event.kind == "popup"), None)
     stayed = scene.earlier_page and scene.earlier_page.url == scene.url
+    if any(step.method == "close" for step in scene.before):
+        return None
     if tab is None or not stayed or scene.step.subject not in ("element", "url", "title"):
         return None
-    summary = f"The last action opened {excerpt(tab) or 'a page'} in a new tab, but the test stays on {scene.where}."
-    return scene.test_fault(summary, "Go on in the tab that `page.waitForEvent('popup')` returns.", {"wrong_page"})
+    summary = f"The last action opened {clip(tab) or 'a page'} in a new tab, but the test stays on {scene.where}."
+    return scene.test_fault("explained", summary, "Go on in the tab that `page.waitForEvent('popup')` returns.")

@@ -2,17 +2,18 @@
 
 import re
 
-from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.candidates.test_side.scene import PLAIN_FACT, Scene, each_once, place_of
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.candidates.candidate import GUESSES, Candidate
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, place_of
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.page import Element, Page
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
 from crosscause.analysis.page.nearest import Near, in_its_place, nearest, outline, wanted_role
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
-from crosscause.analysis.text.phrasing import excerpt, quoted
-from crosscause.analysis.text.shown_values import numbers_in
+from crosscause.analysis.text.payloads import numbers_in
+from crosscause.analysis.text.phrasing import listed, quoted
+from crosscause.clipping import clip
 
 _DISMISSIBLE = re.compile(
     r"(?i)cookie|consent|gdpr|onetrust|tour|onboard|welcome|newsletter|banner|popup|promo|advert|\bads?\b|aswift"
@@ -20,7 +21,6 @@ _DISMISSIBLE = re.compile(
 )
 _BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
-_EMPTY_STATE = re.compile(r"(?i)(?:no|nothing|0) [\w ]{3,30}[.!]?$|[\w ]{3,20} is empty")
 _STATES = {"not visible": "hidden (not visible)", "not enabled": "disabled (not enabled)"}
 _DIFFERENCES = {
     "hidden": "{it} is on the page, but hidden",
@@ -52,26 +52,27 @@ def ambiguous(scene: Scene) -> Candidate | None:
     if not step.ambiguous:
         return None
     found = f"it resolved to {step.ambiguous} elements, a strict mode violation"
-    offers = " or ".join(f"`{excerpt(code)}`" for _, code in step.matches[:3] if code)
+    offers = " or ".join(f"`{clip(code)}`" for _, code in step.matches[:3] if code)
     remedy = f"Narrow it to the element that is meant{scene.at}{offers and ': '}{offers}."
-    matches = (link(f"It matches `{excerpt(html, 200)}`.", step.record.id) for html, _ in step.matches[:3])
+    matches = (link(f"It matches `{clip(html, 200)}`.", step.record.id) for html, _ in step.matches[:3])
     # Where the same locator was unique in the passing run, the app may have drawn something twice.
-    features = {"twin_on_page", "telling_words"} if scene.incident.usual_step else PLAIN_FACT
-    return scene.test_fault(f"The locator {scene.locator_code} is ambiguous: {found}.", remedy, features, *matches)
+    grounds: Grounds = "close_twin" if scene.incident.usual_step else "plain_fact"
+    return scene.test_fault(grounds, f"The locator {scene.locator_code} is ambiguous: {found}.", remedy, *matches)
 
 
 def covered(scene: Scene) -> Candidate | None:
-    cover = excerpt(scene.step.covered_by or "", 200)
+    cover = clip(scene.step.covered_by or "", 200)
     if not cover or scene.kind == "dev_overlay":
         return None
     dialogs = [notice.text for notice in scene.page.notices if notice.kind == "dialog"] if scene.page else []
     summary = f"The test does not clear what covers {scene.locator_code}: `{cover}` intercepts pointer events."
     remedy = "Close it first, or let `page.addLocatorHandler` close it whenever it appears."
-    troubled = _BUSY.search(cover) or scene.kind == "sign_in" or (scene.page and scene.page.errors)
     harmless = _DISMISSIBLE.search(" ".join([cover, *dialogs]))
-    features = holding(in_the_way=True, telling_words=harmless, page_troubled=troubled and not harmless)
+    left_open = dialogs and scene.actions and scene.actions[-1].method in ("fill", "selectOption", "check")
+    grounds: Grounds = "stated" if harmless else "explained" if left_open else "element_blocked"
     shown = (scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:])
-    return scene.test_fault(summary, remedy, features, *shown)
+    troubled = not harmless and (_BUSY.search(cover) or scene.kind == "sign_in")
+    return scene.test_fault(grounds, summary, remedy, *shown, troubled=troubled)
 
 
 def unusable(scene: Scene) -> Candidate | None:
@@ -81,26 +82,27 @@ def unusable(scene: Scene) -> Candidate | None:
     if "did not find some options" in step.error:
         options = [quoted(option.text, 40) for option in (element.children if element else ()) if option.text]
         wanted = quoted(step.record.value or "", 60)
-        summary = f"{scene.locator_code} has no option {wanted}: it offers {each_once(options, 10) or 'none'}."
-        features = {"twin_on_page" if len(options) > 1 else "element_absent", *scene.circumstances}
-        return scene.test_fault(summary, "Choose an option that the list has.", features)
+        summary = f"{scene.locator_code} has no option {wanted}: it offers {listed(options, 10) or 'none'}."
+        said = link("The runner says that it “did not find some options”.", step.record.id)
+        return scene.test_fault(
+            "plausible" if options[1:] else "unexplained", summary, "Choose an option that it has.", said
+        )
     if not step.obstacle or step.negated or scene.locator is None:
         return None
-    state, features = _STATES.get(step.obstacle, step.obstacle), {"element_blocked"}
+    state = _STATES.get(step.obstacle, step.obstacle)
+    grounds: Grounds = "element_blocked"
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
     unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
     others = [each for each in (page and page.resolve(unnumbered)) or () if not each.hidden and each is not element]
     if step.obstacle == "not visible" and others:
         remedy = f"Another match is visible, so {_use(scene, others[0]) or 'filter the locator with `visible: true`.'}"
-        features = {"in_the_way", "telling_words"}
+        grounds = "explained"
     elif step.obstacle != "not enabled" and viewport and viewport[0] < 800:
         state, remedy = f"{state} at a width of {viewport[0]} px", "Follow the narrow layout, such as its menu button."
-        features = {"in_the_way", "telling_words"}
-    found = link(f"It is `{excerpt(step.resolved_to, 240)}`.", step.record.id) if step.resolved_to else None
+        grounds = "explained"
+    found = link(f"It is `{clip(step.resolved_to, 240)}`.", step.record.id) if step.resolved_to else None
     summary = f"The element that {scene.locator_code} finds is {state} when the test needs it."
-    return scene.test_fault(
-        summary, remedy, features | scene.circumstances, found, *scene.aftermath(), scene.page_text(200)
-    )
+    return scene.test_fault(grounds, summary, remedy, found, scene.page_text(200))
 
 
 def _is_accounted_for(scene: Scene, page: Page, near: Near) -> bool:
@@ -125,30 +127,28 @@ def twin(scene: Scene) -> Candidate | None:
     near = same or nearest(page, locator, scene.step.expected_text)
     if near is None or near.difference == "none" or (not same and _is_accounted_for(scene, page, near)):
         return None
-    if near.difference in ("text", "spelling") and not could_replace(
-        locator.text.value if locator.text else "", near.has
-    ):
+    wanted = locator.text.value if locator.text else ""
+    if near.difference in ("text", "spelling") and not could_replace(wanted, near.has):
         return None
     element, role = near.element, near.element.role.replace("generic", "text").replace("paragraph", "text")
-    it = (
-        f"the {role} {quoted(element.wording or element.text, 100)}"
-        if element.wording or element.text
-        else outline(element)
-    )
-    reason = _DIFFERENCES[near.difference].format(it=it, has=excerpt(near.has, 120))
-    weak = near.difference in ("hidden", "index") or near.likeness < 0.5
-    close = not weak and near.likeness >= 0.75 and near.difference != "scope"
-    features = holding(element_absent=weak, twin_on_page=not weak, close_twin=close, same_element=same)
-    if near.difference == "text" and scene.was_served(near.has):
-        features = {"twin_on_page", "from_reply"}  # It is data, not the app's own wording.
+    wording = element.wording or element.text
+    it = f"the {role} {quoted(wording, 100)}" if wording else outline(element)
+    reason = _DIFFERENCES[near.difference].format(it=it, has=clip(near.has, 120))
+    grounds: Grounds = "close_twin" if near.likeness >= 0.75 and near.difference != "scope" else "plausible"
+    # What a reply delivered is data, and not the app's own wording.
+    is_data = near.difference == "text" and (same or near.likeness < 1) and scene.was_served(near.has)
+    if near.difference in ("hidden", "index") or near.likeness < 0.5 or is_data:
+        grounds = "element_blocked" if near.difference == "hidden" else "unexplained"
+    elif same:
+        grounds = "stated"
     remedy = f"If that is the element, {_use(scene, element) or f'update the locator{scene.at}.'}"
     return scene.candidate(
-        "stale_test" if near.difference in ("text", "hook", "spelling") and not weak else "test_fault",
+        "stale_test" if near.difference in ("text", "hook", "spelling") and grounds not in GUESSES else "test_fault",
+        grounds,
         f"Nothing matches {scene.locator_code}: {reason}.",
         "Do first what shows it, such as opening its menu." if near.difference == "hidden" else remedy,
-        features | scene.circumstances,
         scene.on_page(f"The nearest element is {it}."),
-        *(() if close else _alternatives(scene, page)),
+        *(() if grounds in ("stated", "close_twin") else _alternatives(scene, page)),
     )
 
 
@@ -163,15 +163,15 @@ def _kin(scene: Scene, page: Page) -> tuple[str, list[Element]]:
     return sort, [element for element in dict.fromkeys([*page.content, *page.visible]) if element.role in roles]
 
 
-def _alternatives(scene: Scene, page: Page) -> list[Link | None]:
+def _alternatives(scene: Scene, page: Page) -> list[Cited | None]:
     sort, kin = _kin(scene, page)
-    said = [f"Its {sort}s are {each_once((quoted(e.wording, 50) for e in kin), 10)}."] * (len(kin) > 4)
+    said = [f"Its {sort}s are {listed((quoted(e.wording, 50) for e in kin), 10)}."] * (len(kin) > 4)
     if unnamed := sum(e.role == sort and not e.name and not e.hidden for e in page.tree.elements):
         said.append(f"Of its {sort}s, {unnamed} have no accessible name, as is usual for a bare icon.")
     if page.tree.is_html and "testid" in scene.locator_code.lower():
-        ids = each_once(filter(None, (element.get("data-testid") for element in page.tree.elements)), 10)
-        said.append(f"Its test ids are {excerpt(ids, 300)}." if ids else "It has no test ids at all.")
-    return [*scene.aftermath(), *map(scene.on_page, said), scene.page_text(400)]
+        ids = listed(filter(None, (element.get("data-testid") for element in page.tree.elements)), 10)
+        said.append(f"Its test ids are {clip(ids, 300)}." if ids else "It has no test ids at all.")
+    return [*map(scene.on_page, said), scene.page_text(400)]
 
 
 def absent(scene: Scene) -> Candidate | None:
@@ -180,19 +180,17 @@ def absent(scene: Scene) -> Candidate | None:
         return None
     summary = f"The test looks for {scene.locator_code}, but there is no such element on {scene.where}"
     remedy = f"Compare the locator{scene.at} with the page. If it is right, the app no longer draws the element."
-    features = {"element_absent", *scene.circumstances}
     if page is None:
-        return scene.test_fault(f"{summary}.", remedy, features, *scene.aftermath())
+        return scene.test_fault("unexplained", f"{summary}.", remedy)
     if scene.url == "about:blank" and not scene.opened:
-        return scene.test_fault(f"{summary}: it never opened a page.", "Call `goto` first.", {"wrong_page"})
+        return scene.test_fault("explained", f"{summary}: it never opened a page.", "Call `goto` first.")
     sort, kin = _kin(scene, page)
-    features |= holding(empty_state=any(_EMPTY_STATE.match(element.text) for element in page.content[:30]))
-    if page.loading:
-        summary, features = f"{summary}, which still says {quoted(page.loading, 60)}", features | {"page_troubled"}
+    if said := page.loading or page.empty_state:
+        summary += f", which says {quoted(said, 80)}"
     elif kin and len(page.text) > 100:
-        summary += f", whose {sort}{'s are' if len(kin) > 1 else ' is'} {each_once(quoted(e.wording, 60) for e in kin)}"
+        summary += f", whose {sort}{'s are' if len(kin) > 1 else ' is'} {listed(quoted(e.wording, 60) for e in kin)}"
     elif page.text:
         summary += f", which reads {quoted(page.text, 120)}"
     if len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role and (advice := _use(scene, kin[0])):
         remedy = f"If the page's one {sort} is meant, {advice}"
-    return scene.test_fault(f"{summary}.", remedy, features, *_alternatives(scene, page))
+    return scene.test_fault("unexplained", f"{summary}.", remedy, *_alternatives(scene, page))

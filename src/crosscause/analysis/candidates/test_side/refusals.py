@@ -2,15 +2,17 @@
 
 import re
 
-from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.candidates.test_side.address import SIGN_IN, is_on_sign_in, tried_to_sign_in
-from crosscause.analysis.candidates.test_side.scene import Scene, each_once, reply_of
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.test_side.address import is_on_sign_in, tried_to_sign_in
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.chain import link
-from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observations import reports_failure
+from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
 from crosscause.analysis.page import Element
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
-from crosscause.analysis.text.phrasing import excerpt, quoted
+from crosscause.analysis.text.phrasing import listed, quoted
+from crosscause.clipping import clip
 
 _CREDENTIALS = re.compile(
     r"(?i)credential|credencia|passw|contraseña|senha|mot de passe|not (?:confirmed|verified|registered)|locked"
@@ -23,12 +25,13 @@ _LEFTOVER = re.compile(
 _INVALID = re.compile(
     r"(?i)required|must (?:be|not|have|contain)|at least|please (?:enter(?! a correct)|select|fill|provide)"
     r"|^(?:provide|enter|select|choose) |not a valid|is (?:invalid|not valid)|passwords do(?:n.t| not) match|obrigat"
-    r"|obligat"
+    r"|obligat|can(?:not|.t) be (?:blank|empty)|is too short"
 )
 _RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
-_APP_TROUBLE = re.compile(r"(?i)csrf|cookie|session|network|server|fetch|connect|unexpected|went wrong|database")
+_APP_TROUBLE = re.compile(
+    r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database"
+)
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
-_TELLING = {"refused_input", "telling_words"}
 
 
 def _expects_refusal(scene: Scene) -> bool:
@@ -50,17 +53,14 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         refused = refused and (by_test or is_on_sign_in(scene) or bool(notice and telling))
     else:
         refused = bool(notice) and is_on_sign_in(scene) and (tried_to_sign_in(scene) or (telling and not scene.before))
-    if (
-        not refused
-        or _expects_refusal(scene)
-        or _RATE_LIMIT.search(said)
-        or (_APP_TROUBLE.search(said) and not telling)
-    ):
+    if scene.step.subject == "code" and re.search(r"(?i)(?:wrong|invalid|incorrect) credentials", scene.step.headline):
+        said, refused, telling = f"the test says {quoted(scene.step.headline)}", True, True
+    is_otherwise = _RATE_LIMIT.search(said) or (_APP_TROUBLE.search(said) and not telling)
+    if not refused or is_otherwise or _expects_refusal(scene):
         return None
     summary = f"The app refused the test's credentials: {said}."
     remedy = "Check that the test's account exists in this environment, with the password that the test is given."
-    features = holding(refused_input=True, telling_words=telling, sent_by_test=by_test)
-    return scene.setup_fault(summary, remedy, features, scene.cite(last), call=last)
+    return scene.setup_fault("stated" if telling else "explained", summary, remedy, scene.cite(last), call=last)
 
 
 def refused_request(scene: Scene) -> Candidate | None:
@@ -74,31 +74,30 @@ def refused_request(scene: Scene) -> Candidate | None:
     usual = call and scene.incident.counterpart(call)
     if call is None or (usual and usual.status == call.status) or any(other.status >= 500 for other in own):
         return None
-    features = {"refused_input", "sent_by_test", *(scene.circumstances & {"page_troubled"})}
-    if known := _known_reason(scene, reply_of(call), call, features):
+    if known := _known_reason(scene, reply_of(call), call):
         return known
     if call.status == 401 and any(call.request.request_header(name) for name in ("authorization", "x-api-key")):
         summary = f"The app refused the test's credentials: {reply_of(call)}."
-        return scene.setup_fault(summary, "Check the credentials that the test is given.", features, call=call)
+        return scene.setup_fault("stated", summary, "Check the credentials that the test is given.", call=call)
     wanted = f", where the test expects {step.expected}" if stated and step.expected else ""
     summary = f"The app refused the test's own request: {reply_of(call)}{wanted}."
     remedy = f"Correct what the test sends to {call.label}, or the state that it counts on."
     sent = link(f"It sent {quoted(call.request.request_body, 200)}.", call.id) if call.request.request_body else None
-    return scene.test_fault(summary, remedy, features, sent, scene.cite(call), call=call)
+    return scene.test_fault("stated", summary, remedy, sent, scene.cite(call), call=call)
 
 
-def _known_reason(scene: Scene, said: str, call: Exchange | None, features: set[str]) -> Candidate | None:
+def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate | None:
     if _RATE_LIMIT.search(said) or (call and call.status == 429):
         summary = f"The tests ran into a rate limit: {said}."
         remedy = "Sign in once and share the session, slow the tests down, or lift the limit for them."
-        return scene.setup_fault(summary, remedy, features | _TELLING, scene.cite(call), call=call)
+        return scene.setup_fault("stated", summary, remedy, scene.cite(call), call=call)
     if "captcha" in said.lower():
         summary = f"A bot challenge stops the test: {said}."
-        return scene.setup_fault(summary, "Use the CAPTCHA's test keys in this environment.", _TELLING, call=call)
+        return scene.setup_fault("stated", summary, "Use the CAPTCHA's test keys in this environment.", call=call)
     if _LEFTOVER.search(said):
         summary = f"Data left by another test or run is in the way: {said}."
         remedy = "Give each test data of its own, or remove what earlier runs left."
-        return scene.test_fault(summary, remedy, features | _TELLING, scene.cite(call), call=call)
+        return scene.test_fault("stated", summary, remedy, scene.cite(call), call=call)
     return None
 
 
@@ -113,7 +112,7 @@ def refused_form(scene: Scene) -> Candidate | None:
     folded = (e.text for e in scene.page.tree.elements if "error" in e.get("class")) if notices and scene.page else ()
     sayings = [f"the page says {quoted(text, 240)}" for text in (*notices, *folded)]
     for said in [*sayings, *([reply_of(refused)] if refused else [])]:
-        if known := _known_reason(scene, said, call, set()):
+        if known := _known_reason(scene, said, call):
             return known
     filled = [Locator(step.selector).text for step in scene.actions if step.selector and step.method == "fill"]
     # A field that the test filled in and that is still missing was lost by the app.
@@ -123,9 +122,9 @@ def refused_form(scene: Scene) -> Candidate | None:
     accepted = call and call.role == "api" and call.succeeded and not any(text in call.message for text in invalid)
     if not invalid or accepted:
         return None
-    summary = f"The form refused what the test entered: {each_once(quoted(text, 120) for text in invalid)}."
-    features = holding(refused_input=True, telling_words=not refused)
-    return scene.test_fault(summary, "Fill in the form as it now asks.", features, scene.cite(call), call=call)
+    summary = f"The form refused what the test entered: {listed(quoted(text, 120) for text in invalid)}."
+    grounds: Grounds = "explained" if refused else "stated"
+    return scene.test_fault(grounds, summary, "Fill in the form as it now asks.", scene.cite(call), call=call)
 
 
 def refused_by_browser(scene: Scene) -> Candidate | None:
@@ -143,7 +142,7 @@ def refused_by_browser(scene: Scene) -> Candidate | None:
             found = f"the field {quoted(field.name or field.get('name'), 60)} {problem}"
             summary = f"The browser's own validation stopped the form, so no request was sent: {found}."
             remedy = "Give the field a valid value, or assert on its `validationMessage`."
-            return scene.test_fault(summary, remedy, _TELLING, *scene.aftermath())
+            return scene.test_fault("stated", summary, remedy)
     return None
 
 
@@ -167,15 +166,15 @@ def own_mock(scene: Scene) -> Candidate | None:
         return None
     usual = {call: other for call in mocked if (other := scene.incident.counterpart(call))}
     changed = [call for call in usual if reply_of(call, 2000) != reply_of(usual[call], 2000)]
-    failing = [call for call in mocked if not 0 < call.status < 400 and not _expects_refusal(scene)]
+    failing = [call for call in mocked if not 0 < call.status < 400 or reports_failure(call.reply)]
+    failing = [] if _expects_refusal(scene) else failing
     crashed = any(said.uncaught and (said.time_ns or 0) >= mocked[0].start_ns for said in scene.run.evidence.console)
-    stuck = "page_troubled" in scene.circumstances or (scene.page and scene.page.loading)
-    if not (changed or failing or crashed or stuck):
+    if not (changed or failing or crashed or scene.is_troubled or (scene.page and scene.page.loading) or scene.errors):
         return None
     call = next(iter(changed or failing), mocked[-1])
     did = f"mock is the likely cause: {reply_of(call, 160)}" if call.status else f"route aborted {call.label}"
-    remedy = f"Make the test's route for {excerpt(call.path)} answer as the real server does."
-    answered = f"The test itself answered {each_once((each.label for each in mocked), 6)}."
+    remedy = f"Make the test's route for {clip(call.path)} answer as the real server does."
+    answered = f"The test itself answered {listed((each.label for each in mocked), 6)}."
     cited = link(answered, *(each.id for each in mocked[:6]))
-    features = holding(own_mock=True, telling_words=changed or failing)
-    return scene.test_fault(f"The test's own {did}.", remedy, features, cited, scene.page_text(), call=call)
+    grounds: Grounds = "stated" if changed or failing else "explained"
+    return scene.test_fault(grounds, f"The test's own {did}.", remedy, cited, scene.page_text(), call=call)

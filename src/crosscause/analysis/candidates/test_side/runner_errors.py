@@ -3,10 +3,11 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side.scene import PLAIN_FACT, Scene
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import link
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
-from crosscause.analysis.text.phrasing import excerpt, quoted
+from crosscause.analysis.text.phrasing import quoted
+from crosscause.clipping import clip
 
 # What the error says, what that means, and what to do.
 _IN_THE_SETUP = (
@@ -129,11 +130,11 @@ def known_error(scene: Scene) -> Candidate | None:
     if "got undefined" in message and re.search(r"process\.env|environ", scene.code_line):
         blame, cause, remedy = scene.setup_fault, "A variable of the environment is not set", "Set it for the tests."
     said, remedy = _NOISE.sub("", message), remedy.format(at=scene.at)
-    whole = link(f"The runner says {quoted(said, 600)}.", step.record.id) if len(excerpt(said, 600)) > 240 else None
+    whole = link(f"The runner says {quoted(said, 600)}.", step.record.id) if len(clip(said, 600)) > 240 else None
     # An error page can make a call fail in this way too.
-    features = {"test_code_error", "page_troubled"} if scene.kind in ("error_page", "dev_overlay") else PLAIN_FACT
+    grounds: Grounds = "explained" if scene.kind in ("error_page", "dev_overlay") else "plain_fact"
     remedy = remedy.replace("npx ", "") if scene.journey.language == "python" else remedy
-    return blame(f"{cause}: {quoted(said, 240)}.", remedy, features, scene.cite_code(), whole)
+    return blame(grounds, f"{cause}: {quoted(said, 240)}.", remedy, scene.cite_code(), whole)
 
 
 def mistake_in_locator(scene: Scene) -> Candidate | None:
@@ -143,7 +144,7 @@ def mistake_in_locator(scene: Scene) -> Candidate | None:
         return None
     text = locator.text.value if locator.text and locator.target.engine in ("label", "text", "attr") else ""
     if found := re.search(r"\$\{[^}]*\}", locator.source):
-        mistake = f"holds the placeholder `{excerpt(found[0])}`, which was not interpolated"
+        mistake = f"holds the placeholder `{clip(found[0])}`, which was not interpolated"
         remedy = "Write the string as a template, in backticks"
     elif found := re.search(r"\bundefined\b|\[object \w+\]", locator.source):
         mistake, remedy = f"was built from a value that is `{found[0]}`", "Check the variable that goes into it"
@@ -154,8 +155,7 @@ def mistake_in_locator(scene: Scene) -> Candidate | None:
     else:
         return None
     summary = f"The locator {scene.locator_code} {mistake}."
-    features = PLAIN_FACT if "${" in locator.source else {"test_code_error"}
-    return scene.test_fault(summary, f"{remedy}{scene.at}.", features, scene.cite_code())
+    return scene.test_fault("stated", summary, f"{remedy}{scene.at}.", scene.cite_code())
 
 
 def exception(scene: Scene) -> Candidate | None:
@@ -164,7 +164,6 @@ def exception(scene: Scene) -> Candidate | None:
         return None
     thrower = "The script that the test runs in the page" if step.subject == "script" else "The test's own code"
     summary = f"{thrower} threw {quoted(step.headline, 240)}{scene.at}."
-    depends_on_app = step.subject == "script" or scene.api_calls
-    features = {"test_code_error", *(scene.circumstances & {"page_troubled"} if depends_on_app else ())}
-    last_call = scene.cite(next(reversed(scene.api_calls), None))
-    return scene.test_fault(summary, f"Correct the test's code{scene.at}.", features, scene.cite_code(), last_call)
+    troubled = (step.subject == "script" or scene.api_calls) and scene.is_troubled
+    links = (scene.cite_code(), *map(scene.cite, scene.api_calls[-1:]))
+    return scene.test_fault("stated", summary, f"Correct the test's code{scene.at}.", *links, troubled=troubled)

@@ -1,42 +1,38 @@
 """What the test had done when its step failed, and where that left the browser."""
 
 import re
-from collections.abc import Iterable
 from functools import cached_property, partialmethod
 from pathlib import PureWindowsPath
 from typing import Literal
 
-from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.chain import Link, link
+from crosscause.analysis.candidates.candidate import GUESSES, Candidate, holding
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange, split_url
-from crosscause.analysis.page import Page, page_after
 from crosscause.analysis.step import FailedStep, Locator
-from crosscause.analysis.text.phrasing import excerpt, listed, plain_selectors, quoted
-from crosscause.analysis.text.vocabulary import gist
+from crosscause.analysis.text.payloads import MISSING, NO_VALUE
+from crosscause.analysis.text.phrasing import plain_selectors, quoted
 from crosscause.cases.records import Journey, Step
+from crosscause.clipping import clip
 
 Verdict = Literal["test_fault", "stale_test", "setup_fault"]
-PLAIN_FACT: frozenset[str] = frozenset()
-
-
-def end_of(step: Step) -> int:
-    return (step.time_ns or 0) + int((step.duration_ms or 0) * MS)
-
-
-def named(step: Step) -> str:
-    return quoted(plain_selectors(step.title), 100)
-
-
-def each_once(names: Iterable[str], most: int = 4) -> str:
-    return listed(list(dict.fromkeys(names)), most)
+Grounds = Literal[
+    "plain_fact",  # It is not weighed.
+    "stated",  # The page, a reply or the error gives the reason.
+    "explained",  # What the test did accounts for the failure.
+    "close_twin",  # The page has nearly what the test asks for.
+    "plausible",  # The page has something like it, or the test has a weakness that may have mattered.
+    "element_blocked",
+    "unexplained",
+]
+"""The first feature of a fault of the test or its set-up."""
 
 
 def place_of(url: str) -> str:
     """The path, with the route that a single-page app keeps after `#`."""
     parts = split_url(url)
     route = f"#{parts.fragment.partition('?')[0]}" if parts.fragment.startswith(("/", "!")) else ""
-    return excerpt((parts.path or "/") + route)
+    return clip((parts.path or "/") + route)
 
 
 def reply_of(call: Exchange, most: int = 240) -> str:
@@ -62,25 +58,21 @@ class Scene:
         """What it did on the page after that."""
         self.calls = [c for c in self.run.calls if c.start_ns <= incident.end_ns and c.request.sent_by != "frame"]
         self.api_calls = [call for call in self.calls if call.request.sent_by == "test"]
-        self.recent = [call for call in self.calls if call.start_ns >= incident.start_ns - 5 * MS and self.is_own(call)]
+        self.recent = [call for call in incident.recent if call.request.sent_by != "frame" and self.is_own(call)]
         """The calls to the app since the last move."""
         self.writes = [call for call in self.recent if self.run.is_users_write(call)]
         self.document = next((call for call in reversed(self.calls) if call.role == "document"), None)
-        happened = self.journey.events
-        self.events = [event for event in happened if incident.start_ns <= (event.time_ns or 0) <= incident.end_ns]
+        self.earlier_page, self.errors = incident.earlier_page, incident.new_errors
 
     def is_own(self, call: Exchange) -> bool:
         return self.incident.is_own(call.request.url) or call.request.sent_by == "test"
 
     def was_served(self, text: str) -> bool:
         """Whether an API reply holds the text as data. Catalogues of translations do not count."""
-        data = (c for c in self.calls if c.role == "api" and not re.search(r"(?i)locale|i18n|lang|messages", c.path))
+        data = (
+            c for c in self.calls if c.reply is not MISSING and not re.search(r"(?i)locale|i18n|lang|messages", c.path)
+        )
         return len(text) > 2 and any(text in (call.request.response_body or "") for call in data)
-
-    @cached_property
-    def earlier_page(self) -> Page | None:
-        """The page before the last action."""
-        return page_after(self.run.evidence, self.run.steps.index(self.actions[-1])) if self.actions else None
 
     @cached_property
     def asked(self) -> str:
@@ -119,22 +111,16 @@ class Scene:
         return any(selector not in (None, "body", ":root", "html") for selector in sought)
 
     @cached_property
-    def errors(self) -> list[str]:
-        """The page's error messages, without those that it showed before the last action or in the passing run."""
-        known = [text for page in (self.incident.usual_page, self.earlier_page) if page for text in page.errors]
-        return [text for text in self.page.errors if text not in known] if self.page else []
-
-    @cached_property
-    def circumstances(self) -> set[str]:
-        """Features that say how far a difference on the page can be put down to the test."""
+    def is_troubled(self) -> bool:
+        """Whether the page gives a sign that the app, and not the test, is what has changed."""
+        page, step = self.page, self.step
         broken = self.kind in ("dev_overlay", "error_page", "not_found", "blank", "loading")
         broken = broken or (self.document is not None and not self.document.succeeded)
         unanswered = any(not 0 < call.status < 500 for call in (*self.writes, *self.api_calls))
-        return holding(
-            page_troubled=broken or unanswered or (self.errors and self.actions),
-            before_any_action=self.opened and not any(step.kind == "action" for step in self.before),
-            after_write=self.writes,
-        )
+        waiting = page and self.lacks_element and (page.loading or page.empty_state)
+        lingers = step.negated and re.search(r"(?i)load|spinner|skeleton|progress|error", self.locator_code)
+        bad_value = step.got_error or step.received == "" or NO_VALUE.search(step.received or "")
+        return bool(broken or unanswered or waiting or lingers or bad_value or (self.errors and self.actions))
 
     @property
     def where(self) -> str:
@@ -145,58 +131,48 @@ class Scene:
     @property
     def code_line(self) -> str:
         marked = (line for line in (self.journey.source or "").splitlines() if line.startswith(">"))
-        return excerpt(next(marked, "").partition("|")[2], 200)
+        return clip(next(marked, "").partition("|")[2], 200)
 
-    def cite_code(self) -> Link | None:
+    def cite_code(self) -> Cited | None:
         return link(f"The test's code is `{self.code_line}`.", self.step.record.id) if self.code_line else None
 
-    def cite(self, call: Exchange | None) -> Link | None:
+    def cite(self, call: Exchange | None) -> Cited | None:
         return link(f"{reply_of(call, 300)}.", call.id) if call else None
 
-    def on_page(self, text: str) -> Link:
+    def on_page(self, text: str) -> Cited:
         return link(text, *(self.page.ids if self.page else [self.step.record.id]))
 
-    def page_text(self, most: int = 300) -> Link | None:
+    def page_text(self, most: int = 300) -> Cited | None:
         text = " ".join(dict.fromkeys(e.text or e.name for e in self.page.content)) if self.page else ""
         return self.on_page(f"The page reads {quoted(text, most)}.") if text else None
-
-    def aftermath(self) -> list[Link]:
-        """What came of the last action: the app's requests, and what changed on the page."""
-        if not self.actions:
-            return []
-        last, calls = self.actions[-1], {call.label: call for call in [*self.writes[:3], *self.recent[-2:]]}.values()
-        ends = listed([reply_of(call, 80) for call in calls]) or "no request was sent"
-        links = [link(f"After {named(last)}, {ends}.", last.id, *(call.id for call in calls))]
-        if self.page and self.earlier_page and self.earlier_page.ids != self.page.ids:
-            new = " ".join(e.text for e in self.page.content[:500] if not self.earlier_page.shows(e.text))
-            links.append(self.on_page(f"New on the page: {quoted(new, 200)}." if new else "No new text appeared."))
-        return links
-
-    @cached_property
-    def departure(self) -> Link | None:
-        """Where the test first does something else than in the passing run."""
-        usual = self.incident.healthy.steps if self.incident.healthy else []
-        ours, theirs = (
-            [s for s in steps if s.kind != "other"] for steps in (self.run.steps[: self.step.number], usual)
-        )
-        for mine, other in zip(ours, theirs, strict=False):
-            if (mine.method, gist(mine.selector or "")) != (other.method, gist(other.selector or "")):
-                return link(f"The passing run does {named(other)} where this one does {named(mine)}.", mine.id)
-        return None
 
     def candidate(
         self,
         verdict: Verdict,
+        grounds: Grounds,
         summary: str,
         remedy: str,
-        features: Iterable[str],
-        *links: Link | None,
+        *links: Cited | None,
         call: Exchange | None = None,
+        troubled: object = None,
     ) -> Candidate:
-        """`call` is a request that it explains."""
-        held, cited = set(features), [each for each in (self.departure, *links) if each]
-        held |= holding(test_changed=held and self.departure)
-        return Candidate(verdict, summary, cited, remedy, held, not held, exchange=call, time_ns=self.incident.end_ns)
+        """`call` is a request that it explains. `troubled` is a reason to suspect the app all the same."""
+        incident, features = self.incident, {str(grounds)}
+        is_guess = grounds in GUESSES
+        if grounds not in ("plain_fact", "stated", "explained"):
+            features |= holding(
+                page_troubled=self.is_troubled or (is_guess and not self.calls),
+                before_any_action=self.opened and all(step.kind in ("navigate", "other") for step in self.before),
+                checks_had_passed=any(step.kind == "expect" for step in self.before),
+            )
+        features |= holding(
+            page_troubled=troubled,
+            test_changed=incident.departure
+            or (incident.healthy and incident.healthy.steps and not incident.usual_step),
+            passed_unexplained=is_guess and incident.passed_as_it_is,
+        )
+        cited, is_fact = [each for each in (incident.departure, *links) if each], grounds == "plain_fact"
+        return Candidate(verdict, summary, cited, remedy, features, is_fact, exchange=call, time_ns=incident.end_ns)
 
     test_fault = partialmethod(candidate, "test_fault")
     setup_fault = partialmethod(candidate, "setup_fault")

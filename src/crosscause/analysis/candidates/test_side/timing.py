@@ -2,18 +2,21 @@
 
 import re
 
-from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.candidates.test_side.scene import Scene, each_once, end_of, named, place_of
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, place_of
 from crosscause.analysis.chain import link
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
 from crosscause.analysis.step import Locator, network_error
+from crosscause.analysis.step.failed_step import end_of_step
 from crosscause.analysis.step.locator import Text
-from crosscause.analysis.text.phrasing import duration, excerpt, quoted
+from crosscause.analysis.text.phrasing import duration, listed, named, quoted
+from crosscause.clipping import clip
 
 _QUESTION = re.compile(r"(?i)are you sure|confirm|do you (?:really )?want|unsaved|\?")
 _MANY_SCRIPTS = 20
+_SHORTEST_WAIT_MS = 250
 
 
 def _in_flight(call: Exchange, time_ns: int) -> bool:
@@ -30,7 +33,7 @@ def before_hydration(scene: Scene) -> Candidate | None:
     scripts = [each for each in since if each.role == "script" and each.url.netloc == document.url.netloc]
     if not (action and action.time_ns) or any(script.status >= 400 for script in scripts):
         return None
-    late = [script for script in scripts if script.end_ns > end_of(action) - 50 * MS]
+    late = [script for script in scripts if script.end_ns > end_of_step(action) - 50 * MS]
     # Scripts that the action itself asked for start after a pause.
     unbroken = any(script.start_ns < action.time_ns < script.end_ns + 300 * MS for script in scripts)
     if not (late and (late[0].start_ns < action.time_ns or len(late) >= (3 if unbroken else _MANY_SCRIPTS))):
@@ -44,15 +47,18 @@ def before_hydration(scene: Scene) -> Candidate | None:
     last = max(late, key=lambda script: script.end_ns)
     arrival = f"The last script, {last.label}, arrived {duration((last.end_ns - action.time_ns) / MS)} later."
     summary = f"The test acted before hydration: {early}, so it had no effect."
-    return scene.test_fault(summary, remedy, {"too_early"}, link(arrival, action.id, last.id))
+    return scene.test_fault("explained", summary, remedy, link(arrival, action.id, last.id))
 
 
 def interrupted(scene: Scene) -> Candidate | None:
-    """A navigation of the test's that cut off a request, or was cut off itself."""
+    """The test left or closed a page too soon, or its navigation was cut off."""
     opened, error = scene.opened, scene.step.network_error
     if error and error.kind == "cancelled" and not scene.step.timed_out:
         summary = f"The test's navigation was cut off by another, or led to a download: {quoted(scene.step.headline)}."
-        return scene.test_fault(summary, "Wait for the page to settle before `goto`.", {"too_early"})
+        return scene.test_fault("explained", summary, "Wait for the page to settle before `goto`.")
+    if scene.before and scene.before[-1].method == "close" and scene.step.received == "undefined":
+        summary = f"The test closes a page and then looks at it{scene.at}."
+        return scene.test_fault("explained", summary, "Call `close()` after the last check.")
     for call in scene.calls:
         error = network_error(call.request.failure)
         cut_off = not call.status and (error is None or error.kind == "cancelled") and scene.is_own(call)
@@ -61,7 +67,7 @@ def interrupted(scene: Scene) -> Candidate | None:
         if cut_off and left_at_once and not asked_since and scene.run.is_users_write(call):
             summary = f"The test left the page while {call.label} was under way, which aborted it."
             remedy = "Wait for the reply, or for the page's confirmation, before navigating."
-            return scene.test_fault(summary, remedy, {"too_early"}, scene.cite(call), call=call)
+            return scene.test_fault("explained", summary, remedy, scene.cite(call), call=call)
     return None
 
 
@@ -70,7 +76,7 @@ def no_wait(scene: Scene) -> Candidate | None:
     page, step = scene.page, scene.step
     reads_address = step.subject == "value" and (step.received or "").startswith("http")
     read = scene.read or (step.record if reads_address else None)
-    if not (read and page and step.trigger) or (read.time_ns or 0) - end_of(step.trigger) > 2000 * MS:
+    if not (read and page and step.trigger) or (read.time_ns or 0) - end_of_step(step.trigger) > 2000 * MS:
         return None
     calls = (call for call in scene.calls if scene.is_own(call) and not call.is_stream)
     busy = next((call for call in calls if _in_flight(call, read.time_ns or 0)), None)
@@ -80,7 +86,15 @@ def no_wait(scene: Scene) -> Candidate | None:
     state = f"{busy.label} was still under way" if busy else "the page was still loading"
     summary = f"The test does not wait: {named(read)} ran once, while {state}, and got {quoted(step.received or '')}."
     remedy = f"Use an assertion that retries{scene.at}, such as `await expect(locator).toBeVisible()`."
-    return scene.test_fault(summary, remedy, {"too_early"}, scene.cite_code(), scene.page_text(160), call=busy)
+    return scene.test_fault("explained", summary, remedy, scene.cite_code(), scene.page_text(160), call=busy)
+
+
+def short_wait(scene: Scene) -> Candidate | None:
+    limit = re.search(r"(?i)\btimeout:? +(\d{1,9})ms", scene.step.error)
+    if not limit or not 0 < int(limit[1]) < _SHORTEST_WAIT_MS:
+        return None
+    summary = f"The test allows only {limit[1]}ms for {named(scene.step.record)}."
+    return scene.test_fault("plausible", summary, f"Raise the timeout{scene.at}.", scene.page_text())
 
 
 def missed_event(scene: Scene) -> Candidate | None:
@@ -93,20 +107,21 @@ def missed_event(scene: Scene) -> Candidate | None:
         came = next((call for call in reversed(scene.calls) if pattern and glob.matches(call.request.url)), None)
         if came and came.status and came.end_ns <= (step.record.time_ns or 0):
             summary = f"The test starts to wait for {quoted(pattern)} after it has come: {came.answer} earlier."
-            return scene.test_fault(summary, "Start waiting before the action.", {"wrong_wait", "telling_words"})
-        awaited = f"{step.record.value or 'response'}{pattern and ' to '}{excerpt(pattern)}"
+            return scene.test_fault("stated", summary, "Start waiting before the action.")
+        event = next(iter(re.findall(r'waiting for event "(\w+)"', step.error)), step.record.value or "response")
+        if any(
+            each.kind == event and (each.time_ns or 0) < (step.record.time_ns or 0) for each in scene.incident.events
+        ):
+            summary = f"The test starts to wait for a {event} after it has come{scene.at}."
+            return scene.test_fault("stated", summary, "Start waiting before the action.")
+        awaited = f"{event}{pattern and ' to '}{clip(pattern)}"
         summary = f"The test waits for a {awaited} that never came{scene.at}."
         remedy = "Start waiting before the action that causes it, and check that the action still does."
-        features = {"element_absent", *scene.circumstances}
-        return scene.test_fault(summary, remedy, features, scene.cite_code(), *scene.aftermath(), scene.page_text())
-    if (
-        "waitForNavigation" in step.headline
-        and "navigated to" not in step.error
-        and earlier
-        and earlier.url != scene.url
-    ):
-        summary = f"The test waits for a navigation that had already happened: the page was at {excerpt(scene.url)}."
-        return scene.test_fault(summary, "Use `waitForURL` with the address.", {"wrong_wait", "telling_words"})
+        return scene.test_fault("unexplained", summary, remedy, scene.cite_code(), scene.page_text())
+    has_moved = earlier and earlier.url != scene.url
+    if "waitForNavigation" in step.headline and "navigated to" not in step.error and has_moved:
+        summary = f"The test waits for a navigation that had already happened: the page was at {clip(scene.url)}."
+        return scene.test_fault("stated", summary, "Use `waitForURL` with the address.")
     return None
 
 
@@ -119,12 +134,13 @@ def endless_load(scene: Scene) -> Candidate | None:
     idle = re.search(r'networkidle|"load" event fired', f"{step.record.title} {step.error} {scene.code_line}")
     since = [each for each in scene.run.exchanges if document.start_ns < each.start_ns <= end_ns]
     busy = [each for each in since if _in_flight(each, end_ns - 100 * MS) and each.status != 101] or since[-3:]
-    holders = each_once(excerpt(each.url.netloc + each.path, 80) for each in busy) or "something that was not recorded"
+    holders = listed(clip(each.url.netloc + each.path, 80) for each in busy) or "something that was not recorded"
     summary = f"The page came, but the test's wait for `{'networkidle' if idle else 'load'}` was held up by {holders}."
     remedy = "Wait for the element that the test needs instead, with `waitUntil: 'domcontentloaded'`."
-    hung = any(scene.is_own(each) and not each.is_stream and not each.succeeded for each in busy)
+    if any(scene.is_own(each) and not each.is_stream and not each.succeeded for each in busy):
+        return None  # The app's own request hangs.
     cited = link(f"{document.answer}.", document.id, *(each.id for each in busy[:3]))
-    return scene.test_fault(summary, remedy, holding(wrong_wait=True, telling_words=not hung), cited)
+    return scene.test_fault("explained", summary, remedy, cited)
 
 
 def out_of_time(scene: Scene) -> Candidate | None:
@@ -139,17 +155,17 @@ def out_of_time(scene: Scene) -> Candidate | None:
     spent = f"fixed waits (`waitForTimeout`) took {duration(slept)}" if slept > limit / 4 else slowest
     summary = f"The test ran out of time (“Test timeout of {limit}ms exceeded”) during {named(own)}: {spent}."
     remedy = "Replace fixed waits by assertions, split the test, or raise its timeout."
-    features = holding(wrong_wait=True, telling_words=slept > limit / 4)
-    return scene.test_fault(summary, remedy, features, link(f"Of its time, {slowest}.", longest.id), scene.page_text())
+    grounds: Grounds = "stated" if slept > limit / 4 else "plausible"
+    return scene.test_fault(grounds, summary, remedy, link(f"Of its time, {slowest}.", longest.id), scene.page_text())
 
 
 def native_dialog(scene: Scene) -> Candidate | None:
-    for event in scene.events:
+    for event in scene.incident.events:
         is_sought = (scene.step.sought or "\0").casefold() in event.text.casefold()
         if not event.handled and (event.kind in ("confirm", "prompt") or (event.kind == "alert" and is_sought)):
             summary = f"The test does not handle the {event.kind} dialog {quoted(event.text)}, so it was dismissed."
             remedy = "Handle it before the action, with `page.once('dialog', dialog => dialog.accept())`."
-            return scene.test_fault(summary, remedy, {"in_the_way", "telling_words"}, *scene.aftermath())
+            return scene.test_fault("stated", summary, remedy)
     return None
 
 
@@ -163,6 +179,6 @@ def open_question(scene: Scene) -> Candidate | None:
         if buttons and _QUESTION.search(notice.text) and notice not in earlier.notices:
             summary = f"The page asks {quoted(notice.text, 240)}, and the test does not answer."
             remedy = f"Answer it after {named(scene.actions[-1])}, or remove what makes the page ask."
-            offers = scene.on_page(f"It offers {each_once(buttons)}.")
-            return scene.test_fault(summary, remedy, {"in_the_way", "telling_words"}, offers)
+            offers = scene.on_page(f"It offers {listed(buttons)}.")
+            return scene.test_fault("stated", summary, remedy, offers)
     return None

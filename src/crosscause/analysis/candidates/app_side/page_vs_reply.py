@@ -1,0 +1,166 @@
+"""What the page shows, set against what its replies held. That says which side of the wire went wrong."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from crosscause.analysis.candidates.app_side.path import fault
+from crosscause.analysis.candidates.app_side.requests import lost_cookie
+from crosscause.analysis.candidates.candidate import Candidate, Kind
+from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
+from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
+from crosscause.analysis.origin.origin import FaultOrigin, in_page
+from crosscause.analysis.origin.requests import origin_of_content, origin_of_form
+from crosscause.analysis.page import Page
+from crosscause.analysis.step import FailedStep
+from crosscause.analysis.text.payloads import (
+    MISSING,
+    NO_VALUE,
+    Field,
+    field_showing,
+    is_volatile,
+    leaves,
+    lists_in,
+    name_of,
+    numbers_in,
+    same_value,
+    show,
+)
+from crosscause.analysis.text.phrasing import listed, quoted
+from crosscause.analysis.text.vocabulary import form_of, words
+
+_PHRASE = re.compile(r"(?=.{3,60}$)[^/ ]+( [^/ ]+)+")
+_MOST_REPLIES = 40
+
+
+def candidates(incident: Incident) -> Iterator[Candidate]:
+    page, step = incident.document, incident.step
+    calls = incident.run.calls_between(page.start_ns if page else 0, incident.end_ns)
+    usable = (call for call in calls if call.succeeded and call.reply is not MISSING and call.end_ns <= incident.end_ns)
+    latest = {call.route: call for call in usable if call.request.answered_by != "test"}
+    replies = sorted(latest.values(), key=lambda reply: reply.end_ns)[-_MOST_REPLIES:]
+    for exchange in replies:
+        if not incident.counterpart(exchange):
+            yield from _empty(incident, exchange)
+        if step:
+            yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
+        if step and step.subject == "element" and not incident.counterpart(exchange):
+            yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
+            yield from _not_drawn(incident, step, exchange, incident.page) if incident.page else ()
+
+
+def _traced(
+    incident: Incident, kind: Kind, origin: FaultOrigin, text: str, exchange: Exchange, field: str, **features: Any
+) -> Candidate:
+    is_named = incident.step and words(field) & incident.step.words
+    return fault(incident, kind, origin, text, exchange, shares_words=is_named, **features)
+
+
+def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
+    if step.received is None or step.expected is None or step.subject == "url" or step.negated:
+        return
+    wrong = field_showing(exchange.reply, step.received, step.expected, step.words)
+    right = field_showing(exchange.reply, step.expected, step.received, step.words)
+    usual, numeric, got = incident.counterpart(exchange), bool(numbers_in(step.expected)), quoted(step.received, 80)
+    if wrong and (right or not wrong.value) and not words(wrong.path) & step.words:
+        wrong = None  # Any reply has a zero, and of two values the page may have picked the wrong one.
+    if wrong and isinstance(wrong.value, str) and (step.got_error or wrong.value in step.locator_code):
+        wrong = None  # It is only what the test asked for, or what an error message quotes.
+    later = incident.run.calls_between(exchange.end_ns, incident.end_ns)
+    if wrong and any(incident.run.is_users_write(call) and call is not exchange for call in later):
+        return  # It was right until the user changed something.
+    if wrong and not usual:
+        text = f"The page shows {got} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
+        origin = origin_of_content(incident, exchange, *wrong)
+        yield _traced(
+            incident, "wrong_content", origin, text, exchange, wrong.path, holds_the_value=True, telling=numeric
+        )
+    elif right and (step.expected not in step.received or numeric):
+        text = f"{exchange.label} has {name_of(right.path)} = {show(right.value)}, but the page shows {got}."
+        origin = in_page(incident.widget_owner, "data" if step.got_another_number else "contract")
+        if not (step.got_another_number or usual or exchange.is_write):
+            origin = origin_of_form(incident, exchange)
+        yield _traced(incident, "no_reaction", origin, text, exchange, right.path, holds_the_value=True)
+
+
+def _count_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
+    wanted, shown = step.counts or (0, 0)
+    for path, entries in lists_in(exchange.reply) if shown else ():
+        text = f"{exchange.label} lists {len(entries)} in {name_of(path)}, and the page shows {shown} of {wanted}."
+        if len(entries) == shown:
+            origin = origin_of_content(incident, exchange, path)
+            yield _traced(incident, "wrong_content", origin, text, exchange, path, holds_the_value=True)
+        elif len(entries) == wanted:
+            origin = in_page(incident.widget_owner, "data")
+            yield _traced(incident, "no_reaction", origin, text, exchange, path, holds_the_value=True)
+
+
+def _hole(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
+    if hole := NO_VALUE.search(step.received or ""):
+        text = f"The page shows `{hole[0]}` after reading {exchange.label}, which lacks what its code expects."
+        origin = origin_of_form(incident, exchange, "data" if hole[0] == "null" else "contract")
+        yield fault(incident, "wrong_content", origin, text, exchange, holds_the_value=True, telling=True)
+
+
+def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
+    """The reply's list lacks the entry that the step needs, or the page lacks what the reply gave it."""
+    texts = [Field(path, value) for path, value in leaves(exchange.reply) if isinstance(value, str)][:300]
+    sought, held = step.sought or "", [field for field in texts if field.value == step.sought]
+    offered = {element.wording for element in page.visible if step.locator and element.role == step.locator.role}
+    drawn = [field for field in texts if "[]" in field.path and field.value in offered]
+    is_of_a_kind = len(drawn) > 1 and any(form_of(field.value) == form_of(sought) for field in drawn)
+    if step.found_nothing and is_of_a_kind and not any(same_value(field.value, sought) for field in texts):
+        path, others = drawn[0].path, listed(quoted(field.value, 30) for field in drawn)
+        text = f"{exchange.label} lists {others} in {name_of(path)}, and not {quoted(sought, 40)}."
+        yield _traced(incident, "wrong_content", origin_of_content(incident, exchange, path), text, exchange, path)
+    is_asked = words(exchange.label) & (step.words | words(step.action.title if step.action else ""))
+    if step.received or step.negated or not (is_asked or held or exchange in incident.recent):
+        return
+    phrases = [field for field in texts if _PHRASE.fullmatch(field.value)]
+    phrases = held or [field for field in phrases if "[]" in field.path] or (phrases if is_asked else [])
+    absent = [field for field in phrases if not page.holds(field.value)]
+    if absent and len(absent) >= 0.75 * len(phrases) and (is_asked or held or len(phrases) > 1):
+        (path, value), origin = absent[0], origin_of_form(incident, exchange)
+        text = f"{exchange.label} delivered {quoted(value, 50)} in {name_of(path)}; the page lacks it."
+        yield _traced(incident, "odd_reply", origin, text, exchange, path, telling=is_asked, holds_the_value=held)
+
+
+def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
+    """With nothing to compare with, an empty reply is suspect, and more so just after something was stored."""
+    run, step, write = incident.run, incident.step, _write_before(incident, exchange)
+    fields = [(path, value) for path, value in leaves(exchange.reply) if not is_volatile(path, value)]
+    carried = sorted(cookies_set(write).keys() & cookies_sent(exchange)) if write and write is not exchange else []
+    if write and carried and fields and not any(value for _, value in fields):
+        text = f"set {{}}; {exchange.label} got it and answered {show(exchange.reply)}"
+        yield lost_cookie(incident, write, carried[0], text, "contract")
+    after_write = write and write.request.method != "DELETE" and (write is not exchange or len(fields) <= 3)
+    blanks = [
+        (path, value)
+        for path, value in fields
+        if "[]" not in path and path.removeprefix("data.").count(".") < 2 and value is not False
+        if value in (None, []) or (value == 0 and after_write and len(fields) <= 3)
+        if not re.search("(?i)error|warning|message|next|prev|code", path)
+    ]
+    asked = step.words | words(step.trigger.title if step.trigger else "") if step else frozenset()
+    for path, value in sorted(blanks, key=lambda blank: (not words(blank[0]) & asked, blank[1] is None))[:1]:
+        if after_write or exchange.start_ns >= incident.start_ns or words(f"{path} {exchange.label}") & asked:
+            text = f"{exchange.answer}, but {name_of(path)} is {'empty' if value == [] else show(value)}."
+            origin, says_so = origin_of_content(incident, exchange, path), incident.page and incident.page.empty_state
+            found = _traced(incident, "odd_reply", origin, text, exchange, path, telling=after_write or says_so)
+            # A large record nearly always has an optional field, and a busy page an empty list.
+            is_one_of_many = len(fields) - len(blanks) > 3 or len(run.calls_between(incident.start_ns, run.end_ns)) > 8
+            found.features |= {"incidental"} if is_one_of_many and not found.features & {"shares_words"} else set()
+            yield found
+
+
+def _write_before(incident: Incident, exchange: Exchange) -> Exchange | None:
+    """The user's last write, if it is this request or went to whoever answered this one."""
+    run, owners = incident.run, incident.owners
+    earlier = run.calls_between(exchange.start_ns - 30 * 10**9, exchange.start_ns)[-30:]
+    writes = [c for c in earlier if run.is_users_write(c) and not SIGN_IN.search(c.path) and "token" not in c.path]
+    if not writes or not (exchange.trace or words(exchange.label) & words(writes[-1].label)):
+        return None
+    just_now = not run.moves_between(writes[-1].start_ns, exchange.start_ns)
+    is_same = owners.behind(exchange) in (owners.behind(writes[-1]), just_now and owners.of(writes[-1]))
+    return writes[-1] if is_same else None

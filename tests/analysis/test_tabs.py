@@ -1,0 +1,23 @@
+"""Tests that look at the wrong tab, or at one that has closed."""
+
+import pytest
+
+from tests.support.stories import Story
+
+SHELF = "<h1>Shelf</h1><a href='/terms' target='_blank'>Terms</a>"
+
+
+@pytest.mark.parametrize("opens_a_tab", [True, False])
+def test_a_test_that_stays_behind_is_told_of_the_new_tab(diagnose, opens_a_tab):
+    story = Story().open("/shelf").shows(SHELF).click("a")
+    if opens_a_tab:
+        story.opens_tab("http://library.test/terms")
+    analysis = diagnose(story.misses("#terms", page=SHELF))
+    assert (analysis.verdict == "test_fault" and "/terms in a new tab" in analysis.summary) == opens_a_tab
+
+
+@pytest.mark.parametrize(("waited_ms", "blames_an_await"), [(20, True), (30_000, False)])
+def test_a_page_that_closed_after_a_long_wait_is_no_missing_await(diagnose, waited_ms, blames_an_await):
+    closed = "locator.click: Target page, context or browser has been closed"
+    analysis = diagnose(Story().open("/shelf").step("Click #borrow", "action", "#borrow", closed, waited_ms))
+    assert ("missing `await`" in analysis.next_step) == blames_an_await
