@@ -8,11 +8,14 @@ SUITE is made by locate_mine.py or `crosscause cases mine`, or is a DistDebug-Be
 """
 
 import argparse
+import json
 import os
 import re
 import tempfile
 import time
 from collections import Counter, defaultdict
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 
 import bm25s
@@ -20,29 +23,41 @@ import numpy as np
 
 from crosscause.cases.blocks import canonical_function, same_file, same_function
 from crosscause.ingest.distdebug import open_suite
-from crosscause.locate.indexing import index_of, open_index, read_sources, written_by_hand
+from crosscause.locate.index import SourceIndex
+from crosscause.locate.indexing import open_index, read_sources, tables_of, units_in, written_by_hand
 from crosscause.locate.languages import is_product_code, language_of, parse
-from crosscause.locate.locator import Ranking, locate
-from crosscause.locate.ranking import WEIGHTS
+from crosscause.locate.locator import locate, rank_report
 from crosscause.locate.report import read_report
-from crosscause.locate.windows import LINE_WEIGHTS, MAX_LINES, line_features
+from crosscause.locate.weights import LINE_WEIGHTS, WEIGHTS
+from crosscause.locate.windows import MAX_LINES, line_features
 from crosscause.scoring.blocks import block_metrics
 from crosscause.scoring.intervals import estimate
 from crosscause.workspace.git import SYMLINK_MODE
 from crosscause.workspace.repositories import find_revision
 
 SURE = 0.7
+PULLS = {"WEIGHTS": 10, "LINE_WEIGHTS": 1.5}
 
 
-def bugs(place, wanted):
-    suite = open_suite(place)
-    for case in suite:
-        if wanted(case.manifest.split):
+def bugs(places, wanted):
+    """Each case with its gold blocks and its index. A project's bugs come by date, so most files are parsed once."""
+    found = []
+    for suite in map(open_suite, places):
+        for case in (case for case in suite if wanted(case.manifest.split)):
             clone, commit = find_revision(case.manifest.repository)
-            entries = [e for e in clone.tree(commit) if is_product_code(e.path) and e.mode != SYMLINK_MODE]
-            contents = zip(entries, clone.contents(entries), strict=True)
-            sources = {entry.path: text for entry, data in contents if (text := written_by_hand(data or b""))}
-            yield case, suite.label(case.id).block_sets[0], index_of(sources)
+            order = (case.manifest.app, int(clone.ask("log", "-1", "--format=%ct", commit)), case.id)
+            found.append((order, case, suite.label(case.id).block_sets[0], clone, commit))
+    files, is_wanted = {}, cache(is_product_code)
+    for _, case, gold, clone, commit in sorted(found, key=lambda bug: bug[0]):
+        entries = sorted(e for e in clone.tree(commit) if is_wanted(e.path) and e.mode != SYMLINK_MODE)
+        new = [entry for entry in entries if entry not in files]
+        for entry, data in zip(new, clone.contents(new), strict=True):
+            text = written_by_hand(data or b"")
+            files[entry] = text and (text, list(units_in(entry.path, text)))
+        files = {entry: files[entry] for entry in entries}
+        read = {entry.path: file for entry, file in files.items() if file}
+        tables = tables_of(units for _, units in read.values())
+        yield case, gold, SourceIndex({path: text for path, (text, _) in read.items()}, tables, reused=False)
 
 
 def is_gold(path, function, gold):
@@ -52,13 +67,16 @@ def is_gold(path, function, gold):
     )
 
 
+@cache
+def word_tokens(word):
+    pieces = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", word)
+    return [token.lower() for token in ([word, *pieces] if len(pieces) > 1 else [word])]
+
+
+@lru_cache(maxsize=2**17)
 def plain_tokens(text):
     """Identifiers whole, and split on case and underscores. No stemming and no stop words."""
-    tokens = []
-    for word in re.findall(r"[A-Za-z_]\w*", text):
-        pieces = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", word)
-        tokens += [word, *pieces] if len(pieces) > 1 else [word]
-    return [token.lower() for token in tokens]
+    return list(chain.from_iterable(map(word_tokens, re.findall(r"[A-Za-z_]\w*", text))))
 
 
 def bm25_ranking(index, report):
@@ -73,7 +91,7 @@ def bm25_ranking(index, report):
 
 def measure(options):
     rows = []
-    for case, gold, index in bugs(options.suite, lambda split: options.split in (None, split)):
+    for case, gold, index in bugs([options.suite], lambda split: options.split in (None, split)):
         found = locate(index, case.manifest.alert, top=10)
         ours = [is_gold(block.file, block.function, gold) for block in found.blocks]
         ranked = [] if options.no_bm25 else bm25_ranking(index, case.manifest.alert)
@@ -115,7 +133,7 @@ def index_cost(options):
                 parse(language_of(path), (folder / path).read_bytes())
 
         rounds = []
-        for _ in range(3):
+        for _ in range(7):
             with tempfile.TemporaryDirectory() as cache:
                 os.environ["CROSSCAUSE_CACHE"] = cache
                 opening = [lambda folder=folder: open_index(folder)] * 2
@@ -128,43 +146,52 @@ def index_cost(options):
 
 
 def fit(options):
-    """Prints weights for functions and for lines, from every bug that is not held out.
+    """Prints the weights of `locate/weights.py`, from every bug that is not held out.
 
-    The shortlist and the walk start from the present weights, so run it again after changing them.
+    Of the present weights it uses only the names and signs.
     """
     functions, lines = [], []
-    for case, gold, index in (bug for suite in options.suite for bug in bugs(suite, lambda split: split != "held-out")):
-        ranking = Ranking(index, read_report(case.manifest.alert))
-        units = list(ranking.chances)
+    for case, gold, index in bugs(options.suite, lambda split: split != "held-out"):
+        ranking = rank_report(index, read_report(case.manifest.alert))
+        units = sorted(ranking.chances)
         right = np.array([is_gold(index.path(unit), index.tables.names[unit], gold) for unit in units])
-        functions.append(
-            (case.manifest.app, {name: each.values[units] for name, each in ranking.signals.items()}, right)
-        )
+        functions.append((case.manifest.app, np.array([ranking.signals[n].values[units] for n in WEIGHTS]).T, right))
         for unit in (unit for unit, hit in zip(units, right, strict=True) if hit and len(index.span(unit)) > MAX_LINES):
             numbers, features = line_features(index, unit, ranking.match, ranking.signals)
             near = [range(b.start_line - 1, b.end_line + 2) for b in gold if same_file(index.path(unit), b.file)]
-            lines.append((case.manifest.app, features, np.array([any(n in span for span in near) for n in numbers])))
-    print(fitted(functions, {name: np.sign(weight) for name, weight in WEIGHTS.items()}, pull=3))
-    print(fitted(lines, dict.fromkeys(LINE_WEIGHTS, 0), pull=1.5))
+            values = np.array([features.get(name, np.zeros(len(numbers))) for name in LINE_WEIGHTS]).T
+            lines.append((case.manifest.app, values, np.array([any(n in span for span in near) for n in numbers])))
+    for title, examples, shipped in (("WEIGHTS", functions, WEIGHTS), ("LINE_WEIGHTS", lines, LINE_WEIGHTS)):
+        weights = dict(zip(shipped, fitted(examples, shipped, PULLS[title]).round(1).tolist(), strict=True))
+        print(f"{title} = {json.dumps(weights)}  # {'as' if weights == shipped else 'NOT as'} shipped")
+    hits = left_out_hits(functions, WEIGHTS)
+    print(f"{len(hits)} bugs; top 3 with each project left out of the fit: {np.mean(hits):.1%}")
 
 
-def fitted(examples, prior, pull):
-    """Maximises the softmax probability of the right rows, with each weight pulled towards its prior."""
+def left_out_hits(examples, shipped):
+    """For each bug, whether weights fitted on the other projects put a right row among the first three."""
+    weights = {
+        project: fitted([example for example in examples if example[0] != project], shipped, PULLS["WEIGHTS"])
+        for project in {project for project, *_ in examples}
+    }
+    return np.array([right[np.argsort(-rows @ weights[project])[:3]].any() for project, rows, right in examples])
+
+
+def fitted(examples, shipped, pull):
+    """Maximises the softmax probability of the right rows by Newton's method, with each weight pulled to its sign."""
     examples = [example for example in examples if example[2].any()]
-    names = [name for name in prior if any(name in features for _, features, _ in examples)]
     projects = Counter(project for project, *_ in examples)
-    shares = np.array([max(20, projects[project]) ** -0.5 for project, *_ in examples])  # so that none has its way
-    tables = [np.stack([features.get(name, 0.0 * right) for name in names], axis=1) for _, features, right in examples]
-    start = np.array([prior[name] for name in names], float)
-    weights = start.copy()
-    for _ in range(400):
-        slope = pull * (start - weights)
-        for share, values, (*_, right) in zip(shares / shares.mean(), tables, examples, strict=True):
-            odds = np.exp(values @ weights)
-            slope += share * (odds * right / (odds @ right) - odds / odds.sum()) @ values
-        weights += 0.01 * slope
-        weights[weights * start < 0] = 0
-    return {name: round(float(weight), 1) for name, weight in zip(names, weights, strict=True)}
+    shares = np.array([max(30, projects[project]) ** -0.5 for project, *_ in examples])  # so that none has its way
+    weights = signs = np.copysign(1, list(shipped.values()))
+    for _ in range(12):
+        slope, curvature = pull * (signs - weights), pull * np.eye(len(signs))
+        for share, (_, rows, right) in zip(shares / shares.mean(), examples, strict=True):
+            odds = np.exp(rows @ weights)
+            centred = rows - odds @ rows / odds.sum()
+            slope += share * (odds * right) @ centred / (odds @ right)
+            curvature += share * (centred.T * odds) @ centred / odds.sum()
+        weights = weights + 0.7 * np.linalg.solve(curvature, slope)
+    return signs * np.maximum(signs * weights, 0.1)  # The signs choose the shortlist, so none may turn.
 
 
 if __name__ == "__main__":

@@ -127,6 +127,46 @@ def test_a_route_leads_to_its_controller_and_then_its_template(places):
     ]
 
 
+SEAT_JS = "function list(q) {\n}\nfunction show(q) {\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "handler"),
+    [
+        ({"api.js": f"{SEAT_JS}app.get('/seats', list);\napp.get('/seats/:id', signedIn, show);\n"}, ("api.js", 3)),
+        ({"routes/seats.js": f"{SEAT_JS}router.get('/', list);\nrouter.get('/:id', show);\n"}, ("routes/seats.js", 3)),
+        ({"one.js": "exports.path = /^\\/seats\\/(.+)$/;\nexports.serve = function(q) {\n};\n"}, ("one.js", 2)),
+        (
+            {
+                "main.go": 'package a\nfunc wire() {\n mux.Handle(http.MethodGet, "/seats/{id}", s.one)\n}\n',
+                "serve.go": "package a\nfunc (s *S) one() {\n}\n",
+            },
+            ("serve.go", 2),
+        ),
+        (
+            {
+                "urls.py": 'urlpatterns = [\n    path("seats/<int:id>/", views.Place.as_view(), name="x"),\n]\n',
+                "views.py": "class Place:\n    def post(self):\n        pass\n    def get(self):\n        pass\n",
+            },
+            ("views.py", 4),
+        ),
+    ],
+)
+def test_a_route_leads_to_the_handler_that_it_names(places, files, handler):
+    page = {"page.js": "async function load(id) {\n  await api.get(`/seats/${id}`);\n}\n"}
+    file, lines = places(files | page, get("/api/seats/7"))[0]
+    assert (file, lines.start) == handler
+
+
+def test_of_many_routes_in_one_function_only_the_requests_own_calls_are_followed(places):
+    routes = "".join(f"  app.get('/{name}', (q) => {{\n    {name}Rows(q);\n  }});\n{FILLER * 2}" for name in "ab")
+    files = {
+        "api.js": f"function wire(app) {{\n{routes}}}\n",
+        **{f"{name}.js": f"function {name}Rows() {{\n}}\n" for name in "ab"},
+    }
+    assert {file for file, _ in places(files, get("/b"))} == {"api.js", "b.js"}
+
+
 def test_a_bundles_frame_is_placed_by_its_source_map(places):
     source_map = {"version": 3, "sources": ["webpack:///./src/cart.js"], "names": [], "mappings": "AAAA,UAwCA"}
     files = {"build/main.js": "a();\n//# sourceMappingURL=main.js.map\n", "build/main.js.map": json.dumps(source_map)}

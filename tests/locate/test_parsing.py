@@ -74,6 +74,7 @@ def test_deep_nesting_and_broken_code_do_not_stop_it():
 def test_only_tests_count_as_tests():
     assert all(map(is_product_code, ["src/_pytest/latest.py", "contest/attest.go"]))
     assert not any(map(is_product_code, ["a/b_test.go", "src/test/A.java", "x/node_modules/a.js", "a.spec.ts", "a.md"]))
+    assert not any(map(is_product_code, ["src/CoreTests/Bug.cs", "Shop.UnitTests/Cart.cs"]))
 
 
 def test_a_handler_assigned_to_an_expression_belongs_to_the_function_around_it():

@@ -58,3 +58,10 @@ def test_lists_of_versions_are_dropped_and_code_that_looks_like_them_is_kept():
     versions = ["- Python version: 3.12.1", "OS: Linux", "numpy==1.26.4", "attrs>=23.1", "scipy: None"]
     code = ["timeout = 0.5", "retries=None,", "type_hints = 'none'", "if self.version < other.version:"]
     assert read_report("\n".join(["It hangs", *versions, *code])).text.split("\n") == ["It hangs", *code]
+
+
+@pytest.mark.parametrize("form", ["```\n{}\n{}\n```", "<details>\n\n{}\n\n{}\n</details>"])
+def test_a_dump_of_the_reporters_system_is_dropped_whole(form):
+    dump = form.format("machine: x86_64\nbyteorder: little", "\n".join(f"library{n}: 1.{n}" for n in range(9)))
+    report = read_report(f"It hangs\n\n{dump}\n\nThe lock stays held.")
+    assert "byteorder" not in report.text and "The lock stays held." in report.prose

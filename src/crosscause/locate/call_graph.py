@@ -11,12 +11,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from crosscause.locate.code import CALL, code_lines
-from crosscause.locate.index import Index, Scores
+from crosscause.locate.index import Mask, Scores, SourceIndex
 from crosscause.locate.languages import is_template
+from crosscause.locate.literals import places_with
 from crosscause.locate.signal import Signal
 
 SEEDS = 20
-EDGES = ("callee", "delegate", "second_callee", "shared_field")
+EDGES = ("callee", "second_callee", "shared_field", "reached", "computes_shown", "calls_lead")
+_DEEPEST_CALL = 3
+_AROUND = 2
+_PER_CALL = 0.8
+_LONG_FUNCTION = 150
 _MAX_NAMESAKES = 12
 _MAX_USERS = 40
 _MEMBER = re.compile(r"\.([A-Za-z_]\w{3,})\b(?!\s*\()")
@@ -25,18 +30,17 @@ _FIELD = re.compile(r"(?:\.|->)([A-Za-z_]\w{2,})\b(?!\s*\()|\b([a-z]+[A-Z_]\w+)\
 Edge = tuple[int, float]
 
 
-def walk_signals(index: Index, scores: Scores) -> dict[str, Signal]:
-    callee, delegate, field, onward = (Signal.empty(index) for _ in range(4))
-    pull = np.exp((scores - scores.max()) / 2)
+def walk_signals(index: SourceIndex, scores: Scores, matched: Mask) -> dict[str, Signal]:
+    """Starts only from `matched` units: in a small project, others are among the best by their length alone."""
+    callee, field, onward = (Signal.empty(index) for _ in range(3))
+    pull = np.exp((scores - scores.max()) / 2) * matched
     came_from = {}
     for seed in _best(pull):
-        name, callees = index.title(seed), list(_callees(index, seed))
-        for unit, share in callees:
+        name = index.title(seed)
+        for unit, share in _callees(index, seed):
             if pull[seed] * share > callee.values[unit]:
                 came_from[unit] = seed
             callee.offer(unit, pull[seed] * share, f"called by {name}")
-            # A function that makes few calls hands its work on, and its faults with it.
-            delegate.offer(unit, pull[seed] * share / max(1, sum(each for _, each in callees)), f"called by {name}")
         for shared, unit, share in _field_sharers(index, seed):
             field.offer(unit, pull[seed] * share, f"shares {shared} with {name}")
     for step in _best(callee.values):
@@ -44,20 +48,53 @@ def walk_signals(index: Index, scores: Scores) -> dict[str, Signal]:
             if unit != came_from[step]:
                 reason = f"called by {index.title(step)}, which is {callee.reasons[step]}"
                 onward.offer(unit, callee.values[step] * share, reason)
-    return dict(zip(EDGES, (callee, delegate, onward, field), strict=True))
+    return {"callee": callee, "second_callee": onward, "shared_field": field}
+
+
+def reached_signal(index: SourceIndex, starts: Signal) -> Signal:
+    """Functions that the starts call, directly or through others.
+
+    In a template or a long function, only the calls at the lines pointed at count.
+    """
+    reached, frontier = Signal.empty(index), starts
+    for _ in range(_DEEPEST_CALL):
+        step = Signal.empty(index)
+        for caller in _best(frontier.values):
+            lines = None
+            if caller in frontier.lines and not (index.method(caller) and len(index.span(caller)) < _LONG_FUNCTION):
+                lines = range(frontier.lines[caller].start - _AROUND, frontier.lines[caller].stop + 2 * _AROUND)
+            for unit, share in _callees(index, caller, lines):
+                strength = _PER_CALL * frontier.values[caller] * share
+                if strength > reached.values[unit]:
+                    for signal in (reached, step):
+                        signal.offer(unit, strength, f"called by {index.title(caller)}")
+        frontier = step
+    return reached
+
+
+def caller_signal(index: SourceIndex, starts: Signal) -> Signal:
+    """Functions that call one of the starts, and so choose its arguments."""
+    signal = Signal.empty(index)
+    for start in _best(starts.values):
+        name = index.method(start)
+        if len(index.definitions.get(name, [])) == 1:
+            calls = {unit: line for unit, line in places_with(index, f"{name.decode()}(").items() if unit != start}
+            for unit, line in calls.items():
+                signal.offer(unit, starts.values[start] / len(calls) ** 0.5, f"calls {index.title(start)}", line)
+    return signal
 
 
 def _best(values: Scores) -> list[int]:
     return [int(unit) for unit in np.argsort(-values, kind="stable")[:SEEDS] if values[unit] > 0]
 
 
-def _text(index: Index, unit: int) -> str:
-    return "\n".join(code_lines(index, unit).values())
+def _text(index: SourceIndex, unit: int, lines: range | None = None) -> str:
+    return "\n".join(line for at, line in code_lines(index, unit).items() if not lines or at in lines)
 
 
-def _callees(index: Index, unit: int) -> Iterator[Edge]:
+def _callees(index: SourceIndex, unit: int, lines: range | None = None) -> Iterator[Edge]:
     files = index.tables.unit_file
-    path, text = index.path(unit), _text(index, unit)
+    path, text = index.path(unit), _text(index, unit, lines)
     # Properties, Ruby's methods and the values in a template are called without brackets.
     bare = _MEMBER.findall(text) if path.endswith((".py", ".rb")) or is_template(path) else []
     for name, times in Counter([*CALL.findall(text), *bare]).items():
@@ -71,7 +108,7 @@ def _callees(index: Index, unit: int) -> Iterator[Edge]:
             yield from ((target, (len(targets) * fame) ** -0.5) for target in targets)
 
 
-def _field_sharers(index: Index, unit: int) -> Iterator[tuple[str, int, float]]:
+def _field_sharers(index: SourceIndex, unit: int) -> Iterator[tuple[str, int, float]]:
     methods = index.tables.unit_method
     for name in dict.fromkeys(member or bare for member, bare in _FIELD.findall(_text(index, unit))):
         if len(index.users(name.encode())) <= _MAX_USERS and name.encode() not in index.definitions:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from crosscause.locate.code import CALL, DECISION, RAISE, code_lines
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.signal import Signal
 
 _MAX_USERS = 60
@@ -20,15 +20,15 @@ Site = tuple[float, int, int]
 
 
 def failure_sites(signals: Iterable[Signal]) -> list[Site]:
-    pointed = [(each.values[unit], unit, line) for each in signals for unit, line in each.lines.items()]
+    pointed = [(each.values[unit], unit, at[0]) for each in signals for unit, at in each.lines.items()]
     return sorted(pointed, reverse=True)[:_MOST_SITES]
 
 
-def raised_signal(index: Index, prints: Signal) -> Signal:
+def raised_signal(index: SourceIndex, prints: Signal) -> Signal:
     """Units that return or throw the error constant whose message the report has."""
     signal = Signal.empty(index)
-    for unit, line in prints.lines.items():
-        name = _constant_at(index, unit, line)
+    for unit, lines in prints.lines.items():
+        name = _constant_at(index, unit, lines[0])
         users = [user for user in index.users(name.encode()).tolist() if user != unit] if name else []
         if len(users) > _MAX_USERS:
             continue
@@ -39,7 +39,7 @@ def raised_signal(index: Index, prints: Signal) -> Signal:
     return signal
 
 
-def _constant_at(index: Index, unit: int, line: int) -> str:
+def _constant_at(index: SourceIndex, unit: int, line: int) -> str:
     """The name that a message is declared under, outside any function."""
     lines = index.file_lines(int(index.tables.unit_file[unit]))
     above, here, below = (lines[at][:500] if 0 <= at < len(lines) else "" for at in range(line - 2, line + 1))
@@ -50,7 +50,7 @@ def _constant_at(index: Index, unit: int, line: int) -> str:
     return found[1] if found else ""
 
 
-def _raised_at(index: Index, unit: int, name: str) -> int:
+def _raised_at(index: SourceIndex, unit: int, name: str) -> int:
     """The first line that uses the constant and does not merely compare with it, or 0."""
     use, comparison = re.compile(rf"\b{name}\b"), re.compile(rf"(?:[=!]=|\bcase\b|\.Is\().*\b{name}\b|\b{name}\b.*=>")
     uses = [
@@ -59,7 +59,7 @@ def _raised_at(index: Index, unit: int, name: str) -> int:
     return min(uses, key=lambda use: not RAISE.search(use[1]))[0] if uses else 0
 
 
-def written_signal(index: Index, sites: Iterable[Site]) -> Signal:
+def written_signal(index: SourceIndex, sites: Iterable[Site]) -> Signal:
     """Units that write a field which the failing line, or the check that guards it, reads."""
     signal = Signal.empty(index)
     for strength, unit, line in sites:
@@ -71,7 +71,7 @@ def written_signal(index: Index, sites: Iterable[Site]) -> Signal:
     return signal
 
 
-def called_signal(index: Index, sites: Iterable[Site]) -> Signal:
+def called_signal(index: SourceIndex, sites: Iterable[Site]) -> Signal:
     """Functions whose results the failing line, or the lines just before it, work with."""
     signal = Signal.empty(index)
     for strength, unit, line in sites:
@@ -83,7 +83,7 @@ def called_signal(index: Index, sites: Iterable[Site]) -> Signal:
     return signal
 
 
-def _fields_read(index: Index, unit: int, line: int) -> Iterator[tuple[str, bool]]:
+def _fields_read(index: SourceIndex, unit: int, line: int) -> Iterator[tuple[str, bool]]:
     """Each name, and whether it stands bare, as a field of the same class does in Java and C++."""
     code = code_lines(index, unit)
     guards = [code[at] for at in range(line - _GUARD_WITHIN, line) if DECISION.search(code.get(at, ""))]
@@ -92,7 +92,7 @@ def _fields_read(index: Index, unit: int, line: int) -> Iterator[tuple[str, bool
         yield member or bare or got[0].lower() + got[1:], bool(bare)
 
 
-def _writes(index: Index, field: str, reader: int, is_bare: bool) -> Iterator[tuple[int, int]]:
+def _writes(index: SourceIndex, field: str, reader: int, is_bare: bool) -> Iterator[tuple[int, int]]:
     files, users = index.tables.unit_file, index.users(field.encode())
     if is_bare or len(users) > _MAX_USERS:
         users = users[files[users] == files[reader]]

@@ -2,7 +2,7 @@
 
 import re
 
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 
 DECISION = re.compile(r"\b(?:if|elif|elsif|unless|while|for|foreach|switch|match|case|when|catch|except|rescue)\b")
 CASE_ARM = re.compile(r"\s*(?:case\b|when\b|(?:\} ?)?(?:else ?if|elif|elsif)\b|[\w:|&(){}., \"']+ (?:=>|->) )")
@@ -19,7 +19,7 @@ MAX_LINE_CHARACTERS = 500
 _DOCSTRING = re.compile(r"""\s*[rRuUbB]?(?:\"\"\"|''')""")
 
 
-def code_lines(index: Index, unit: int) -> dict[int, str]:
+def code_lines(index: SourceIndex, unit: int) -> dict[int, str]:
     """A unit's own lines by number, without blank lines, comments and docstrings."""
     code, in_docstring, is_python = {}, False, index.path(unit).endswith(".py")
     in_string = False

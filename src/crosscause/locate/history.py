@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.signal import Signal
 from crosscause.workspace.git import run_git
 
@@ -24,7 +24,7 @@ _HUNK = re.compile(
 )
 
 
-def named_changes(index: Index, prose: str) -> Signal:
+def named_changes(index: SourceIndex, prose: str) -> Signal:
     """What changed in a commit that the report blames, or between two versions that it compares."""
     signal = Signal.empty(index)
     paragraphs = [paragraph for paragraph in re.split(r"\n\s*\n", prose) if _BLAME.search(paragraph)]
@@ -40,7 +40,7 @@ def named_changes(index: Index, prose: str) -> Signal:
     return signal
 
 
-def changes_since(index: Index, time_ns: int | None) -> Signal:
+def changes_since(index: SourceIndex, time_ns: int | None) -> Signal:
     """What differs from the last commit before a passing run, uncommitted edits included."""
     signal = Signal.empty(index)
     if time_ns and (base := _git(index, "rev-list", "-1", "--first-parent", f"--before=@{time_ns // 10**9}", "HEAD")):
@@ -48,7 +48,7 @@ def changes_since(index: Index, time_ns: int | None) -> Signal:
     return signal
 
 
-def _git(index: Index, *arguments: str) -> str | None:
+def _git(index: SourceIndex, *arguments: str) -> str | None:
     """None if the source has no history, as in a benchmark's workspace, or if git is missing or fails."""
     if index.root is None or not shutil.which("git"):
         return None
@@ -56,7 +56,7 @@ def _git(index: Index, *arguments: str) -> str | None:
     return None if done.returncode or len(done.stdout) > _MAX_DIFF_BYTES else done.stdout.decode(errors="replace")
 
 
-def _offer(index: Index, signal: Signal, reason: str, *revisions: str) -> None:
+def _offer(index: SourceIndex, signal: Signal, reason: str, *revisions: str) -> None:
     options = ("-U1", "-w", "--relative", "--no-color", "--no-ext-diff", "--no-textconv", "--dst-prefix=b/")
     diff = _git(index, "diff", *options, *revisions, "--") or ""
     changed = {
@@ -68,7 +68,7 @@ def _offer(index: Index, signal: Signal, reason: str, *revisions: str) -> None:
         signal.offer(unit, strength, reason, line)
 
 
-def _changed_lines(index: Index, diff: str) -> Iterator[tuple[int, int]]:
+def _changed_lines(index: SourceIndex, diff: str) -> Iterator[tuple[int, int]]:
     """The file and line of each change. Lines are found by their text, since the source may be of a later version."""
     files = {path: file for file, path in enumerate(index.paths)}
     file, places = None, defaultdict[str, list[int]](list)

@@ -39,7 +39,7 @@ class Tables:
     """With `piece_stem`, which stem is in which identifier, in the order of stems."""
 
 
-class Index:
+class SourceIndex:
     def __init__(self, sources: dict[str, bytes], tables: Tables, reused: bool) -> None:
         self.root: Path | None = None
         """The user's own folder, with its git history and its built files. A benchmark's source has none."""
@@ -87,6 +87,14 @@ class Index:
 
     def title(self, unit: int) -> str:
         return self.tables.names[unit] or f"{self.path(unit)}:{self.tables.unit_start[unit]}"
+
+    def method(self, unit: int) -> bytes:
+        """A function's bare name."""
+        return self.tables.identifiers[int(self.tables.unit_method[unit])]
+
+    def owner(self, unit: int) -> bytes:
+        """The class or function just around it."""
+        return self.tables.identifiers[int(self.tables.unit_owner[unit])]
 
     def span(self, unit: int) -> range:
         return range(self.tables.unit_start[unit], self.tables.unit_end[unit] + 1)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -13,30 +12,36 @@ from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import ConsoleMessage, Log, Record, Request, Span, Step
 from crosscause.cases.taxonomy import canonical
 from crosscause.locate import clues
+from crosscause.locate.call_graph import caller_signal, reached_signal
 from crosscause.locate.history import changes_since
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.languages import is_template
-from crosscause.locate.literals import literal_signal
-from crosscause.locate.locator import DEFAULT_TOP, Ranking
+from crosscause.locate.literals import literal_signal, setter_signal
 from crosscause.locate.messages import printed_signals
 from crosscause.locate.page_scripts import PageScripts
+from crosscause.locate.ranking import DEFAULT_TOP, WORTH_TELLING, Ranking, best_units, prior_signals, total_score
 from crosscause.locate.references import frame_signals
 from crosscause.locate.report import read_report
-from crosscause.locate.routes import Route, route_signal, template_signal
+from crosscause.locate.routes import Route, route_signals, template_signal
 from crosscause.locate.signal import Signal
+from crosscause.locate.text_match import TextMatch
+from crosscause.locate.weights import JOURNEY_WEIGHTS
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
 _MOST_JOINED_LOGS = 30
 _LONGEST_NOTICE = 200
 _SURE = 0.8
-_WEAKEST_LEAD = 0.15
+_DIRECT_LEADS = ("logged_place", "new_name_elsewhere", "name_in_error", "name_in_cause")
+_CLEAR = 0.4
+_UNLIKELY = 0.05
+"""Where a direct lead is clear, lines with this share of the first block's chance are not worth a reader's time."""
 _ELSEWHERE = 0.4
 _ONLY_NOW = "has {}, which only the failing run has"
 
 
 def locate_causes(
-    index: Index, evidence: Evidence, analysis: Analysis, top: int = DEFAULT_TOP, healthy: Evidence | None = None
+    index: SourceIndex, evidence: Evidence, analysis: Analysis, top: int = DEFAULT_TOP, healthy: Evidence | None = None
 ) -> list[Block]:
     """Up to `top` blocks for each cause, or for the best lead if there is no verdict.
 
@@ -54,9 +59,20 @@ def locate_causes(
         causes = [None]  # The app may be what changed, so show both sides.
     caveat = "" if analysis.causes else "if the app is at fault: " if blames_test else "for the best lead: "
     blocks: dict[tuple[str, int], Block] = {}
-    for block in chain.from_iterable(finder.blocks(cause, top - len(in_test)) for cause in causes):
-        blocks.setdefault((block.file, block.start_line), block.model_copy(update={"reason": caveat + block.reason}))
+    for ranking in filter(None, map(finder.rank, causes)):
+        for block in ranking.line_blocks(top - len(in_test), _UNLIKELY if _has_one_clear_lead(ranking) else 0):
+            block.reason = caveat + block.reason
+            blocks.setdefault((block.file, block.start_line), block)
     return [*in_test, *blocks.values()]
+
+
+def _has_one_clear_lead(ranking: Ranking) -> bool:
+    """Whether direct evidence points at the first unit, and none of another kind at its closest rivals."""
+    first, *rivals = (
+        {name for name in _DIRECT_LEADS if ranking.signals[name].values[unit] >= _CLEAR}
+        for unit in list(ranking.chances)[:DEFAULT_TOP]
+    )
+    return bool(first) and all(leads <= first for leads in rivals)
 
 
 def _test_line(analysis: Analysis) -> list[Block]:
@@ -67,32 +83,37 @@ def _test_line(analysis: Analysis) -> list[Block]:
 
 
 class _Finder:
-    def __init__(self, index: Index, evidence: Evidence, analysis: Analysis, healthy: Evidence | None) -> None:
+    def __init__(self, index: SourceIndex, evidence: Evidence, analysis: Analysis, healthy: Evidence | None) -> None:
         self.index, self.evidence, self.analysis, self.healthy = index, evidence, analysis, healthy
         self._scripts = PageScripts(index, evidence)
 
-    def blocks(self, cause: RankedCause | None, top: int) -> list[Block]:
+    def rank(self, cause: RankedCause | None) -> Ranking | None:
+        """None if nothing leads into the source."""
         index, records = self.index, self._cited(cause) if cause else []
         logs = self._logs_of(records)
         errors = [text for record in (*records, *logs) for text in self._errors(record) if text]
         leads = self._leads(cause, records, errors)
-        led = np.any([lead.values >= _WEAKEST_LEAD for lead in leads.values()], axis=0)
-        if not led.any():
-            return []
-        # Only the recorded words count. The engine's own sentences would match code by chance.
-        words = [
-            cause.where if cause else "",
-            *(text for record in (*records, *logs) for text in _words(record) if text),
-        ]
-        # Pages and scripts keep much of their code outside functions, so that is no reason to pass it over.
-        known = leads | {"outside_functions": Signal.empty(index)}
+        if not any(lead.values.max() >= WORTH_TELLING for lead in leads.values()):
+            return None
+        signals = prior_signals(index)
+        signals["in_template"] = Signal(np.array([*map(is_template, index.paths)], float)[index.tables.unit_file])
         if cause:
-            known |= self._ownership(cause)
+            signals |= self._ownership(cause, leads)
             if cause.layer == "backend":
-                _prefer_own_frames(leads["logged_place"], known["in_component"])
+                _prefer_own_frames(leads["logged_place"], signals["in_component"])
             # A server that refuses a request may be right, if the page has begun to send something new.
-            known["wrong_side"].values[leads["new_name"].values > 0] = 0
-        return Ranking(index, read_report("\n".join([*words, *errors])), known, led).blocks(top)
+            signals["wrong_side"].values[leads["new_name"].values > 0] = 0
+        leads["reached"] = reached_signal(index, leads["route"])
+        leads["computes_shown"] = reached_signal(index, leads["step_text"])
+        leads["calls_lead"] = caller_signal(index, leads["name_in_cause"])
+        # Only the recorded words count. The engine's own sentences would match code by chance.
+        words = [text for record in (*records, *logs) for text in _words(record) if text]
+        words += [cause.where, *_quoted_by(cause)] if cause else []
+        title = self.evidence.journey.name if self.evidence.journey else ""
+        match = TextMatch(index, read_report("\n".join([title, *words, *errors])))
+        signals |= leads | match.signals()
+        led = np.any([signals[name].values >= WORTH_TELLING for name in (*leads, "text_words")], axis=0)
+        return Ranking(match, signals, JOURNEY_WEIGHTS, best_units(total_score(signals, JOURNEY_WEIGHTS), led))
 
     def _leads(self, cause: RankedCause | None, records: Sequence[Record], errors: list[str]) -> dict[str, Signal]:
         index, journey, healthy = self.index, self.evidence.journey, self.healthy
@@ -101,9 +122,11 @@ class _Finder:
         logged = frames["stack_frame"]
         for unit, reason in frames["place_named"].reasons.items():
             place = frames["place_named"]
-            logged.offer(unit, 0.9 * place.values[unit], reason.replace("report", "error"), place.lines.get(unit, 0))
-        routes = route_signal(index, _routes(records, cause) if cause else [])
+            logged.offer(unit, 0.9 * place.values[unit], reason.replace("report", "error"), *place.lines.get(unit, [0]))
+        handlers, callers = route_signals(index, _routes(records, cause) if cause else [])
+        own_end, other_end = (callers, handlers) if cause and cause.layer == "frontend" else (handlers, callers)
         said = [line for error in errors for line in read_report(f"Error\n{error}").prose.split("\n")[:4]]
+        said += re.findall("“(.*?)”", cause.explanation) if cause and errors else []
         requests = [record for record in records if isinstance(record, Request)]
         passed_at = next((request.time_ns for request in healthy.requests), None) if healthy else None
         return {
@@ -117,8 +140,10 @@ class _Finder:
             ),
             "parameter": literal_signal(index, clues.parameter_names(requests), "has the request's parameter {}"),
             "name_in_cause": literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names"),
-            "route": routes,
-            "template": template_signal(index, routes),
+            "sets_name": setter_signal(index, _quoted_by(cause)),
+            "route": own_end,
+            "other_end": other_end,
+            "template": template_signal(index, handlers),
             "changed": changes_since(index, passed_at),
         }
 
@@ -167,13 +192,15 @@ class _Finder:
             text for text in notices if len(text) <= _LONGEST_NOTICE and not any(text[:20] in page for page in usual)
         ]
 
-    def _ownership(self, cause: RankedCause) -> dict[str, Signal]:
+    def _ownership(self, cause: RankedCause, leads: dict[str, Signal]) -> dict[str, Signal]:
         """Favours the component's own files, on the side of the network where the fault was made."""
         loaded = {split_url(request.url).path.rpartition("/")[2] for request in self.evidence.requests}
+        callers = {self.index.path(unit) for unit in leads["other_end"].reasons if cause.layer == "backend"}
+        callers -= {self.index.path(unit) for unit in leads["route"].reasons}
         component, by_file = canonical(cause.component), []
         for path in self.index.paths:
             is_script = bool(_SCRIPT.search(path))
-            is_page_code = is_script and path.rpartition("/")[2] in loaded
+            is_page_code = is_script and (path.rpartition("/")[2] in loaded or path in callers)
             wrong_side = not (is_script or is_template(path)) if cause.layer == "frontend" else is_page_code
             parts = map(canonical, path.rpartition(".")[0].split("/"))
             owned = any(part in (component, f"{component}service") for part in parts)
@@ -190,7 +217,7 @@ def _prefer_own_frames(frames: Signal, inside: Signal) -> None:
 
 def _quoted_by(cause: RankedCause | None) -> list[str]:
     """The names that a cause quotes from the evidence, such as an event's, a field's or a cookie's."""
-    return re.findall(r"`([\w:.-]{4,60})`", cause.explanation) if cause else []
+    return re.findall(r"`(?:[\w.\[\]]*\.)?([\w:-]{3,60})(?:\[\])?`", cause.explanation) if cause else []
 
 
 def _words(record: Record) -> Iterator[str | None]:

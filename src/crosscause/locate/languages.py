@@ -36,7 +36,7 @@ def _script(grammar: str) -> Language:
         ),
         _kinds("class_declaration abstract_class_declaration class"),
         None,
-        re.compile(rb"function|=>"),
+        re.compile(rb"function|=>|class "),
     )
 
 
@@ -147,7 +147,7 @@ UNREAD_SUFFIXES = _kinds(
 
 _FOREIGN_FOLDER = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third_?party|site-packages|venv|__pycache__)$")
 _TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:[tT]ests?|testing|testdata|__tests__|__mocks__|fixtures|e2e|src/\w+Test|[\w.]+\.\w*Tests)$"
+    r"(?:^|/)(?:[tT]ests?|testing|testdata|__tests__|__mocks__|fixtures|e2e|src/\w+Test|[\w.]+Tests)$"
 )
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*\.(?:py|rs)|conftest\.py|tests?\.(?:py|rs))$|[_.-](?:tests?|unittest)\.\w+$|\.spec\.\w+$"

@@ -7,15 +7,17 @@ from functools import reduce
 import numpy as np
 
 from crosscause.locate.code import code_lines
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers
 
 _MAX_UNITS_READ = 150
 _MOST_TEXTS = 200
+_MOST_FIELDS = 5
+_SETS = ("{}: ", '"{}":', "'{}':", "'{}' =>", "'{}'] = ", '"{}"] = ', ".{} = ")
 
 
-def places_with(index: Index, text: str) -> dict[int, int]:
+def places_with(index: SourceIndex, text: str) -> dict[int, int]:
     """Each unit whose code has the text, not as part of a longer name, with the first such line.
 
     Empty if the text's words are too common to tell anything.
@@ -29,11 +31,21 @@ def places_with(index: Index, text: str) -> dict[int, int]:
     return {unit: found[0] for unit, found in lines.items() if found}
 
 
-def literal_signal(index: Index, texts: Iterable[str], reason: str) -> Signal:
+def literal_signal(index: SourceIndex, texts: Iterable[str], reason: str) -> Signal:
     """Units that hold any of the texts, and more so the fewer do. `reason` has a `{}` for the text."""
     signal = Signal.empty(index)
     for text in list(dict.fromkeys(texts))[:_MOST_TEXTS]:
         places = places_with(index, text)
         for unit, line in places.items():
             signal.offer(unit, min(1, len(text) / 8) / len(places) ** 0.5, reason.format(text[:80]), line)
+    return signal
+
+
+def setter_signal(index: SourceIndex, fields: Iterable[str]) -> Signal:
+    """Units that give one of the fields its value, in an assignment or in an object."""
+    signal = Signal.empty(index)
+    for field in list(fields)[:_MOST_FIELDS]:
+        places = {unit: line for form in _SETS for unit, line in places_with(index, form.format(field)).items()}
+        for unit, line in places.items():
+            signal.offer(unit, len(places) ** -0.5, f"sets {field}", line)
     return signal

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from crosscause.locate.code import COMMENT, strings_in
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers
@@ -14,27 +14,28 @@ _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|[$#]?\{[^{}]*\}|%
 _CODE = re.compile(r"[=(\[].*[)\];{:]|\w = \w")
 _COMMON_WORD_UNITS = 500
 _CANDIDATES_PER_LINE = 8
+_FEWEST_CANDIDATES = 100
 _MIN_CHARACTERS = 12
-_FULL_CHARACTERS = 40
+_FULL_CHARACTERS = 30
 _ADDED_MESSAGES = 5
 
 Places = dict[str, list[tuple[int, int]]]
 """The units and lines that hold each text."""
 
 
-def printed_signals(index: Index, report: BugReport) -> dict[str, Signal]:
+def printed_signals(index: SourceIndex, report: BugReport) -> dict[str, Signal]:
     messages, copies = _matches(index, report)
     return {"prints": _signal(index, messages, "prints"), "quoted": _signal(index, copies, "the report quotes")}
 
 
-def with_logged_messages(index: Index, report: BugReport) -> BugReport:
+def with_logged_messages(index: SourceIndex, report: BugReport) -> BugReport:
     """Adds to the report's words the few most distinctive messages that this source wrote to the logs."""
     messages, _ = _matches(index, report)
     distinctive = sorted(messages, key=lambda message: -len(message) / len(messages[message]))[:_ADDED_MESSAGES]
     return replace(report, text="\n".join([report.text, *distinctive]))
 
 
-def _matches(index: Index, report: BugReport) -> tuple[Places, Places]:
+def _matches(index: SourceIndex, report: BugReport) -> tuple[Places, Places]:
     text = "\n".join(report.lines)
     copied_lines = {_squeezed(re.sub(r"^[-+>E\s\d]*", "", line)) for line in report.lines}
     messages: Places = defaultdict(list)
@@ -50,7 +51,7 @@ def _matches(index: Index, report: BugReport) -> tuple[Places, Places]:
     return messages, copies
 
 
-def _signal(index: Index, found: Places, verb: str) -> Signal:
+def _signal(index: SourceIndex, found: Places, verb: str) -> Signal:
     signal = Signal.empty(index)
     for text, places in found.items():
         strength = min(1, len(text) / _FULL_CHARACTERS) / len({unit for unit, _ in places}) ** 0.5
@@ -59,7 +60,7 @@ def _signal(index: Index, found: Places, verb: str) -> Signal:
     return signal
 
 
-def _candidates(index: Index, report: BugReport) -> list[int]:
+def _candidates(index: SourceIndex, report: BugReport) -> list[int]:
     """For each line, the units that hold most of its rarer words. Only those are read."""
     units: dict[int, None] = {}
     for line in report.lines:
@@ -69,7 +70,10 @@ def _candidates(index: Index, report: BugReport) -> list[int]:
                 votes.update(
                     dict.fromkeys(users.tolist(), _COMMON_WORD_UNITS.bit_length() + 2 - len(users).bit_length())
                 )
-        units.update((unit, None) for unit, _ in votes.most_common(_CANDIDATES_PER_LINE))
+        units.update(
+            (unit, None)
+            for unit, _ in votes.most_common(max(_CANDIDATES_PER_LINE, _FEWEST_CANDIDATES // len(report.lines)))
+        )
     return list(units)
 
 

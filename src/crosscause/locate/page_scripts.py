@@ -11,7 +11,7 @@ from typing import Any
 import sourcemap
 
 from crosscause.cases.evidence import Evidence
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.literals import places_with
 from crosscause.workspace.text import read_source, split_lines, walk_files
 
@@ -26,7 +26,7 @@ _LONGEST_LINE = 300
 class PageScripts:
     """The scripts and pages that a browser loaded, as recorded or as they lie in the source folder."""
 
-    def __init__(self, index: Index, evidence: Evidence) -> None:
+    def __init__(self, index: SourceIndex, evidence: Evidence) -> None:
         self._index = index
         self._bodies = {_address(r.url): r.response_body for r in evidence.requests if r.response_body}
         self._maps: dict[str, Any] = {}

@@ -18,6 +18,7 @@ _NAMED_BY = {
 _PLAIN_NAME = re.compile(r"[\w$#.-]+")
 _RUST_TEST = re.compile(rb"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 _RUST_FUNCTION = re.compile(rb"\bfn \w")
+_SCRIPT_METHOD = re.compile(rb"\{|=>")
 _MAX_MACRO_DEPTH = 4
 
 
@@ -51,9 +52,10 @@ def function_at(path: str, text: str, line: int) -> str:
 def _outline(language: Language, data: bytes, scope: str = "", depth: int = 0) -> list[Function]:
     """Walks only where functions can be. A query would visit every node, and take half as long again as the parse."""
     found: list[Function] = []
-    pending = [(parse(language, data).root_node, scope)]
+    containers = language.containers
+    pending = [(parse(language, data).root_node, scope, _SCRIPT_METHOD)]
     while pending:
-        parent, scope = pending.pop()
+        parent, scope, sign = pending.pop()
         preamble = None
         for node in parent.named_children:
             kind = node.type
@@ -67,22 +69,17 @@ def _outline(language: Language, data: bytes, scope: str = "", depth: int = 0) -
                 found.append(_function(scope + name, node, parent, start))
                 body = language.nested and node.child_by_field_name("body")
                 if language.nested and body and language.nested.search(data, body.start_byte, body.end_byte):
-                    pending.append((body, scope + name + language.separator))
+                    pending.append((body, scope + name + language.separator, language.nested))
             elif kind in language.owners:
                 name = _owner_name(node)
-                pending.append((node, scope + name + language.separator if name else scope))
-            elif kind in language.functions or _may_hold_functions(language, node, data):
-                pending.append((node, scope))
+                pending.append((node, scope + name + language.separator if name else scope, _SCRIPT_METHOD))
+            elif kind in language.functions or (
+                sign.search(data, node.start_byte, node.end_byte) if containers is None else kind in containers
+            ):
+                pending.append((node, scope, sign))
             elif language is RUST and kind == "macro_invocation" and depth < _MAX_MACRO_DEPTH:
                 found += _in_macro(node, data, scope, depth)
     return found
-
-
-def _may_hold_functions(language: Language, node: Node, data: bytes) -> bool:
-    if language.containers is not None:
-        return node.type in language.containers
-    start, end = node.start_byte, node.end_byte
-    return data.find(b"{", start, end) >= 0 or data.find(b"=>", start, end) >= 0
 
 
 def _function(name: str, node: Node, parent: Node, start_byte: int) -> Function:

@@ -1,102 +1,39 @@
-"""Adds the evidence up. The weights come from `benchmarks/locate.py fit`, on the tuning projects alone."""
+"""Adds the evidence up, and turns the likeliest units into blocks with their reasons."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 
-from crosscause.locate.causes import called_signal, failure_sites, raised_signal, written_signal
-from crosscause.locate.index import Index, Scores
+from crosscause.cases.diagnosis import Block
+from crosscause.locate.call_graph import EDGES
+from crosscause.locate.index import Mask, Scores, SourceIndex
 from crosscause.locate.languages import is_test_support
-from crosscause.locate.messages import printed_signals
-from crosscause.locate.references import frame_signals, identifier_signal, name_signals
-from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal
 from crosscause.locate.text_match import TextMatch
+from crosscause.locate.windows import MAX_LINES, LineWindow, best_windows, line_chances
 
-WEIGHTS = {
-    "prose_words": 0.9,
-    "text_words": 1.3,
-    "title_in_file": 1.7,
-    "title_in_method": 0.7,
-    "title_in_owner": 0.6,
-    "title_in_path": 1.2,
-    "text_in_file": 1.1,
-    "text_in_method": 0.5,
-    "text_in_owner": 0.2,
-    "text_in_path": 0.2,
-    "stack_frame": 0.5,
-    "innermost_frame": 0.9,
-    "place_named": 1.9,
-    "file_named": 1.3,
-    "named": 0.1,
-    "named_with_owner": 0.7,
-    "named_in_prose": 0.3,
-    "uses_name": 0.7,
-    "prints": 0.8,
-    "quoted": 1.5,
-    "length": 1.2,
-    "outside_functions": -1.5,
-    "peripheral": -1.2,
-    "raises": 1.0,
-    "writes": 1.0,
-    "called_at_failure": 1.4,
-    "callee": 0.4,
-    "delegate": 0.8,
-    "second_callee": 1.2,
-    "shared_field": 0.8,
-    "title_covered": 1.2,
-    "best_passage": 1.0,
-    "phrases": 0.8,
-    "branches": 1.2,
-    "branches_per_line": 0.8,
-    "share_of_strings": -1.2,
-    "constructor": -1.6,
-    # The mined bugs have no history and no browser, so these were set by judgement.
-    "logged_place": 14.0,
-    "new_name": 5.0,
-    "new_name_elsewhere": 6.0,
-    "name_in_error": 6.0,
-    "shown_message": 5.0,
-    "changed": 7.0,
-    "name_in_cause": 4.0,
-    "route": 5.0,
-    "template": 3.0,
-    "step_text": 3.0,
-    "parameter": 2.0,
-    "in_component": 3.0,
-    "wrong_side": -6.0,
-}
-
-PRIORS = ("length", "outside_functions", "peripheral", "wrong_side")
-"""Signals that do not tie a unit to the report."""
-
+DEFAULT_TOP = 3
+SHORTLIST = 100
+WORTH_TELLING = 0.15
+_SECOND_WINDOW = 0.5
+"""A function's second window takes the place of another function only if it is twice as likely."""
+_NEARBY_LINES = 5
+_MOST_REASONS = 3
 _PERIPHERAL = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|docs?|bench\w*|scripts|deps|dist|extern|contrib)/")
 
 
-def gather_signals(
-    index: Index, report: BugReport, text_match: TextMatch, known: Mapping[str, Signal] | None = None
-) -> dict[str, Signal]:
-    signals = {
-        **text_match.signals(),
-        **frame_signals(index, report),
-        **name_signals(index, report),
-        "uses_name": identifier_signal(index, report),
-        **printed_signals(index, report),
-        **_priors(index),
-        **(known or {}),
-    }
-    signals["raises"] = raised_signal(index, signals["prints"])
-    sites = failure_sites([signals[name] for name in ("innermost_frame", "prints", "raises")])
-    signals |= {"writes": written_signal(index, sites), "called_at_failure": called_signal(index, sites)}
-    return signals
+def total_score(signals: Mapping[str, Signal], weights: Mapping[str, float]) -> Scores:
+    return np.asarray(sum(weights.get(name, 0) * signal.values for name, signal in signals.items()))
 
 
-def total_score(signals: Mapping[str, Signal]) -> Scores:
-    return np.asarray(sum(WEIGHTS[name] * signal.values for name, signal in signals.items()))
+def best_units(scores: Scores, allowed: Mask) -> list[int]:
+    ranked = np.argsort(-scores, kind="stable")
+    return list(ranked[allowed[ranked]][:SHORTLIST].tolist())
 
 
-def _priors(index: Index) -> dict[str, Signal]:
+def prior_signals(index: SourceIndex) -> dict[str, Signal]:
     """Where bugs are, whatever the report says."""
     tables = index.tables
     lines = tables.unit_end - tables.unit_start + 1
@@ -106,3 +43,65 @@ def _priors(index: Index) -> dict[str, Signal]:
         "outside_functions": Signal((tables.unit_method == 0).astype(float)),
         "peripheral": Signal(peripheral[tables.unit_file]),
     }
+
+
+class Ranking:
+    """Some units in the order of their weighted evidence."""
+
+    def __init__(
+        self, match: TextMatch, signals: Mapping[str, Signal], weights: Mapping[str, float], units: list[int]
+    ) -> None:
+        self.index, self.match, self.weights = match.index, match, weights
+        self.signals = {name: signal for name, signal in signals.items() if name in weights}
+        scores = total_score(signals, weights)[units]
+        odds = np.exp(scores - scores.max())
+        self.chances = {units[at]: float(odds[at] / odds.sum()) for at in np.argsort(-scores, kind="stable")}
+        """Of each unit that it is at fault, the likeliest first."""
+
+    def function_blocks(self, top: int) -> list[Block]:
+        """A block in each of the likeliest functions, for a reader who will look around it."""
+        windows = [
+            (self.chances[unit] * (_SECOND_WINDOW * window.chance if second else 1), unit, window)
+            for unit in list(self.chances)[:top]
+            for second, window in enumerate(self._windows(unit, _NEARBY_LINES, 2))
+            if not second or window.chance >= WORTH_TELLING
+        ]
+        return self._blocks(windows, top, 0)
+
+    def line_blocks(self, top: int, least_share: float) -> list[Block]:
+        """The blocks likeliest to hold the very line. Each has at least `least_share` of the best one's chance."""
+        windows = [
+            (self.chances[unit] * window.chance, unit, window)
+            for unit in list(self.chances)[: 2 * top]
+            for window in self._windows(unit, 0, top)
+        ]
+        return self._blocks(windows, top, least_share)
+
+    def _windows(self, unit: int, nearby: int, most: int) -> Iterator[LineWindow]:
+        chances = line_chances(self.index, unit, self.match, self.signals, self.weights)
+        return islice(best_windows(chances, nearby), most)
+
+    def _blocks(self, windows: list[tuple[float, int, LineWindow]], top: int, least_share: float) -> list[Block]:
+        best = sorted(windows, key=lambda each: -each[0])[:top]
+        return [self._block(unit, window) for chance, unit, window in best if chance >= least_share * best[0][0]]
+
+    def _block(self, unit: int, window: LineWindow) -> Block:
+        index, signals = self.index, self.signals
+        told = [name for name, each in signals.items() if unit in each.reasons and each.values[unit] > WORTH_TELLING]
+        near = range(window.first - MAX_LINES, window.last + MAX_LINES)
+        told = [name for name in told if any(line in near for line in signals[name].lines.get(unit, near))]
+        told.sort(key=lambda name: -self.weights[name] * signals[name].values[unit])
+        # Direct evidence first. Of the many ways that calls lead to a unit, one is enough.
+        walked = [signals[name].reasons[unit] for name in told if name in EDGES][:1]
+        direct = list(dict.fromkeys(signals[name].reasons[unit] for name in told if name not in EDGES))
+        reasons = direct[: _MOST_REASONS - len(walked)] + walked
+        code = (line for number, line in index.lines(unit).items() if window.first <= number <= window.last)
+        if shared := self.match.shared_words("\n".join(code)):
+            reasons.append(f"has the words {', '.join(shared)}")
+        return Block(
+            file=index.path(unit),
+            function=index.tables.names[unit],
+            start_line=window.first,
+            end_line=window.last,
+            reason="; ".join(reasons) or "its file or its function has the report's words",
+        )

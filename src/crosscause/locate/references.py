@@ -4,12 +4,13 @@ import math
 import re
 from itertools import chain
 
+import numpy as np
+
 from crosscause.locate.frames import StackFrame
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.languages import is_test_support, is_unread_file
 from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal
-from crosscause.locate.words import identifiers, is_compound
 
 _MAX_NAMESAKES = 30
 _VERSION = re.compile(r"(?:/v\d+)?@v\d[^/]*|-\d+\.\d+\.\d+[^/]*(?=/)")
@@ -23,7 +24,7 @@ _REPORTS_FAILURE = re.compile(
 """Functions at the top of a trace that only announce a failure which their caller found."""
 
 
-def frame_signals(index: Index, report: BugReport) -> dict[str, Signal]:
+def frame_signals(index: SourceIndex, report: BugReport) -> dict[str, Signal]:
     stack, innermost, place, file_named = (Signal.empty(index) for _ in range(4))
     named_files: list[list[int]] = []
     for trace in report.traces:
@@ -46,12 +47,19 @@ def frame_signals(index: Index, report: BugReport) -> dict[str, Signal]:
     for file, namesakes in {(file, len(files)) for files in named_files for file in files}:
         for unit in index.units_of(file):
             file_named.offer(unit, 1 / namesakes, "its file is named")
-    return {"stack_frame": stack, "innermost_frame": innermost, "place_named": place, "file_named": file_named}
+    files_of_units = index.tables.unit_file
+    innermost_file = Signal(np.isin(files_of_units, files_of_units[innermost.values > 0]).astype(float))
+    return {
+        "stack_frame": stack,
+        "innermost_frame": innermost,
+        "innermost_file": innermost_file,
+        "place_named": place,
+        "file_named": file_named,
+    }
 
 
-def name_signals(index: Index, report: BugReport) -> dict[str, Signal]:
-    named, qualified, in_prose = (Signal.empty(index) for _ in range(3))
-    tables, prose = index.tables, set(identifiers(report.prose))
+def name_signals(index: SourceIndex, report: BugReport) -> dict[str, Signal]:
+    named, qualified = Signal.empty(index), Signal.empty(index)
     for name, repeats in report.names.items():
         units = index.definitions.get(name, [])
         for unit in units:
@@ -59,28 +67,13 @@ def name_signals(index: Index, report: BugReport) -> dict[str, Signal]:
             strength = (len(units) * max(1, len(index.users(name)) / 20)) ** -0.5
             reason = f"the report names {name.decode()}"
             named.offer(unit, strength * min(1, 0.6 + 0.2 * math.log2(repeats)), reason)
-            if name in prose:
-                in_prose.offer(unit, strength, reason)
-            owner = (
-                tables.identifiers[tables.unit_owner[unit]] or index.path(unit).split("/")[-1].split(".")[0].encode()
-            )
+            owner = index.owner(unit) or index.path(unit).split("/")[-1].split(".")[0].encode()
             if (owner.lower(), name) in report.qualified:
                 qualified.offer(unit, 1, reason)
-    return {"named": named, "named_with_owner": qualified, "named_in_prose": in_prose}
+    return {"named": named, "named_with_owner": qualified}
 
 
-def identifier_signal(index: Index, report: BugReport) -> Signal:
-    """Units that use a rare identifier which the report's author chose to write down."""
-    signal = Signal.empty(index)
-    for name in dict.fromkeys(identifiers(report.prose)):
-        users = index.users(name) if name in report.names and name not in index.definitions else ()
-        if 0 < len(users) <= _MAX_NAMESAKES:
-            for unit in map(int, users):
-                signal.offer(unit, len(users) ** -0.5 * (1 if is_compound(name) else 0.5), f"uses {name.decode()}")
-    return signal
-
-
-def unread_file_named(index: Index, report: BugReport) -> str | None:
+def unread_file_named(index: SourceIndex, report: BugReport) -> str | None:
     """A file of the project that the report points at, if it is in a language that is not searched."""
     places = chain(report.places, *report.traces)
     # Reports name a shell script to say how the program was started.
@@ -90,12 +83,12 @@ def unread_file_named(index: Index, report: BugReport) -> str | None:
     return next((index.paths[file] for path in unread for file in _files_of(index, path)), None)
 
 
-def _offer(index: Index, signal: Signal, units: list[int], strength: float, reason: str, line: int) -> None:
+def _offer(index: SourceIndex, signal: Signal, units: list[int], strength: float, reason: str, line: int) -> None:
     for unit in units:
         signal.offer(unit, strength / len(units), reason, line if line in index.span(unit) else 0)
 
 
-def _files_of(index: Index, path: str) -> list[int]:
+def _files_of(index: SourceIndex, path: str) -> list[int]:
     """The files whose paths end most like this one."""
     parts = _VERSION.sub("", path.replace("\\", "/")).split("/")[::-1]
     likeness = {}
@@ -108,7 +101,7 @@ def _files_of(index: Index, path: str) -> list[int]:
     return [] if foreign else [file for file, value in likeness.items() if value == best]
 
 
-def _units_of(index: Index, frame: StackFrame, files: list[int]) -> list[int]:
+def _units_of(index: SourceIndex, frame: StackFrame, files: list[int]) -> list[int]:
     """A report is often from another version than the source, so a function's name counts for more than its line."""
     namesakes = _namesakes(index, frame)
     if not frame.path:
@@ -124,16 +117,16 @@ def _units_of(index: Index, frame: StackFrame, files: list[int]) -> list[int]:
     return [unit for unit in at_line if anonymous or unit in index.users(name)]
 
 
-def _namesakes(index: Index, frame: StackFrame) -> list[int]:
+def _namesakes(index: SourceIndex, frame: StackFrame) -> list[int]:
     """The index files constructors and destructors alike under their class's name."""
     name = frame.owner if frame.function == "<init>" else frame.function
     units = index.definitions.get(name.removeprefix("~").encode(), [])
     return [unit for unit in units if ("~" in index.tables.names[unit]) == name.startswith("~")]
 
 
-def _is_in(index: Index, unit: int, owner: str) -> bool:
+def _is_in(index: SourceIndex, unit: int, owner: str) -> bool:
     """Whether a function is in that class, namespace or module. A library's `Thread::run` is not our `Job::run`."""
-    if its_class := index.tables.identifiers[index.tables.unit_owner[unit]]:
+    if its_class := index.owner(unit):
         return bool(its_class == owner.encode())
     if not owner or owner in re.split(r"[/.]", index.path(unit).replace("-", "_")):
         return True

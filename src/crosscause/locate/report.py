@@ -13,6 +13,7 @@ MAX_TEXT_CHARACTERS = 200_000
 MAX_LOG_LINES = 200
 MAX_PLACES = 400
 MAX_FRAMES = 2000
+_FEW_VERSIONS = 7
 _WORDS_FOR_A_TITLE = 30
 """A report with an empty title has its opening words in place of one."""
 
@@ -28,6 +29,7 @@ _ENVIRONMENT = re.compile(
     r"|(?!.*[^=<>~]=[^=])\W*[\w.-]+\W{1,30}(?:v?\d+\.\d[\w.+-]*|none)\W*"
 )
 """A line that lists a version or the reporter's system. Every report has them. An assignment is not one."""
+_SECTION = re.compile(r"(<details>(?:(?!<details>).)*?</details>|\n\r?\n)", re.DOTALL)
 _QUOTED = re.compile(r"`([^`\n]{1,200})`|\{\{([^}\n]{1,200})\}\}")
 _CALLED = re.compile(r"\b(\w+)\(|(?:\w\.|::|\w#)(\w+)")
 _QUALIFIED = re.compile(r"\b(?=(\w+)\)?(?:\.|::|#|\$)(\w+))")
@@ -68,8 +70,9 @@ def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
         mentions += (line for line in logged if places_in(line) and _SEVERE.search(line))
         severe += filter(_SEVERE.search, (line[:MAX_LINE_CHARACTERS] for line in log.split("\n")))
     worded = [_NOT_LATIN.sub(r" \g<0> ", re.sub(r"https?://\S+", " ", line)) for line in lines]
+    below = _without_system_dumps("\n".join(worded[1:])).split("\n")
     body = "\n".join(
-        [worded[0], *(line for line in worded[1:] if not (_HEADING.match(line) or _ENVIRONMENT.fullmatch(line)))]
+        [worded[0], *(line for line in below if not (_HEADING.match(line) or _ENVIRONMENT.fullmatch(line)))]
     )
     names = Counter(word for word in identifiers(body) if is_compound(word))
     for pattern in (_QUOTED, _CALLED):
@@ -85,6 +88,17 @@ def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
         names=Counter({name: count for name, count in names.items() if not name.isdigit()}),
         qualified={(owner.lower().encode(), method.encode()) for owner, method in _QUALIFIED.findall(body)},
     )
+
+
+def _without_system_dumps(text: str) -> str:
+    """A paragraph or folded section that is mostly versions also lists a machine, a locale and the like."""
+    parts = []
+    for part in _SECTION.split(text):
+        lines = [line for line in part.split("\n") if line.strip()]
+        versions = sum(bool(_ENVIRONMENT.fullmatch(line)) for line in lines)
+        is_dump = versions > max(_FEW_VERSIONS, len(lines) / 2)
+        parts.append("\n".join(["", *filter(_FENCE.match, lines), ""]) if is_dump else part)
+    return "".join(parts)
 
 
 def _prose(lines: Iterable[str]) -> Iterator[str]:

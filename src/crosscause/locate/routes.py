@@ -1,10 +1,13 @@
 """From a request to the code that handles it, and on to that code's templates."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, takewhile
+
+import numpy as np
 
 from crosscause.locate.code import code_lines, strings_in
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.languages import is_template
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers, stems_of
@@ -13,10 +16,16 @@ Route = tuple[str, str]
 """A method and a path."""
 
 _PATTERN = re.compile(
-    r"""["'`](?:[A-Z]{3,7} |\$\{[\w.]+\})?(/[^"'`\s?]+)|\b(?:path|Http\w+|Route)\(r?["']\^?([^"'\s$]+)"""
+    r"""["'`](?:[A-Z]{3,7} |\$?\{[\w.]+\})?(\^?/(?:[^"'`\s?]|(?<=\()\?)*)"""
+    r"""|(?:\b(?:re_path|path|url|Http\w+|Route|\w+Mapping)|@[A-Z]\w+|Route::\w+)\(r?["']([^"'\s]+)"""
+    r"""|[(=:] ?/(\^\\/\S+?)\$?/[,;)]"""
 )
-_PARAMETER = re.compile(r"\$?\{.*\}|<.*>|:\w+|\*|\[.*\]")
-_VERB = re.compile(r"(?:\b|Http|Map)(get|post|put|patch|delete)(?:Mapping)?\b", re.IGNORECASE)
+_DECLARES = re.compile(r"^\s*(?:@|#?\[)|\b(?:function|func|lambda|do)\b|=>|->|/\^|\bpath\s*[=:]")
+_AWAITS = re.compile(r"\bawait\b|\.then\(|\$\.|\b(?:fetch|axios|ajax|http|href|action|redirect\w*)\b(?![.]\w*[A-Z])")
+_PARAMETER = re.compile(r"\$?\{.*\}|<.*>|:.+|\*\w*|\[.*\]|\(.*\).?")
+_REST_OF_PATH = re.compile(r"\*|<path:|\.\.\.|\.\+")
+_MOUNT = re.compile(r"api\w?\d?|v\d+|rest")
+_VERB = re.compile(r"(?:\b|Http|Map|Method)(get|post|put|patch|delete)(?:Mapping)?\b", re.IGNORECASE)
 _FILE_ROUTE = re.compile(
     r"(?:^|/)(?:app|pages|routes|server)(/.*?)(?:/(?:index|\+?page|route|\+server))?(?:\.server)?\.\w+$"
 )
@@ -28,45 +37,104 @@ _ACTIONS = {
     "DELETE": ("destroy", "delete"),
 }
 _MOST_UNITS_READ = 300
-_INTO_HANDLER = 4
+_MOST_NAMESAKES = 4
+_HANDLER_LINES = 30
+_SMALL_FILE_FUNCTIONS = 3
 _IN_A_TEMPLATE = 0.3
 
 
-def route_signal(index: Index, routes: Sequence[Route]) -> Signal:
-    """The handlers of the routes, and the page code that calls them."""
-    signal = Signal.empty(index)
-    for method, path in routes:
-        for find in (_by_pattern, _by_file, _by_controller):
-            for unit, strength, line in find(index, method.upper(), path):
-                signal.offer(unit, strength, f"has the route of {method} {path}", line)
-    return signal
+def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, Signal]:
+    """The code that handles the routes, and the code that requests them."""
+    handlers, callers = Signal.empty(index), Signal.empty(index)
+    for method, path in ((method.upper(), path) for method, path in routes):
+        handles = f"handles {method} {path}"
+        for unit, strength in chain(_by_file(index, method, path), _by_controller(index, method, path)):
+            handlers.offer(unit, strength, handles)
+        for unit, fit, code in _by_pattern(index, method, path):
+            first, *_ = numbers = list(code)
+            statement = _first_statement(code.values())
+            named = _handlers_named(index, unit, method, _PATTERN.sub("", statement))
+            if is_template(index.path(unit)):
+                callers.offer(unit, fit * _IN_A_TEMPLATE, f"requests {method} {path}", first)
+            elif _AWAITS.search(code[first]) or not (named or _DECLARES.search(statement)):
+                callers.offer(unit, fit, f"requests {method} {path}", first)
+            elif named or (named := _file_handlers(index, unit, statement)):
+                for handler in named:
+                    handlers.offer(handler, fit / len(named) ** 0.5, handles)
+            else:
+                handlers.offer(unit, fit, handles, first, numbers[-1])
+    return handlers, callers
 
 
-def _by_pattern(index: Index, method: str, path: str) -> Iterator[tuple[int, float, int]]:
-    """Units with a string such as `/seats/{id}`."""
-    holders = sorted((index.users(word) for word in [*identifiers(path), b"route"]), key=len)
-    for unit in list(dict.fromkeys(int(unit) for units in holders for unit in units))[:_MOST_UNITS_READ]:
-        for number, line in code_lines(index, unit).items():
-            if not (patterns := _PATTERN.findall(line)):
-                continue
-            verbs = {verb.upper() for verb in _VERB.findall(line)}
-            if not method or not verbs or method in verbs:
-                fit = max(_fit(rooted or bare, path) for rooted, bare in patterns)
-                line_in_body = min(number + _INTO_HANDLER, index.span(unit)[-1])
-                yield unit, fit * (_IN_A_TEMPLATE if is_template(index.path(unit)) else 1), line_in_body
+def _by_pattern(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float, dict[int, str]]]:
+    """Units with a string such as `/seats/{id}`, how well it fits, and their code from there to the next route."""
+    words = {stem for word in identifiers(path) for stem in stems_of(word)}
+    holders: list[Sequence[int]] = [index.users(word).tolist() for word in [*identifiers(path), b"route"]]
+    holders += (index.units_of(file) for file, name in enumerate(index.paths) if words & _stems(name.split("/")[-1]))
+    holders.sort(key=len)
+    for unit in list(dict.fromkeys(chain.from_iterable(holders)))[:_MOST_UNITS_READ]:
+        code = code_lines(index, unit)
+        for number, line in code.items():
+            fits = (_fit("".join(groups), path, index.path(unit)) for groups in _PATTERN.findall(line))
+            verbs = {verb.upper() for verb in _VERB.findall(_PATTERN.sub("", line))}
+            if (fit := max(fits, default=0)) and (not method or not verbs or method in verbs):
+                after = [at for at in code if number < at < number + _HANDLER_LINES]
+                own = takewhile(lambda at: not _is_sibling(code[at], line), after)  # noqa: B023
+                yield unit, fit, {at: code[at] for at in (number, *own)}
 
 
-def _by_file(index: Index, method: str, path: str) -> Iterator[tuple[int, float, int]]:
+def _is_sibling(line: str, route: str) -> bool:
+    return bool(_PATTERN.search(line)) and len(line) - len(line.lstrip()) <= len(route) - len(route.lstrip())
+
+
+def _first_statement(lines: Iterable[str]) -> str:
+    """Up to the first line that does not end in a comma, since arguments may have a line each."""
+    statement = ""
+    for line in lines:
+        statement += line
+        if not line.rstrip().endswith(","):
+            break
+    return statement
+
+
+def _handlers_named(index: SourceIndex, unit: int, method: str, statement: str) -> list[int]:
+    """The function or class that a route's statement passes on. Middleware comes before it."""
+    if re.search(r"^\s*(?:@|#?\[)|[{:]\s*$|\bdo\b", statement):  # The handler's own code follows.
+        return []
+    tables, mentioned = index.tables, {word.lower() for word in identifiers(statement)}
+    for name in reversed(re.findall(r"(?<=[\s.:,('\"])(\w{3,})(?=['\"\]]*\s*[,)]|\.as_view|::class|\s*$)", statement)):
+        methods = np.flatnonzero(tables.unit_owner == index.identifier_ids.get(name.encode(), -1)).tolist()
+        units = index.definitions.get(name.encode(), [])
+        for chosen in (
+            [each for each in methods if index.method(each).upper() == method.encode()],
+            [each for each in units if tables.unit_file[each] == tables.unit_file[unit]],
+            [each for each in units if index.owner(each).lower() in mentioned],
+            units if len(units) <= _MOST_NAMESAKES else [],
+            methods,
+        ):
+            if chosen:
+                return chosen
+    return []
+
+
+def _file_handlers(index: SourceIndex, unit: int, statement: str) -> list[int]:
+    """The functions of a small file that declares its one route at the top."""
+    functions = [each for each in index.units_of(int(index.tables.unit_file[unit])) if index.tables.names[each]]
+    is_declared = not index.tables.names[unit] and not statement.rstrip().endswith(("{", "|", "do"))
+    return functions if is_declared and len(functions) <= _SMALL_FILE_FUNCTIONS else []
+
+
+def _by_file(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float]]:
     """A script that is served under its own name, as in PHP, or from its folder, as in Next.js."""
     for file, name in enumerate(index.paths):
         routed = _FILE_ROUTE.search(name)
         is_script = name.endswith(".php") and path.endswith(f"/{name.removeprefix('public/')}")
-        if is_script or (routed and _fit(re.sub(r"/\(\w+\)", "", routed[1]), path) == 1):
+        if is_script or (routed and _fit(re.sub(r"/\(\w+\)", "", routed[1]), path, "") == 1):
             for unit in index.units_of(file):
-                yield unit, 1 if index.tables.names[unit] == method else 0.6, 0
+                yield unit, 1 if index.tables.names[unit] == method else 0.6
 
 
-def _by_controller(index: Index, method: str, path: str) -> Iterator[tuple[int, float, int]]:
+def _by_controller(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float]]:
     """By the convention of Rails, Laravel and ASP.NET: `/seats/7/edit` is the `edit` of `SeatsController`."""
     parts = [part.partition(".")[0] for part in path.strip("/").split("/")]
     for file, name in enumerate(index.paths):
@@ -84,18 +152,18 @@ def _by_controller(index: Index, method: str, path: str) -> Iterator[tuple[int, 
         for action in [*(part.lower().replace("-", "_") for part in rest[-1:]), *usual]:
             if action and action in actions:
                 # In /shops/3/seats the last resource is the one that is asked for.
-                yield actions[action], 1 if action in rest or len(rest) <= 1 else 0.4, 0
+                yield actions[action], 1 if action in rest or len(rest) <= 1 else 0.4
                 break
 
 
-def template_signal(index: Index, handlers: Signal) -> Signal:
+def template_signal(index: SourceIndex, handlers: Signal) -> Signal:
     """The templates that a handler names, or that are named after it."""
     signal = Signal.empty(index)
     templates = {file: f"/{path}" for file, path in enumerate(index.paths) if is_template(path)}
     for handler in (unit for unit in handlers.reasons if index.tables.names[unit] and templates):
         names = {name for name in strings_in("\n".join(code_lines(index, handler).values())) if len(name) > 3}
         controller = re.sub(r"_?controller\..*", "", index.path(handler).rpartition("/")[2].lower())
-        names.add(f"{controller}/{index.tables.identifiers[index.tables.unit_method[handler]].decode().lower()}")
+        names.add(f"{controller}/{index.method(handler).decode().lower()}")
         for file, path in templates.items():
             bare = re.sub(r"\.[^/]*$", "", path).lower()
             if any(path.endswith(f"/{name}") or bare.endswith(f"/{name}") for name in names):
@@ -104,11 +172,24 @@ def template_signal(index: Index, handlers: Signal) -> Signal:
     return signal
 
 
-def _fit(pattern: str, path: str) -> float:
-    """The share of a path that a pattern matches from its end, since routers are mounted under prefixes."""
-    wanted, actual = pattern.strip("/").split("/"), path.strip("/").split("/")
-    pairs = list(zip(reversed(wanted), reversed(actual), strict=False))
-    fixed = [ours == theirs for ours, theirs in pairs if not _PARAMETER.fullmatch(ours)]
-    if len(wanted) > len(actual) or not all(fixed):
+def _fit(pattern: str, path: str, file: str) -> float:
+    """The share of a path that a pattern accounts for, from its end.
+
+    Routers are mounted under prefixes, so `/:id` in `routes/seats.js` accounts for all of `/api/seats/7`.
+    """
+    parts = re.findall(r"(?:\([^()]*\)|[^/])+", pattern.replace("\\", "").strip("^$"))
+    fixed = [part for part in parts if not _PARAMETER.fullmatch(part)]
+    if not all(part in path for part in fixed):
         return 0
-    return len(wanted) / len(actual) if fixed else 0.6 * (len(wanted) == len(actual) and actual != [""])
+    wanted = (re.escape(part) if part in fixed else ".+" if _REST_OF_PATH.search(part) else "[^/]+" for part in parts)
+    if not (found := re.search("".join(f"/{part}" for part in wanted) + "/?$", path)):
+        return 0
+    prefix = [part for part in path[: found.start()].split("/") if part and not _MOUNT.fullmatch(part)]
+    mounted = [part for part in prefix if _stems(part) and _stems(part) <= _stems(file)]
+    if not fixed and not (prefix and prefix[-1] in mounted):
+        return 0.6 * (bool(parts) and not prefix and not _REST_OF_PATH.search(pattern))
+    return (len(parts) + len(mounted)) / (len(parts) + len(prefix))
+
+
+def _stems(text: str) -> set[bytes]:
+    return {stem for word in identifiers(text) for stem in stems_of(word)}

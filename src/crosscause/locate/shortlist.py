@@ -1,51 +1,68 @@
-"""Evidence that takes reading a unit's code, and so is gathered for the best candidates only."""
+"""Evidence that takes reading a unit or comparing it with its rivals, and so is for the best candidates only."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from crosscause.locate.code import DECISION, code_lines, strings_in
-from crosscause.locate.index import Index, Scores
+from crosscause.locate.index import Scores
 from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal, scaled
 from crosscause.locate.text_match import TextMatch
 from crosscause.locate.words import identifiers, stems_of
 
-_PASSAGE_LINES = 5
-_MOST_LINES = 2000
+_MOST_CHARACTERS = 100_000
+_TINY_LINES = 4
+_RARE_NAME = 8
+"""The rarity of a name that no title holds by chance."""
 _CONSTRUCTORS = (b"__init__", b"__construct", b"new", b"initialize", b"constructor")
+_THROWN = re.compile(r"\b(?:throw new|raise) (\w+)")
 
 
-def shortlist_signals(index: Index, report: BugReport, match: TextMatch, units: Iterable[int]) -> dict[str, Signal]:
+def shortlist_signals(report: BugReport, match: TextMatch, units: Sequence[int], frames: Signal) -> dict[str, Signal]:
+    """`units` has the best candidate first."""
+    index, phrases, title = match.index, set(pairwise(_stems(report.text))), b" %b " % b" ".join(_stems(report.title))
     values: dict[str, Scores] = defaultdict(lambda: np.zeros(len(index)))
-    tables, phrases = index.tables, set(_phrases(report.text))
+    texts = {unit: "\n".join(index.lines(unit).values())[:_MOST_CHARACTERS] for unit in units}
+    terms = {unit: match.terms_in(text) for unit, text in texts.items()}
+    holders, seen_in_file = Counter(term for found in terms.values() for term in found), Counter[str]()
+    # What all the candidates hold does not choose among them.
+    telling = {term: math.log(len(units) / count) * match.rarity[term] ** 0.5 for term, count in holders.items()}
     for unit in units:
-        code = list(code_lines(index, unit).values())[:_MOST_LINES]
-        text, lines = "\n".join(code), [match.terms_in(line) for line in code]
-        present = match.terms_in(f"{index.path(unit)} {tables.names[unit]}").union(*lines)
-        passages = (line.union(*lines[at : at + _PASSAGE_LINES]) for at, line in enumerate(lines))
-        shared = phrases.intersection(_phrases("\n".join(index.lines(unit).values())[:20_000]))
-        name, owner = (tables.identifiers[column[unit]] for column in (tables.unit_method, tables.unit_owner))
-        decisions = len(DECISION.findall(text))
+        code, path, name = code_lines(index, unit), index.path(unit), index.method(unit)
+        text = "\n".join(code.values())[:_MOST_CHARACTERS]
+        titled = match.title_terms & match.terms_in(f"{path} {index.tables.names[unit]} {text}")
+        shared = phrases.intersection(pairwise(_stems(texts[unit])))
+        homes = (stems_of(index.owner(unit)), stems_of(path.rpartition("/")[2].partition(".")[0].encode()))
+        titled_homes = (sum(map(match.rarity_of, home)) for home in homes if b" %b " % b" ".join(home) in title)
+        seen_in_file[path] += 1
         found = {
             # Squared, since a unit with all of the title's words is far likelier than one with half of them.
-            "title_covered": math.fsum(match.rarity[term] for term in match.title_terms & present) ** 2,
-            "best_passage": max((math.fsum(map(match.importance, terms)) for terms in passages), default=0),
-            "phrases": math.fsum(min(match.rarity.get((stem, False), 0) for stem in pair) for pair in shared) ** 0.5,
-            "branches": math.log1p(min(20, decisions)),
-            "branches_per_line": decisions / (len(code) + 10),
+            "title_covered": math.fsum(map(match.rarity.__getitem__, titled)) ** 2,
+            "title_names_file": min(_RARE_NAME, max(titled_homes, default=0)),
+            # The title names what goes wrong, and most units that spell that name only use it.
+            "uses_title_name": math.fsum(match.rarity[term] for term in match.title_terms & terms[unit] if term[1]),
+            "telling_words": math.fsum(map(telling.__getitem__, terms[unit])) / (len(text) + 500) ** 0.25,
+            "phrases": math.fsum(min(map(match.rarity_of, pair)) for pair in shared) ** 0.5,
+            "best_in_file": seen_in_file[path] ** -0.5,
+            # A frame that throws the reported exception has only found the fault.
+            "throws": frames.values[unit] > 0 and any(thrown in report.text for thrown in _THROWN.findall(text)),
+            "branches": math.log1p(min(20, len(DECISION.findall(text)))),
+            "tiny": len(code) <= _TINY_LINES,
             # Help texts and lists of options have the report's words, and no logic.
             "share_of_strings": sum(map(len, strings_in(text))) / (len(text) + 100),
-            "constructor": bool(name) and name in (*_CONSTRUCTORS, owner),
+            "constructor": bool(name) and name in (*_CONSTRUCTORS, index.owner(unit)),
+            "namesakes": math.log1p(len(index.definitions.get(name, []))),
         }
         for key, value in found.items():
             values[key][unit] = value
     return {name: Signal(scaled(each)) for name, each in values.items()}
 
 
-def _phrases(text: str) -> Iterator[tuple[bytes, bytes]]:
-    """Neighbouring words, so that `max retries` matches `maxRetries`."""
-    return pairwise(stem for word in identifiers(text) for stem in stems_of(word))
+def _stems(text: str) -> Iterator[bytes]:
+    """In order, so that `max retries` matches `maxRetries`."""
+    return (stem for word in identifiers(text) for stem in stems_of(word))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from crosscause.locate.index import Index, Scores
+from crosscause.locate.index import Scores, SourceIndex
 
 
 @dataclass
@@ -12,19 +12,19 @@ class Signal:
     values: Scores
     """From 0 to 1."""
     reasons: dict[int, str] = field(default_factory=dict)
-    lines: dict[int, int] = field(default_factory=dict)
-    """The line of a unit at which the evidence points."""
+    lines: dict[int, range] = field(default_factory=dict)
+    """The lines of a unit at which the evidence points."""
 
     @classmethod
-    def empty(cls, index: Index) -> "Signal":
+    def empty(cls, index: SourceIndex) -> "Signal":
         return cls(np.zeros(len(index)))
 
-    def offer(self, unit: int, value: float, reason: str, line: int = 0) -> None:
+    def offer(self, unit: int, value: float, reason: str, line: int = 0, last_line: int = 0) -> None:
         """Keep the strongest evidence for each unit."""
         if value > self.values[unit]:
             self.values[unit], self.reasons[unit] = value, reason
             if line:
-                self.lines[unit] = line
+                self.lines[unit] = range(line, max(line, last_line) + 1)
 
 
 def scaled(values: Scores) -> Scores:

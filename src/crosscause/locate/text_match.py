@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from crosscause.locate.index import Index, Scores
+from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal, scaled
 from crosscause.locate.words import identifiers, is_compound, stems_of
@@ -26,7 +26,7 @@ def terms_of(text: str) -> Counter[Term]:
 
 
 class TextMatch:
-    def __init__(self, index: Index, report: BugReport) -> None:
+    def __init__(self, index: SourceIndex, report: BugReport) -> None:
         self.index = index
         self.rarity: dict[Term, float] = {}
         self._queries = {name: terms_of(getattr(report, name)) for name in ("title", "prose", "text")}
@@ -46,9 +46,13 @@ class TextMatch:
         """How much it says about a line of code that it holds this term."""
         return self._importance.get(term, 0)
 
+    def rarity_of(self, stem: bytes) -> float:
+        """0 for a stem that is not in both the report and the source."""
+        return self.rarity.get((stem, False), 0)
+
     def terms_in(self, code: str) -> set[Term]:
         """The report's terms that this code has."""
-        return set().union(*map(self._terms_of_word, identifiers(code)))
+        return set().union(*map(self._terms_of_word, set(identifiers(code))))
 
     def _find_terms(self, word: bytes) -> set[Term]:
         return self.rarity.keys() & {(word, True), *((stem, False) for stem in stems_of(word))}
@@ -68,7 +72,6 @@ class TextMatch:
             named = self._name_scores(self._queries[name])
             values[f"{name}_in_file"] = scaled(self._file_scores[name])[tables.unit_file]
             values[f"{name}_in_method"] = scaled(named[tables.unit_method])
-            values[f"{name}_in_owner"] = scaled(named[tables.unit_owner])
             values[f"{name}_in_path"] = scaled(self._path_scores(self._queries[name]))[tables.unit_file]
         return {name: Signal(scores) for name, scores in values.items()}
 
@@ -92,7 +95,7 @@ class TextMatch:
 
     def _weight(self, stem: bytes, query: Counter[Term]) -> float:
         repeats = query[stem, False]
-        return self.rarity.get((stem, False), 0) * (1 + math.log(repeats) / 2) if repeats else 0
+        return self.rarity_of(stem) * (1 + math.log(repeats) / 2) if repeats else 0
 
     def _name_scores(self, query: Counter[Term]) -> Scores:
         """For each identifier, the weight of its words that the query has, less so if it has other words too."""

@@ -3,88 +3,65 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from crosscause.locate.code import ASSIGNMENT, CASE_ARM, DECISION, LOGGING, code_lines
-from crosscause.locate.index import Index, Scores
+from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.signal import Signal, scaled
 from crosscause.locate.text_match import Term, TextMatch
 
 MAX_LINES = 14
 """So that a block has at most 15 lines whichever way a reader takes its `end_line`."""
 
-LINE_WEIGHTS = {
-    "near_words": 1.2,
-    "in_matching_arm": 0.4,
-    "in_matching_branch": 0.9,
-    "under_matching_comment": 0.9,
-    "assignment": 0.1,
-    "logging": -0.3,
-    "at_quoted": 1.3,
-    "at_stack_frame": 0.8,
-    "at_prints": 1.1,
-    "at_place_named": 0.4,
-    # Raised above its fit, so that the line that crashed outranks a warning's line.
-    "at_innermost_frame": 2.5,
-    # These are too rare among the mined bugs to be fitted, and were set by judgement.
-    "at_raises": 3.0,
-    "at_writes": 2.0,
-    "at_changed": 5.0,
-    "at_logged_place": 9.0,
-    "at_new_name_elsewhere": 6.0,
-    "at_name_in_error": 4.0,
-    "at_shown_message": 4.0,
-    "at_step_text": 3.0,
-    "at_name_in_cause": 3.0,
-    "at_route": 3.0,
-    "at_parameter": 2.0,
-}
-_NEARBY = 5
 _NEARBY_WORTH = 0.6
+_WARNING_WORTH = 0.6
+"""In the function that crashed, a printed line counts for less, or its words would lift it above the crash."""
 
 
-class Window(NamedTuple):
+class LineWindow(NamedTuple):
     first: int
     last: int
     chance: float
     """That the fault is in or next to these lines, if it is in their function."""
 
 
-def windows_of(index: Index, unit: int, match: TextMatch, signals: Mapping[str, Signal]) -> list[Window]:
-    """The likeliest window, and in a long function also the likeliest one clear of it."""
+def line_chances(
+    index: SourceIndex, unit: int, match: TextMatch, signals: Mapping[str, Signal], weights: Mapping[str, float]
+) -> dict[int, float]:
+    """Of each line that the fault is there, if it is in this unit."""
     span = index.span(unit)
     if len(span) <= MAX_LINES:
-        return [Window(span[0], span[-1], 1)]
+        return dict.fromkeys(span, 1 / len(span))
     numbers, features = line_features(index, unit, match, signals)
-    scores = sum((LINE_WEIGHTS.get(name, 0) * values for name, values in features.items()), np.zeros(len(numbers)))
-    chances = np.exp(scores - scores.max())
-    return best_windows(numbers, chances / chances.sum())
+    if {"at_innermost_frame", "at_prints"} <= features.keys():
+        features["at_prints"] *= _WARNING_WORTH
+    scores = sum((weights.get(name, 0) * values for name, values in features.items()), np.zeros(len(numbers)))
+    odds = np.exp(scores - scores.max())
+    return dict(zip(numbers, (odds / odds.sum()).tolist(), strict=True))
 
 
-def best_windows(numbers: list[int], chances: Scores) -> list[Window]:
-    lines, windows = np.array(numbers), list[Window]()
-    by_line = np.bincount(lines - lines[0], chances)
-    margin = np.full(_NEARBY, _NEARBY_WORTH)
+def best_windows(chances: Mapping[int, float], nearby: int) -> Iterator[LineWindow]:
+    """The likeliest window, then the likeliest one clear of it, and so on. `nearby` lines around each count in part."""
+    lines = np.array(list(chances))
+    by_line = np.bincount(lines - lines[0], list(chances.values()))
+    margin = np.full(nearby, _NEARBY_WORTH)
     kernel = np.concatenate([margin, np.ones(MAX_LINES), margin])
     starts = np.arange(len(by_line))[: max(1, len(by_line) - MAX_LINES + 1)]
-    while len(windows) < 2 and len(starts):
-        worth = np.convolve(by_line, kernel)[starts + MAX_LINES + _NEARBY - 1]
+    while by_line.any():
+        worth = np.convolve(by_line, kernel)[starts + MAX_LINES + nearby - 1]
         start = int(starts[worth.argmax()])
-        inside = lines[(lines >= lines[0] + start) & (lines < lines[0] + start + MAX_LINES)]
-        if not len(inside):
-            break
-        windows.append(Window(int(inside[0]), int(inside[-1]), float(worth.max())))
-        by_line[max(0, start - _NEARBY) : start + MAX_LINES + _NEARBY] = 0
-        starts = starts[abs(starts - start) >= MAX_LINES]
-    return windows
+        if not len(inside := lines[0] + start + np.flatnonzero(by_line[start : start + MAX_LINES])):
+            return
+        yield LineWindow(int(inside[0]), int(inside[-1]), float(worth.max()))
+        by_line[max(0, start - nearby) : start + MAX_LINES + nearby] = 0
 
 
 def line_features(
-    index: Index, unit: int, match: TextMatch, signals: Mapping[str, Signal]
+    index: SourceIndex, unit: int, match: TextMatch, signals: Mapping[str, Signal]
 ) -> tuple[list[int], dict[str, Scores]]:
     """The numbers of a unit's lines of code, and each feature's value for each of them."""
     own, code = index.lines(unit), code_lines(index, unit) or {index.span(unit)[0]: ""}
@@ -102,7 +79,7 @@ def line_features(
 
     def around(values: Scores, above: float, below: float) -> Scores:
         """Spreads each value to the lines above and below it, fading over about that many lines."""
-        spreads = [values[at] * _fading(numbers, numbers[at], above, below) for at in np.argsort(-values)[:30]]
+        spreads = [values[at] * _fading(numbers, [numbers[at]], above, below) for at in np.argsort(-values)[:30]]
         return np.asarray(np.max(spreads, axis=0))
 
     gaps = (range(max(last + 1, number - 4), number) for last, number in pairwise([numbers[0], *numbers]))
@@ -122,5 +99,5 @@ def line_features(
     return list(code), features
 
 
-def _fading(numbers: Scores, line: int, above: float, below: float) -> Scores:
-    return np.asarray(np.exp(-abs(numbers - line) / np.where(numbers < line, above, below)))
+def _fading(numbers: Scores, lines: Sequence[int], above: float, below: float) -> Scores:
+    return np.asarray(np.exp(-np.maximum((lines[0] - numbers) / above, (numbers - lines[-1]) / below).clip(0)))
