@@ -43,10 +43,10 @@ def test_one_case_may_be_named_without_a_list(toy_suite, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"repeats": 0}, "above 0"),
+        ({"repeats": 0}, "repeats: .* greater than 0"),
         ({"base_url": "http://127.0.0.1:1"}, "for a model"),
         ({"model": "openai:a", "price": (-1, 2)}, "0 or more"),
-        ({"max_run_dollars": float("nan")}, "0 or more"),
+        ({"max_run_dollars": float("nan")}, "max_run_dollars: .* equal to 0"),
     ],
 )
 def test_bad_arguments_raise_an_input_error(toy_suite, tmp_path, arguments, message):

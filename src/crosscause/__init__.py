@@ -7,38 +7,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from crosscause.agents.investigation import Investigation
-    from crosscause.agents.messages import Answer, Call, Prompt, Reply
-    from crosscause.agents.task import SUBMIT
-    from crosscause.analysis.result import Analysis
-    from crosscause.api import attempts, diagnose, evaluate, score
-    from crosscause.cases.diagnosis import Block, Diagnosis
-    from crosscause.cases.taxonomy import Cause
-    from crosscause.errors import InputError
-    from crosscause.runs.results import Summary
-    from crosscause.tools.tool import Image, ToolResult, ToolSpec
-
-__all__ = [
-    "SUBMIT",
-    "Analysis",
-    "Answer",
-    "Block",
-    "Call",
-    "Cause",
-    "Diagnosis",
-    "Image",
-    "InputError",
-    "Investigation",
-    "Prompt",
-    "Reply",
-    "Summary",
-    "ToolResult",
-    "ToolSpec",
-    "attempts",
-    "diagnose",
-    "evaluate",
-    "score",
-]
+    from crosscause.agents.investigation import Investigation as Investigation
+    from crosscause.agents.messages import Answer as Answer
+    from crosscause.agents.messages import Call as Call
+    from crosscause.agents.messages import Prompt as Prompt
+    from crosscause.agents.messages import Reply as Reply
+    from crosscause.agents.task import SUBMIT as SUBMIT
+    from crosscause.analysis.result import Analysis as Analysis
+    from crosscause.api import attempts as attempts
+    from crosscause.api import diagnose as diagnose
+    from crosscause.api import evaluate as evaluate
+    from crosscause.api import score as score
+    from crosscause.cases.diagnosis import Block as Block
+    from crosscause.cases.diagnosis import Diagnosis as Diagnosis
+    from crosscause.cases.taxonomy import Cause as Cause
+    from crosscause.errors import InputError as InputError
+    from crosscause.runs.results import Summary as Summary
+    from crosscause.tools.tool import Image as Image
+    from crosscause.tools.tool import ToolResult as ToolResult
+    from crosscause.tools.tool import ToolSpec as ToolSpec
 
 _HOMES = {
     "agents.investigation": ("Investigation",),
@@ -52,6 +39,7 @@ _HOMES = {
     "runs.results": ("Summary",),
     "tools.tool": ("Image", "ToolResult", "ToolSpec"),
 }
+__all__ = sorted(name for names in _HOMES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:

@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from crosscause.agents.providers import Effort, ModelSettings
-from crosscause.agents.registry import DEFAULT_AGENT, Agent
+from crosscause.agents.defaults import DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_SECONDS, Effort
+from crosscause.agents.providers import ModelSettings
+from crosscause.agents.registry import Agent
 from crosscause.analysis.result import Analysis
 from crosscause.errors import InputError
 from crosscause.ingest.options import ImportOptions
@@ -35,9 +36,9 @@ def evaluate(
     cases: Sequence[str] | str = (),
     limit: int | None = None,
     repeats: int = 1,
-    concurrency: int = Evaluation.concurrency,
+    concurrency: int = DEFAULT_CONCURRENCY,
     max_turns: int | None = None,
-    max_seconds: float = Evaluation.max_seconds,
+    max_seconds: float = DEFAULT_SECONDS,
     max_tokens: int | None = None,
     max_dollars: float | None = None,
     max_run_tokens: int | None = None,
@@ -48,40 +49,15 @@ def evaluate(
     unbilled: Sequence[str] | str = (),
 ) -> Summary:
     """Run an agent, given by name or as a function, and score it. The same `out` resumes."""
-    if any(number is not None and number <= 0 for number in (repeats, concurrency, max_turns, max_seconds, limit)):
-        raise InputError("repeats, concurrency, max_turns, max_seconds and limit must each be above 0.")
-    amounts = (*(price or ()), max_tokens, max_dollars, max_run_tokens, max_run_dollars)
-    if not all(amount is None or amount >= 0 for amount in amounts):
-        raise InputError("Prices, and limits on tokens and dollars, must each be 0 or more.")
+    given = dict(locals())
+    if not all(amount >= 0 for amount in price or ()):
+        raise InputError("Prices must each be 0 or more.")
     if not model and (base_url or price or reasoning_effort or headers):
         raise InputError("base_url, price, reasoning_effort and headers are for a model. Add one, or drop them.")
-    asked = Evaluation(
-        suite=suite,
-        agent=agent,
-        agent_options=options or {},
-        model=ModelSettings(
-            name=model, base_url=base_url, price=price, reasoning_effort=reasoning_effort, headers=dict(headers or {})
-        )
-        if model
-        else None,
-        toolset=toolset,
-        split=split,
-        cases=[cases] if isinstance(cases, str) else cases,
-        limit=limit,
-        repeats=repeats,
-        concurrency=concurrency,
-        max_turns=max_turns,
-        max_seconds=max_seconds,
-        max_tokens=max_tokens,
-        max_dollars=max_dollars,
-        max_run_tokens=max_run_tokens,
-        max_run_dollars=max_run_dollars,
-        out=None if out is None else Path(out),
-        tags=[tags] if isinstance(tags, str) else tags,
-        allow_changed_agent=allow_changed_agent,
-        unbilled=[unbilled] if isinstance(unbilled, str) else unbilled,
+    settings = model and ModelSettings(
+        name=model, base_url=base_url, price=price, reasoning_effort=reasoning_effort, headers=dict(headers or {})
     )
-    return running.evaluate(asked)
+    return running.evaluate(Evaluation.of(given | {"agent_options": options or {}, "model": settings or None}))
 
 
 def score(run: str | Path, *, suite: str | Path | None = None) -> Summary:

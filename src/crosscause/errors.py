@@ -37,3 +37,7 @@ def needs_extra(extra: str) -> Iterator[None]:
             raise
         missing = f"This needs the {extra!r} extra ({error.name} is missing)."
         raise InputError(f"{missing} Run: {install_command(extra)}") from error
+
+
+class NotFound(InputError):
+    """Something was asked for by a name that names nothing. The viewer answers it with status 404."""

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from crosscause.audit.auditing import Options, run_audit
+from crosscause.audit.auditing import AuditOptions, run_audit
 from crosscause.audit.folder import AuditFolder
 from crosscause.errors import InputError
+from crosscause.files.outputs import hold_folder
 from crosscause.review.labels import ReviewLabel
 from crosscause.review.queue import Queue
 from tests.support.trajectories import write, write_lines
@@ -76,24 +77,25 @@ def test_people_label_through_a_sheet(crosscause, runs, tmp_path):
         "## Environment and observation",
         "## Scoring",
         "## Reporting",
+        "## The agents' own mistakes",
     ]
-    assert "1/2 50.0% (9.5 to 90.5)" in report and report.count("**Remedy.**") == 4
+    assert "1/2 50.0% (9.5 to 90.5)" in report and report.count("**Remedy.**") == 5
 
 
 def test_a_larger_sample_does_not_overwrite_a_sheet_that_someone_is_filling_in(runs, tmp_path):
     out = tmp_path / "audit"
-    run_audit([runs], Options(out=out, sample=2))
+    run_audit([runs], AuditOptions(out=out, sample=2))
     sheet = fill(
         out / "queue.csv", out / "queue.csv", {name: {"verdict": "unclear"} for name in ("price", "stuck", "fine")}
     )
     before = sheet.read_bytes()
-    run_audit([out], Options(sample=3))
+    run_audit([out], AuditOptions(sample=3))
     assert sheet.read_bytes() == before and len(rows_of(out / "queue-3.csv")) == 3
 
 
 def test_labels_from_elsewhere_calibrate_the_detectors_but_correct_no_rate(runs, tmp_path):
     table = "annotator_name,task_id,model_name,trajectory_success\n A,price,bot,Successful\nA,other,bot,Unsure\n"
-    audit = run_audit([runs], Options(labels=[write(tmp_path / "experts.csv", table)]))
+    audit = run_audit([runs], AuditOptions(labels=[write(tmp_path / "experts.csv", table)]))
     assert (audit.runs[0].label, audit.runs[0].passed, audit.summary.corrected) == ("false_negative", False, None)
     assert audit.summary.agreement.calibration[0].recall == 1
     assert "fits 1 row." in audit.warnings[0]
@@ -117,19 +119,19 @@ def test_a_runs_text_stays_text_and_its_secrets_are_not_stored(crosscause, tmp_p
 
 def test_an_audit_inside_the_audited_folder_is_not_audited(runs, tmp_path):
     for _ in range(2):
-        assert run_audit([tmp_path], Options(out=tmp_path / "audit", sample=3)).summary.runs == 4
+        assert run_audit([tmp_path], AuditOptions(out=tmp_path / "audit", sample=3)).summary.runs == 4
 
 
 def test_identical_runs_are_counted_and_queued_apart(tmp_path):
     runs = write_lines(tmp_path / "r.jsonl", [{"task_id": 1, "passed": False}] * 2)
-    assert run_audit([runs], Options(out=tmp_path / "audit", sample=2)).summary.review.queued == 2
+    assert run_audit([runs], AuditOptions(out=tmp_path / "audit", sample=2)).summary.review.queued == 2
 
 
 def test_runs_that_changed_are_not_queued_under_the_old_audit(runs, tmp_path):
-    run_audit([runs], Options(out=tmp_path / "audit"))
+    run_audit([runs], AuditOptions(out=tmp_path / "audit"))
     write(runs, runs.read_text().replace("$5.00", "6"))
     with pytest.raises(InputError, match="has changed since"):
-        run_audit([tmp_path / "audit"], Options(sample=3))
+        run_audit([tmp_path / "audit"], AuditOptions(sample=3))
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,7 @@ def test_bad_input_gets_one_message(crosscause, runs, tmp_path, arguments, messa
 
 
 def test_a_real_desktop_run_repeats_a_click_on_an_unchanged_screen(shared_data):
-    (run,) = run_audit([shared_data / "trajectories/osworld-runs/run-20250130"], Options()).runs
+    (run,) = run_audit([shared_data / "trajectories/osworld-runs/run-20250130"], AuditOptions()).runs
     assert 9 in next(found.steps for found in run.findings if found.kind == "no_op")
     assert run.suggested_category == "feedback_blind"
 
@@ -163,24 +165,24 @@ def test_a_file_that_is_only_named_like_ours_does_not_make_a_folder_an_audit(run
     report = write(tmp_path / "mine" / "report.md", "My own report")
     write(tmp_path / "mine" / name, '{"id": 1, "label": "cat"}\n')
     with pytest.raises(InputError, match="not an audit"):
-        run_audit([runs], Options(out=report.parent))
+        run_audit([runs], AuditOptions(out=report.parent))
     assert report.read_text() == "My own report"
 
 
 def test_a_second_audit_of_one_folder_is_refused(crosscause, runs, tmp_path):
-    with AuditFolder(tmp_path / "audit").held():
-        assert "another audit is using it" in crosscause("audit", runs, "--out", tmp_path / "audit").refusal
-    assert run_audit([runs], Options(out=tmp_path / "audit")).summary.runs == 4
+    with hold_folder(tmp_path / "audit"):
+        assert "another process is using it" in crosscause("audit", runs, "--out", tmp_path / "audit").refusal
+    assert run_audit([runs], AuditOptions(out=tmp_path / "audit")).summary.runs == 4
 
 
 def test_copies_of_the_queue_bring_their_labels_and_notes_to_the_reports(runs, tmp_path):
     out = tmp_path / "audit"
-    price = next(run for run in run_audit([runs], Options(out=out, sample=3)).runs if run.task_id == "price")
+    price = next(run for run in run_audit([runs], AuditOptions(out=out, sample=3)).runs if run.task_id == "price")
     copies = [shutil.copytree(out / "queue", tmp_path / name) for name in ("Ada", "Grace")]
     for copy in copies:
         Queue.open(copy).label(price.id, copy.name, {"verdict": "false_negative", "note": f"{copy.name} saw 5"})
     for _ in range(2):
-        assert run_audit([out], Options(labels=copies)).summary.labels == {"false_negative": 1}
+        assert run_audit([out], AuditOptions(labels=copies)).summary.labels == {"false_negative": 1}
     assert len(Queue.open(out / "queue").ledger.read().records) == 2
     (task,) = rows_of(out / "tasks-to-mend.csv")
     assert (task["task_id"], task["status"]) == ("price", "confirmed")
@@ -191,10 +193,12 @@ def test_copies_of_the_queue_bring_their_labels_and_notes_to_the_reports(runs, t
 
 def test_whoever_labelled_a_run_with_its_findings_in_view_is_not_blind_to_it_later(runs, tmp_path):
     folder = AuditFolder(tmp_path / "audit")
-    price = next(run for run in run_audit([runs], Options(out=folder.path, sample=3)).runs if run.task_id == "price")
+    price = next(
+        run for run in run_audit([runs], AuditOptions(out=folder.path, sample=3)).runs if run.task_id == "price"
+    )
     folder.labels.append([ReviewLabel(item_id=price.id, author="Max", answers={"verdict": "unclear"}, blind=False)])
     folder.queue.label(price.id, "max", {"verdict": "broken_task"})
-    summary = run_audit([folder.path], Options()).summary
+    summary = run_audit([folder.path], AuditOptions()).summary
     assert (summary.labels, summary.corrected, summary.maintainer_labels) == ({}, None, {"broken_task": 1})
 
 

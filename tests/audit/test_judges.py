@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from crosscause.agents.providers import ModelSettings
-from crosscause.audit.auditing import Options, run_audit
+from crosscause.audit.auditing import AuditOptions, run_audit
 from crosscause.audit.judges import MAX_IMAGES, REQUESTS_AT_ONCE, read_reply
 from crosscause.audit.review_items import questions_for
 from crosscause.errors import InputError
@@ -42,7 +42,7 @@ def script(asked):
 
 def test_agreements_settle_and_the_rest_go_to_people(runs, tmp_path):
     with ScriptedProvider(script) as provider:
-        options = Options(out=tmp_path / "audit", judges=judges(provider), check_share=0, ablation=True)
+        options = AuditOptions(out=tmp_path / "audit", judges=judges(provider), check_share=0, ablation=True)
         audit = run_audit([runs], options)
         assert len(provider.requests) == 20
         assert sum("data:image/jpeg" in asked.text for asked in provider.requests) == 10
@@ -64,7 +64,7 @@ def test_agreements_settle_and_the_rest_go_to_people(runs, tmp_path):
     assert all("compatible" not in item.model_dump_json() and item.frames[0].images for item in queue)
     for run, verdict in zip(audit.runs[3:], ("false_negative", "broken_task"), strict=True):
         queue.label(run.id, "Ada", {"verdict": verdict})
-    later = run_audit([options.out], Options())
+    later = run_audit([options.out], AuditOptions())
     assert [run.labelled_by for run in later.runs] == ["judges"] * 3 + ["people"] * 2
     recalls = {row.rater: row.recall for row in later.summary.agreement.calibration}
     assert (recalls["compatible:a"], recalls["compatible:b"]) == (0, 1)
@@ -72,7 +72,7 @@ def test_agreements_settle_and_the_rest_go_to_people(runs, tmp_path):
 
 def test_an_outage_is_no_label_and_is_made_up_for_later(runs, tmp_path):
     with ScriptedProvider(lambda asked: Fail(503) if asked.body["model"] == "b" else GENUINE) as provider:
-        options = Options(out=tmp_path / "audit", judges=judges(provider), check_share=0)
+        options = AuditOptions(out=tmp_path / "audit", judges=judges(provider), check_share=0)
         audit = run_audit([runs], options)
         assert (audit.summary.labels, audit.summary.review.unanswered, audit.summary.review.queued) == ({}, 5, 0)
         provider.script = lambda asked: GENUINE
@@ -82,11 +82,11 @@ def test_an_outage_is_no_label_and_is_made_up_for_later(runs, tmp_path):
 
 def test_runs_that_no_judge_has_seen_widen_the_corrected_interval(runs, tmp_path):
     with ScriptedProvider(lambda asked: REFUSED if asked.body["model"] == "b" else GENUINE) as provider:
-        audit = run_audit([runs], Options(out=tmp_path / "audit", judges=judges(provider), sample=2))
+        audit = run_audit([runs], AuditOptions(out=tmp_path / "audit", judges=judges(provider), sample=2))
     queue = Queue.open(tmp_path / "audit/queue")
     for run_id in audit.design.weights:
         queue.label(run_id, "Ada", {"verdict": "false_negative"})
-    corrected = run_audit([tmp_path / "audit"], Options(sample=5)).summary.corrected
+    corrected = run_audit([tmp_path / "audit"], AuditOptions(sample=5)).summary.corrected
     assert (corrected.low, corrected.share, corrected.high) == pytest.approx((0.4, 0.4, 1))
 
 
@@ -107,7 +107,7 @@ def test_ctrl_c_keeps_what_was_judged(runs, tmp_path):
         assert "Interrupted" in process.communicate()[1] and process.returncode == 130
         released.set()
     with ScriptedProvider(lambda asked: GENUINE) as provider:
-        assert run_audit([out], Options(judges=judges(provider))).summary.labels == {"genuine_failure": 5}
+        assert run_audit([out], AuditOptions(judges=judges(provider))).summary.labels == {"genuine_failure": 5}
         assert len(provider.requests) == 9
 
 
@@ -119,7 +119,7 @@ def _heed_ctrl_c():
 def test_judging_stops_before_the_spending_limit(runs, tmp_path):
     with ScriptedProvider(lambda asked: GENUINE) as provider:
         priced = judges(provider, price=(100, 0))
-        review = run_audit([runs], Options(out=tmp_path / "audit", judges=priced, max_dollars=1)).summary.review
+        review = run_audit([runs], AuditOptions(out=tmp_path / "audit", judges=priced, max_dollars=1)).summary.review
     assert review.judged and review.unanswered and review.judge_dollars <= 1
 
 
@@ -136,7 +136,7 @@ def test_a_long_run_keeps_every_step_and_a_spread_of_screenshots(runs, tmp_path)
     steps = [{"action": f"click('{n}')", "screenshot": "shot.png"} for n in range(100)]
     write_lines(runs, [{"task_id": 1, "passed": False, "steps": steps}])
     with ScriptedProvider(lambda asked: GENUINE) as provider:
-        run_audit([runs], Options(out=tmp_path / "audit", judges=judges(provider)))
+        run_audit([runs], AuditOptions(out=tmp_path / "audit", judges=judges(provider)))
     asked = provider.requests[0].text
     assert (asked.count("Action: click"), asked.count("data:image/jpeg")) == (100, MAX_IMAGES)
 

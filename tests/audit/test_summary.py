@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.audit_coverage import Scenario, trial
 from crosscause.audit import tables
+from crosscause.audit.auditing import AuditOptions, run_audit
 from crosscause.audit.examination import examine
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import Design
@@ -11,7 +12,7 @@ from crosscause.audit.sampling import Screening, draw_sample, for_people
 from crosscause.audit.summary import summarise
 from crosscause.audit.taxonomy import CATEGORIES, FAIL_LABELS
 from crosscause.review.labels import ReviewLabel
-from tests.support.trajectories import trajectory
+from tests.support.trajectories import trajectory, write_lines
 
 PUBLISHED = {
     "AssistantBench": ((16, 0, 5, 2), "21.7%"),
@@ -107,3 +108,11 @@ def test_the_corrected_interval_holds_the_truth_where_the_plain_one_does_not():
     assert sum(estimate.low <= truth <= estimate.high for truth, _, estimate in trials) >= 54
     assert sum(plain.low <= truth <= plain.high for truth, plain, _ in trials) <= 20
     assert max(estimate.high - estimate.low for _, _, estimate in trials) < 0.25
+
+
+def test_an_agents_loop_is_listed_with_its_own_mistakes(tmp_path):
+    runs = write_lines(tmp_path / "runs.jsonl", [{"task_id": "a", "steps": ["click('1')"] * 4, "passed": False}])
+    audit = run_audit([runs], AuditOptions(out=tmp_path / "audit"))
+    assert {each.stage: each.findings for each in audit.summary.stages if each.findings} == {"agent": {"loop": 1}}
+    _, under_agents = (tmp_path / "audit/report.md").read_text().split("## The agents' own mistakes")
+    assert "| loop | 1 |" in under_agents

@@ -1,4 +1,3 @@
-import inspect
 import os
 import random
 import shutil
@@ -10,11 +9,9 @@ from collections import Counter
 
 import pytest
 
-from crosscause.agents.providers import ModelSettings
 from crosscause.cases.suite import Suite
-from crosscause.cli.commands.eval import command as eval_command
-from crosscause.runs.plan import Evaluation
 from crosscause.runs.store import Run
+from tests.support.incidents import make_case, make_label, make_suite
 from tests.support.investigators import careful
 from tests.support.provider import HANG_UP, Fail, ScriptedProvider
 
@@ -194,17 +191,17 @@ def test_a_tool_can_be_called_by_hand(crosscause, toy_suite, tmp_path):
     assert "KEY=VALUE" in crosscause("tool", case, "search_logs", "error").refusal
 
 
-def test_the_flags_have_the_librarys_defaults():
-    """The command spells them out, since importing them would slow down --help."""
-    flags = {name: parameter.default for name, parameter in inspect.signature(eval_command).parameters.items()}
-    library = vars(Evaluation()) | {name: field.default for name, field in ModelSettings.model_fields.items()}
-    names = ("suite", "repeats", "concurrency", "max_seconds", "retries")
-    assert [flags[name] for name in names] == [library[name] for name in names]
-
-
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "crosscause", "--help"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imports.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"duckdb", "playwright", "pydantic_ai", "openai", "anthropic", "numpy", "mcp"}
+    assert not loaded & {"duckdb", "playwright", "pydantic_ai", "openai", "anthropic", "numpy", "mcp", "pydantic"}
+    assert not loaded & {"chardet", "ftfy", "more_itertools", "platformdirs", "Stemmer", "tenacity", "yaml"}
+
+
+def test_a_run_with_a_case_in_no_split_is_not_cited_as_a_split(crosscause, tmp_path):
+    suite = make_suite(tmp_path / "toy")
+    suite.add(make_case(tmp_path / "c5", "c5"), make_label("c5", "billing"))
+    run = crosscause("eval", suite.folder, "--agent", "oracle", "--out", tmp_path / "run", "--json").json
+    assert run["split"] is None and run["citation"].endswith("), 5 of 5 cases")

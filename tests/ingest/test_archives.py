@@ -73,7 +73,7 @@ def test_other_refusals(imported, monkeypatch):
     for _ in range(limits.MAX_ARCHIVE_DEPTH + 1):
         nested = gzip.compress(nested)
     monkeypatch.setattr(limits, "MAX_FILES", 3)
-    monkeypatch.setattr(sources, "MAX_DOCUMENT_BYTES", 2**18)
+    monkeypatch.setattr(sources, "MAX_JSON_BYTES", 2**18)
     for content, cause in [
         (nested, "nested more than 4 deep"),
         (zipped({"a.log": "a"}, zipfile.ZIP_BZIP2), "another method"),

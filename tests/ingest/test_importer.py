@@ -91,3 +91,13 @@ def test_shared_files_are_read_once_and_reach_every_case_masked(tmp_path):
         == [1, 1, 2]
     )
     assert [case.healthy and len(case.healthy.logs) for case, _ in imported] == [1, 0, None]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1251"])
+def test_source_in_another_encoding_is_kept_readable_and_masked(tmp_path, encoding):
+    code = "# Ошибка подключения" + '\nPASSWORD = "plum-Tree-88"\n'
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/a.py").write_bytes(code.encode(encoding))
+    (tmp_path / "a.log").write_text("started")
+    case, _ = import_case([tmp_path / "a.log"], tmp_path / "case", source=tmp_path / "code")
+    assert case.path("source/a.py").read_text("utf-8") == code.replace("plum-Tree-88", "*" * 12)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect
+from playwright import sync_api
 
 from crosscause.cases import records
 from crosscause.cases.recording import Recording
@@ -264,7 +265,6 @@ class Login(BaseHTTPRequestHandler):
 
 
 def test_a_login_recorded_in_chromium(tmp_path):
-    sync_api = pytest.importorskip("playwright.sync_api")
     from crosscause.lab.browser.chromium import OFFLINE_ARGUMENTS, find_chromium
 
     program = find_chromium()

@@ -74,7 +74,7 @@ def test_packets_go_out_blind_and_rulings_come_back_into_the_labels(crosscause, 
         (answer("stock", evidence_ids=["span-99"]), "has no span-99"),
         ({"verdict": "dunno"}, "verdict"),
         (answer("stock", concern="Too easy."), "concern: not a known key"),
-        ({"decision": "admit", "reason": "Fine."}, "0 of 2 blind reviews"),
+        ({"decision": "admit", "reason": "Fine."}, "no blind review"),
     ],
 )
 def test_one_bad_answer_stores_none(suite, tmp_path, bad, message):

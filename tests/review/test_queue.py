@@ -77,9 +77,9 @@ def test_a_bad_label_is_refused_and_not_saved(queue, item_id, author, answers, m
 
 
 def test_only_the_queues_own_images_are_served(queue):
-    assert queue.image_path(queue.item("one").frames[0].images[0]).read_bytes() == b"picture"
+    assert queue.image(queue.item("one").frames[0].images[0]) == b"picture"
     with pytest.raises(InputError, match="has no image"):
-        queue.image_path("../labels.jsonl")
+        queue.image("../labels.jsonl")
 
 
 def test_two_processes_labelling_at_once_lose_nothing(queue):

@@ -5,7 +5,7 @@ import pytest
 
 from crosscause.runs.distdebug.results import score_results
 from crosscause.runs.leakage import RERUNS, Guard
-from crosscause.runs.traces import Trace, read_trace
+from crosscause.runs.traces import AgentTrace, read_trace
 from tests.support.provider import Say, ScriptedProvider, call, in_turn
 from tests.support.repositories import benchmark_checkout, lease_repository, write_files
 
@@ -35,11 +35,11 @@ def checkout(tmp_path_factory):
     ],
 )
 def test_guard_rules(text, rule):
-    assert [finding.rule for finding in GUARD.findings(Trace(said=[text]))] == ([rule] if rule else [])
+    assert [finding.rule for finding in GUARD.findings(AgentTrace(said=[text]))] == ([rule] if rule else [])
 
 
 def test_a_bare_number_in_output_or_as_a_line_argument_is_no_leak():
-    assert GUARD.findings(Trace(steps=[("read", {"start_line": 4417})], shown=[" 4417  return nil"])) == []
+    assert GUARD.findings(AgentTrace(steps=[("read", {"start_line": 4417})], shown=[" 4417  return nil"])) == []
 
 
 def test_run_guard_export_and_score_again(crosscause, checkout, tmp_path):

@@ -101,6 +101,23 @@ def test_an_outage_is_reported_apart_and_mended_by_resuming(run):
     assert (outcomes(summary), summary.complete, len(provider.requests)) == ({"submitted": 4}, True, 2)
 
 
+def test_a_run_stops_when_its_provider_goes_away_and_says_how_to_resume(run, tmp_path):
+    with ScriptedProvider(lambda asked: careful(asked) if asked.number < 4 else Fail(503)) as provider:
+        stopped = run("full", provider, repeats=5, concurrency=1)
+    assert (outcomes(stopped), stopped.complete) == ({"submitted": 1, "infrastructure_error": 3}, False)
+    assert "no reply from compatible:scripted" in stopped.warnings[0]
+    assert "16 of 20" in stopped.warnings[1]
+    assert f"--out {tmp_path / 'run'}" in stopped.warnings[1]
+    with ScriptedProvider(conclude) as provider:
+        assert run("full", provider, repeats=5).complete
+
+
+def test_cases_that_always_fail_do_not_keep_a_resume_from_the_others(run):
+    with ScriptedProvider(lambda asked: conclude(asked) if "(c4)" in asked.text else Fail(503)) as provider:
+        assert outcomes(run("full", provider, concurrency=1)) == {"infrastructure_error": 3}
+        assert outcomes(run("full", provider, concurrency=1)) == {"submitted": 1, "infrastructure_error": 3}
+
+
 def test_waiting_out_an_outage_does_not_use_the_agents_time(run):
     not_charged = []
 

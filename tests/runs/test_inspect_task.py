@@ -1,3 +1,4 @@
+import inspect_ai
 import pytest
 
 from crosscause.agents.providers import ModelSettings
@@ -6,8 +7,6 @@ from crosscause.runs.plan import Evaluation
 from tests.support.incidents import answer
 from tests.support.investigators import careful
 from tests.support.provider import Fail, Say, ScriptedProvider, call, in_turn
-
-inspect_ai = pytest.importorskip("inspect_ai")
 
 
 def uneven(asked):

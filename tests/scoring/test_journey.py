@@ -114,3 +114,18 @@ def test_verdicts_that_blame_the_test_or_its_set_up(verdict, names_it, on_faulty
     attempt = Attempt(case_id="c1", outcome="submitted", diagnosis=diagnosis)
     scores = [score_attempt(attempt, make_label("c1", guilty), [], False)["exact"] for guilty in ("billing", None)]
     assert scores == [on_faulty, on_healthy]
+
+
+@pytest.mark.parametrize(
+    ("attempt", "exact"),
+    [
+        (submitted(verdict="test_fault"), 1),
+        (submitted(verdict="stale_test"), 1),
+        (submitted(verdict="healthy"), 0),
+        (submitted(verdict="setup_fault"), 0),
+        (submitted(verdict="insufficient_evidence"), 0),
+        (submitted(BILLING), 0),
+    ],
+)
+def test_where_the_test_is_at_fault_only_saying_so_is_right(attempt, exact):
+    assert score(attempt, label(verdict="stale_test"))["exact"] == exact

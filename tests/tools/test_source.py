@@ -6,6 +6,7 @@ from crosscause.errors import InputError
 from crosscause.tools import shell
 from crosscause.tools.paging import PAGE_CHARACTERS
 from crosscause.tools.toolbox import Toolbox
+from crosscause.workspace import sandbox
 from tests.support.repositories import LEASES, code_case, lease_repository
 
 FILES = {
@@ -103,9 +104,9 @@ def test_a_command_that_fills_the_disk_is_stopped_and_the_next_one_has_room(call
 
 
 def test_without_bubblewrap_the_shell_needs_an_opt_out(case, monkeypatch):
-    monkeypatch.setattr(shell, "why_unavailable", lambda: "bubblewrap is not installed")
+    monkeypatch.setattr(sandbox, "why_unavailable", lambda: "bubblewrap is not installed")
     with Toolbox(case, "shell") as toolbox, pytest.raises(InputError, match="--unsandboxed"):
         toolbox.call("run_shell", {"command": "ls"})
     with Toolbox(case, "shell", unsandboxed=True) as toolbox:
         assert toolbox.call("run_shell", {"command": "ls lease"}).text.startswith("lessor.go")
-    assert shell.shell_isolation(unsandboxed=True) == "none"
+    assert sandbox.confinement("The shell", unsandboxed=True) == "none"

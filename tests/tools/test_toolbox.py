@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crosscause.cases.case import Case, Manifest, new_case
-from crosscause.cases.records import Span
+from crosscause.cases.recording import Recording
+from crosscause.cases.records import Change, Request, Span
 from crosscause.tools.paging import PAGE_CHARACTERS, page_of_text
 from crosscause.tools.span_tree import tree_rows
 from crosscause.tools.toolbox import Toolbox
@@ -69,6 +70,7 @@ def test_each_tool_shows_the_evidence_that_its_filters_select(toolbox, tool, arg
         ("get_traces", {"trace_id": "req-2"}, "hex digits"),
         ("get_traces", {"id": "log-1"}, "Ids look like span-1"),
         ("search_logs", {"service": "biling"}, "Did you mean 'billing'?"),
+        ("get_error_rate", {"service": "billing", "metric": "queue"}, "recorded for billing, only for: post"),
         ("search_logs", {"since": "yesterday"}, "14:03:07.250"),
         ("search_logs", {"offset": 9000}, "below 701"),
         ("view_screenshot", {"step": 1}, "[3]"),
@@ -126,3 +128,30 @@ def test_no_arguments_crash_a_tool(toolbox, data):
         names = st.sampled_from(sorted(spec.parameters["properties"]))
         result = toolbox.call(spec.name, data.draw(st.dictionaries(names, values, max_size=2)))
         assert 0 < len(result.text) <= PAGE_CHARACTERS
+
+
+def test_cohorts_keys_diffs_and_cached_replies_can_be_seen(tmp_path):
+    def span(number, version, failed):
+        attributes = {"app.version/tag": version, "db.key": f"cart:{number}"}
+        ids = {"trace_id": f"{number:032x}", "span_id": f"{number:016x}"}
+        return Span(
+            **ids, time_ns=number, service="web", name="GET /", kind="server", failed=failed, attributes=attributes
+        )
+
+    with Recording() as recording, new_case(tmp_path / "case", Manifest(id="c", alert="Red.")) as draft:
+        recording.spans.extend([span(1, "old", False), span(2, "new", True), span(3, "new", True)])
+        recording.changes.extend([Change(service="web", summary="Tidy", diff="-a = 1\n+a = 2")])
+        recording.requests.extend(
+            Request(method="GET", url="http://app.test/", status=200, response_headers=[("X-Cache", state)])
+            for state in ("MISS", "Hit from cloudfront")
+        )
+        recording.freeze(draft / "evidence")
+    call = Toolbox(Case.open(tmp_path / "case")).call
+
+    new, old = call("get_error_rate", {"service": "web", "group_by": "app.version/tag"}).text.splitlines()
+    assert "tag=new: 2 of 2 calls failed" in new and "tag=old: 0 of 1 call failed" in old
+    assert "=none: 2 of 3" in call("get_error_rate", {"group_by": "') OR 1 --"}).text
+    assert call("get_traces", {"contains": "CART:2"}).evidence_ids == ("span-2",)
+    assert "a = 2" not in call("get_recent_changes").text
+    assert call("get_recent_changes", {"id": "change-1"}).text.endswith("-a = 1\n+a = 2")
+    assert ["cache" in line for line in call("get_network_requests").text.splitlines()] == [False, True]

@@ -30,7 +30,7 @@ def test_a_passing_run_is_kept_masked_and_becomes_the_healthy_run(results, diagn
     assert diagnosed(green, baseline=tmp_path / "kept").counts["passed"] == 2
     files = [path for path in (tmp_path / "kept").rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 40_000
-    for run in Baseline(tmp_path / "kept").passing_runs():
+    for run in Baseline(tmp_path / "kept").passing_runs:
         logged = " ".join(log.message for log in run.evidence.logs)
         assert "GET / 200" in logged
         assert SESSION not in logged + gzip.decompress(run.evidence.files["requests.json.gz"].read_bytes()).decode()
@@ -59,10 +59,10 @@ def test_a_damaged_entry_is_replaced_and_the_folder_stays_within_its_limit(resul
     green, kept = results("green", f"{FLAKY}-retry1", "lending-has-a-title-desktop"), tmp_path / "kept"
     diagnosed(green, baseline=kept)
     next(kept.rglob("journey.json")).write_text("{")
-    assert len(Baseline(kept).passing_runs()) == 1
+    assert len(Baseline(kept).passing_runs) == 1
     monkeypatch.setattr(stored, "MAX_BYTES", sum(path.stat().st_size for path in kept.glob("passing/*/*")) * 3 // 4)
     diagnosed(green, baseline=kept)
-    assert len(Baseline(kept).passing_runs()) == len(list(kept.glob("passing/*"))) == 1
+    assert len(Baseline(kept).passing_runs) == len(list(kept.glob("passing/*"))) == 1
 
 
 def test_a_folder_of_other_files_is_refused(tmp_path):

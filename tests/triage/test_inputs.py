@@ -105,3 +105,11 @@ def test_errors_outside_any_test(diagnosed, tmp_path, error, kinds):
     run = diagnosed(tmp_path)
     assert [group.kind for group in run.groups] == kinds
     assert any("port 3000" in link.text for link in run.analysis.chain) == (kinds == ["setup"])
+
+
+def test_unpacked_traces_inside_an_archive_are_read(library, diagnosed, tmp_path):
+    for trace in library.glob("shards/2/test-results/visiting-reserves-a-book-desktop*/trace.zip"):
+        shutil.unpack_archive(trace, tmp_path / "unpacked" / trace.parent.name)
+    archive = shutil.make_archive(tmp_path / "all", "tar", tmp_path / "unpacked")
+    [test] = diagnosed(tmp_path / archive).tests
+    assert [request.status for request in test.subject.case.evidence.requests if "holds" in request.url] == [500]

@@ -7,9 +7,10 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from crosscause.lab.browser.chromium import INSTALL, OFFLINE_ARGUMENTS, find_chromium
+from crosscause.tools.service import listen
 from crosscause.viewer.library import Library
 from crosscause.viewer.report import write_report
-from crosscause.viewer.server import Access, address_of, build_app, listen
+from crosscause.viewer.server import AccessTokens, address_of, build_app
 from tests.viewer.routes import route_of
 
 PATIENCE_MS = 60_000
@@ -62,7 +63,7 @@ def serve():
     running = []
 
     def start(*paths, author=None, access=None):
-        listener, access = listen(0), access or Access()
+        listener, access = listen(0), access or AccessTokens()
         app = build_app(Library.open(paths), access, author)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         running.append((server, threading.Thread(target=server.run, args=[[listener]])))

@@ -6,7 +6,7 @@ from collections import Counter
 
 from PIL import Image
 
-from crosscause.audit.auditing import Options, run_audit
+from crosscause.audit.auditing import AuditOptions, run_audit
 from crosscause.cases.case import Case, Manifest, new_case
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import (
@@ -138,6 +138,9 @@ def _record_chat(recording, selector, failed):
     served = Span(**ours, parent_id=f"{9:016x}", name="POST /send", kind="server", duration_ns=MS, failed=failed)
     served.attributes, served.events = awkward, [event]
     recording.spans.extend([served])
+    recording.changes.append(
+        Change(time_ns=NOON - MS, service="chat", summary="Shorten the wait", diff="-wait(9)\n+wait(0)")
+    )
     recording.frontend_spans.append(
         Span(time_ns=NOON, duration_ns=MS, trace_id="f" * 32, span_id="e" * 16, service="page", name="render rooms")
     )
@@ -204,5 +207,5 @@ def make_audit(folder, text=""):
         price | {"agent": "other-bot", "steps": ["click('1')"] * 4},
         {"task_id": "city", "agent": "bot", "answer": "Paris", "reference": "Paris", "passed": True},
     ]
-    run_audit([write_lines(folder / "quiz.jsonl", records)], Options(out=folder / "audit", sample=3))
+    run_audit([write_lines(folder / "quiz.jsonl", records)], AuditOptions(out=folder / "audit", sample=3))
     return folder / "audit"

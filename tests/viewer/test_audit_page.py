@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from crosscause.audit.auditing import Options, run_audit
+from crosscause.audit.auditing import AuditOptions, run_audit
 from crosscause.review.queue import Queue
 from crosscause.viewer.library import Library
 from crosscause.viewer.report import write_report
-from crosscause.viewer.server import Access
+from crosscause.viewer.server import AccessTokens
 from tests.viewer.samples import MARKUP, make_audit
 from tests.viewer.test_review_page import press, signed_in, viewer_process
 from tests.viewer.test_server import ask, origin_of
@@ -27,7 +27,7 @@ def figure(page, title):
 
 @pytest.mark.skipif(not WEB_AGENT_RUNS.exists(), reason="needs the shared web-agent runs")
 def test_the_most_suspicious_real_run_opens_at_its_step_and_takes_a_label(visit, serve, tmp_path):
-    audit = run_audit([WEB_AGENT_RUNS], Options(out=tmp_path / "audit"))
+    audit = run_audit([WEB_AGENT_RUNS], AuditOptions(out=tmp_path / "audit"))
     worst = max(audit.runs, key=lambda run: run.suspicion)
 
     def open_worst(address):
@@ -88,7 +88,7 @@ def test_blind_labels_move_the_corrected_score_and_the_maintainers_do_not(visit,
         passed = item.sections["Verdict"] == "PASS"
         queue.label(item.id, "Ada", {"verdict": "genuine_success" if passed else "false_negative"})
     expect(figure(page, "Corrected success")).to_have_text("100.0%")
-    assert run_audit([folder], Options()).summary.agreement.pairs == []
+    assert run_audit([folder], AuditOptions()).summary.agreement.pairs == []
     assert "| false_negative | Max (not blind) | same price |" in (folder / "report.md").read_text().replace("\\", "")
 
 
@@ -103,7 +103,7 @@ def test_an_audit_opens_without_its_runs(visit, serve, tmp_path):
 
 
 def test_the_reviewers_address_opens_the_queue_and_nothing_else(visit, serve, tmp_path):
-    folder, access = make_audit(tmp_path), Access()
+    folder, access = make_audit(tmp_path), AccessTokens()
     owner = serve(folder, access=access)
     run_id = json.loads(ask(owner, "/api/audits/audit/runs").body)["rows"][0]["id"]
     reviewer = f"{origin_of(owner)}/{access.reviewer}/"

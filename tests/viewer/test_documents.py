@@ -94,6 +94,18 @@ def test_confusion_keeps_accepted_answers_on_the_diagonal(toy_suite, causes, ans
     assert [cell.removeprefix("component:") for cell in found if cell.startswith("component")] == cells
 
 
+@pytest.mark.parametrize(
+    ("answered", "cell"), [("stale_test", "(stale test) → (stale test)"), ("healthy", "(test fault) → healthy")]
+)
+def test_a_label_that_blames_the_test_is_not_shown_as_healthy(toy_suite, answered, cell):
+    case = Suite.open(toy_suite).case("c1")
+    label = Label(case_id="c1", verdict="test_fault", provenance=Provenance(method="stated"))
+    attempt = Attempt(case_id="c1", outcome="submitted", diagnosis=Diagnosis(verdict=answered))
+    scored = ScoredAttempt(attempt, case, label, score_attempt(attempt, label, case.components, False), None)
+    assert scored.truth == "test_fault"
+    assert f"type:{cell}" in confusion_cells(scored)
+
+
 def test_the_commands_write_one_file_or_say_why_not(crosscause, toy_suite, tmp_path):
     out = tmp_path / "out" / "report.html"
     written = crosscause("report", toy_suite, "--max-cases", 1, "--out", out, "--json").json

@@ -11,7 +11,8 @@ import pytest
 from crosscause.errors import InputError
 from crosscause.runs.evaluate import evaluate
 from crosscause.runs.plan import Evaluation
-from crosscause.viewer.server import Access, listen
+from crosscause.tools.service import listen
+from crosscause.viewer.server import AccessTokens
 from tests.viewer.samples import make_queue, png
 
 JSON = {"content-type": "application/json"}
@@ -115,7 +116,7 @@ def test_nothing_opens_without_the_token_in_the_address(address, queue, start):
 
 
 def test_the_address_that_starts_a_browser_works_once(serve, queue):
-    address = serve(queue.folder, access=Access(launch="once"))
+    address = serve(queue.folder, access=AccessTokens(launch="once"))
     launch = f"{origin_of(address)}/once"
     assert ask(launch, "/api/index").status == 403
     assert ask(launch, "/").getheader("location") == urlsplit(address).path

@@ -59,5 +59,5 @@ def test_no_place_that_the_limits_do_not_count_is_writable(tmp_path):
 def test_time_and_output_are_limited():
     assert run_limited(Sandbox().command(["sh", "-c", "sleep 600 & yes"]), 0.5).exit_code is None
     done = run_limited(Sandbox().command(["sh", "-c", "seq 100000; exit 3"]), 60, max_bytes=100)
-    assert (done.exit_code, done.omitted_bytes) == (3, 588_895 - 100)
+    assert done.exit_code == 3 and f"{588_895 - 100:,} bytes" in done.output
     assert done.output.startswith("1\n2\n") and done.output.endswith("100000\n") and "left out" in done.output

@@ -1,11 +1,11 @@
 """CUJBench's baselines: one call over retrieved text, and a plain tool loop."""
 
-import json
 from typing import Any
 
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.messages import Message, Prompt, Reply
 from crosscause.agents.task import SUBMIT
+from crosscause.files.documents import objects_with
 from crosscause.plurals import several
 
 _LOOP = """\
@@ -18,15 +18,7 @@ _LONGEST_ANSWER = 100_000
 
 def diagnosis_in(text: str) -> dict[str, Any] | None:
     """A diagnosis that a model wrote as JSON in its text, in place of calling the tool."""
-    tail, decoder = text[-_LONGEST_ANSWER:], json.JSONDecoder()
-    for start in [place for place, char in enumerate(tail) if char == "{"][-200:][::-1]:
-        try:
-            candidate, _ = decoder.raw_decode(tail, start)
-        except (ValueError, RecursionError):
-            continue
-        if "verdict" in candidate:
-            return dict(candidate)
-    return None
+    return next(objects_with("verdict", text[-_LONGEST_ANSWER:]), None)
 
 
 async def respond(investigation: Investigation, reply: Reply) -> list[Message]:

@@ -6,16 +6,14 @@ from contextlib import asynccontextmanager
 
 from pydantic import Field
 
+from crosscause.agents.defaults import DEFAULT_SECONDS, DEFAULT_TURNS
 from crosscause.cases.attempt import Usage
 from crosscause.cases.taxonomy import Strict
 from crosscause.money import dollars
 
-DEFAULT_TURNS = 15
-DEFAULT_SECONDS = 900
-
 
 class Limits(Strict):
-    """For one attempt."""
+    """The limits on one attempt."""
 
     turns: int = Field(default=DEFAULT_TURNS, ge=1)
     seconds: float = Field(default=DEFAULT_SECONDS, gt=0)

@@ -20,7 +20,7 @@ _OTHER_MAKERS = re.compile(r"deepseek|mistral|llama|grok|phi-|kimi|qwen|cohere",
 
 
 def connect(settings: ModelSettings, http: httpx2.AsyncClient, on_request: Callable[[bytes], None]) -> Model:
-    """The SDKs' own retries are switched off. Bedrock cannot use `http`, so it calls `on_request` with each body."""
+    """The provider's client, with its own retries off. Bedrock cannot use `http`, and calls `on_request`."""
     name, key, address = settings.model, settings.key(), settings.address()
     match settings.provider:
         case "anthropic":

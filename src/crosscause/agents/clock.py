@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 from crosscause.agents.interruptions import LimitReached
 
 
-class Clock:
+class TimeLimit:
     def __init__(self, seconds: float) -> None:
         self.limit = self._left = seconds
         self._timeout: asyncio.Timeout | None = None

@@ -23,7 +23,7 @@ def oracle(label: Label) -> Callable[[Investigation], Awaitable[Diagnosis]]:
         cited = [next((item for item in group if item in seen), None) for group in label.decisive_evidence]
         return Diagnosis.model_validate(
             {
-                "verdict": "healthy" if label.healthy else "cause_found",
+                "verdict": label.verdict or ("healthy" if label.healthy else "cause_found"),
                 "causes": label.causes,
                 "explanation": "Read from the label.",
                 "evidence_ids": [item for item in dict.fromkeys(cited) if item][:MAX_EVIDENCE_IDS],

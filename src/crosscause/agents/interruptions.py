@@ -4,6 +4,7 @@ from crosscause.errors import InputError
 
 CUT_OFF = "The model's reply was cut off at --max-output-tokens."
 REJECTED = "The model rejected a request."
+NO_REPLY = "No reply from"
 REFUSED = "The model refused to answer."
 
 

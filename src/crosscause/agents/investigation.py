@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from crosscause.agents.messages import Answer, Call, Message, Prompt, Question, Reply
+from crosscause.agents.messages import Answer, Call, Message, ModelQuery, Prompt, Reply
 from crosscause.agents.providers import ModelSettings, model_url
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.diagnosis import Diagnosis
@@ -52,7 +52,7 @@ class Investigation:
     async def ask(self, messages: Sequence[Message] | str, tools: Sequence[ToolSpec] = (), system: str = "") -> Reply:
         """Take one turn with the model. A reply that the journal already holds is not paid for again."""
         conversation = [Prompt(messages)] if isinstance(messages, str) else list(messages)
-        return await self._supervisor.put(Question(system, conversation, tools))
+        return await self._supervisor.put(ModelQuery(system, conversation, tools))
 
     async def answer(self, call: Call, result: ToolResult | None = None) -> Answer:
         """Carry out a call that the model made. For a tool of your own give its `result`, which is journalled."""
@@ -66,7 +66,7 @@ class Investigation:
 
     def can_afford(self, turns: int, messages: Sequence[Message], tools: Sequence[ToolSpec] = ()) -> bool:
         """Whether the attempt's limits allow this many more turns of about the present size."""
-        return self._supervisor.can_afford(turns, Question("", messages, tools))
+        return self._supervisor.can_afford(turns, ModelQuery("", messages, tools))
 
     async def note(self, kind: str, text: str) -> None:
         """Leave a remark in the journal, for whoever reads the attempt."""

@@ -6,12 +6,14 @@ A resumed attempt runs its agent from the start and takes from the journal every
 import json
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from crosscause.agents.messages import Reply
 from crosscause.cases.attempt import Usage
+from crosscause.files import append_line
 from crosscause.files.json_lines import parse_lines
 from crosscause.redaction.keys import without_keys
 
@@ -38,7 +40,7 @@ class ReplyEvent(BaseModel):
 
 
 class ToolEvent(BaseModel):
-    """A screenshot is not copied: `evidence_ids` names it in the case."""
+    """A tool call and its result. A screenshot is not copied: `evidence_ids` names it in the case."""
 
     event: Literal["tool"] = "tool"
     tool: str
@@ -101,6 +103,16 @@ class Journal:
         for event in self.events:
             if not isinstance(event, ReplyEvent):
                 self._unclaimed[_identity(event)].append(event)
+
+    @classmethod
+    def in_file(cls, path: Path) -> "Journal":
+        """A journal that goes on from what the file holds, and adds to it."""
+
+        async def save(line: str) -> None:
+            # Only what was paid for has to outlast a power cut.
+            append_line(path, line, sync=line.startswith('{"event":"reply"'))
+
+        return cls(parse_events(path.read_bytes().split(b"\n") if path.exists() else ()), save)
 
     @property
     def limit_reached(self) -> str | None:

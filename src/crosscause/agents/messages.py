@@ -50,7 +50,7 @@ Message = Prompt | Reply | Answer
 
 
 @dataclass(frozen=True)
-class Question:
+class ModelQuery:
     """One request to a model."""
 
     system: str
@@ -92,6 +92,6 @@ class Question:
 class Responder(Protocol):
     """A model, as an investigation sees it."""
 
-    def most_usage(self, question: Question) -> Usage: ...
+    def most_usage(self, question: ModelQuery) -> Usage: ...
 
-    async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply: ...
+    async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply: ...

@@ -15,8 +15,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from crosscause.agents.blocking import run_agent
-from crosscause.agents.budget import DEFAULT_TURNS
 from crosscause.agents.command.requests import is_for, model_endpoint
+from crosscause.agents.defaults import DEFAULT_TURNS
 from crosscause.agents.interruptions import REJECTED, InfrastructureError
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.outgoing import HttpRequest, HttpResponse, watched_by

@@ -22,7 +22,7 @@ from pydantic_ai.tools import ToolDefinition
 from crosscause.agents.clients import connect, request_options
 from crosscause.agents.images import sendable
 from crosscause.agents.interruptions import REJECTED, InfrastructureError, LimitReached, ModelRefused
-from crosscause.agents.messages import Answer, Call, Prompt, Question, Reply
+from crosscause.agents.messages import Answer, Call, ModelQuery, Prompt, Reply
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.retries import FAILED_FINISHES, REQUEST_SECONDS, RequestFailed, Retries, refusal
@@ -52,7 +52,7 @@ _PARTS = TypeAdapter(list[wire.ModelResponsePart])
 
 
 class Model:
-    """Make it inside the event loop that will use it, as `async with Model(settings) as model`."""
+    """A client of one model. Use it as `async with Model(settings)`, inside the event loop that will ask it."""
 
     def __init__(self, model_settings: ModelSettings) -> None:
         self.settings = model_settings
@@ -91,10 +91,10 @@ class Model:
                 self._dropped = ModelRefused(f"{self.settings.name} takes no {name} with these settings. Leave it out.")
                 raise self._dropped
 
-    def most_usage(self, question: Question) -> Usage:
+    def most_usage(self, question: ModelQuery) -> Usage:
         return self.prices.most_usage(question)
 
-    async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
+    async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         tools = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
             for t in question.tools
@@ -205,7 +205,7 @@ def _not_signed_in(model_settings: ModelSettings, error: BaseException | None) -
     return None
 
 
-def _history(question: Question) -> list[wire.ModelMessage]:
+def _history(question: ModelQuery) -> list[wire.ModelMessage]:
     history: list[wire.ModelMessage] = []
     pending: list[wire.ModelRequestPart] = [wire.SystemPromptPart(question.system)] if question.system else []
     for message in question.messages:

@@ -31,7 +31,7 @@ class HttpResponse(NamedTuple):
 
 
 class Watcher(Protocol):
-    """Any of these may raise, which stops what the agent was about to do."""
+    """Is told what an agent is about to do, and may raise to stop it."""
 
     def answer(self, request: HttpRequest) -> HttpResponse | None:
         """`None` lets the request go to its own address."""

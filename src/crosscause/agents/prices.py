@@ -4,7 +4,7 @@ from functools import cached_property
 
 import genai_prices
 
-from crosscause.agents.messages import Question
+from crosscause.agents.messages import ModelQuery
 from crosscause.agents.providers import PROVIDERS, ModelSettings
 from crosscause.cases.attempt import Usage
 
@@ -35,7 +35,7 @@ class Prices:
             dollars = float(self._look_up(usage).total_price)
         return usage.model_copy(update={"dollars": dollars})
 
-    def most_usage(self, question: Question) -> Usage:
+    def most_usage(self, question: ModelQuery) -> Usage:
         """What to set aside before asking. Some models charge extra for input that is written to their cache."""
         tokens, output = question.most_input_tokens(), self._settings.max_output_tokens
         either = (Usage(input_tokens=tokens, cache_write_tokens=n, output_tokens=output) for n in (0, tokens))

@@ -2,11 +2,12 @@
 
 import os
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_serializer, field_validator
 
+from crosscause.agents.defaults import DEFAULT_RETRIES, Effort
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError, unknown_name
 from crosscause.redaction.keys import MASK, keep_secret, masked
@@ -45,7 +46,6 @@ _API_PATHS = {"azure": "/openai/v1", "ollama": "/v1"}
 """Added to an address that names only the server."""
 _SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie|signature|password|credential", re.IGNORECASE)
 
-Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 PLAIN_OUTPUT_TOKENS, REASONING_OUTPUT_TOKENS = 8192, 32_000
 # The providers' newer models all reason, so it is the older ones that are listed.
@@ -84,7 +84,7 @@ class ModelSettings(Strict):
     """Dollars for a million input and a million output tokens, in place of the bundled price list."""
     base_url: str | None = Field(default=None, exclude=True)
     """Not stored: an address can hold a secret, and may change between resumes."""
-    retries: int = Field(default=4, ge=0, exclude=True)
+    retries: int = Field(default=DEFAULT_RETRIES, ge=0, exclude=True)
 
     @field_validator("headers")
     @classmethod

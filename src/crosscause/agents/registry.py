@@ -16,7 +16,6 @@ from crosscause.tools.toolset import CODE_ADDONS
 Agent = Callable[[Investigation], Any]
 """A function, async or not, that returns a `Diagnosis`, a dictionary in its shape, or `None`."""
 
-DEFAULT_AGENT = "causal"
 COMMAND = "command:"
 """What an outside program's command line starts with."""
 

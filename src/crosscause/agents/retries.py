@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 
-from crosscause.agents.interruptions import InfrastructureError, ModelRefused
+from crosscause.agents.interruptions import NO_REPLY, InfrastructureError, ModelRefused
 from crosscause.agents.messages import Reply
 from crosscause.agents.providers import PROVIDERS, ModelSettings
 from crosscause.plurals import several
@@ -30,7 +30,7 @@ class RequestFailed(Exception):
 
 
 class Retries:
-    """One for each model, so that a Retry-After holds back every attempt on it."""
+    """Retries one model's requests. Its attempts share one, so that a Retry-After holds back all of them."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
@@ -54,7 +54,7 @@ class Retries:
                     raise failed.final from None
                 asked_wait = min(failed.asked_wait, LONGEST_WAIT_SECONDS)
                 self._quiet_until = max(self._quiet_until, time.monotonic() + asked_wait)
-        raise InfrastructureError(f"No reply from {self._settings.name} in {several(tries, 'try')}. {problem}")
+        raise InfrastructureError(f"{NO_REPLY} {self._settings.name} in {several(tries, 'try')}. {problem}")
 
 
 def refusal(

@@ -20,7 +20,7 @@ _HEALTHY = Diagnosis(verdict="healthy", explanation="The journey passed.")
 
 
 async def majority(investigation: Investigation) -> Diagnosis:
-    """The constant answer that does best on `core`. `cases check` works it out for any suite."""
+    """Always answers `healthy`. `cases check` says whether another constant answer would do better on a suite."""
     return Diagnosis(verdict="healthy", explanation="The most common answer.")
 
 

@@ -1,28 +1,27 @@
 """The harness's side of an attempt: every call and request passes here, to be limited and journalled."""
 
 import asyncio
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from crosscause.agents.budget import Limits, Purse
-from crosscause.agents.clock import Clock
+from crosscause.agents.clock import TimeLimit
 from crosscause.agents.interruptions import CUT_OFF, REFUSED, InfrastructureError, LimitReached, RunBudgetSpent
-from crosscause.agents.journal import Journal, NoteEvent, PromptEvent, ReplyEvent, ToolEvent
-from crosscause.agents.messages import Prompt, Question, Reply, Responder
+from crosscause.agents.journal import Journal, NoteEvent, PromptEvent, ReplyEvent, ToolEvent, usage_of
+from crosscause.agents.messages import ModelQuery, Prompt, Reply, Responder
 from crosscause.agents.outgoing import watched_by
 from crosscause.agents.task import SUBMIT, task_for
-from crosscause.cases.attempt import Outcome, Usage
+from crosscause.cases.attempt import Attempt, Outcome, Usage
 from crosscause.cases.diagnosis import Diagnosis
 from crosscause.errors import InputError
-from crosscause.files import describe_invalid, encodable
+from crosscause.files import encodable
 from crosscause.plurals import several
 from crosscause.redaction.keys import storable
 from crosscause.tools.tool import ToolError, ToolResult, ToolSpec
-from crosscause.tools.toolbox import Toolbox, parse_arguments
+from crosscause.tools.toolbox import Toolbox, parse_arguments, read_arguments
 
 
 class Supervisor:
@@ -44,7 +43,7 @@ class Supervisor:
         self.options = options or {}
         self.journal = journal or Journal()
         self.limits = limits or Limits()
-        self.clock = Clock(self.limits.seconds)
+        self.clock = TimeLimit(self.limits.seconds)
         self.turns_left = self.limits.turns
         self.tools_called: list[str] = []
         self.evidence_seen: dict[str, None] = {}
@@ -60,6 +59,7 @@ class Supervisor:
         self._one_call_at_a_time = asyncio.Lock()
         self._purchases: set[asyncio.Task[Reply]] = set()
         self._over = self._was_cut_off = False
+        self._started = time.monotonic()
 
     async def dispatch(self, tool: str, arguments: Mapping[str, Any] | str, call_id: str | None = None) -> ToolResult:
         self._refuse_if_over()
@@ -101,7 +101,7 @@ class Supervisor:
             return ToolResult(f"Not accepted. {error} Correct it and submit again.", is_error=True)
         return ToolResult("Submitted.")
 
-    async def put(self, question: Question) -> Reply:
+    async def put(self, question: ModelQuery) -> Reply:
         await asyncio.sleep(0)  # An agent that swallows every refusal and asks again must still meet its time limit.
         self.take_turn()
         fingerprint = question.fingerprint()
@@ -141,7 +141,7 @@ class Supervisor:
         if reply.stop == "length" and (again or not (reply.text.strip() or reply.calls)):
             raise LimitReached(f"{CUT_OFF} It had {several(reply.usage.output_tokens, 'token')}.")
 
-    def can_afford(self, turns: int, question: Question) -> bool:
+    def can_afford(self, turns: int, question: ModelQuery) -> bool:
         return self.turns_left >= turns and not self._purse.shortfall(*[self._most_usage(question)] * turns)
 
     async def note(self, kind: str, text: str) -> None:
@@ -157,7 +157,7 @@ class Supervisor:
         await asyncio.gather(*self._purchases, return_exceptions=True)
 
     def outcome(self, how_it_stopped: str) -> tuple[Outcome, str | None]:
-        """With the reason, unless it is `submitted`."""
+        """The attempt's outcome and, unless it is `submitted`, the reason."""
         if self.interruption:
             return "infrastructure_error", storable(str(self.interruption))
         if self.diagnosis:
@@ -165,6 +165,17 @@ class Supervisor:
         if self.rejection:
             return "invalid_submission", storable(self.rejection)
         return "no_submission", storable(how_it_stopped)
+
+    def attempt(self, case_id: str, outcome: Outcome, reason: str | None, **more: Any) -> Attempt:
+        """The record of the attempt. `more` adds to its fields, or replaces them."""
+        fields = {
+            "diagnosis": self.diagnosis if outcome == "submitted" else None,
+            "tools_called": self.tools_called,
+            "evidence_seen": list(self.evidence_seen),
+            "usage": usage_of(self.journal.events),
+            "seconds": round(time.monotonic() - self._started, 3),
+        }
+        return Attempt(case_id=case_id, outcome=outcome, reason=reason, **fields | more)
 
     def _refuse_if_over(self) -> None:
         if self._over:
@@ -177,10 +188,10 @@ class Supervisor:
             async with self._one_call_at_a_time:
                 return await asyncio.to_thread(self._toolbox.call, tool, arguments)
 
-    def _most_usage(self, question: Question) -> Usage:
+    def _most_usage(self, question: ModelQuery) -> Usage:
         return self._model.most_usage(question) if self._model and self.has_budget else Usage()
 
-    async def _buy_reply(self, question: Question, fingerprint: str) -> Reply:
+    async def _buy_reply(self, question: ModelQuery, fingerprint: str) -> Reply:
         if self._model is None:
             raise InputError("The agent asked for a model, but none was given. Pass --model PROVIDER:MODEL.")
         with self._not_the_agents_fault():
@@ -196,7 +207,7 @@ class Supervisor:
     async def _record_failure(self, problem: str) -> None:
         await self.journal.append(NoteEvent(kind="failed_request", text=problem))
 
-    async def _record_prompts(self, question: Question) -> None:
+    async def _record_prompts(self, question: ModelQuery) -> None:
         """Journal what this question adds: the prompts since the last reply, and a new system text."""
         if question.system and question.system not in self._journalled:
             self._journalled.add(question.system)
@@ -224,9 +235,5 @@ class Supervisor:
 
 def read_diagnosis(submitted: Any) -> Diagnosis:
     """Raises `ToolError` with what is wrong. A `Diagnosis` is checked too: it may have changed since it was made."""
-    if isinstance(submitted, Diagnosis):
-        submitted = submitted.model_dump(warnings=False)
-    try:
-        return Diagnosis.model_validate(parse_arguments(submitted))
-    except ValidationError as error:
-        raise ToolError(f"{describe_invalid(error)}.") from None
+    plain = submitted.model_dump(warnings=False) if isinstance(submitted, Diagnosis) else submitted
+    return read_arguments(Diagnosis, plain)

@@ -6,8 +6,6 @@ from crosscause.cases.taxonomy import FAULT_TYPES, LAYERS
 from crosscause.tools.tool import ToolSpec, plain_schema
 from crosscause.tools.toolset import Toolset
 
-VERDICTS = ["cause_found", "healthy", "insufficient_evidence"]
-
 _JOURNEY = """\
 A user journey through a web application raised this alert:
 
@@ -32,7 +30,7 @@ Conventions:
 - A fault made by the proxy has the layer infrastructure. Its component is edge, or the owner of the route.
 - For a broken contract either party is accepted, unless the evidence shows which one changed.
 - A call that is refused or dropped is the fault of the service called, unless the evidence shows that the caller used \
-a wrong address.
+a wrong address, or that another component brought the refusal about.
 - A static file that a release lacks may be given the layer frontend or backend.
 - A step that checks the page's health fails on an uncaught error, a static file that did not load, or a slow request, \
 and names the first. A failed API call alone does not fail it.
@@ -41,8 +39,9 @@ and names the first. A failed API call alone does not fail it.
 failures have one, and some have two. A fault that did not fail the journey is not a cause, and naming it makes the \
 answer wrong.
 - A fault that another kept from firing is neither required nor penalised.
-- The verdict is cause_found; or healthy, with no causes, if the journey worked; or insufficient_evidence, which \
-scores nothing.
+- The verdict is cause_found; or healthy, with no causes, if the journey worked; or test_fault, with no causes, if \
+the app works as its teams intend and the test is wrong (stale_test, if a wanted change outdated it, scores the same); \
+or setup_fault, if the test never got to exercise the app; or insufficient_evidence, which scores nothing.
 - Cite at most {most_ids} evidence ids (such as req-12, span-40 or log-7) that the tools showed you. To show that \
 something is absent, cite the item that lacks its counterpart."""
 
@@ -84,10 +83,4 @@ def task_for(case: Case, toolset: Toolset) -> str:
     return journey + _BLOCKS if toolset.reads_source else journey
 
 
-def _submit_spec() -> ToolSpec:
-    schema = plain_schema(Diagnosis)
-    schema["properties"]["verdict"]["enum"] = VERDICTS
-    return ToolSpec("submit_diagnosis", "Give your final answer. This ends the investigation.", schema)
-
-
-SUBMIT = _submit_spec()
+SUBMIT = ToolSpec("submit_diagnosis", "Give your final answer. This ends the investigation.", plain_schema(Diagnosis))

@@ -1,8 +1,11 @@
 """How far raters agree, how judges and detectors compare with people, and what screenshots add."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import combinations, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, pairwise, product
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import AuditedRun
@@ -14,6 +17,7 @@ from crosscause.scoring.agreement import cohen_kappa, fleiss_kappa, raw_agreemen
 from crosscause.scoring.proportions import Share, detection, wilson
 
 DETECTORS = "detectors"
+_QUESTIONS = ("verdict", "category")
 _BANDS = (0, 0.1, 0.25, 0.5, 0.75, 1)
 # PASS and FAIL have labels of their own. Left so, raters would seem to agree on a verdict that they were told.
 _ALIKE = {"genuine_success": "genuine_failure", "false_pass": "false_negative"}
@@ -22,7 +26,7 @@ Ratings = Mapping[str, Answers]
 """One rater's answers, by run."""
 
 
-class Pair(Strict):
+class CohenKappa(Strict):
     """Cohen's kappa."""
 
     raters: tuple[str, str]
@@ -32,7 +36,7 @@ class Pair(Strict):
     kappa: float | None
 
 
-class Panel(Strict):
+class FleissKappa(Strict):
     """Fleiss' kappa."""
 
     raters: str
@@ -67,16 +71,16 @@ class Ablation(Strict):
     false_negatives_without: int
 
 
-class Agreement(Strict):
-    pairs: list[Pair]
-    panels: list[Panel]
+class RaterAgreement(Strict):
+    pairs: list[CohenKappa]
+    panels: list[FleissKappa]
     calibration: list[Calibration]
     suspicion: list[Band]
     ablation: list[Ablation]
-    pairs_without_screenshots: list[Pair]
+    pairs_without_screenshots: list[CohenKappa]
 
 
-def agreement_of(runs: Sequence[AuditedRun], given: AuditLabels) -> Agreement:
+def agreement_of(runs: Sequence[AuditedRun], given: AuditLabels) -> RaterAgreement:
     models: dict[str, dict[str, Answers]] = defaultdict(dict)
     people: dict[str, dict[str, Answers]] = defaultdict(dict)
     spellings: dict[str, str] = {}
@@ -93,15 +97,15 @@ def agreement_of(runs: Sequence[AuditedRun], given: AuditLabels) -> Agreement:
     truth = {run.id: {"verdict": run.label or ""} for run in settled}
     suggested = {run.id: {"verdict": run.suggested or ""} for run in runs}
     panels = {"models": models, "people": people} | ({"all": models | people} if models and people else {})
-    return Agreement(
-        pairs=_pairs(models | people),
+    return RaterAgreement(
+        pairs=list(_pairs(models | people)),
         panels=[panel for name, raters in panels.items() for panel in _panels(name, raters)],
         calibration=[
             _calibration(name, said, truth) for name, said in {DETECTORS: suggested, **models}.items() if truth
         ],
-        suspicion=_bands(settled),
+        suspicion=list(_bands(settled)),
         ablation=[_ablation(judge, models.get(judge, {}), said) for judge, said in blind.items() if said],
-        pairs_without_screenshots=_pairs(blind),
+        pairs_without_screenshots=list(_pairs(blind)),
     )
 
 
@@ -114,50 +118,37 @@ def _answer(answers: Answers, question: str) -> str:
     return _ALIKE.get(answers[question], answers[question])
 
 
-def _pairs(raters: Mapping[str, Ratings]) -> list[Pair]:
-    pairs = []
-    for question in ("verdict", "category"):
-        for one, other in combinations(raters, 2):
-            first, second = _side_by_side(raters[one], raters[other], question)
-            if first:
-                raw, kappa = raw_agreement(first, second), cohen_kappa(first, second)
-                pairs.append(Pair(raters=(one, other), question=question, runs=len(first), raw=raw, kappa=kappa))
-    return pairs
+def _pairs(raters: Mapping[str, Ratings]) -> Iterator[CohenKappa]:
+    for question, (one, other) in product(_QUESTIONS, combinations(raters, 2)):
+        first, second = _side_by_side(raters[one], raters[other], question)
+        if first:
+            raw, kappa = raw_agreement(first, second), cohen_kappa(first, second)
+            yield CohenKappa(raters=(one, other), question=question, runs=len(first), raw=raw, kappa=kappa)
 
 
-def _panels(name: str, raters: Mapping[str, Ratings]) -> list[Panel]:
-    panels = []
-    for question in ("verdict", "category"):
-        by_run: dict[str, list[str]] = defaultdict(list)
-        for ratings in raters.values():
-            for run_id, answers in ratings.items():
-                by_run[run_id] += [_answer(answers, question)] if question in answers else []
-        if shared := [labels for labels in by_run.values() if len(labels) > 1]:
-            panels.append(Panel(raters=name, question=question, runs=len(shared), kappa=fleiss_kappa(shared)))
-    return panels
+def _panels(name: str, raters: Mapping[str, Ratings]) -> Iterator[FleissKappa]:
+    by_run = map_reduce(
+        (rating for ratings in raters.values() for rating in ratings.items()), itemgetter(0), itemgetter(1)
+    )
+    for question in _QUESTIONS:
+        given = ([_answer(answers, question) for answers in said if question in answers] for said in by_run.values())
+        if shared := [labels for labels in given if len(labels) > 1]:
+            yield FleissKappa(raters=name, question=question, runs=len(shared), kappa=fleiss_kappa(shared))
 
 
 def _calibration(name: str, ratings: Ratings, truth: Ratings) -> Calibration:
     said, true = _side_by_side(ratings, truth, "verdict")
     found = detection([label in WRONG_LABELS for label in said], [label in WRONG_LABELS for label in true])
-    return Calibration(
-        rater=name,
-        runs=len(said),
-        raw=raw_agreement(said, true),
-        kappa=cohen_kappa(said, true),
-        precision=found.precision,
-        recall=found.recall,
-    )
+    raw, kappa = raw_agreement(said, true), cohen_kappa(said, true)
+    return Calibration(rater=name, runs=len(said), raw=raw, kappa=kappa, precision=found.precision, recall=found.recall)
 
 
-def _bands(settled: Sequence[AuditedRun]) -> list[Band]:
-    bands = []
+def _bands(settled: Sequence[AuditedRun]) -> Iterator[Band]:
     for low, high in pairwise(_BANDS):
         if within := [run for run in settled if low <= run.suspicion < high or run.suspicion == high == 1]:
-            bands.append(
-                Band(suspicion=(low, high), wrong=wilson(sum(run.label in WRONG_LABELS for run in within), len(within)))
+            yield Band(
+                suspicion=(low, high), wrong=wilson(sum(run.label in WRONG_LABELS for run in within), len(within))
             )
-    return bands
 
 
 def _ablation(judge: str, sighted: Ratings, blind: Ratings) -> Ablation:

@@ -9,7 +9,7 @@ from crosscause.agents.budget import Purse
 from crosscause.agents.interruptions import RunBudgetSpent
 from crosscause.agents.providers import ModelSettings
 from crosscause.audit.examination import examine
-from crosscause.audit.folder import QUEUE_TITLE, Audit, AuditFolder, Inputs
+from crosscause.audit.folder import QUEUE_TITLE, Audit, AuditFolder, AuditInputs
 from crosscause.audit.judges import judge_runs
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.outside_labels import read_outside_labels
@@ -23,6 +23,7 @@ from crosscause.audit.sampling import draw_sample, for_people
 from crosscause.audit.summary import summarise
 from crosscause.errors import InputError
 from crosscause.files import encodable, write_model
+from crosscause.files.outputs import hold_folder
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
 from crosscause.review.labels import ReviewLabel, unrecorded
@@ -33,8 +34,8 @@ DEFAULT_SAMPLE = 150
 
 
 @dataclass(frozen=True)
-class Options:
-    """What is `None` stays as the audit in `out` has it."""
+class AuditOptions:
+    """What `crosscause audit` was asked. An option that is `None` stays as the audit in `out` has it."""
 
     out: Path | None = None
     tasks: Sequence[Path] = ()
@@ -50,7 +51,7 @@ class Options:
 
 
 def folder_for(paths: Sequence[Path], out: Path | None) -> AuditFolder | None:
-    """An audit's own folder, given as the path, is taken up where it was left."""
+    """The folder to write: `out`, or the one path if that is an audit, which is then updated in place."""
     audits = list(filter(is_audit, paths))
     if audits and (len(paths) > 1 or (out and out.resolve() != paths[0].resolve())):
         raise InputError(f"{audits[0]}: is an audit, which is updated in place. Give it alone, without --out.")
@@ -58,7 +59,7 @@ def folder_for(paths: Sequence[Path], out: Path | None) -> AuditFolder | None:
     return AuditFolder(place) if place else None
 
 
-def run_audit(paths: Sequence[Path], options: Options, progress: Progress = silent) -> Audit:
+def run_audit(paths: Sequence[Path], options: AuditOptions, progress: Progress = silent) -> Audit:
     folder = folder_for(paths, options.out)
     _check(paths, options, folder)
     if folder is None:
@@ -67,11 +68,11 @@ def run_audit(paths: Sequence[Path], options: Options, progress: Progress = sile
         return audit
     folder.check([*paths, *options.tasks])
     examined = None if is_audit(paths[0]) else _examined(paths, options, folder, progress)
-    with folder.held():
+    with hold_folder(folder.path):  # so that no judgement is paid for twice
         return _update(folder, examined, options, progress)
 
 
-def _update(folder: AuditFolder, examined: Audit | None, options: Options, progress: Progress) -> Audit:
+def _update(folder: AuditFolder, examined: Audit | None, options: AuditOptions, progress: Progress) -> Audit:
     """Bring the folder up to date. `examined` replaces the runs that it has."""
     earlier = folder.load()
     audit, earlier_design = examined or earlier, earlier.design if earlier else Design()
@@ -98,7 +99,7 @@ def _update(folder: AuditFolder, examined: Audit | None, options: Options, progr
     return audit
 
 
-def _check(paths: Sequence[Path], options: Options, folder: AuditFolder | None) -> None:
+def _check(paths: Sequence[Path], options: AuditOptions, folder: AuditFolder | None) -> None:
     for path in (*paths, *options.tasks) if folder else ():
         if (readable := encodable(str(path.absolute()))) != str(path.absolute()):
             raise InputError(f"{readable}: this path is not UTF-8, so an audit cannot keep it. Rename it.")
@@ -115,7 +116,7 @@ def _check(paths: Sequence[Path], options: Options, folder: AuditFolder | None) 
         judge.key()
 
 
-def _examined(paths: Sequence[Path], options: Options, folder: AuditFolder | None, progress: Progress) -> Audit:
+def _examined(paths: Sequence[Path], options: AuditOptions, folder: AuditFolder | None, progress: Progress) -> Audit:
     sources = Sources(paths, options.tasks, options.scorer)
 
     def counted() -> Readings:
@@ -133,12 +134,14 @@ def _examined(paths: Sequence[Path], options: Options, folder: AuditFolder | Non
     recorded = folder.recorded if folder else lambda path: encodable(str(path))
     for run in runs:
         run.source, *run.other_sources = (recorded(Path(source)) for source in (run.source, *run.other_sources))
-    inputs = Inputs(paths=list(map(recorded, paths)), tasks=list(map(recorded, options.tasks)), scorer=options.scorer)
+    inputs = AuditInputs(
+        paths=list(map(recorded, paths)), tasks=list(map(recorded, options.tasks)), scorer=options.scorer
+    )
     summary = summarise(runs, len(skipped), AuditLabels(Design()))
     return Audit(inputs=inputs, design=Design(), summary=summary, runs=runs, skipped=skipped, ignored=sources.ignored)
 
 
-def _design(audit: Audit, earlier: Design, options: Options) -> Design:
+def _design(audit: Audit, earlier: Design, options: AuditOptions) -> Design:
     design = Design(
         seed=earlier.seed if options.seed is None else options.seed,
         size=options.sample or earlier.size or (DEFAULT_SAMPLE if options.judges else 0),
@@ -150,14 +153,14 @@ def _design(audit: Audit, earlier: Design, options: Options) -> Design:
     return design
 
 
-def _outside_labels(audit: Audit, options: Options) -> list[ReviewLabel]:
+def _outside_labels(audit: Audit, options: AuditOptions) -> list[ReviewLabel]:
     labels = []
     for path in options.labels:
         if not _is_from_queue(path):
-            joined = read_outside_labels(path, audit.runs, options.author)
-            labels += joined.labels
-            if joined.unmatched:
-                audit.warnings.append(f"{path}: no scored run of this audit fits {several(joined.unmatched, 'row')}.")
+            joined, unmatched = read_outside_labels(path, audit.runs, options.author)
+            labels += joined
+            if unmatched:
+                audit.warnings.append(f"{path}: no scored run of this audit fits {several(unmatched, 'row')}.")
     return labels
 
 
@@ -166,7 +169,7 @@ def _is_from_queue(path: Path) -> bool:
     return path.is_dir() or is_sheet(path)
 
 
-def _take_queue_labels(folder: AuditFolder, options: Options) -> None:
+def _take_queue_labels(folder: AuditFolder, options: AuditOptions) -> None:
     for path in filter(_is_from_queue, options.labels):
         queue = Queue.open(folder.queue_path)
         if path.is_dir():
@@ -175,7 +178,7 @@ def _take_queue_labels(folder: AuditFolder, options: Options) -> None:
             import_sheet(queue, path, options.author)
 
 
-def _judge(audit: Audit, folder: AuditFolder, options: Options, progress: Progress) -> None:
+def _judge(audit: Audit, folder: AuditFolder, options: AuditOptions, progress: Progress) -> None:
     known = AuditLabels(audit.design, folder.read_judgements().records)
     owed = [assignment for assignment in audit.design.assignments(audit.runs) if not known.answers(*assignment)]
     purse = Purse(RunBudgetSpent, dollars=options.max_dollars)

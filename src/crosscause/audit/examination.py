@@ -28,6 +28,10 @@ from crosscause.redaction import mask
 MAX_KEPT_ANSWER = 1000
 MAX_KEPT_GOAL = 300
 
+_KEPT_AS_READ = (
+    *("benchmark", "agent", "task_id", "attempt", "format", "source", "other_sources"),
+    *("passed", "score", "unscored_reason", "ending"),
+)
 _DETECTORS = (outcomes, shortcuts, graders, obstacles, repetition, agent_mistakes, diagnoses)
 
 
@@ -65,18 +69,8 @@ def run_id(run: Trajectory) -> str:
 def _examined(run: Trajectory) -> AuditedRun:
     return AuditedRun(
         id=run_id(run),
-        benchmark=run.benchmark,
-        agent=run.agent,
-        task_id=run.task_id,
-        attempt=run.attempt,
-        format=run.format,
-        source=run.source,
-        other_sources=run.other_sources,
+        **{name: getattr(run, name) for name in _KEPT_AS_READ},
         group=(run.label.group or run.task_id) if run.label else None,
-        passed=run.passed,
-        score=run.score,
-        unscored_reason=run.unscored_reason,
-        ending=run.ending,
         steps=len(run.steps),
         goal=_kept(run.goal, MAX_KEPT_GOAL),
         answer=_kept(run.answer or run.patch, MAX_KEPT_ANSWER),

@@ -3,22 +3,19 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-from pydantic import ValidationError
-
+from crosscause.audit.findings import KINDS
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.readers.discovery import AUDIT_FILE, AUDIT_TABLE, is_audit
 from crosscause.audit.readers.skips import Skipped
 from crosscause.audit.results import AuditedRun, Design, Judgement
-from crosscause.audit.summary import Summary, summarise
+from crosscause.audit.summary import AuditSummary, summarise
 from crosscause.audit.taxonomy import are_known
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
-from crosscause.files import describe_invalid, encodable, portable_path, read_text, refuse_newer
+from crosscause.files import encodable, portable_path, read_text, refuse_newer, validated
 from crosscause.files.outputs import AUDIT, OutputFolder, check_output
 from crosscause.plurals import several
 from crosscause.review.labels import ReviewLabel
@@ -40,7 +37,7 @@ _OWN_FOLDER = OutputFolder(
 )
 
 
-class Inputs(Strict):
+class AuditInputs(Strict):
     """What was read. A relative path starts at the audit's folder, if it has one."""
 
     paths: list[str]
@@ -50,9 +47,9 @@ class Inputs(Strict):
 
 class Audit(Strict):
     format_version: int = 1
-    inputs: Inputs
+    inputs: AuditInputs
     design: Design
-    summary: Summary
+    summary: AuditSummary
     runs: list[AuditedRun]
     skipped: list[Skipped]
     ignored: list[str]
@@ -62,6 +59,8 @@ class Audit(Strict):
     def apply(self, labels: AuditLabels, queue: Queue | None = None) -> None:
         """Settle each run's label, and work out the summary again."""
         labels.settle(self.runs)
+        for found in (found for run in self.runs for found in run.findings):
+            found.stage = KINDS[found.kind].stage  # An earlier release may have stored another.
         reasons = Counter(run.unscored_reason for run in self.runs if run.unscored_reason)
         self.warnings += [f"{several(count, 'run')} left unscored. {reason}" for reason, count in reasons.items()]
         self.summary = summarise(self.runs, len(self.skipped), labels, queue.item_ids if queue else ())
@@ -87,17 +86,6 @@ class AuditFolder:
         """Raise `InputError` unless the folder is new, empty or an audit."""
         if not is_audit(self.path):  # A damaged one is left to `load`, which says how to mend it.
             check_output(self.path, _OWN_FOLDER, inputs)
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """Keep other audits out of the folder, so that no judgement is paid for twice."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"{self.path}: another audit is using it. Wait, or choose another --out.") from None
-        with lock:
-            yield
 
     def recorded(self, path: Path) -> str:
         """How the audit stores a path. A link keeps its own name, since runs are named after their files."""
@@ -135,8 +123,6 @@ class AuditFolder:
         try:
             document = json.loads(read_text(self.index, MAX_AUDIT_BYTES))
             refuse_newer(document["format_version"], Audit, self.index)
-            return Audit.model_validate(document)
-        except ValidationError as error:
-            raise InputError(f"{self.index}: {describe_invalid(error)}. {remedy}") from error
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{self.index}: not an audit, or damaged. {remedy}") from error
+        return validated(Audit, document, self.index, remedy)

@@ -1,8 +1,6 @@
 """Vision models as judges. Each sees a run alone, and knows nothing of the other or of the detectors."""
 
 import asyncio
-import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -20,6 +18,7 @@ from crosscause.cases.trajectory import Trajectory
 from crosscause.concurrency import in_parallel
 from crosscause.errors import InputError
 from crosscause.files import encodable
+from crosscause.files.documents import objects_with
 from crosscause.progress import Progress
 from crosscause.redaction import mask
 from crosscause.review.items import Answers, Item, Question, checked_answers
@@ -117,20 +116,14 @@ def _prompts(item: Item, images: Sequence[Image]) -> list[Prompt]:
 
 
 def read_reply(text: str, questions: Sequence[Question]) -> Answers:
-    """The labels in a reply. Prose is never searched for one, and two different answers are none."""
-    decoder, names = json.JSONDecoder(strict=False), [question.name for question in questions]
+    """The answers in a reply's JSON. Raises `InputError` if it has none, or two that differ."""
     found: list[Answers] = []
-    for start in list(re.finditer(r'\{\s*"', text))[-50:]:
-        try:
-            fields = decoder.raw_decode(text, start.start())[0]
-        except (ValueError, RecursionError):
-            continue
-        if "verdict" in fields:
-            given = {name: encodable(str(fields[name])) for name in names if fields.get(name)}
-            # A lone letter is a key of the review screen, which the judge was never shown.
-            found.append(checked_answers(questions, {name: value for name, value in given.items() if len(value) > 1}))
+    for fields in objects_with("verdict", text):
+        given = {each.name: encodable(str(fields[each.name])) for each in questions if fields.get(each.name)}
+        # A lone letter is a key of the review screen, which the judge was never shown.
+        found.append(checked_answers(questions, {name: value for name, value in given.items() if len(value) > 1}))
     if not found:
         raise InputError("It has no JSON object with a verdict.")
     if len({(answers["verdict"], answers.get("category")) for answers in found}) > 1:
         raise InputError("It gives two different answers.")
-    return found[-1]
+    return found[0]

@@ -1,12 +1,11 @@
 """The audit by task: which tasks need mending, with the evidence, and which no agent solves."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from crosscause.audit.detectors.across_runs import MIN_AGENTS, task_of
+from crosscause.audit.detectors.across_runs import by_task, is_unsolved
 from crosscause.audit.findings import RunFinding
-from crosscause.audit.results import AuditedRun
+from crosscause.audit.results import AuditedRun, by_suspicion
 from crosscause.audit.taxonomy import WRONG_LABELS
 from crosscause.cases.taxonomy import Strict
 from crosscause.review.labels import UNCLEAR
@@ -36,18 +35,10 @@ class UnsolvedTask(TaskRow):
     """What all of its failures have in common, if anything."""
 
 
-def _by_task(runs: Sequence[AuditedRun]) -> list[list[AuditedRun]]:
-    """The tasks, and the runs of each, with the most suspicious first."""
-    tasks: dict[tuple[str, str], list[AuditedRun]] = defaultdict(list)
-    for run in sorted(runs, key=lambda run: -run.suspicion):
-        tasks[task_of(run.benchmark, run.task_id)].append(run)
-    return list(tasks.values())
-
-
 def tasks_to_mend(runs: Sequence[AuditedRun]) -> list[TaskToMend]:
     """Tasks with a verdict that a label calls wrong, or that a finding doubts and no label has cleared."""
     tasks = []
-    for siblings in _by_task(runs):
+    for siblings in by_task(by_suspicion(runs)):
         if not (doubted := [run for run in siblings if _label(run) in WRONG_LABELS or _doubts(run)]):
             continue
         wrong = [run for run in doubted if _label(run) in WRONG_LABELS]
@@ -100,10 +91,10 @@ def unsolved_tasks(runs: Sequence[AuditedRun]) -> list[UnsolvedTask]:
             task_id=siblings[0].task_id,
             goal=siblings[0].goal,
             runs=[run.id for run in siblings],
-            agents=agents,
+            agents=len({run.agent for run in siblings}),
             shared_failure=next((f.detail for f in siblings[0].findings if f.kind == "fails_for_all"), None),
         )
-        for siblings in _by_task([run for run in runs if run.passed is not None])
-        if (agents := len({run.agent for run in siblings})) >= MIN_AGENTS and not any(run.passed for run in siblings)
+        for siblings in by_task(run for run in by_suspicion(runs) if run.passed is not None)
+        if is_unsolved(siblings)
     ]
     return sorted(tasks, key=lambda task: task.shared_failure is None)

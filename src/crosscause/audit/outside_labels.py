@@ -1,9 +1,9 @@
 """Labels that people gave elsewhere, such as AgentRewardBench's, joined to the runs that they are about."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+from more_itertools import map_reduce
 
 from crosscause.audit.readers.values import name_of, score_of, verdict_of
 from crosscause.audit.results import AuditedRun
@@ -19,27 +19,19 @@ _OTHER_NAMES = {"model_name": "agent", "annotator_name": "author", "trajectory_s
 _KEYS = ("benchmark", "agent", "attempt")
 
 
-class Joined(NamedTuple):
-    labels: list[ReviewLabel]
-    unmatched: int
-    """Rows about runs that are not in this audit, or have no verdict."""
-
-
 def _is_header(columns: Collection[str]) -> bool:
     return "task_id" in columns and bool({"verdict", "success", "trajectory_success"} & set(columns))
 
 
-def read_outside_labels(path: Path, runs: Sequence[AuditedRun], author: str | None) -> Joined:
+def read_outside_labels(path: Path, runs: Sequence[AuditedRun], author: str | None) -> tuple[list[ReviewLabel], int]:
+    """The labels, and the number of rows about runs that are not in this audit or have no verdict."""
     rows = read_table(read_text(path, MAX_SHEET_BYTES), _is_header)
     if rows is None:
         raise InputError(
             f"{path}: is neither a queue's sheet (it has no column `item`) nor a table of labels "
             "(`task_id`, with `verdict` or `success`). Rename its columns, and save it as CSV."
         )
-    by_task: dict[str, list[AuditedRun]] = defaultdict(list)
-    for run in runs:
-        if run.passed is not None:
-            by_task[run.task_id].append(run)
+    by_task = map_reduce((run for run in runs if run.passed is not None), lambda run: run.task_id)
     labels, unmatched, place = [], 0, str(path)
     try:
         for row in rows:
@@ -59,7 +51,7 @@ def read_outside_labels(path: Path, runs: Sequence[AuditedRun], author: str | No
         raise InputError(f"{place}: {str(error).rstrip('.')}. No label of this file was saved.") from error
     if not labels and not unmatched:
         raise InputError(f"{path}: no row has a `verdict` or a `success`. Fill them in, and save it as CSV.")
-    return Joined(labels, unmatched)
+    return labels, unmatched
 
 
 def _run_of(cells: Mapping[str, str], candidates: Sequence[AuditedRun]) -> AuditedRun | None:

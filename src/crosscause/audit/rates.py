@@ -1,9 +1,12 @@
 """Success and wrong-verdict rates of a group of runs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from statistics import fmean
+
+from more_itertools import map_reduce
 
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.results import AuditedRun
@@ -76,12 +79,10 @@ def rates_of(
 def _success(scored: Sequence[AuditedRun]) -> Share:
     """Our own runs get the interval that `crosscause score` prints, since lookalikes are not independent."""
     share = wilson(sum(bool(run.passed) for run in scored), len(scored))
-    by_case: dict[tuple[str, str], list[bool]] = defaultdict(list)
-    for run in scored:
-        if run.group is None:
-            return share
-        by_case[run.group, run.task_id].append(bool(run.passed))
-    found = estimate((group, fmean(verdicts)) for (group, _), verdicts in by_case.items())
+    if any(run.group is None for run in scored):
+        return share
+    by_case = map_reduce(scored, attrgetter("group", "task_id"), attrgetter("passed"), fmean)
+    found = estimate((group, mean) for (group, _), mean in by_case.items())
     return share if found.low is None or found.high is None else replace(share, low=found.low, high=found.high)
 
 

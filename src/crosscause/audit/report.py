@@ -1,4 +1,4 @@
-"""The written report, by the four stages of a benchmark, and the tables of runs and of tasks to mend."""
+"""The written report, stage by stage, and the tables of runs and of tasks to mend."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from crosscause.audit import tables
 from crosscause.audit.folder import Audit, AuditFolder
 from crosscause.audit.mending import at_step, tasks_to_mend
-from crosscause.audit.results import AuditedRun
+from crosscause.audit.results import AuditedRun, by_suspicion
 from crosscause.audit.taxonomy import STAGES
 from crosscause.files import write_atomically
 from crosscause.markdown import escaped, one_line
@@ -24,8 +24,8 @@ _TASK_COLUMNS = ("benchmark", "task_id", "status", "problems", "evidence", "goal
 
 def write_report(audit: Audit, folder: AuditFolder) -> None:
     write_atomically(folder.report, "\n\n".join(filter(None, _blocks(audit))) + "\n")
-    ranked = sorted(audit.runs, key=lambda run: -run.suspicion)
-    write_table(folder.table, _RUN_COLUMNS, ([_run_cell(run, name) for name in _RUN_COLUMNS] for run in ranked))
+    runs = ([_run_cell(run, name) for name in _RUN_COLUMNS] for run in by_suspicion(audit.runs))
+    write_table(folder.table, _RUN_COLUMNS, runs)
     tasks = ([_cell(getattr(task, name)) for name in _TASK_COLUMNS] for task in tasks_to_mend(audit.runs))
     write_table(folder.tasks_to_mend, _TASK_COLUMNS, tasks)
 
@@ -54,7 +54,7 @@ def _blocks(audit: Audit) -> Iterator[str]:
     yield _markdown(tables.called_wrong_table(audit.runs))
     evidence = tables.stage_tables(summary)
     evidence["scoring"] += tables.agreement_tables(summary.agreement)
-    evidence["reporting"] += tables.tier_tables(summary)
+    evidence["agent"] += tables.tier_tables(summary)
     for stage in summary.stages:
         yield f"## {STAGES[stage.stage].title}"
         yield _markdown(tables.finding_table(stage)) or "No findings."
@@ -75,7 +75,7 @@ def _examples(runs: Sequence[AuditedRun], kind: str) -> list[str]:
     ]
 
 
-def _markdown(table: tables.Table) -> str:
+def _markdown(table: tables.ReportTable) -> str:
     if not table.rows:
         return ""
     rows = [table.columns, ["---"] * len(table.columns), *(list(map(_escaped, row)) for row in table.rows)]

@@ -1,9 +1,10 @@
 """An audit keeps no trajectories, so those that a judge or a person must see are read a second time."""
 
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
+
+from more_itertools import map_reduce
 
 from crosscause.audit.examination import run_id
 from crosscause.audit.folder import Audit, AuditFolder
@@ -35,9 +36,7 @@ def read_again(audit: Audit, folder: AuditFolder, wanted: Collection[str]) -> It
     sources = Sources(paths, tasks, audit.inputs.scorer)
     places = {_key(place): place for place in sources.places}
     runs = [run for run in audit.runs if run.id in wanted]
-    ids: dict[str, list[str]] = defaultdict(list)
-    for run in runs:
-        ids[run.content_id].append(run.id)
+    ids = map_reduce(runs, lambda run: run.content_id, lambda run: run.id)
     files = {_key(folder.located(source)) for run in runs for source in (run.source, *run.other_sources)}
     for reading in joined([place for key, place in places.items() if key in files], sources.read):
         if isinstance(reading, Trajectory) and (copies := ids.get(run_id(reading))):

@@ -66,6 +66,10 @@ class AuditedRun(Strict):
         return "-".join(self.id.split("-")[:2])
 
 
+def by_suspicion(runs: Iterable[AuditedRun]) -> list[AuditedRun]:
+    return sorted(runs, key=lambda run: -run.suspicion)
+
+
 class Assignment(NamedTuple):
     run_id: str
     judge: str

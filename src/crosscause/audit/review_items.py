@@ -7,6 +7,7 @@ from pathlib import Path
 from crosscause.audit.detectors.screens import open_image
 from crosscause.audit.taxonomy import CATEGORIES, FAIL_LABELS, PASS_LABELS
 from crosscause.cases.trajectory import Screen, Trajectory
+from crosscause.clipping import clip_middle
 from crosscause.redaction import mask
 from crosscause.review.items import Choice, Item, ItemStep, Question
 
@@ -107,10 +108,4 @@ def _frame(
 
 
 def _sections(texts: Mapping[str, str | None], most: int) -> dict[str, str]:
-    return {heading: _cut(mask(text), most) for heading, text in texts.items() if text}
-
-
-def _cut(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    return f"{text[: most * 2 // 3]}\n[{len(text) - most:,} characters left out]\n{text[-most // 3 :]}"
+    return {heading: clip_middle(mask(text), most) for heading, text in texts.items() if text}

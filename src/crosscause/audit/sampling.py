@@ -3,9 +3,10 @@
 import hashlib
 import heapq
 import math
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+from more_itertools import map_reduce
 
 from crosscause.audit.results import AuditedRun
 from crosscause.review.items import Answers
@@ -22,13 +23,6 @@ def _lots(runs: Iterable[AuditedRun], seed: int, phase: str) -> list[AuditedRun]
     return sorted(runs, key=lambda run: hashlib.sha256(f"{seed} {phase} {run.id}".encode()).digest())
 
 
-def _strata(runs: Iterable[AuditedRun], key: Callable[[AuditedRun], Hashable]) -> list[list[AuditedRun]]:
-    strata: dict[Hashable, list[AuditedRun]] = defaultdict(list)
-    for run in runs:
-        strata[key(run)].append(run)
-    return list(strata.values())
-
-
 def draw_sample(runs: Sequence[AuditedRun], size: int, seed: int) -> dict[str, float]:
     """The ids drawn, each with the number of runs that it stands for.
 
@@ -36,7 +30,8 @@ def draw_sample(runs: Sequence[AuditedRun], size: int, seed: int) -> dict[str, f
     the rest go by size.
     """
     scored = _lots((run for run in runs if run.passed is not None), seed, "sample")
-    strata = next((found for key in _STRATIFICATIONS if len(found := _strata(scored, key)) <= size), [scored])
+    stratified = (list(map_reduce(scored, key).values()) for key in _STRATIFICATIONS)
+    strata = next((found for found in stratified if len(found) <= size), [scored])
     counts = [0] * len(strata)
     claims = [(-math.inf, index) for index in range(len(strata))]
     for _ in range(min(size, len(scored))):
@@ -57,7 +52,7 @@ class Screening(NamedTuple):
 
 
 def screen(opinions: Sequence[Answers | None]) -> Screening:
-    """One judge alone settles nothing."""
+    """What the judges agree on. It takes at least two judges, and an answer from each."""
     given = [answers for answers in opinions if answers]
     if len(given) < max(2, len(opinions)) or len({answers["verdict"] for answers in given}) > 1:
         return Screening(None, False)
@@ -68,6 +63,6 @@ def for_people(sample: Sequence[AuditedRun], screenings: Mapping[str, Screening]
     """Every run on which the judges are not unanimous, and a share of the others for each label that they gave."""
     chosen = {run.id for run in sample if not screenings[run.id].unanimous}
     agreed = _lots((run for run in sample if run.id not in chosen), seed, "check")
-    for stratum in _strata(agreed, lambda run: (run.passed, screenings[run.id].verdict)):
+    for stratum in map_reduce(agreed, lambda run: (run.passed, screenings[run.id].verdict)).values():
         chosen.update(run.id for run in stratum[: math.ceil(round(share * len(stratum), 9))])
     return chosen

@@ -1,9 +1,12 @@
 """Everything that the report says, as data."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from operator import attrgetter
 
-from crosscause.audit.agreement import Agreement, agreement_of
+from more_itertools import map_reduce
+
+from crosscause.audit.agreement import RaterAgreement, agreement_of
 from crosscause.audit.findings import KINDS
 from crosscause.audit.labels import AuditLabels
 from crosscause.audit.rates import Rates, rates_of
@@ -41,7 +44,7 @@ class Review(Strict):
     awaiting_people: int
 
 
-class Summary(Rates):
+class AuditSummary(Rates):
     skipped: int
     success_of_all: Share
     """With every unscored and skipped run counted as a failure."""
@@ -58,19 +61,20 @@ class Summary(Rates):
     """Labels that were not given blind. No rate uses them."""
     missing_evidence: dict[str, int]
     review: Review
-    agreement: Agreement
+    agreement: RaterAgreement
 
 
-def summarise(runs: Sequence[AuditedRun], skipped: int, labels: AuditLabels, queued: Collection[str] = ()) -> Summary:
+def summarise(
+    runs: Sequence[AuditedRun], skipped: int, labels: AuditLabels, queued: Collection[str] = ()
+) -> AuditSummary:
     def grouped(key: Callable[[AuditedRun], tuple[str | None, str | None]]) -> list[Rates]:
-        groups: dict[tuple[str | None, str | None], list[AuditedRun]] = defaultdict(list)
-        for run in runs:
-            groups[key(run)].append(run)
+        groups = map_reduce(runs, key)
         return [rates_of(groups[names], labels, *names) for names in sorted(groups, key=str)]
 
     overall = rates_of(runs, labels)
-    found = Counter(finding.kind for run in runs for finding in run.findings)
-    return Summary(
+    kinds = Counter(finding.kind for run in runs for finding in run.findings)
+    found = map_reduce(kinds.most_common(), lambda count: KINDS[count[0]].stage, reducefunc=dict)
+    return AuditSummary(
         **dict(overall),
         skipped=skipped,
         success_of_all=wilson(overall.passed, len(runs) + skipped),
@@ -79,17 +83,12 @@ def summarise(runs: Sequence[AuditedRun], skipped: int, labels: AuditLabels, que
         by_agent=grouped(lambda run: (None, run.agent)),
         by_benchmark_and_agent=grouped(lambda run: (run.benchmark, run.agent)),
         stages=[
-            StageSummary(
-                stage=stage,
-                remedy=guide.remedy,
-                findings={k: n for k, n in found.most_common() if KINDS[k].stage == stage},
-            )
-            for stage, guide in STAGES.items()
+            StageSummary(stage=stage, remedy=STAGES[stage].remedy, findings=found.get(stage, {})) for stage in STAGES
         ],
-        detected_failures=_breakdown([run.suggested_category for run in runs if run.suggested_category]),
-        labelled_failures=_breakdown([run.category for run in runs if run.category]),
-        detected_failures_by_agent=_by_agent([(run.agent, run.suggested_category) for run in runs]),
-        labelled_failures_by_agent=_by_agent([(run.agent, run.category) for run in runs]),
+        detected_failures=_breakdown(run.suggested_category for run in runs),
+        labelled_failures=_breakdown(run.category for run in runs),
+        detected_failures_by_agent=_by_agent(runs, attrgetter("suggested_category")),
+        labelled_failures_by_agent=_by_agent(runs, attrgetter("category")),
         maintainer_labels=Counter(run.maintainer_label for run in runs if run.maintainer_label),
         missing_evidence=dict(Counter(name for run in runs for name in run.missing).most_common()),
         review=_review(runs, labels, set(queued)),
@@ -97,15 +96,13 @@ def summarise(runs: Sequence[AuditedRun], skipped: int, labels: AuditLabels, que
     )
 
 
-def _by_agent(failures: Sequence[tuple[str, str | None]]) -> dict[str, Breakdown]:
-    categories: dict[str, list[str]] = defaultdict(list)
-    for agent, category in failures:
-        if category:
-            categories[agent].append(category)
-    return {agent: _breakdown(categories[agent]) for agent in sorted(categories)}
+def _by_agent(runs: Sequence[AuditedRun], category: Callable[[AuditedRun], str | None]) -> dict[str, Breakdown]:
+    failures = sorted(filter(category, runs), key=attrgetter("agent"))
+    return map_reduce(failures, attrgetter("agent"), category, _breakdown)
 
 
-def _breakdown(categories: Sequence[str]) -> Breakdown:
+def _breakdown(given: Iterable[str | None]) -> Breakdown:
+    categories = list(filter(None, given))
     counts, total = Counter(categories), len(categories)
     tiers = Counter(CATEGORIES[name].tier for name in categories)
     return Breakdown(

@@ -60,7 +60,7 @@ PASS_WEIGHTS = {
 
 
 def traits_of(run: Trajectory) -> list[str]:
-    """Facts about a run that bear on its verdict, and are no fault of anyone's."""
+    """Facts about a run that bear on its verdict, but are not findings."""
     likenesses = answer_likenesses(run) if run.answer else []
     claim = claim_of(run)
     traits = {

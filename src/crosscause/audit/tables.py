@@ -1,29 +1,33 @@
 """The summary as tables of text, shared by the terminal and the written report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
-from crosscause.audit.agreement import Agreement, Pair
+from crosscause.audit.agreement import CohenKappa, RaterAgreement
 from crosscause.audit.findings import KINDS
 from crosscause.audit.rates import Rates
-from crosscause.audit.results import AuditedRun
-from crosscause.audit.summary import StageSummary, Summary
+from crosscause.audit.results import AuditedRun, by_suspicion
+from crosscause.audit.summary import AuditSummary, StageSummary
 from crosscause.audit.taxonomy import CATEGORIES, TIERS, WRONG_LABELS, Stage
 from crosscause.money import dollars
 from crosscause.plurals import several
 from crosscause.scoring.proportions import Corrected, Share
 
+_LEAST_SUSPICION = 0.2
 
-class Table(NamedTuple):
+
+class ReportTable(NamedTuple):
     title: str
     columns: list[str]
     rows: list[list[str]]
 
 
-def _table(title: str, rows: Sequence[dict[str, object]]) -> Table:
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> ReportTable:
     """Columns that are empty throughout are left out."""
-    columns = [name for name in (rows[0] if rows else {}) if any(row[name] not in (None, "") for row in rows)]
-    return Table(title, columns, [["" if row[name] is None else str(row[name]) for name in columns] for row in rows])
+    texts = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    kept = [place for place in range(len(columns)) if any(row[place] for row in texts)]
+    return ReportTable(title, [columns[place] for place in kept], [[row[place] for place in kept] for row in texts])
 
 
 def interval(share: Share | Corrected | None) -> str:
@@ -44,7 +48,7 @@ def _dollars(value: float | None) -> str:
     return dollars(value) if value else ""
 
 
-def headlines(summary: Summary) -> list[str]:
+def headlines(summary: AuditSummary) -> list[str]:
     lines = [
         f"{several(summary.runs, 'run')}: {summary.passed:,} passed, {summary.failed:,} failed, "
         f"{summary.unscored:,} unscored. {summary.skipped:,} skipped."
@@ -74,10 +78,10 @@ def headlines(summary: Summary) -> list[str]:
     return lines + _review_lines(summary)
 
 
-def _review_lines(summary: Summary) -> list[str]:
+def _review_lines(summary: AuditSummary) -> list[str]:
     review, lines = summary.review, []
     if review.judged or review.unreadable or review.unanswered:
-        cost = f" They cost {_dollars(review.judge_dollars)}." if review.judge_dollars else ""
+        cost = f" They cost {dollars(review.judge_dollars)}." if review.judge_dollars else ""
         lines.append(
             f"Judges: {several(review.judged, 'label')}, {several(review.unreadable, 'unreadable reply')}, "
             f"{review.unanswered:,} unanswered.{cost}"
@@ -90,192 +94,113 @@ def _review_lines(summary: Summary) -> list[str]:
     return lines
 
 
-def _names(group: Rates) -> dict[str, object]:
-    return {"Benchmark": group.benchmark, "Agent": group.agent}
-
-
-def verdict_table(title: str, groups: Sequence[Rates]) -> Table:
-    """The labelled rates where there are labels, and otherwise the detectors' flags."""
+def _verdict_table(title: str, groups: Sequence[Rates]) -> ReportTable:
+    """The labelled rates where there are labels, and otherwise the detectors' flags, if there are any."""
     labelled = any(group.labels for group in groups)
-    if not labelled and not any(group.flagged_fails.count or group.flagged_passes.count for group in groups):
-        return Table(title, [], [])
-    return _table(
-        title,
-        [
-            _names(group)
-            | (
-                {"Wrong FAILs": counted(group.wrong_fails), "Wrong PASSes": counted(group.wrong_passes)}
-                if labelled
-                else {"Flagged FAILs": counted(group.flagged_fails), "Flagged PASSes": counted(group.flagged_passes)}
-            )
-            for group in groups
-            if group.success.total
-        ],
-    )
+    flagged = any(group.flagged_fails.count or group.flagged_passes.count for group in groups)
+    shares = attrgetter("wrong_fails", "wrong_passes") if labelled else attrgetter("flagged_fails", "flagged_passes")
+    rows = [
+        (group.benchmark, group.agent, *map(counted, shares(group)))
+        for group in groups
+        if group.success.total and (labelled or flagged)
+    ]
+    word = "Wrong" if labelled else "Flagged"
+    return _table(title, ["Benchmark", "Agent", f"{word} FAILs", f"{word} PASSes"], rows)
 
 
-def success_table(title: str, groups: Sequence[Rates]) -> Table:
-    return _table(
-        title,
-        [
-            _names(group)
-            | {
-                "Runs": group.runs,
-                "Unscored": group.unscored or None,
-                "Success": interval(group.success),
-                "Corrected": interval(group.corrected),
-                "Per attempt": _dollars(group.dollars_per_attempt),
-                "Per success": _dollars(group.dollars_per_success),
-            }
-            for group in groups
-        ],
-    )
+def _success_table(groups: Sequence[Rates]) -> ReportTable:
+    def row(group: Rates) -> list[object]:
+        rates = interval(group.success), interval(group.corrected)
+        costs = _dollars(group.dollars_per_attempt), _dollars(group.dollars_per_success)
+        return [group.benchmark, group.agent, group.runs, group.unscored or None, *rates, *costs]
+
+    columns = ["Benchmark", "Agent", "Runs", "Unscored", "Success", "Corrected", "Per attempt", "Per success"]
+    return _table("Success and cost", columns, map(row, groups))
 
 
-def finding_table(stage: StageSummary) -> Table:
-    return _table(
-        "", [{"Finding": kind, "Runs": count, "Meaning": KINDS[kind].meaning} for kind, count in stage.findings.items()]
-    )
+def finding_table(stage: StageSummary, title: str = "") -> ReportTable:
+    rows = [(kind, count, KINDS[kind].meaning) for kind, count in stage.findings.items()]
+    return _table(title, ["Finding", "Runs", "Meaning"], rows)
 
 
-def failure_table(summary: Summary) -> Table:
+def _failure_table(summary: AuditSummary) -> ReportTable:
     breakdowns = {"By the detectors": summary.detected_failures, "By the labels": summary.labelled_failures}
     known = {name: breakdown for name, breakdown in breakdowns.items() if breakdown.failures}
-    rows: list[dict[str, object]] = []
+    rows = []
     for tier in (*TIERS, None) if known else ():
         if tier:
-            rows.append(
-                {"Reason": f"Tier {tier}: {TIERS[tier]}"} | {name: counted(b.tiers[tier]) for name, b in known.items()}
-            )
-        for category in (name for name, category in CATEGORIES.items() if category.tier == tier):
-            if any(breakdown.categories[category].count for breakdown in known.values()):
-                reason = f"- {category}" if tier else category
-                rows.append({"Reason": reason} | {name: counted(b.categories[category]) for name, b in known.items()})
-    return _table("Why the genuine failures failed", rows)
+            rows.append([f"Tier {tier}: {TIERS[tier]}", *(counted(each.tiers[tier]) for each in known.values())])
+        for name, category in CATEGORIES.items():
+            shares = [each.categories[name] for each in known.values()]
+            if category.tier == tier and any(share.count for share in shares):
+                rows.append([f"- {name}" if tier else name, *map(counted, shares)])
+    return _table("Why the genuine failures failed", ["Reason", *known], rows)
 
 
-def tier_tables(summary: Summary) -> list[Table]:
+def tier_tables(summary: AuditSummary) -> Iterator[ReportTable]:
     sources = {"the detectors": summary.detected_failures_by_agent, "the labels": summary.labelled_failures_by_agent}
-    return [
-        _table(
-            f"Tiers by agent, from {source}",
-            [
-                {"Agent": agent, "Failures": breakdown.failures}
-                | {f"{tier}: {name}": interval(breakdown.tiers[tier]) for tier, name in TIERS.items()}
-                for agent, breakdown in by_agent.items()
-            ],
-        )
-        for source, by_agent in sources.items()
-        if len(by_agent) > 1
-    ]
+    columns = ["Agent", "Failures", *(f"{tier}: {name}" for tier, name in TIERS.items())]
+    for source, by_agent in sources.items():
+        rows = [(agent, each.failures, *map(interval, each.tiers.values())) for agent, each in by_agent.items()]
+        if len(rows) > 1:
+            yield _table(f"Tiers by agent, from {source}", columns, rows)
 
 
-def called_wrong_table(runs: Sequence[AuditedRun]) -> Table:
+def called_wrong_table(runs: Sequence[AuditedRun]) -> ReportTable:
     """Each person's label that calls a verdict wrong or unclear, with their reason."""
-    return _table(
-        "Verdicts that people called wrong or unclear",
-        [
-            {
-                "Task": _task_name(run),
-                "Agent": run.agent,
-                "Label": person.verdict,
-                "By": person.author if person.blind else f"{person.author} (not blind)",
-                "Reason": person.note,
-            }
-            for run in runs
-            for person in run.people
-            if person.verdict in (*WRONG_LABELS, "unclear")
-        ],
-    )
+    rows = [
+        (_task_name(run), run.agent, said.verdict, said.author + ("" if said.blind else " (not blind)"), said.note)
+        for run in runs
+        for said in run.people
+        if said.verdict in (*WRONG_LABELS, "unclear")
+    ]
+    return _table("Verdicts that people called wrong or unclear", ["Task", "Agent", "Label", "By", "Reason"], rows)
 
 
 def _task_name(run: AuditedRun) -> str:
     return run.task_id if run.task_id.startswith(run.benchmark) else f"{run.benchmark} {run.task_id}"
 
 
-def stage_tables(summary: Summary) -> dict[Stage, list[Table]]:
+def stage_tables(summary: AuditSummary) -> dict[Stage, list[ReportTable]]:
     """The figures that belong to each stage, beside its findings."""
+    missing = [(name.replace("_", " "), count) for name, count in summary.missing_evidence.items()]
     return {
         "task_construction": [],
-        "environment": [missing_table(summary)],
+        "environment": [_table("Evidence that was missing", ["Missing", "Runs"], missing)],
         "scoring": [
-            verdict_table("Verdicts by benchmark", summary.by_benchmark),
-            verdict_table("Verdicts by agent", summary.by_agent),
+            _verdict_table("Verdicts by benchmark", summary.by_benchmark),
+            _verdict_table("Verdicts by agent", summary.by_agent),
         ],
-        "reporting": [failure_table(summary), success_table("Success and cost", summary.by_benchmark_and_agent)],
+        "reporting": [_success_table(summary.by_benchmark_and_agent)],
+        "agent": [_failure_table(summary)],
     }
 
 
-def missing_table(summary: Summary) -> Table:
-    rows = summary.missing_evidence.items()
-    return _table(
-        "Evidence that was missing", [{"Missing": name.replace("_", " "), "Runs": count} for name, count in rows]
-    )
+def suspect_table(runs: Sequence[AuditedRun], most: int) -> ReportTable:
+    def row(run: AuditedRun) -> list[object]:
+        why = ", ".join([found.kind for found in run.findings if found.suggests] or run.signals)
+        verdict, label = "PASS" if run.passed else "FAIL", run.maintainer_label or run.label
+        return [f"{run.suspicion:.2f}", verdict, _task_name(run), run.agent, why, label]
+
+    ranked = by_suspicion(run for run in runs if run.suspicion >= _LEAST_SUSPICION)
+    columns = ["Suspicion", "Verdict", "Task", "Agent", "Why", "Label"]
+    return _table("The most suspicious verdicts", columns, map(row, ranked[:most]))
 
 
-def suspect_table(runs: Sequence[AuditedRun], most: int) -> Table:
-    ranked = sorted((run for run in runs if run.passed is not None), key=lambda run: -run.suspicion)[:most]
-    return _table(
-        "The most suspicious verdicts",
-        [
-            {
-                "Suspicion": f"{run.suspicion:.2f}",
-                "Verdict": "PASS" if run.passed else "FAIL",
-                "Task": _task_name(run),
-                "Agent": run.agent,
-                "Why": ", ".join([found.kind for found in run.findings if found.suggests] or run.signals),
-                "Label": run.maintainer_label or run.label,
-            }
-            for run in ranked
-            if run.suspicion >= 0.2
-        ],
-    )
+def agreement_tables(agreement: RaterAgreement) -> Iterator[ReportTable]:
+    def pairs(title: str, rated: Sequence[CohenKappa]) -> ReportTable:
+        rows = [(" and ".join(p.raters), p.question, p.runs, _figure(p.raw), _figure(p.kappa)) for p in rated]
+        return _table(title, ["Raters", "On", "Runs", "Raw", "Kappa"], rows)
 
-
-def agreement_tables(agreement: Agreement) -> list[Table]:
-    def pairs(title: str, rated: Sequence[Pair]) -> Table:
-        return _table(
-            title,
-            [
-                {
-                    "Raters": " and ".join(p.raters),
-                    "On": p.question,
-                    "Runs": p.runs,
-                    "Raw": _figure(p.raw),
-                    "Kappa": _figure(p.kappa),
-                }
-                for p in rated
-            ],
-        )
-
-    panels: list[dict[str, object]] = [
-        {"Raters": panel.raters, "On": panel.question, "Runs": panel.runs, "Kappa": _figure(panel.kappa)}
-        for panel in agreement.panels
+    yield pairs("Cohen's kappa", agreement.pairs)
+    panels = [(each.raters, each.question, each.runs, _figure(each.kappa)) for each in agreement.panels]
+    yield _table("Fleiss' kappa", ["Raters", "On", "Runs", "Kappa"], panels)
+    raters = [(r.rater, r.runs, *map(_figure, (r.raw, r.kappa, r.precision, r.recall))) for r in agreement.calibration]
+    yield _table("Against the people's labels", ["Rater", "Runs", "Raw", "Kappa", "Precision", "Recall"], raters)
+    bands = [("{:g} to {:g}".format(*band.suspicion), counted(band.wrong)) for band in agreement.suspicion]
+    yield _table("Suspicion against the people's labels", ["Suspicion", "Wrong"], bands)
+    changes = [
+        (a.judge, a.runs, a.changed, a.false_negatives_with, a.false_negatives_without) for a in agreement.ablation
     ]
-    calibration: list[dict[str, object]] = [
-        {"Rater": row.rater, "Runs": row.runs}
-        | {name.title(): _figure(getattr(row, name)) for name in ("raw", "kappa", "precision", "recall")}
-        for row in agreement.calibration
-    ]
-    bands: list[dict[str, object]] = [
-        {"Suspicion": "{:g} to {:g}".format(*band.suspicion), "Wrong": counted(band.wrong)}
-        for band in agreement.suspicion
-    ]
-    ablation: list[dict[str, object]] = [
-        {
-            "Judge": row.judge,
-            "Runs": row.runs,
-            "Labels changed": row.changed,
-            "False negatives with": row.false_negatives_with,
-            "Without": row.false_negatives_without,
-        }
-        for row in agreement.ablation
-    ]
-    return [
-        pairs("Cohen's kappa", agreement.pairs),
-        _table("Fleiss' kappa", panels),
-        _table("Against the people's labels", calibration),
-        _table("Suspicion against the people's labels", bands),
-        _table("Without screenshots", ablation),
-        pairs("Cohen's kappa without screenshots", agreement.pairs_without_screenshots),
-    ]
+    yield _table("Without screenshots", ["Judge", "Runs", "Labels changed", "False negatives with", "Without"], changes)
+    yield pairs("Cohen's kappa without screenshots", agreement.pairs_without_screenshots)

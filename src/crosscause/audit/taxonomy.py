@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-Stage = Literal["task_construction", "environment", "scoring", "reporting"]
+Stage = Literal["task_construction", "environment", "scoring", "reporting", "agent"]
+"""Where a finding belongs: one of the four stages of a benchmark, or with the agent."""
 
 
 class StageGuide(NamedTuple):
@@ -27,6 +28,10 @@ STAGES: dict[Stage, StageGuide] = {
     "reporting": StageGuide(
         "Reporting",
         "Publish why runs fail, the unscored runs, and the cost per attempt and per verified success.",
+    ),
+    "agent": StageGuide(
+        "The agents' own mistakes",
+        "These are no fault of the benchmark. Their tier says whether to work on planning, execution or verification.",
     ),
 }
 

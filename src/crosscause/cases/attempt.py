@@ -1,4 +1,4 @@
-"""One agent's finished go at one case: all that scoring needs, and no score."""
+"""A finished attempt of one agent at one case. It holds what scoring needs, and no score."""
 
 from typing import Literal, get_args
 
@@ -26,14 +26,8 @@ class Usage(BaseModel, frozen=True):
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            requests=self.requests + other.requests,
-            input_tokens=self.input_tokens + other.input_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
-            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
-            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
-            dollars=None if self.dollars is None or other.dollars is None else self.dollars + other.dollars,
-        )
+        parts = {name: (value, getattr(other, name)) for name, value in self}
+        return Usage.model_validate({name: None if None in both else sum(both) for name, both in parts.items()})
 
 
 def attempt_key(case_id: str, repeat: int) -> str:

@@ -21,11 +21,11 @@ class LineRange(NamedTuple):
     def of(cls, block: Block) -> "LineRange":
         return cls(block.file, block.function, block.start_line, block.end_line + 1)
 
-    def to_block(self, reason: str = "") -> Block:
+    def to_block(self) -> Block:
         """An empty range becomes the line that it points at."""
         start = max(1, self.start)
         last = max(start, self.stop - 1)
-        return Block(file=self.file, function=self.function, start_line=start, end_line=last, reason=reason)
+        return Block(file=self.file, function=self.function, start_line=start, end_line=last)
 
 
 def normal_path(path: str) -> str:

@@ -121,11 +121,7 @@ class Case:
 
     def export(self, folder: Path, manifest: Manifest | None = None) -> "Case":
         """Copy the case whole, with the files that it shares with others."""
-        with new_case(folder, manifest or self.manifest) as draft:
-            for name in self.manifest.files:
-                (draft / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(self.path(name), draft / name)
-        return Case.open(folder)
+        return write_case(folder, manifest or self.manifest, {name: self.path(name) for name in self.manifest.files})
 
 
 @contextmanager
@@ -142,3 +138,15 @@ def new_case(folder: Path, manifest: Manifest, digests: Mapping[Path, str] | Non
             if path.is_file()
         }
         write_model(draft / MANIFEST, manifest.model_copy(update={"files": dict(sorted(files.items()))}))
+
+
+def write_case(folder: Path, manifest: Manifest, files: Mapping[str, Path | bytes]) -> Case:
+    """Make a case of these files, each given by its name in the case, as a path to copy or as its content."""
+    with new_case(folder, manifest) as draft:
+        for name, content in files.items():
+            (target := draft / name).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                shutil.copyfile(content, target)
+            else:
+                target.write_bytes(content)
+    return Case.open(folder)

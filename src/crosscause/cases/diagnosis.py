@@ -8,7 +8,8 @@ from crosscause.cases.taxonomy import Cause, Strict, spelled_as
 
 MAX_EVIDENCE_IDS = 10
 
-Verdict = Literal["cause_found", "healthy", "insufficient_evidence", "stale_test", "test_fault", "setup_fault"]
+TestVerdict = Literal["stale_test", "test_fault"]
+Verdict = Literal["cause_found", "healthy", "insufficient_evidence", TestVerdict, "setup_fault"]
 
 
 class Block(Strict):

@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from uuid import uuid4
 
 import msgspec
+from more_itertools import chunked
 from msgspec import inspect
 
 from crosscause.cases.records import Record
@@ -56,7 +56,7 @@ def _literal(text: object) -> str:
 
 
 def _file_literal(path: Path) -> str:
-    """DuckDB reads `*`, `?` and `[` in a path as a pattern."""
+    """A path as SQL, with `*`, `?` and `[` escaped, since DuckDB reads them as a pattern."""
     return _literal("".join(f"[{char}]" if char in "*?[" else char for char in str(path.absolute())))
 
 
@@ -94,9 +94,7 @@ class Spool(Generic[RecordT]):
 
     def extend(self, records: Iterable[RecordT]) -> None:
         self.supplied = True
-        remaining = iter(records)
-        while batch := list(islice(remaining, _BATCH)):
-            batch = self._unseen(batch)
+        for batch in map(self._unseen, chunked(records, _BATCH)):
             self._note_order(list(map(_TIME, batch)))
             self._pending += self._encoder.encode_lines(batch)
             self._count += len(batch)
@@ -124,7 +122,7 @@ class Spool(Generic[RecordT]):
             self._note_order(list(map(_TIME, kept)))
 
     def _note_order(self, times: list[Any]) -> None:
-        """One log is usually in order already, and sorting would take half of the time of freezing it."""
+        """Track whether the records came in time order, so that `freeze` can skip a sort that takes half its time."""
         if self._in_time_order and times:
             first, last = self._period or (times[0], times[0])
             self._in_time_order = None not in times and last <= times[0] and times == sorted(times)
@@ -134,13 +132,12 @@ class Spool(Generic[RecordT]):
         if self._identity is None:
             return batch
         # 64-bit hashes take a fifth of the memory of the identities themselves.
-        hashes = list(map(hash, map(self._identity, batch)))
-        fresh = set(hashes) - self._seen
-        self._seen |= fresh
-        if len(fresh) == len(batch):
-            return batch
-        first = dict(zip(reversed(hashes), reversed(batch), strict=True))
-        return [first[key] for key in dict.fromkeys(hashes) if key in fresh]
+        fresh, seen = [], self._seen
+        for record, key in zip(batch, map(hash, map(self._identity, batch)), strict=True):
+            if key not in seen:
+                seen.add(key)
+                fresh.append(record)
+        return fresh
 
     def _flush(self) -> None:
         if self._pending:
@@ -221,13 +218,13 @@ class Table(Generic[RecordT]):
 
     @cached_property
     def _identity(self) -> object:
-        """Cases that share a log have hard links to one file."""
+        """Equal for tables that are hard links to one file, as those of cases that share a log are."""
         status = self.path and self.path.stat()
         return status and (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
 
     @cached_property
     def _file_source(self) -> str:
-        """A field that the record gained after the file was written reads as its default."""
+        """The SELECT that reads the file. A field that the record gained later reads as its default."""
         if self.path is None:
             return f"SELECT 0 AS n, * FROM ({_no_rows(self.record)})"
         file = f"read_parquet({_file_literal(self.path)}, hive_partitioning = false)"

@@ -51,7 +51,7 @@ def response_context(request: Request) -> TraceContext | None:
 
 
 def trace_id_of(request: Request) -> str | None:
-    """The server's word comes first, since it may have begun a trace of its own."""
+    """The response's trace id, or else the request's. The server may have begun a trace of its own."""
     context = response_context(request) or request_context(request)
     return context.trace_id if context else None
 

@@ -45,7 +45,7 @@ def finish_pending(folder: Path) -> None:
 
 
 def _refuse_links(folder: Path) -> None:
-    """The suite may be a stranger's, and opening it must not move or delete anything outside it."""
+    """Refuse a draft with links, through which a stranger's suite could move or delete files outside it."""
     pending = folder / _PENDING
     parts = [pending, *pending.iterdir(), *(folder / part.name for part in pending.iterdir())]
     if link := next(filter(Path.is_symlink, parts), None):
@@ -53,7 +53,7 @@ def _refuse_links(folder: Path) -> None:
 
 
 def _apply(folder: Path) -> None:
-    """Safe to repeat from any point, since each entry leaves the draft as it arrives. The top files come last."""
+    """Move the draft into the suite, the top files last. It is safe to repeat after a kill at any point."""
     pending = folder / _PENDING
     for entry in [*pending.glob("*/*"), *filter(Path.is_file, pending.iterdir())]:
         target = folder / entry.relative_to(pending)

@@ -6,6 +6,7 @@ import io
 import sys
 
 from crosscause.errors import InputError
+from crosscause.markdown import printable
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -21,9 +22,8 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # Recorded text may hold characters that the console cannot show.
             stream.reconfigure(errors="backslashreplace")
     try:
-        build_app(next(iter(sys.argv[1:] if arguments is None else arguments), ""))(
-            args=arguments, prog_name="crosscause"
-        )
+        first = next(iter(sys.argv[1:] if arguments is None else arguments), "")
+        build_app(first)(args=arguments, prog_name="crosscause")
     except InputError as error:
         _stop(str(error))
     except OSError as error:
@@ -34,7 +34,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _stop(message: str) -> None:
-    from crosscause.viewer.terminal.console import printable
-
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(2)

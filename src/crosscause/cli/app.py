@@ -1,4 +1,4 @@
-"""Gathers the commands: `commands/NAME.py` is `crosscause NAME`, and `cases_NAME.py` is `crosscause cases NAME`."""
+"""Gathers the commands: `commands/NAME.py` is `crosscause NAME`."""
 
 from importlib import import_module
 from pkgutil import iter_modules
@@ -50,16 +50,11 @@ def build_app(needed: str = "") -> TyperGroup:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    cases = typer.Typer(help="List, check, label, mine and export cases.", no_args_is_help=True)
-    app.add_typer(cases, name="cases", rich_help_panel=_JOB_OF["cases"])
-    modules = list(iter_modules(commands.__path__))
-    for module in [module for module in modules if module.name == needed and "_" not in needed] or modules:
-        command = import_module(f"{commands.__name__}.{module.name}").command
-        name = module.name.removeprefix("cases_").rstrip("_")
+    modules = {module.name.rstrip("_"): module.name for module in iter_modules(commands.__path__)}
+    for name in [needed] if needed in modules else modules:
+        command = import_module(f"{commands.__name__}.{modules[name]}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=_JOB_OF.get(name))
-        elif module.name.startswith("cases_"):
-            cases.command(name)(command)
         else:
             app.command(name, rich_help_panel=_JOB_OF.get(name))(command)
     top = typer.main.get_group(app)

@@ -22,7 +22,7 @@ _EXTRAS = {
 
 
 @dataclass(frozen=True)
-class Requirement:
+class Prerequisite:
     name: str
     needed_for: str
     ok: bool
@@ -31,29 +31,29 @@ class Requirement:
     required: bool = False
 
 
-def run_checks() -> Iterator[Requirement]:
-    yield Requirement(
+def run_checks() -> Iterator[Prerequisite]:
+    yield Prerequisite(
         "crosscause", "everything", True, f"{version('crosscause')}, Python {platform.python_version()}", True
     )
     yield _core_suite()
     for extra, (purpose, modules) in _EXTRAS.items():
         present = all(map(find_spec, modules))
-        yield Requirement(f"{extra} extra", purpose, present, "installed" if present else install_command(extra))
+        yield Prerequisite(f"{extra} extra", purpose, present, "installed" if present else install_command(extra))
     chromium, git, no_sandbox = find_chromium(), shutil.which("git"), why_unavailable()
-    yield Requirement("Chromium", "capture and forge", chromium is not None, str(chromium or INSTALL))
-    yield Requirement("bubblewrap", "shell and outside agents", no_sandbox is None, no_sandbox or "works")
-    yield Requirement("git", "DistDebug-Bench, cases mine", git is not None, git or "apt install git")
+    yield Prerequisite("Chromium", "capture and forge", chromium is not None, str(chromium or INSTALL))
+    yield Prerequisite("bubblewrap", "shell and outside agents", no_sandbox is None, no_sandbox or "works")
+    yield Prerequisite("git", "DistDebug-Bench, cases mine", git is not None, git or "apt install git")
     for name in ("openai", "anthropic", "google"):
         variables = PROVIDERS[name].key_variables
         found = next((variable for variable in variables if os.environ.get(variable, "").strip()), None)
         detail = f"{found} is set" if found else f"export {variables[0]}=..."
-        yield Requirement(f"{name} key", f"--model {name}:...", found is not None, detail)
+        yield Prerequisite(f"{name} key", f"--model {name}:...", found is not None, detail)
 
 
-def _core_suite() -> Requirement:
+def _core_suite() -> Prerequisite:
     try:
         suite = Suite.open("core")
         suite.verify()
     except InputError as error:
-        return Requirement("core suite", "eval", False, f"{error} Or install Crosscause again.", required=True)
-    return Requirement("core suite", "eval", True, f"{len(suite)} cases, all intact", required=True)
+        return Prerequisite("core suite", "eval", False, f"{error} Or install Crosscause again.", required=True)
+    return Prerequisite("core suite", "eval", True, f"{len(suite)} cases, all intact", required=True)

@@ -1,4 +1,4 @@
-"""The flags that say how to read a team's files, shared by `import` and `diagnose`."""
+"""The flags that say how to read a team's files, shared by `import`, `diagnose` and `mcp`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,9 +6,7 @@ from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import typer
-
-from crosscause.cli.options import key_values
+from crosscause.cli.options import key_values, option, switch
 from crosscause.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,88 +14,9 @@ if TYPE_CHECKING:
 
 _READING, _SECRETS = "Reading the files", "Secrets"
 
-Zone = Annotated[
-    str | None,
-    typer.Option(
-        "--zone",
-        metavar="ZONE",
-        help="For times without one: Europe/Berlin, +02:00. Otherwise it is worked out.",
-        rich_help_panel=_READING,
-    ),
-]
-Year = Annotated[
-    int | None,
-    typer.Option("--year", metavar="YEAR", min=1971, max=2200, help="For times without one.", rich_help_panel=_READING),
-]
-DateOrder = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None,
-    typer.Option(
-        "--date-order",
-        metavar="ORDER",
-        help="dmy, mdy or ymd: the order of day, month and year in a date such as 01/02/26.",
-        rich_help_panel=_READING,
-    ),
-]
-CapturedAt = Annotated[
-    str | None,
-    typer.Option(
-        "--captured-at",
-        metavar="TIME",
-        help="When metric scrapes and screenshots were taken, and the day of logs without dates.",
-        rich_help_panel=_READING,
-    ),
-]
-Fields = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--field",
-        metavar="FIELD=KEY",
-        help="The key in structured logs that holds time, level, message, service, trace_id, span_id or request_id.",
-        rich_help_panel=_READING,
-    ),
-]
-MetricNames = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--metric-name", metavar="FILE=NAME", help="A name for a file's computed series.", rich_help_panel=_READING
-    ),
-]
-Components = Annotated[
-    Path | None,
-    typer.Option(
-        "--components",
-        metavar="FILE",
-        help="YAML or JSON with the app's components, their aliases and the routes they own.",
-        rich_help_panel=_READING,
-    ),
-]
-PublicCookies = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--public-cookie",
-        metavar="NAME",
-        help="A cookie that is no secret. `*` is a wildcard.",
-        rich_help_panel=_SECRETS,
-    ),
-]
-SecretNames = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--secret-name", metavar="NAME", help="One more header, parameter or field to mask.", rich_help_panel=_SECRETS
-    ),
-]
-KeepScreenshots = Annotated[
-    bool,
-    typer.Option(
-        "--keep-screenshots",
-        help="Keep screenshots in which a secret can be read. Otherwise they are covered.",
-        rich_help_panel=_SECRETS,
-    ),
-]
-
 
 def with_import_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command all the flags above. They reach it as one keyword argument, `options: ImportOptions`."""
+    """Give a command the flags of `import_options`. They reach it as one keyword argument, `options: ImportOptions`."""
     own = [parameter for parameter in signature(command).parameters.values() if parameter.name != "options"]
     shared = signature(import_options).parameters
 
@@ -112,16 +31,44 @@ def with_import_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def import_options(
     *,
-    zone: Zone = None,
-    year: Year = None,
-    date_order: DateOrder = None,
-    captured_at: CapturedAt = None,
-    fields: Fields = None,
-    metric_names: MetricNames = None,
-    components: Components = None,
-    public_cookies: PublicCookies = None,
-    secret_names: SecretNames = None,
-    keep_screenshots: KeepScreenshots = False,
+    zone: Annotated[
+        str | None,
+        option(
+            "ZONE", "For times without one: Europe/Berlin, +02:00. Otherwise it is worked out.", _READING, name="--zone"
+        ),
+    ] = None,
+    year: Annotated[
+        int | None, option("YEAR", "For times without one.", _READING, name="--year", min=1971, max=2200)
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None,
+        option("ORDER", "dmy, mdy or ymd: the order of day, month and year in a date such as 01/02/26.", _READING),
+    ] = None,
+    captured_at: Annotated[
+        str | None,
+        option("TIME", "When metric scrapes and screenshots were taken, and the day of logs without dates.", _READING),
+    ] = None,
+    field: Annotated[
+        list[str] | None,
+        option(
+            "FIELD=KEY", "A log's key for time, level, message, service, trace_id, span_id or request_id.", _READING
+        ),
+    ] = None,
+    metric_name: Annotated[
+        list[str] | None, option("FILE=NAME", "A name for a file's computed series.", _READING)
+    ] = None,
+    components: Annotated[
+        Path | None, option("FILE", "YAML or JSON with the app's components, their aliases and routes.", _READING)
+    ] = None,
+    public_cookie: Annotated[
+        list[str] | None, option("NAME", "A cookie that is no secret. `*` is a wildcard.", _SECRETS)
+    ] = None,
+    secret_name: Annotated[
+        list[str] | None, option("NAME", "One more header, parameter or field to mask.", _SECRETS)
+    ] = None,
+    keep_screenshots: Annotated[
+        bool, switch("--keep-screenshots", "Do not cover screenshots in which a secret can be read.", _SECRETS)
+    ] = False,
 ) -> "ImportOptions":
     from crosscause.ingest.components import read_components
     from crosscause.ingest.options import ImportOptions
@@ -131,11 +78,11 @@ def import_options(
         zone=parse_zone(zone) if zone else None,
         year=year,
         date_order=date_order,
-        fields=key_values(fields),
-        metric_names={Path(file).name: name for file, name in key_values(metric_names).items()},
+        fields=key_values(field),
+        metric_names={Path(file).name: name for file, name in key_values(metric_name).items()},
         components=read_components(components) if components else (),
-        public_cookies=_split(public_cookies),
-        secret_names=_split(secret_names),
+        public_cookies=_split(public_cookie),
+        secret_names=_split(secret_name),
         keep_screenshots=keep_screenshots,
     )
     captured_at_ns = TimeReader(options).read(captured_at)

@@ -7,35 +7,30 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from crosscause.cli.options import print_json
+from crosscause.cli.options import option, print_json
 from crosscause.errors import InputError
 
 if TYPE_CHECKING:
-    from crosscause.runs.comparison import Difference
-    from crosscause.runs.evaluate import Finished
-    from crosscause.runs.results import RunResult
+    from crosscause.runs.comparison import RunDifference
+    from crosscause.runs.evaluate import FinishedRuns
     from crosscause.runs.settings import RunSettings
 
 _RESULTS = "Results"
 FailUnder = Annotated[
     list[str] | None,
-    typer.Option(metavar="KEY=X", help="Exit with 1 if a mean is lower, as in exact=0.8.", rich_help_panel=_RESULTS),
+    option("KEY=X", "Exit with 1 if a mean is lower, as in exact=0.8.", _RESULTS),
 ]
 FailIfWorseThan = Annotated[
     Path | None,
-    typer.Option(metavar="RUN", help="Exit with 1 if worse than this run or sweep.", rich_help_panel=_RESULTS),
+    option("RUN", "Exit with 1 if worse than this run or sweep.", _RESULTS),
 ]
 TableFormat = Annotated[
     Literal["markdown", "csv", "latex"] | None,
-    typer.Option("--format", metavar="NAME", help="Print as markdown, csv or latex.", rich_help_panel=_RESULTS),
+    option("NAME", "Print as markdown, csv or latex.", _RESULTS, name="--format"),
 ]
-Metric = Annotated[
-    str | None, typer.Option(metavar="KEY", help="The table's metric. Default: the headline.", rich_help_panel=_RESULTS)
-]
-SuiteOverride = Annotated[
-    str | None, typer.Option("--suite", metavar="SUITE", help="Where the suite and its labels are now.")
-]
-TagFilter = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only runs with this tag. Repeatable.")]
+Metric = Annotated[str | None, option("KEY", "The table's metric. Default: the headline.", _RESULTS)]
+SuiteOverride = Annotated[str | None, option("SUITE", "Where the suite and its labels are now.", name="--suite")]
+TagFilter = Annotated[list[str] | None, option("NAME", "Only runs with this tag. Repeatable.")]
 
 
 @dataclass
@@ -77,8 +72,9 @@ class Reporter:
             raise InputError(f"{folder}: is its own baseline, so the gate could never fail. Give an earlier run.")
         refuse_disjoint(baseline, settings.case_ids, str(folder))
 
-    def conclude(self, finished: "Finished", as_table: bool) -> None:
+    def conclude(self, finished: "FinishedRuns", as_table: bool) -> None:
         """Print the scores. Exit with 1 if they are incomplete or fail a gate."""
+        from crosscause.runs.comparison import compare_with
         from crosscause.runs.gates import failed_gates
 
         self._print(finished, as_table)
@@ -87,7 +83,7 @@ class Reporter:
             for result in finished.results
             for failure in failed_gates(self.gates, result.summary.metrics)
         ]
-        differences = self._differences(finished.results)
+        differences = compare_with(self._baselines, finished.results).differences if self._baselines else []
         used = {difference.baseline for difference in differences}
         failures += [
             f"The baseline {result.run.folder} is incomplete, so it cannot judge every case. Resume it first."
@@ -96,7 +92,7 @@ class Reporter:
         ]
         enforce(failures, differences, all(result.summary.complete for result in finished.results))
 
-    def _print(self, finished: "Finished", as_table: bool) -> None:
+    def _print(self, finished: "FinishedRuns", as_table: bool) -> None:
         from crosscause.viewer.runs.tables import FORMATS
         from crosscause.viewer.terminal import console, scores
 
@@ -105,26 +101,21 @@ class Reporter:
         elif self.format:
             table = finished.table()
             print(FORMATS[self.format](table, self.metric or table.headline), end="")
-            scores.print_warnings(table.warnings, console.err)
+            console.warn(table.warnings)
         elif as_table or self.metric:
             table = finished.table()
-            scores.print_table(table, self.metric or table.headline)
+            scores.print_sweep(table, self.metric or table.headline)
         else:
             scores.print_summary(finished.summary())
 
-    def _differences(self, results: Sequence["RunResult"]) -> list["Difference"]:
-        from crosscause.runs.comparison import compare_with
 
-        return compare_with(self._baselines, results).differences if self._baselines else []
-
-
-def enforce(failures: Sequence[str], differences: Sequence["Difference"] = (), complete: bool = True) -> None:
+def enforce(failures: Sequence[str], differences: Sequence["RunDifference"] = (), complete: bool = True) -> None:
     """Report the gates on standard error. A comparison with no scored case fails its gate."""
     from crosscause.viewer.terminal.comparison import print_gate
-    from crosscause.viewer.terminal.console import err, printable
+    from crosscause.viewer.terminal.console import err, say
 
     for failure in failures:
-        err.print(printable(failure), style="red", soft_wrap=True)
+        say(failure, "red", err)
     for difference in differences:
         print_gate(difference)
     if failures or not complete or any(difference.worse or difference.p_worse is None for difference in differences):

@@ -3,6 +3,8 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,11 +18,17 @@ MAX_DOCUMENT_VALUES = 1_000_000
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
+_MOST_OBJECTS = 200
 _ESCAPED_SURROGATE = re.compile(r"\\(?:u|U0000)[dD][89a-fA-F]")
 
 
 def read_document(path: Path) -> Any:
     """Parse a JSON file, or a YAML file if its name does not end in `.json`."""
+    return parse_document(read_text(path), path)
+
+
+def parse_document(text: str, path: Path) -> Any:
+    """As `read_document`, given the file's text."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(mapping := dict(pairs)) < len(pairs):
@@ -28,7 +36,6 @@ def read_document(path: Path) -> Any:
             raise InputError(f"{path}: the key {repeated!r} is repeated. Keep one of them.")
         return mapping
 
-    text = read_text(path)
     try:
         if path.suffix.lower() == ".json":
             document = json.loads(text, object_pairs_hook=without_repeats)
@@ -44,25 +51,29 @@ def read_document(path: Path) -> Any:
         raise InputError(f"{path}: not readable ({str(error).splitlines()[0]}). Save it as plain text.") from error
     except RecursionError as error:
         raise _too_deep(path) from error
-    _check_extent(document, path)
-    return _with_whole_characters(document) if _ESCAPED_SURROGATE.search(text) else document
+    check_extent(document, path)
+    if _ESCAPED_SURROGATE.search(text):  # YAML does not join a surrogate pair, and no file can hold half of one.
+        return json.loads(
+            json.dumps(document, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        )
+    return document
 
 
-def _with_whole_characters(value: Any) -> Any:
-    """Escapes can spell a surrogate pair, which YAML does not join, or half of one, which no file can hold."""
-    if isinstance(value, str):
-        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if isinstance(value, dict):
-        return {_with_whole_characters(key): _with_whole_characters(item) for key, item in value.items()}
-    return [*map(_with_whole_characters, value)] if isinstance(value, list) else value
+def objects_with(key: str, text: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects inside free text, such as a model's reply, that have `key`. The last comes first."""
+    decoder = json.JSONDecoder(strict=False)
+    for start in reversed(list(re.finditer(r'\{\s*"', text))[-_MOST_OBJECTS:]):
+        with suppress(ValueError, RecursionError):
+            if key in (found := decoder.raw_decode(text, start.start())[0]):
+                yield found
 
 
-def _too_deep(path: Path) -> InputError:
+def _too_deep(path: Path | str) -> InputError:
     return InputError(f"{path}: nested more than {MAX_DOCUMENT_DEPTH} levels deep. Flatten it.")
 
 
-def _check_extent(document: Any, path: Path) -> None:
-    """YAML aliases can make a small file endless, so count what it expands to."""
+def check_extent(document: Any, path: Path | str) -> None:
+    """Refuse a document past the limits. Values are counted after YAML aliases are expanded."""
     level, values = [document], 0
     for _ in range(MAX_DOCUMENT_DEPTH + 1):
         containers = [
@@ -77,9 +88,9 @@ def _check_extent(document: Any, path: Path) -> None:
     raise _too_deep(path)
 
 
-def describe_invalid(error: ValidationError, most: int = 3) -> str:
+def describe_invalid(error: ValidationError) -> str:
     """The first few faults that pydantic found, on one line."""
-    faults = []
+    faults, most = [], 3
     for fault in error.errors()[:most]:
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
         text = "not a known key" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
@@ -89,7 +100,7 @@ def describe_invalid(error: ValidationError, most: int = 3) -> str:
 
 
 def refuse_newer(version: object, model: type[BaseModel], place: Path | str) -> None:
-    """A model's own version is the default of its `format_version`. People may have put theirs in quotes."""
+    """Raise `InputError` if `version`, a number or its text, is above the model's default `format_version`."""
     field = model.model_fields.get("format_version")
     if field and re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", str(version)) and float(str(version)) > field.default:
         raise InputError(
@@ -104,7 +115,12 @@ def read_model(path: Path, model: type[ModelT], remedy: str = "Correct the file 
     if not isinstance(document, dict):
         raise InputError(f"{path}: should hold keys and values, but is empty or holds something else. {remedy}")
     refuse_newer(document.get("format_version"), model, path)
+    return validated(model, document, path, remedy)
+
+
+def validated(model: type[ModelT], document: Any, place: Path | str, remedy: str) -> ModelT:
+    """Raises `InputError` with the place, the faults and the remedy."""
     try:
         return model.model_validate(document)
     except ValidationError as error:
-        raise InputError(f"{path}: {describe_invalid(error)}. {remedy}") from error
+        raise InputError(f"{place}: {describe_invalid(error)}. {remedy}") from error

@@ -4,14 +4,17 @@ import hashlib
 import os
 import re
 from collections.abc import Container, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from filelock import FileLock, Timeout
 
 from crosscause.errors import InputError
 from crosscause.files.reading import sha256_of
 from crosscause.files.writing import cache_folder, write_atomically
 
+LOCK = ".lock"
 _HEAD_BYTES = 4096
 
 
@@ -66,6 +69,15 @@ def check_output(path: Path | None, kind: OutputFile | OutputFolder, inputs: Ite
         _check_file(path, kind)
     else:
         _check_folder(path, kind)
+
+
+def hold_folder(folder: Path) -> AbstractContextManager[object]:
+    """Make an output folder, and keep other processes out of it until the `with` block ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / LOCK, thread_local=False).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder}: another process is using it. Wait, or choose another --out.") from None
 
 
 def write_output(path: Path, content: bytes | str) -> None:

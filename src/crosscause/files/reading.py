@@ -35,7 +35,7 @@ def detect_encoding(data: bytes) -> str:
 
 
 def wide_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, if the text begins as one. In every other encoding, bytes can be split into lines."""
+    """The codec if the text is UTF-16 or UTF-32. Otherwise None, and its bytes can be split into lines."""
     encoding = detect_encoding(data[:256]) if _may_be_wide(data) else ""
     return encoding if encoding.lower().startswith(("utf-16", "utf-32")) else None
 
@@ -45,12 +45,12 @@ def _may_be_wide(data: bytes) -> bool:
 
 
 def is_binary(data: bytes) -> bool:
-    """A NUL near the start, which in UTF-16 and UTF-32 is no sign."""
+    """Whether there is a NUL near the start, unless the text is UTF-16 or UTF-32."""
     return b"\0" in data[:8000] and not wide_encoding(data)
 
 
 def encodable(text: str) -> str:
-    """JSON and file names can hold half a surrogate pair, which no file can."""
+    """Replace halves of surrogate pairs, which JSON and file names can hold and UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

@@ -24,12 +24,13 @@ from crosscause.lab.browser.visit import Visit
 from crosscause.lab.changes import recent_changes
 from crosscause.lab.freezing import freeze, notes_on
 from crosscause.lab.journey_run import JourneyRun
-from crosscause.lab.proxy.access_log import Exchange
+from crosscause.lab.proxy.access_log import ProxiedExchange
 from crosscause.lab.recorder import Lab
+from crosscause.lab.running.rollout import changes_for
 from crosscause.lab.running.source import edited, outgrown, read_source, write_source
 from crosscause.lab.targets.faults import FaultSpec
 from crosscause.lab.targets.scenario import Experiment, Scenario, digest
-from crosscause.tools.reference_path import find_path, unreached
+from crosscause.tools.reference_path import MOST_CALLS, find_path, unreached
 
 STALL_MS = 2500
 
@@ -122,7 +123,7 @@ class Capture:
     def _freeze(self, members: list[int], run: JourneyRun, folder: Path) -> None:
         experiment = self.experiment
         every_fault = [fault for faults in experiment.members for fault in faults]
-        changes = recent_changes(experiment.target, every_fault, experiment.scenario.seed, run.started_ns)
+        changes = run.changes or recent_changes(run.target, every_fault, experiment.scenario.seed, run.started_ns)
         frozen = [folder / f"evidence-{member}" for member in members]
         freeze(run, changes, frozen)
         leak_finder = LeakFinder(telltales([*every_fault, *experiment.target.faults.values()]))
@@ -183,28 +184,35 @@ class Capture:
             paths = {fault.id: [exchange.path for exchange in _touched(run, visit, fault)] for fault in faults}
             return [state_fault(fault, case.components, paths[fault.id]) for fault in faults]
 
+        verdict = next((fault.verdict for fault in roles.causes if fault.verdict), None)
         label = Label(
             case_id=case.id,
             family=family_of(visit.faults, healthy=not roles.causes),
             mechanisms=sorted({fault.mechanism_name for fault in visit.faults}),
             group=group_id(experiment.scenario),
-            causes=stated(roles.causes),
+            verdict=verdict,
+            causes=[] if verdict else stated(roles.causes),
             masked=stated(roles.masked),
             decoys=stated(roles.decoys),
             decisive_evidence=[[record.id for record in group] for group in groups],
             reference_path=find_path(case, groups),
-            block_sets=self._block_sets(roles, rehearsal, run),
+            block_sets=[] if verdict else self._block_sets(member, roles, rehearsal, run),
             provenance=Provenance(method="experiment", injection=injection.model_dump(exclude_defaults=True)),
         )
         if missed := unreached(case, label):
             raise Rejection("evidence_unreachable", f"No ordinary tool call shows any of {', '.join(missed[0])}.")
+        if len(label.reference_path) > MOST_CALLS:
+            raise Rejection("evidence_unreachable", f"Its evidence takes more than {MOST_CALLS} tool calls to show.")
         return label
 
-    def _block_sets(self, roles: Roles, rehearsal: Rehearsal, run: JourneyRun) -> list[list[Block]]:
+    def _block_sets(self, member: int, roles: Roles, rehearsal: Rehearsal, run: JourneyRun) -> list[list[Block]]:
         edits = [edit for fault in roles.causes for edit in fault.edits or ()]
         if not edits or not (app := self.experiment.target.settings.app):
             return []
         original = read_source(app)
+        if run.target.takes_deploys:
+            changes = changes_for(run.target, self.experiment.members[member], self.experiment.scenario.seed, "some")
+            return gold_sets(original, [edit for change in changes for edit in change.edits], [edits])[1:]
         if grown := outgrown(run.source, original):
             raise Rejection("leak", f"The edits add so much to {grown[0]} that its size gives it away.")
         others = [edit for fault in (*roles.masked, *roles.decoys) for edit in fault.edits or ()]
@@ -219,7 +227,7 @@ def _stalled(visit: Visit) -> bool:
     return not expected and any((step.duration_ms or 0) > STALL_MS for step in passed)
 
 
-def _touched(run: JourneyRun, visit: Visit, fault: FaultSpec) -> list[Exchange]:
+def _touched(run: JourneyRun, visit: Visit, fault: FaultSpec) -> list[ProxiedExchange]:
     return [exchange for exchange in run.exchanges if exchange.visitor == visit.visitor and fault.id in exchange.faults]
 
 

@@ -1,11 +1,10 @@
 """Capturing on a Dask cluster. A scenario goes out and its cases come home, so no file system is shared."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
 from crosscause.files.scratch import scratch_folder
@@ -14,11 +13,9 @@ from crosscause.forge.proving.trials import Inputs
 from crosscause.forge.rejection import Rejection
 from crosscause.lab.targets.scenario import Experiment
 from crosscause.lab.targets.target import Target
-from crosscause.runs.cluster import connect, pack, unpack
+from crosscause.runs.cluster import connect, pack, result_of, unpack
 
 Parcel = tuple[bytes, Label] | Rejection
-
-_RESUME = "then run the same command to resume."
 
 
 @asynccontextmanager
@@ -30,25 +27,17 @@ async def capturing_on(scheduler: str, targets: Sequence[Target]) -> AsyncIterat
     inputs = Inputs()
 
     async def capture(experiment: Experiment, scratch: Path) -> list[Proven | Rejection]:
+        from distributed import KilledWorker
+
         task = client.submit(capture_on_worker, experiment, inputs.of_experiment(experiment), pure=False)
-        return [_opened(parcel, scratch) for parcel in await _result_of(task)]
+        try:
+            return [_opened(parcel, scratch) for parcel in await result_of(task)]
+        except KilledWorker as error:
+            remedy = "Check their logs and memory, then run the same command to resume."
+            raise InputError(f"Several workers died on one scenario. {remedy}") from error
 
     async with connect(scheduler) as client:
         yield capture
-
-
-async def _result_of(task: Awaitable[list[Parcel]]) -> list[Parcel]:
-    from distributed import KilledWorker
-    from distributed.client import FutureCancelledError
-
-    try:
-        return await task
-    except FutureCancelledError as error:
-        raise InputError(f"The Dask scheduler stopped answering. Start it again, {_RESUME}") from error
-    except KilledWorker as error:
-        raise InputError(f"Several workers died on one scenario. Check their logs and memory, {_RESUME}") from error
-    except ImportError as error:
-        raise InputError(f"A worker lacks {error.name}. Install the `capture` extra on each, {_RESUME}") from error
 
 
 def capture_on_worker(experiment: Experiment, inputs: str) -> list[Parcel]:
@@ -61,21 +50,14 @@ def capture_on_worker(experiment: Experiment, inputs: str) -> list[Parcel]:
             return await here(experiment, scratch)
 
     with scratch_folder() as scratch:
-        return list(map(_packed, asyncio.run(capture(scratch))))
-
-
-def _packed(result: Proven | Rejection) -> Parcel:
-    if isinstance(result, Rejection):
-        return result
-    case = result.case
-    return pack({name: case.folder / name for name in (MANIFEST, *case.manifest.files)}), result.label
+        results = asyncio.run(capture(scratch))
+        return [each if isinstance(each, Rejection) else (pack(each.case), each.label) for each in results]
 
 
 def _opened(parcel: Parcel, scratch: Path) -> Proven | Rejection:
     if isinstance(parcel, Rejection):
         return parcel
     data, label = parcel
-    unpack(data, scratch / label.case_id)
-    case = Case.open(scratch / label.case_id)
+    case = unpack(data, scratch / label.case_id)
     case.verify()
     return Proven(case, label)

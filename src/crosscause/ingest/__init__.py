@@ -1,1 +1,1 @@
-"""One reader per outside format, and redaction."""
+"""One reader per outside format, and the import of files as cases."""

@@ -10,9 +10,9 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 import zstandard
 
@@ -22,6 +22,8 @@ from crosscause.ingest import limits
 from crosscause.ingest.limits import MIB
 from crosscause.ingest.report import Unusable
 from crosscause.ingest.sources import Source, member_within
+
+T = TypeVar("T")
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError, EOFError)
 """What reading a damaged archive raises."""
@@ -76,13 +78,12 @@ class Unpacker:
     """Opens one file given by the user and the archives inside it, which share its allowance."""
 
     def __init__(self, outermost: Source, cleanup: ExitStack) -> None:
-        self._allowance = _allowance_for(outermost.size)
-        self._outermost, self.cleanup = outermost, cleanup
+        self._allowance, self.cleanup = _allowance_for(outermost.size), cleanup
         self._spent = self._members = 0
 
     def members(self, source: Source, kind: str) -> dict[str, Source]:
         """The files in a zip or tar, by their names within it."""
-        file = io.BufferedReader(_Reopened(source if source is self._outermost else self._on_disk(source)))
+        file = io.BufferedReader(_Reopened(self._seekable(source)))
         members: dict[str, Source] = {}
         for name, size, opener in _zip_members(file) if kind == "zip" else _tar_members(file):
             self._spend(size)
@@ -94,25 +95,25 @@ class Unpacker:
             members[name] = Source(f"{source.name}/{name}", size, opener, neighbour)
         return members
 
-    def decompressed(self, source: Source, kind: str) -> tuple[Source, bool]:
-        """What a gzip or Zstandard file holds, and whether all of it was there."""
+    def decompressed(self, source: Source, kind: str) -> Source:
+        """What a gzip or Zstandard file holds."""
         with source.open() as file:
             if kind == "gzip":
                 read = gzip.GzipFile(fileobj=file, mode="rb").read1
             else:
                 read = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).read
-            path, whole = self._copy(read, consumed=file.tell)
-        return Source(source.name, path.stat().st_size, lambda: path.open("rb"), source.neighbour), whole
+            return replace(self._copy(read, consumed=file.tell), name=source.name, neighbour=source.neighbour)
 
-    def _on_disk(self, source: Source) -> Source:
-        """Seeking within an archive's member is slow."""
+    def _seekable(self, source: Source) -> Source:
+        """The source itself if it is on disk or in memory. Otherwise a copy, since seeking in an archive is slow."""
         with source.open() as file:
-            decompressed = isinstance(getattr(file, "raw", None), io.FileIO)
-            return source if decompressed else Source.on_disk(self._copy(file.read)[0])
+            is_member = not isinstance(getattr(file, "raw", file), io.FileIO | io.BytesIO)
+            return self._copy(file.read) if is_member else source
 
-    def _copy(self, read: Callable[[int], bytes], consumed: Callable[[], int] | None = None) -> tuple[Path, bool]:
-        """The ratio is checked as the data flows, so that a large bomb is refused as quickly as a small one."""
+    def _copy(self, read: Callable[[int], bytes], consumed: Callable[[], int] | None = None) -> Source:
+        """Copy a stream to a scratch file. The ratio is checked as it flows, so a large bomb is refused at once."""
         path = self.cleanup.enter_context(scratch_folder()) / "content"
+        cut_short = False
         with path.open("wb") as copy:
             try:
                 while block := read(MIB):
@@ -123,8 +124,8 @@ class Unpacker:
             except DAMAGE:
                 if not copy.tell():
                     raise
-                return path, False
-        return path, True
+                cut_short = True
+        return replace(Source.on_disk(path), cut_short=cut_short)
 
     def _spend(self, size: int) -> None:
         self._spent += size
@@ -147,10 +148,7 @@ _Member = tuple[str, int, Callable[[], IO[bytes]]]
 
 
 def _zip_members(file: IO[bytes]) -> list[_Member]:
-    try:
-        archive = zipfile.ZipFile(file)
-    except (NotImplementedError, ValueError) as error:
-        raise zipfile.BadZipFile(str(error)) from error
+    archive = _in_zip(zipfile.ZipFile, file)
     files = [info for info in archive.infolist() if info.filename and not info.is_dir()]
     if any(info.flag_bits & 1 for info in files):
         raise Unusable(f"Is protected by a password. {_UNPACK_YOURSELF}")
@@ -159,12 +157,13 @@ def _zip_members(file: IO[bytes]) -> list[_Member]:
         raise Unusable(f"Is compressed with another method than deflate. {_UNPACK_YOURSELF}")
     if bomb := next((info for info in files if info.file_size > _allowance_for(info.compress_size)), None):
         raise _expands_beyond(_allowance_for(bomb.compress_size))
-    return [(info.filename, info.file_size, partial(_open_in_zip, archive, info)) for info in files]
+    return [(info.filename, info.file_size, partial(_in_zip, archive.open, info)) for info in files]
 
 
-def _open_in_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
+def _in_zip(open_it: Callable[[Any], T], what: object) -> T:
+    """Call zipfile, and raise `BadZipFile` for the kinds of damage for which it raises other errors."""
     try:
-        return archive.open(info)
+        return open_it(what)
     except (NotImplementedError, ValueError) as error:
         raise zipfile.BadZipFile(str(error)) from error
 

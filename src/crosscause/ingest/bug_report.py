@@ -40,7 +40,7 @@ def read_bug_report(place: str) -> tuple[str, list[Path]]:
 
 
 def attachments_of(bug: Path, folder_name: object) -> list[Path]:
-    """Reports name a folder that is missing, and leave out one that is there."""
+    """The files in a bug's folder of artefacts. The report may name a folder that is missing, or omit its name."""
     folder = bug / (Path(str(folder_name or "")).name.strip(".") or "artifact_dir")
     if not os.path.isdir(folder):  # noqa: PTH112 (the method raises for a name that is too long)
         return []

@@ -21,7 +21,7 @@ class ComponentsFile(Strict, defer_build=True):
     @field_validator("components", mode="before")
     @classmethod
     def _without_empty_keys(cls, listed: Any) -> Any:
-        """YAML reads `description:` with nothing after it as null."""
+        """Drop keys such as `description:` with nothing after them, which YAML reads as null."""
         if not isinstance(listed, list):
             return listed
         return [

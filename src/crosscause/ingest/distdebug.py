@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from crosscause.cases.blocks import LineRange
-from crosscause.cases.case import Case, Manifest, Repository, new_case
+from crosscause.cases.case import Manifest, Repository, write_case
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.label import Label, Provenance
 from crosscause.cases.suite import Suite
@@ -25,7 +24,7 @@ RESTORE = "Restore it from the benchmark's repository."
 
 
 @dataclass(frozen=True)
-class _Bug:
+class _BenchmarkBug:
     manifest: Manifest
     label: Label
     attachments: list[Path]
@@ -38,16 +37,13 @@ def benchmark_folder(place: str | Path) -> Path | None:
 
 
 def open_suite(place: str | Path) -> Suite:
-    """Open a suite, or a DistDebug-Bench checkout as one."""
-    folder = benchmark_folder(place)
-    return open_benchmark(folder) if folder else Suite.open(place)
+    """Open a suite, or a DistDebug-Bench checkout as one.
 
-
-def open_benchmark(folder: Path) -> Suite:
-    """The checkout is only read. Its suite is kept in the cache, and made again when the checkout changes.
-
+    A checkout is only read. Its suite is kept in the cache, and made again when the checkout changes.
     A bug that cannot be read is left out, and named in the suite's `skipped`.
     """
+    if not (folder := benchmark_folder(place)):
+        return Suite.open(place)
     bugs, skipped = _read_bugs(folder)
     contents = [
         (bug.manifest.model_dump(), bug.label.model_dump(), [(path.name, sha256_of(path)) for path in bug.attachments])
@@ -57,7 +53,10 @@ def open_benchmark(folder: Path) -> Suite:
     with FileLock(home.with_suffix(".lock")):
         if not home.exists():
             with new_folder(home) as draft:
-                _write_suite(bugs, draft / "distdebug-bench")
+                suite = Suite.open_or_new(draft / "distdebug-bench")
+                for bug in bugs:
+                    files = {f"attachments/{path.name}": path for path in bug.attachments}
+                    suite.add(write_case(suite.folder / "cases" / bug.manifest.id, bug.manifest, files), bug.label)
     suite = Suite.open(home / "distdebug-bench")
     suite.skipped = skipped
     return suite
@@ -95,7 +94,7 @@ def gold_ranges(label: Label) -> list[LineRange]:
     return stated if [block.to_block() for block in stated] == blocks else [LineRange.of(block) for block in blocks]
 
 
-def read_range(block: Any) -> LineRange:
+def _read_range(block: Any) -> LineRange:
     """One block of a label or a diagnosis. Raises `ValueError` with what is wrong."""
     if not isinstance(block, dict):
         raise ValueError("is not an object")
@@ -136,7 +135,7 @@ def diagnosed_ranges(document: Any) -> list[LineRange]:
     ranges = []
     for number, block in enumerate(document["buggy_blocks"], 1):
         try:
-            ranges.append(read_range(block))
+            ranges.append(_read_range(block))
         except ValueError as error:
             raise ValueError(f"block {number} {error}") from None
         if not isinstance(block.get("function"), str):
@@ -155,7 +154,7 @@ def _read_object(path: Path) -> dict[str, Any]:
     return _trimmed(document)
 
 
-def _read_bugs(folder: Path) -> tuple[list[_Bug], list[str]]:
+def _read_bugs(folder: Path) -> tuple[list[_BenchmarkBug], list[str]]:
     systems = {name.lower(): system for name, system in _read_object(folder / "systems.json").items()}
     lite = read_text(folder / "lite.txt").lower().split() if (folder / "lite.txt").exists() else []
     stored = folder / "bug_difficulty_characterizations.json"
@@ -176,7 +175,7 @@ def _read_bugs(folder: Path) -> tuple[list[_Bug], list[str]]:
     return bugs, skipped
 
 
-def _read_bug(place: Path, name: str, url: str, in_lite: bool, difficulty: Any) -> _Bug:
+def _read_bug(place: Path, name: str, url: str, in_lite: bool, difficulty: Any) -> _BenchmarkBug:
     fields = _read_object(place / "report.json")
     report = {key: encodable(str(value or "").strip()) for key, value in fields.items()}
     if not report.get("branch"):
@@ -205,7 +204,7 @@ def _read_bug(place: Path, name: str, url: str, in_lite: bool, difficulty: Any) 
         block_sets=[[block.to_block() for block in ranges]],
         provenance=Provenance(method="upstream", author=BENCHMARK, origin=origin),
     )
-    return _Bug(manifest, label, attachments_of(place, report.get("artifact_dir")))
+    return _BenchmarkBug(manifest, label, attachments_of(place, report.get("artifact_dir")))
 
 
 def _read_gold(path: Path) -> list[LineRange]:
@@ -213,17 +212,6 @@ def _read_gold(path: Path) -> list[LineRange]:
     if not isinstance(blocks, list) or not blocks:
         raise InputError(f"{path}: should hold a list of blocks. {RESTORE}")
     try:
-        return [read_range(block) for block in blocks]
+        return [_read_range(block) for block in blocks]
     except ValueError as error:
         raise InputError(f"{path}: a block {error}. {RESTORE}") from error
-
-
-def _write_suite(bugs: Iterable[_Bug], folder: Path) -> None:
-    suite = Suite.open_or_new(folder)
-    for bug in bugs:
-        place = folder / "cases" / bug.manifest.id
-        with new_case(place, bug.manifest) as draft:
-            for path in bug.attachments:
-                (draft / "attachments").mkdir(exist_ok=True)
-                shutil.copyfile(path, draft / "attachments" / path.name)
-        suite.add(Case.open(place), bug.label)

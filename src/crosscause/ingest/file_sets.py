@@ -11,6 +11,7 @@ from crosscause.ingest.local_time import LocalTimes
 from crosscause.ingest.options import ImportOptions
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import FileReport
+from crosscause.ingest.sources import Source
 from crosscause.ingest.walk import Found, reporting_problems, walk
 from crosscause.progress import Progress
 from crosscause.redaction.redactor import Redactor
@@ -20,7 +21,7 @@ _MOST_LISTED = 10
 
 def read_files(
     recording: Recording,
-    paths: Iterable[Path],
+    paths: Iterable[Path | Source],
     options: ImportOptions,
     redactor: Redactor,
     progress: Progress,
@@ -36,13 +37,12 @@ def read_files(
             if found.source.name in side_files:
                 continue
             progress(f"Reading {found.source.file_name}", done, len(everything))
-            reading = Reading(
-                found.source, recording, found.report, options, progress, side_files=side_files, local_times=local_times
-            )
+            reading = Reading(found.source, recording, found.report, options, progress, local_times, side_files)
+            if found.source.cut_short:
+                found.report.warn("The compressed file is damaged or cut short. Only its start was read.")
             with reporting_problems(found.report):
-                if found.trace:
-                    found.report.format = "playwright"
-                    read_trace(found.trace, reading)
+                if found.source.trace:
+                    read_trace(found.source.trace, reading)
                 elif not found.report.problem:
                     from crosscause.ingest.detect import read_file  # A trace alone needs no other reader.
 
@@ -55,13 +55,13 @@ def read_files(
 
 
 def _reading_order(found: Found) -> tuple[bool, bool]:
-    """Traces and HARs first: a file beside one may be a part of it, or a copy of a part."""
-    return not found.trace, not found.source.name.lower().endswith(".har")
+    """Sort traces and HARs first, since a file beside one may be a part of it, or a copy of a part."""
+    return not found.source.trace, not found.source.name.lower().endswith(".har")
 
 
 def _refuse_several_attempts(everything: list[Found]) -> None:
-    """Traces that the user names one by one are one run. Those in a folder are usually tests and their retries."""
-    traces = [found for found in everything if found.trace]
+    """Refuse several traces, which are usually tests and retries, unless the user named each one."""
+    traces = [found for found in everything if found.source.trace]
     if len(traces) > 1 and not all(found.named for found in traces):
         raise InputError(
             f"Found {len(traces)} Playwright traces, but a case is one attempt of one test. "
@@ -70,7 +70,7 @@ def _refuse_several_attempts(everything: list[Found]) -> None:
         )
 
 
-def refuse_unusable(files: list[FileReport], paths: Sequence[Path], redactor: Redactor) -> None:
+def refuse_unusable(files: list[FileReport], paths: Sequence[Path | Source], redactor: Redactor) -> None:
     if any(file.usable for file in files):
         return
     reasons = [f"{file.path}: {redactor.text(' '.join(file.warnings))}" for file in files]

@@ -6,8 +6,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import count
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -16,7 +15,6 @@ from crosscause.cases.case import Case, Manifest, new_case, new_case_id
 from crosscause.cases.evidence import KINDS, Evidence
 from crosscause.cases.recording import Recording
 from crosscause.cases.tables import Spool
-from crosscause.cases.taxonomy import Component
 from crosscause.errors import InputError
 from crosscause.files import sha256_of
 from crosscause.files.outputs import NEW_FOLDER, check_output
@@ -26,9 +24,12 @@ from crosscause.ingest.file_sets import read_files, refuse_unusable
 from crosscause.ingest.options import DEFAULT_OPTIONS, ImportOptions
 from crosscause.ingest.report import COUNTED, FileReport, ImportReport
 from crosscause.ingest.snapshot import copy_source
+from crosscause.ingest.sources import Source
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
 from crosscause.redaction.redactor import Redactor
+
+Files = Sequence[Path | Source]
 
 _MOST_NOTES = 30
 
@@ -37,9 +38,9 @@ _MOST_NOTES = 30
 class CaseInputs:
     """One test's own files, and the folder for its case."""
 
-    paths: Sequence[Path]
+    paths: Files
     out: Path
-    healthy: Sequence[Path] = ()
+    healthy: Files = ()
     shared_healthy: bool = False
     """Whether its healthy run also gets the files that the healthy runs share."""
     amend: Callable[[Recording], None] | None = None
@@ -60,12 +61,12 @@ def import_case(
 
 def import_cases(
     tests: Sequence[CaseInputs],
-    shared: Sequence[Path] = (),
+    shared: Files = (),
     source: Path | None = None,
     options: ImportOptions = DEFAULT_OPTIONS,
     progress: Progress = silent,
     *,
-    shared_healthy: Sequence[Path] = (),
+    shared_healthy: Files = (),
 ) -> list[tuple[Case, ImportReport]]:
     """Make a case for each test, from its own files and the `shared` ones, such as the servers' logs."""
     if source and not source.is_dir():
@@ -74,14 +75,16 @@ def import_cases(
     for test in tests:
         check_output(test.out, NEW_FOLDER)
     with ExitStack() as cleanup, _without_cycle_collection():
-        work = _Import(options, progress, cleanup)
-        failing = work.read_runs([test.paths for test in tests], shared, [test.amend for test in tests])
-        passing = work.read_healthy_runs(tests, shared_healthy)
+        work = _Importer(options, progress, cleanup)
+        failing = work.read_runs(dict(enumerate(tests)), shared)
+        healthy = {n: CaseInputs(test.healthy, test.out) for n, test in enumerate(tests) if test.healthy}
+        passing = work.read_runs({n: run for n, run in healthy.items() if tests[n].shared_healthy}, shared_healthy)
+        passing |= work.read_runs({n: run for n, run in healthy.items() if n not in passing}, ())
         work.redactor.redact(*work.recordings, progress=progress)
         cases = []
-        for done, (test, manifest, run, healthy) in enumerate(zip(tests, manifests, failing, passing, strict=True)):
-            progress("Writing the case", done, len(tests) if len(tests) > 1 else None)
-            report = work.write(test.out, manifest, run, healthy, source)
+        for number, test in enumerate(tests):
+            progress("Writing the case", number, len(tests) if len(tests) > 1 else None)
+            report = work.write(test.out, manifests[number], failing[number], passing.get(number), source)
             cases.append((Case.open(test.out), report))
     return cases
 
@@ -98,140 +101,114 @@ def read_into(
     with _without_cycle_collection():
         files = read_files(recording, paths, options, redactor, progress)
         redactor.redact(recording, progress=progress)
-    return _report(files, _counts(recording), recording, redactor)
+    return _report(files, [recording], redactor)
 
 
 @dataclass(eq=False)
-class _Run:
+class _FilesRead:
     """What was read from one set of files."""
 
     recording: Recording
     files: list[FileReport]
-    shared: "_Run | None" = None
+    shared: "_FilesRead | None" = None
     frozen: Evidence | None = None
     """For shared files, once the first case has needed them."""
-    components: list[Component] = field(default_factory=list)
 
     @property
     def all_files(self) -> list[FileReport]:
         return [*self.files, *(self.shared.files if self.shared else ())]
 
 
-@dataclass
-class _Import:
-    options: ImportOptions
-    progress: Progress
-    cleanup: ExitStack
-    recordings: list[Recording] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.redactor = _new_redactor(self.options)
-        self._scratch = self.cleanup.enter_context(scratch_folder())
-        self._folders = (self._scratch / str(number) for number in count())
+class _Importer:
+    def __init__(self, options: ImportOptions, progress: Progress, cleanup: ExitStack) -> None:
+        self._options, self._progress, self._cleanup = options, progress, cleanup
+        self.redactor = _new_redactor(options)
+        self.recordings: list[Recording] = []
         self._digests: dict[Path, str] = {}
-        self._source_counts: tuple[int, int] | None = None
+        """Of the files that several cases link to, so that each is hashed once."""
+        self._source: tuple[Path, int, int] | None = None
 
-    def read_runs(
-        self,
-        own: Sequence[Sequence[Path]],
-        shared: Sequence[Path],
-        amendments: Sequence[Callable[[Recording], None] | None],
-    ) -> list[_Run]:
-        runs: list[_Run] = []
-        for paths, amend in zip(own, amendments, strict=True):
-            if len(own) > 1:
-                self.progress("Reading tests", len(runs), len(own))
-            runs.append(self._read(paths, silent if len(own) > 1 else self.progress))
-            if amend:
-                amend(runs[-1].recording)
-        common = self._read(shared, self.progress, [run.recording for run in runs]) if shared and runs else None
-        for run, paths, amend in zip(runs, own, amendments, strict=True):
+    def read_runs(self, tests: dict[int, CaseInputs], shared: Files) -> dict[int, _FilesRead]:
+        """Read each test's own files, and then those that they share."""
+        runs: dict[int, _FilesRead] = {}
+        for number, test in tests.items():
+            if len(tests) > 1:
+                self._progress("Reading tests", len(runs), len(tests))
+            runs[number] = self._read(test.paths, silent if len(tests) > 1 else self._progress)
+            if test.amend:
+                test.amend(runs[number].recording)
+        recordings = [run.recording for run in runs.values()]
+        common = self._read(shared, self._progress, recordings) if shared and runs else None
+        for number, run in runs.items():
             run.shared = common
-            if not amend:
-                refuse_unusable(run.all_files, [*paths, *shared], self.redactor)
-        return runs
-
-    def read_healthy_runs(self, tests: Sequence[CaseInputs], shared: Sequence[Path]) -> list[_Run | None]:
-        runs: list[_Run | None] = [None] * len(tests)
-        for shares in (True, False):
-            places = [place for place, test in enumerate(tests) if test.healthy and test.shared_healthy == shares]
-            paths = [tests[place].healthy for place in places]
-            for place, run in zip(
-                places, self.read_runs(paths, shared if shares else (), [None] * len(paths)), strict=True
-            ):
-                runs[place] = run
-                for file in run.all_files:
-                    file.healthy = True
+            if not tests[number].amend:
+                refuse_unusable(run.all_files, [*tests[number].paths, *shared], self.redactor)
         return runs
 
     def write(
-        self, out: Path, manifest: Manifest, run: _Run, healthy: _Run | None, source: Path | None
+        self, out: Path, manifest: Manifest, run: _FilesRead, healthy: _FilesRead | None, source: Path | None
     ) -> ImportReport:
-        digests: dict[Path, str] = {}
-        with new_case(out, manifest, digests) as draft:
-            evidence, linked = self._freeze(run, draft / "evidence", digests)
-            counts = _counts(run.recording)
-            if run.shared:
-                counts |= {COUNTED[kind]: len(getattr(run.shared.recording, kind)) for kind in linked}
-            files = [replace(file) for file in [*run.all_files, *(healthy.all_files if healthy else ())]]
-            report = _report(files, counts, run.recording, self.redactor)
-            journey = self._freeze(healthy, draft / "healthy", digests)[0].journey if healthy else None
+        files = [replace(file) for file in run.all_files]
+        files += [replace(file, healthy=True) for file in (healthy.all_files if healthy else ())]
+        with new_case(out, manifest, self._digests) as draft:
+            evidence = self._freeze(run, draft / "evidence")
+            report = _report(files, [part.recording for part in (run, run.shared) if part], self.redactor)
+            journey = self._freeze(healthy, draft / "healthy").journey if healthy else None
             if journey and journey.status == "failed":
                 report.warnings.append("The run given as healthy failed too, so the comparison may hide the cause.")
             if source:
-                report.counts["source_files"], left_out = self._place_source(source, draft / "source", digests)
-                if left_out:
-                    report.warnings.append(f"Left out of the source: {several(left_out, 'binary, large or key file')}.")
-            listed = run.shared.components if run.shared else manifest.components
-            manifest.components = with_seen_services(listed, evidence)
+                self._add_source(source, draft / "source", report)
+            for part in filter(None, [run.shared.frozen if run.shared else None, evidence]):
+                manifest.components = with_seen_services(manifest.components, part)
             _describe(manifest, evidence, report, self.redactor)
         return report
 
-    def _read(self, paths: Sequence[Path], progress: Progress, tests: Sequence[Recording] = ()) -> _Run:
-        recording = self.cleanup.enter_context(Recording(next(self._folders)))
-        self.recordings.append(recording)
-        return _Run(recording, read_files(recording, paths, self.options, self.redactor, progress, tests))
+    def _read(self, paths: Files, progress: Progress, tests: Sequence[Recording] = ()) -> _FilesRead:
+        self.recordings.append(recording := self._cleanup.enter_context(Recording()))
+        return _FilesRead(recording, read_files(recording, paths, self._options, self.redactor, progress, tests))
 
-    def _freeze(self, run: _Run, folder: Path, digests: dict[Path, str]) -> tuple[Evidence, dict[str, Path]]:
-        """Write a run with what it shares. Return what was written, and the shared tables that were only linked."""
-        linked = {}
+    def _freeze(self, run: _FilesRead, folder: Path) -> Evidence:
+        """Write a run with what it shares. Return what was written, without the shared tables that are only linked."""
+        linked = []
         if shared := run.shared:
             if not shared.frozen:
-                shared.frozen = shared.recording.freeze(next(self._folders))
-                shared.components = with_seen_services([*self.options.components], shared.frozen)
+                shared.frozen = shared.recording.freeze(self._cleanup.enter_context(scratch_folder()))
             linked = _add_shared(run.recording, shared.recording, shared.frozen)
         evidence = run.recording.freeze(folder)
-        for path in linked.values():
-            self._link(path, folder / path.name, digests)
-        return evidence, linked
+        for path in linked:
+            self._link(path, folder / path.name)
+        return evidence
 
-    def _place_source(self, source: Path, target: Path, digests: dict[Path, str]) -> tuple[int, int]:
-        masked = self._scratch / "source"
-        self._source_counts = self._source_counts or copy_source(source, masked, self.redactor)
-        for path in masked.rglob("*"):
-            if path.is_file():
-                self._link(path, target / path.relative_to(masked), digests)
-        return self._source_counts
+    def _add_source(self, source: Path, target: Path, report: ImportReport) -> None:
+        if not self._source:
+            masked = self._cleanup.enter_context(scratch_folder())
+            self._source = masked, *copy_source(source, masked, self.redactor)
+        masked, report.counts["source_files"], left_out = self._source
+        for path in filter(Path.is_file, masked.rglob("*")):
+            self._link(path, target / path.relative_to(masked))
+        if left_out:
+            report.warnings.append(f"Left out of the source: {several(left_out, 'binary, large or key file')}.")
 
-    def _link(self, path: Path, target: Path, digests: dict[Path, str]) -> None:
+    def _link(self, path: Path, target: Path) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             os.link(path, target)
         except OSError:  # The case is on another disk.
             shutil.copyfile(path, target)
-        digests[target] = self._digests[path] = self._digests.get(path) or sha256_of(path)
+        self._digests[target] = self._digests[path] = self._digests.get(path) or sha256_of(path)
 
 
-def _add_shared(own: Recording, shared: Recording, frozen: Evidence) -> dict[str, Path]:
+def _add_shared(own: Recording, shared: Recording, frozen: Evidence) -> list[Path]:
     """Add shared records to a test's own, except for the tables to which it adds nothing. Return those."""
     own.journey = own.journey or shared.journey
     for screenshot in frozen.screenshots:
         own.add_screenshot(screenshot, frozen.image(screenshot))
-    whole = {}
+    whole = []
     for kind in filter(frozen.has, KINDS.keys() - {"journey", "screenshots"}):
         records = getattr(own, kind)
         if isinstance(records, Spool) and not records:
-            records.supplied, whole[kind] = False, frozen.files[KINDS[kind].file]
+            records.supplied = False
+            whole.append(frozen.files[KINDS[kind].file])
         else:
             records.extend(getattr(shared, kind))
     return whole
@@ -252,7 +229,7 @@ def _new_manifest(options: ImportOptions) -> Manifest:
 
 @contextmanager
 def _without_cycle_collection() -> Iterator[None]:
-    """Parsed JSON has no cycles, and searching a large document for them again and again takes most of the time."""
+    """Pause the garbage collector, which would spend most of the time searching parsed JSON for cycles."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -262,14 +239,16 @@ def _without_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _counts(recording: Recording) -> dict[str, int]:
-    steps = recording.journey.steps if recording.journey else []
-    return {name: len(steps if kind == "journey" else getattr(recording, kind)) for kind, name in COUNTED.items()}
+def _count(recording: Recording, kind: str) -> int:
+    return len(getattr(recording, kind) if kind != "journey" else recording.journey.steps if recording.journey else ())
 
 
-def _report(files: list[FileReport], counts: dict[str, int], recording: Recording, redactor: Redactor) -> ImportReport:
+def _report(files: list[FileReport], recordings: list[Recording], redactor: Redactor) -> ImportReport:
+    """`recordings` are the failing run's own, and then the shared one, which has the tables that are only linked."""
     for file in files:
         file.reword(redactor.text)
+    recording = recordings[0]
+    counts = {name: _count(recording, kind) or _count(recordings[-1], kind) for kind, name in COUNTED.items()}
     report = ImportReport(files, counts, secrets=redactor.count)
     if repeated := max(0, sum(file.counts["spans"] for file in files if not file.healthy) - counts["spans"]):
         report.warnings.append(f"Spans that came more than once were kept once. Copies dropped: {repeated:,}.")

@@ -5,9 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from pydantic import ValidationError
 
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Block
@@ -15,7 +12,8 @@ from crosscause.cases.label import Fault, Label, Provenance
 from crosscause.cases.suite import BUNDLED, Suite, find_case
 from crosscause.cases.taxonomy import EDGE, Cause, Component, canonical, resolve_component, with_standard_components
 from crosscause.errors import InputError, unknown_name
-from crosscause.files import describe_invalid
+from crosscause.files import validated
+from crosscause.files.scratch import scratch_folder
 from crosscause.plurals import several
 
 
@@ -53,8 +51,8 @@ def label_case(
             raise InputError(f"{folder}: case {case.id} is frozen with its components. Import it again to change them.")
         suite.save_label(label)
         return stored, label
-    with TemporaryDirectory(prefix="crosscause-") as scratch:
-        return suite.add(case.export(Path(scratch, "case"), manifest) if components else case, label), label
+    with scratch_folder() as scratch:
+        return suite.add(case.export(scratch / "case", manifest) if components else case, label), label
 
 
 def _merged(listed: Sequence[Component], seen: Sequence[Component]) -> list[Component]:
@@ -94,18 +92,17 @@ def _fault(spelled: str, components: list[Component], description: str) -> Fault
 
 
 def _cause(spelled: str, components: list[Component]) -> Cause:
+    form = "Write COMPONENT/LAYER/TYPE, such as cart/backend/availability."
     if spelled.count("/") < 2:
-        raise InputError(f"{spelled!r} is not a cause. Write COMPONENT/LAYER/TYPE, such as cart/backend/availability.")
+        raise InputError(f"{spelled!r} is not a cause. {form}")
     name, layer, kind = (part.strip() for part in spelled.rsplit("/", 2))
     names = [component.name for component in components]
     component = resolve_component(name, components)
     if canonical(component) not in map(canonical, names):
         # Adding only this one would tell agents the answer.
         raise InputError(f"{unknown_name('component', name, names)} To add the app's other parts, give --components.")
-    try:
-        return Cause.model_validate({"component": component, "layer": layer, "type": kind})
-    except ValidationError as error:
-        raise InputError(f"{spelled!r} is not a cause: {describe_invalid(error)}.") from None
+    parts = {"component": component, "layer": layer, "type": kind}
+    return validated(Cause, parts, f"{spelled!r} is not a cause", form)
 
 
 def _existing(evidence_id: str, case: Case) -> str:

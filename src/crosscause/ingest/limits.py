@@ -4,7 +4,7 @@ MIB = 2**20
 
 MAX_FILES = 200_000
 """In one import, archive members included."""
-MAX_DOCUMENT_BYTES = 512 * MIB
+MAX_JSON_BYTES = 512 * MIB
 """For what must be parsed in one piece: a JSON document, or one line. Files of lines are streamed, at any size."""
 MAX_ARCHIVE_DEPTH = 4
 MAX_EXPANSION_RATIO = 500

@@ -9,11 +9,12 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Log, Request, Step
+from crosscause.cases.records import Log, Request, Step, period_of
 from crosscause.cases.tables import Spool
 from crosscause.cases.trace_context import request_id, trace_id_of
 from crosscause.ingest.report import FileReport
 from crosscause.ingest.times import SECOND
+from crosscause.ingest.values import path_of
 
 # All times here are whole seconds.
 _HOUR = 3_600
@@ -28,7 +29,7 @@ Period = tuple[int, int]
 
 
 @dataclass
-class _Clock:
+class _LocalLog:
     """The entries without a zone that one service wrote to one file."""
 
     report: FileReport
@@ -55,7 +56,7 @@ class LocalTimes:
 
     def __init__(self, recording: Recording, runs: Sequence[Recording]) -> None:
         self._recording, self._runs = recording, runs
-        self._clocks: dict[tuple[str, str], _Clock] = {}
+        self._clocks: dict[tuple[str, str], _LocalLog] = {}
         self._zoned: Period | None = None
 
     @property
@@ -105,7 +106,7 @@ class LocalTimes:
     def _requests(self) -> list[tuple[Period, set[str]]]:
         """When each request ran, and the texts by which a log may name it."""
         return [
-            (period, {*filter(None, [_path(request), request_id(request), trace_id_of(request)])})
+            (period, {*filter(None, [path_of(request.url), request_id(request), trace_id_of(request)])})
             for run in self._runs
             for request in run.requests
             if (period := _period([request]))
@@ -115,27 +116,24 @@ class LocalTimes:
     def _names(self) -> set[str]:
         return {name for _, names in self._requests for name in names}
 
-    def _clock(self, report: FileReport, service: str) -> _Clock:
+    def _clock(self, report: FileReport, service: str) -> _LocalLog:
         if (report.path, service) not in self._clocks:
             folder = self._recording.logs.folder.with_name(f"local-{len(self._clocks)}")
-            self._clocks[report.path, service] = _Clock(report, Spool(Log, folder))
+            self._clocks[report.path, service] = _LocalLog(report, Spool(Log, folder))
         return self._clocks[report.path, service]
 
-    def _keep(self, logs: list[Log], clock: _Clock) -> None:
+    def _keep(self, logs: list[Log], clock: _LocalLog) -> None:
         for log in logs:
             second = (log.time_ns or 0) // SECOND
             clock.seconds.add(second)
             if log.attributes or log.request_id or log.trace_id:
-                for name in (
-                    log.attributes.get("url.path") or log.attributes.get("path"),
-                    log.request_id,
-                    log.trace_id,
-                ):
+                path = log.attributes.get("url.path") or log.attributes.get("path")
+                for name in (path, log.request_id, log.trace_id):
                     if isinstance(name, str) and name in self._names:
                         clock.mentions[name].add(second)
         clock.held.extend(replace(log, zone_unknown=False) for log in logs)
 
-    def _proven_offset(self, clock: _Clock, periods: Sequence[Period]) -> int | None:
+    def _proven_offset(self, clock: _LocalLog, periods: Sequence[Period]) -> int | None:
         """The one offset that this log's own entries leave possible."""
         votes, mentions = Counter(clock.votes), {name: sorted(times) for name, times in clock.mentions.items()}
         for period, names in self._requests if mentions else ():
@@ -152,7 +150,7 @@ class LocalTimes:
             return min(during)
         return None
 
-    def _likeliest_offset(self, clock: _Clock, periods: Sequence[Period], peers: set[int]) -> tuple[int, bool]:
+    def _likeliest_offset(self, clock: _LocalLog, periods: Sequence[Period], peers: set[int]) -> tuple[int, bool]:
         """The best of several offsets, and whether the other logs or the log's end leave no doubt of it."""
         during, near = clock.offsets_with_entries(periods, _SKEW), clock.offsets_with_entries(periods, _NEAR)
         ending = {offset for offset in near if self._ends_with_run(clock, offset, periods)}
@@ -163,11 +161,11 @@ class LocalTimes:
             return 0, 0 in ending
         return max(during), False
 
-    def _ends_with_run(self, clock: _Clock, offset: int, periods: Sequence[Period]) -> bool:
+    def _ends_with_run(self, clock: _LocalLog, offset: int, periods: Sequence[Period]) -> bool:
         last_known = max(end for _, end in [*periods, *filter(None, [self._zoned])])
         return clock.times[-1] - offset <= last_known + _NEAR
 
-    def _release(self, clock: _Clock, offset: int, settled: bool) -> None:
+    def _release(self, clock: _LocalLog, offset: int, settled: bool) -> None:
         if not settled:
             zone = f"UTC{'+' if offset > 0 else '-'}{abs(offset) // _HOUR:02}:{abs(offset) % _HOUR // 60:02}"
             clock.report.warn(
@@ -188,17 +186,8 @@ def _timed(run: Recording) -> list[Request | Step]:
 
 
 def _period(records: Iterable[Request | Step]) -> Period | None:
-    ends = [
-        (record.time_ns + round(after_ms * 1e6)) // SECOND
-        for record in records
-        if record.time_ns
-        for after_ms in (0, record.duration_ms or 0)
-    ]
-    return (min(ends), max(ends)) if ends else None
-
-
-def _path(request: Request) -> str:
-    return "/" + request.url.partition("://")[2].partition("/")[2].partition("?")[0]
+    period_ns = period_of(records)
+    return period_ns and (period_ns[0] // SECOND, period_ns[1] // SECOND)
 
 
 def _any_in(times: Sequence[int], period: Period, offset: int, margin: int) -> bool:

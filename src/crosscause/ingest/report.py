@@ -50,7 +50,7 @@ class FileReport:
 
     @property
     def usable(self) -> bool:
-        """An empty result is usable: it says that nothing happened."""
+        """Whether it gave records, or was empty without any fault, which says that nothing happened."""
         return self.read > 0 or not (self.problem or self.skips)
 
     @property

@@ -9,24 +9,31 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from crosscause.cases.recording import Recording
+from more_itertools import map_reduce
+
 from crosscause.ingest.report import FileReport, Unusable
 from crosscause.ingest.sources import Source
-from crosscause.ingest.test_reports import blob, folder, html_report, json_report, junit
+from crosscause.ingest.test_reports import folder, junit, playwright
 from crosscause.ingest.test_reports.attachments import Attachments, parents_of
-from crosscause.ingest.test_reports.model import OUTSIDE_TESTS, Attempt, TestReport, TestResult, posix
+from crosscause.ingest.test_reports.model import OUTSIDE_TESTS, RunnerAttempt, TestReport, TestResult, posix
+from crosscause.ingest.values import Json, json_or_none, mapping
 from crosscause.ingest.walk import Found, reporting_problems, walk
 from crosscause.plurals import several
 from crosscause.progress import Progress, silent
 
 # Where two reports tell of one test, the earlier here is the fuller.
-_READERS = {"playwright-blob": blob, "playwright-json": json_report, "playwright-html": html_report, "junit": junit}
+_READERS = {
+    "playwright-blob": (playwright.BLOB_START, playwright.read_blob),
+    "playwright-json": (playwright.JSON_START, playwright.read_json),
+    "playwright-html": (playwright.HTML_START, playwright.read_html),
+    "junit": (junit.START, junit.read),
+}
 _NO_EVIDENCE = re.compile(r"video(?:-\d+)?\.webm|.*-(?:actual|expected|diff|previous)\.png")
 _HASHED = re.compile(r"(?:^|/)(?:data|resources)/[0-9a-f]{40}\.\w+$")
 
 
 @dataclass
-class Results:
+class FoundResults:
     tests: list[TestResult] = field(default_factory=list)
     shared: list[Source] = field(default_factory=list)
     """The files that belong to no one test, such as logs and telemetry."""
@@ -53,12 +60,12 @@ class Results:
 
 def report_format(source: Source) -> str | None:
     head = source.text_head.lstrip()
-    return next((name for name, reader in _READERS.items() if reader.recognises(source, head)), None)
+    return next((name for name, (start, _) in _READERS.items() if start.match(head)), None)
 
 
-def find_results(paths: Sequence[Path], cleanup: ExitStack, progress: Progress = silent) -> Results:
+def find_results(paths: Sequence[Path], cleanup: ExitStack, progress: Progress = silent) -> FoundResults:
     """The sources in the result can be read until `cleanup` closes."""
-    everything, results = list(walk(paths, cleanup)), Results()
+    everything, results = list(walk(paths, cleanup)), FoundResults()
     attachments = Attachments(found.archive or found.source for found in everything)
     _read_reports(everything, attachments, results)
     own_folders = tuple(
@@ -69,32 +76,31 @@ def find_results(paths: Sequence[Path], cleanup: ExitStack, progress: Progress =
     )
     reported = attachments.taken | {report.path for report in results.reports}
     rest = [found for found in everything if not posix(found.source.name).startswith(own_folders)]
-    with Recording() as unused:
-        attempt_in = _read_folders(rest, paths, results, unused, progress)
+    attempt_in = _read_folders(rest, paths, results, progress)
     for found in rest:
-        if not (found.trace or found.source.name in reported or _is_runners_own(found)):
+        if not (found.source.trace or found.source.name in reported or _is_runners_own(found)):
             _share(found, attempt_in, results)
     return results
 
 
-def _read_reports(everything: list[Found], attachments: Attachments, results: Results) -> None:
+def _read_reports(everything: list[Found], attachments: Attachments, results: FoundResults) -> None:
     reports: list[tuple[Found, TestReport]] = []
     for found in everything:
         with reporting_problems(found.report):
-            if not (found.trace or found.report.problem) and (kind := report_format(found.source)):
+            if not (found.source.trace or found.report.problem) and (kind := report_format(found.source)):
                 found.report.format = kind
                 results.reports.append(found.report)
                 try:
-                    reports.append((found, _READERS[kind].read(found.source)))
+                    reports.append((found, _READERS[kind][1](found.source, found.report)))
                 except RecursionError:
                     raise Unusable("Its suites are nested too deeply to read.") from None
     known: dict[tuple[str, ...], list[TestResult]] = defaultdict(list)
     for found, report in sorted(reports, key=lambda pair: list(_READERS).index(pair[0].report.format)):
-        found.report.counts["tests"], found.report.remarks = len(report.tests), report.warnings
+        found.report.counts["tests"] = len(report.tests)
         stops = [error for error in report.errors if error.message.startswith("Testing stopped early")]
         found.report.remarks += [error.message for error in stops]
         errors = (error for error in report.errors if error not in stops)
-        outside = [TestResult((OUTSIDE_TESTS,), attempts=[Attempt("failed", failure=error)]) for error in errors]
+        outside = [TestResult((OUTSIDE_TESTS,), attempts=[RunnerAttempt("failed", failure=error)]) for error in errors]
         missing = 0
         for test in [*report.tests, *outside]:
             test.found_in = [found.source.name]
@@ -110,16 +116,14 @@ def _read_reports(everything: list[Found], attachments: Attachments, results: Re
             results.warnings.append(f"Of {total} shards, there is no report for {', '.join(absent)}.")
 
 
-def _add_once(test: TestResult, namesakes: list[TestResult], results: Results) -> bool:
+def _add_once(test: TestResult, namesakes: list[TestResult], results: FoundResults) -> bool:
     """Add a test unless another report has told of it. That one then gets any files that it lacks."""
     for other in namesakes:
         if test.found_in[0] not in other.found_in and _same_run(test, other):
             other.found_in += test.found_in
             for attempt, twin in zip(other.attempts, test.attempts, strict=False):
-                attempt.traces, attempt.page_files = (
-                    attempt.traces or twin.traces,
-                    attempt.page_files or twin.page_files,
-                )
+                attempt.traces = attempt.traces or twin.traces
+                attempt.page_files = attempt.page_files or twin.page_files
             return False
     namesakes.append(test)
     results.tests.append(test)
@@ -127,7 +131,7 @@ def _add_once(test: TestResult, namesakes: list[TestResult], results: Results) -
 
 
 def _same_run(test: TestResult, other: TestResult) -> bool:
-    """JUnit has no times, so there the outcome must do."""
+    """Whether two reports tell of the same run of a test: by its start or, as JUnit has no times, its outcome."""
     if test.titles == (OUTSIDE_TESTS,):
         said = [each.attempts[0].failure for each in (test, other)]
         return len({failure.message for failure in said if failure}) == 1
@@ -136,12 +140,12 @@ def _same_run(test: TestResult, other: TestResult) -> bool:
 
 
 def _read_folders(
-    everything: list[Found], paths: Sequence[Path], results: Results, unused: Recording, progress: Progress
-) -> dict[str, Attempt]:
+    everything: list[Found], paths: Sequence[Path], results: FoundResults, progress: Progress
+) -> dict[str, RunnerAttempt]:
     """Add the tests that no report tells of. Return the attempt that each attempt's folder belongs to."""
     in_reports, in_folders = _Copies(attempt for test in results.tests for attempt in test.attempts), _Copies([])
     untraced = {_words(" ".join(test.titles)): test for test in results.tests if not test.file and test.attempts}
-    attempt_in: dict[str, Attempt] = {}
+    attempt_in: dict[str, RunnerAttempt] = {}
     tests: dict[object, TestResult] = {}
     places = sorted(_attempt_files(everything), key=folder.reading_order)
     for done, files in enumerate(places):
@@ -151,7 +155,7 @@ def _read_folders(
         if attempt := in_reports.owner(sources) or (in_folders.owner(sources) if may_be_copy else None):
             attempt_in[files.place] = attempt
             continue
-        test, identity = folder.read_attempt(files, unused)
+        test, identity = folder.read_attempt(files)
         [attempt] = test.attempts
         if reported := untraced.get(_words(test.name)):  # pytest's report names no files
             attempt = reported.attempts[0]
@@ -173,18 +177,18 @@ def _read_folders(
     return attempt_in
 
 
-def _complete_folders(tests: Iterable[TestResult], paths: Sequence[Path], results: Results) -> None:
-    by_folder: dict[Path, list[TestResult]] = defaultdict(list)
-    for test in tests:
-        by_folder[Path(test.found_in[0]).parent].append(test)
+def _complete_folders(tests: Iterable[TestResult], paths: Sequence[Path], results: FoundResults) -> None:
+    by_folder = map_reduce(tests, lambda test: Path(test.found_in[0]).parent)
     has_reports = bool(results.reports)
     for path in () if has_reports else paths:
-        if (path / folder.LAST_RUN).is_file():
-            by_folder.setdefault(path, [])
+        by_folder.setdefault(path, [])
     for place, own in by_folder.items():
         last_run = place / folder.LAST_RUN
         given = any(place.is_relative_to(path) for path in paths) and last_run.is_file() and not last_run.is_symlink()
-        unseen = folder.complete_from_folder(own, Source.on_disk(last_run) if given else None)
+        recorded: Json = {}
+        with reporting_problems(FileReport("")):
+            recorded = mapping(json_or_none(Source.on_disk(last_run).document())) if given else {}
+        unseen = folder.complete_from_folder(own, recorded)
         if given and (unseen or not own):
             results.reports.append(FileReport(str(last_run), "playwright-last-run"))
         if unseen and not has_reports:
@@ -196,9 +200,9 @@ def _attempt_files(everything: list[Found]) -> Iterable[folder.AttemptFiles]:
     bare = []
     for found in everything:
         parent, name = posixpath.split(posix(found.source.name))
-        if found.trace and not folder.RUNNERS_TRACE.fullmatch(name):
+        if found.source.trace and not folder.RUNNERS_TRACE.fullmatch(name):
             bare.append(folder.AttemptFiles(found.source.name, [found]))
-        elif found.trace or folder.RUNNERS_TRACE.fullmatch(name):
+        elif found.source.trace or folder.RUNNERS_TRACE.fullmatch(name):
             in_folders.setdefault(parent, folder.AttemptFiles(parent)).traces.append(found)
         elif folder.PAGE_FILE.fullmatch(name):
             in_folders.setdefault(parent, folder.AttemptFiles(parent)).page_files.append(found.source)
@@ -210,18 +214,18 @@ def _attempt_files(everything: list[Found]) -> Iterable[folder.AttemptFiles]:
 
 
 class _Copies:
-    """A report holds a copy of each file in the results folder. A zip ends with the checksums of its members."""
+    """Finds the attempt that has a copy of a file, by its size and its end, where a zip has its checksums."""
 
-    def __init__(self, attempts: Iterable[Attempt]) -> None:
-        self._by_size: dict[int, list[tuple[Source, Attempt]]] = defaultdict(list)
+    def __init__(self, attempts: Iterable[RunnerAttempt]) -> None:
+        self._by_size: dict[int, list[tuple[Source, RunnerAttempt]]] = defaultdict(list)
         for attempt in attempts:
             self.add(attempt)
 
-    def add(self, attempt: Attempt) -> None:
+    def add(self, attempt: RunnerAttempt) -> None:
         for source in [*attempt.traces, *attempt.page_files]:
             self._by_size[source.size].append((source, attempt))
 
-    def owner(self, sources: Iterable[Source]) -> Attempt | None:
+    def owner(self, sources: Iterable[Source]) -> RunnerAttempt | None:
         with reporting_problems(FileReport("")):
             for source in sources:
                 for other, attempt in self._by_size[source.size] if source.size else ():
@@ -248,8 +252,8 @@ def _is_runners_own(found: Found) -> bool:
     return not found.named and bool(_NO_EVIDENCE.fullmatch(name) or _HASHED.search(posix(found.source.name)))
 
 
-def _share(found: Found, attempt_in: dict[str, Attempt], results: Results) -> None:
-    """A file in an attempt's folder is that attempt's, and any other is shared."""
+def _share(found: Found, attempt_in: dict[str, RunnerAttempt], results: FoundResults) -> None:
+    """Give a file to the attempt in whose folder it lies, or else add it to the shared ones."""
     source = found.source
     parent = posixpath.dirname(posix(source.name))
     if found.report.problem and not os.path.lexists(source.name):

@@ -2,19 +2,19 @@
 
 import io
 import posixpath
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO, AnyStr
+from typing import IO, Any
 
-from crosscause.files import decode_text, encodable, wide_encoding
-from crosscause.ingest.limits import MAX_DOCUMENT_BYTES, MIB
+from crosscause.files import decode_text, detect_encoding, encodable, wide_encoding
+from crosscause.ingest.limits import MAX_JSON_BYTES, MIB
 from crosscause.ingest.report import Unusable
 
 HEAD_BYTES = 2**16
 _BLOCK_BYTES = 2**17
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 @dataclass
@@ -25,6 +25,13 @@ class Source:
     open: Callable[[], IO[bytes]]
     neighbour: Callable[[str], "Source | None"] = field(default=lambda _: None, repr=False)
     """A file that this one names, such as a HAR's body. It is never outside this file's folder."""
+    trace: Mapping[str, "Source"] = field(default_factory=dict, repr=False)
+    """If this stands for a Playwright trace, the files at its top, by their names."""
+    cut_short: bool = False
+    """It came out of a compressed file that could not be read to its end."""
+
+    def __str__(self) -> str:
+        return self.name
 
     @classmethod
     def on_disk(cls, path: Path) -> "Source":
@@ -48,47 +55,40 @@ class Source:
             return file.read(size)
 
     def document(self) -> bytes:
-        """All of the text, as UTF-8 without a byte-order mark."""
-        if self.size > MAX_DOCUMENT_BYTES:
+        """All of the file, for what must be parsed in one piece."""
+        if self.size > MAX_JSON_BYTES:
             raise _too_large("One JSON document")
-        data = self.start(self.size)
-        if encoding := wide_encoding(data):
-            data = data.decode(encoding, errors="replace").encode()
-        return data.removeprefix(_BYTE_ORDER_MARK)
+        return self.start(self.size).removeprefix(BOM_UTF8)
 
-    def lines(self) -> Iterator[bytes]:
+    def blocks(self) -> Iterator[str]:
+        """Runs of whole lines, without the last one's ending. Each is decoded by itself, as a log can mix encodings."""
+        wide = wide_encoding(self.head)
+        with self.open() as raw:
+            file: IO[Any] = io.TextIOWrapper(raw, wide, errors="replace") if wide else raw
+            while start := file.read(_BLOCK_BYTES):
+                if len(rest := file.readline(MAX_JSON_BYTES + 1)) > MAX_JSON_BYTES:
+                    raise _too_large("One line")
+                yield (start + rest if wide else _decoded(start + rest)).removesuffix("\n")
+
+    def lines(self) -> Iterator[str]:
         return (line for block in self.blocks() for line in lines_of(block))
 
-    def blocks(self) -> Iterator[bytes]:
-        """Runs of whole lines that end in LF or CR LF. UTF-16 and UTF-32 become UTF-8, and other bytes stay."""
-        head = self.head
-        encoding = wide_encoding(head)
-        with self.open() as file:
-            if not encoding and (b"\n" in head or b"\r" not in head):
-                yield from _blocks_of(file)
-            else:
-                # Latin-1 passes bytes through as they are, for a file that only has unusual line endings.
-                text = io.TextIOWrapper(file, encoding or "latin-1", errors="replace")
-                yield from (block.encode("utf-8" if encoding else "latin-1") for block in _blocks_of(text))
+
+def lines_of(block: str) -> list[str]:
+    """A block's lines, without the byte-order marks that joining files leaves."""
+    return [line.removeprefix("\ufeff") for line in block.split("\n")]
 
 
-def lines_of(block: bytes) -> list[bytes]:
-    """A block's lines, without their endings and byte-order marks."""
-    return [line.rstrip(b"\r").removeprefix(_BYTE_ORDER_MARK) for line in block.removesuffix(b"\n").split(b"\n")]
-
-
-def _blocks_of(file: IO[AnyStr]) -> Iterator[AnyStr]:
-    while start := file.read(_BLOCK_BYTES):
-        rest = file.readline(MAX_DOCUMENT_BYTES + 1)
-        if len(rest) > MAX_DOCUMENT_BYTES:
-            raise _too_large("One line")
-        yield start + rest
+def _decoded(block: bytes) -> str:
+    """Decode a block. A lone carriage return ends a line only if the block has no line feed."""
+    data = block.replace(b"\0", b"")  # A log that was truncated while open has runs of zero bytes.
+    text = data.decode(detect_encoding(data), errors="replace")
+    return text.replace("\r\n", "\n") if "\r" in text and "\n" in text else text.replace("\r", "\n")
 
 
 def _too_large(what: str) -> Unusable:
     return Unusable(
-        f"{what} is larger than the limit of {MAX_DOCUMENT_BYTES // MIB} MiB. "
-        "Export a shorter time range, or JSON lines."
+        f"{what} is larger than the limit of {MAX_JSON_BYTES // MIB} MiB. Export a shorter time range, or JSON lines."
     )
 
 

@@ -84,12 +84,12 @@ def _pattern(spelling: str) -> re.Pattern[str]:
 
 
 def _spellings() -> Iterator[re.Pattern[str]]:
-    """Each is compiled when it is first needed: most imports need only the first."""
+    """The patterns in turn. Each is compiled when it is first needed, since most imports need only the first."""
     return map(_pattern, _SPELLINGS)
 
 
 def in_range(time_ns: int | None) -> int | None:
-    """Zero stands for "not set" in every format."""
+    """The time if it fits in 64 bits. None for zero, which stands for "not set" in every format."""
     return time_ns if time_ns is not None and 0 < time_ns <= LARGEST_INTEGER else None
 
 
@@ -193,7 +193,7 @@ class TimeReader:
         return from_epoch(value) or self._unreadable(value)
 
     def of_match(self, found: re.Match[str]) -> int | None:
-        """Lines of a log mostly share their second with the line before, which is then worked out once."""
+        """The time that `find_time` matched. The last whole second is remembered, since most lines share it."""
         group = "milliseconds" if found["milliseconds"] else "fraction"
         start, end = found.span(group) if found[group] else (found.end(), found.end())
         second = found.string[found.start() : start], found.string[end : found.end()]
@@ -207,7 +207,7 @@ class TimeReader:
         return not self._near or abs(time_ns / SECOND - self._near.timestamp()) < 86_400
 
     def learn_order(self, first: int, other: int) -> None:
-        """A date that can be read only one way settles the order of day and month for the rest of its file."""
+        """Settle the order of day and month for the rest of the file, if this date can be read only one way."""
         if not self._order and min(first, other) <= 12 < max(first, other) <= 31:
             self._order = "dmy" if first > 12 else "mdy"
 

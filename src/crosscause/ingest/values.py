@@ -5,20 +5,17 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from crosscause.files import decode_text, encodable
 from crosscause.ingest.limits import MAX_VALUE_DEPTH
-from crosscause.ingest.report import Unusable
 
 Json = dict[str, Any]
 
 LARGEST_INTEGER = 2**63 - 1
 CUT_OFF = "…"
-TOO_DEEP = "nested too deeply to parse (many hundreds of levels)"
 
 _HEX = re.compile(r"[0-9a-fA-F]+")
 _TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
@@ -30,21 +27,20 @@ def parse_json(data: bytes | str) -> Any:
     """Parse one document. Raises `ValueError` if it is not one."""
     try:
         return msgspec.json.decode(data)
-    except RecursionError:
-        raise Unusable(TOO_DEEP) from None
+    except (ValueError, RecursionError):
+        [document] = parse_documents(decode_text(data) if isinstance(data, bytes) else data)
+        return document
+
+
+def json_or_none(data: bytes | str) -> Any:
+    try:
+        return parse_json(data)
     except ValueError:
-        documents = list(parse_documents(decode_text(data) if isinstance(data, bytes) else data))
-    if len(documents) != 1:
-        raise ValueError("not one JSON document")
-    return documents[0]
+        return None
 
 
 def json_object(line: str) -> Json | None:
-    if line.startswith("{") and line.rstrip().endswith("}"):
-        with suppress(ValueError, Unusable):
-            parsed: Json = parse_json(line)
-            return parsed
-    return None
+    return json_or_none(line) if line.startswith("{") and line.rstrip().endswith("}") else None
 
 
 def parse_documents(content: str) -> Iterator[Any]:
@@ -55,7 +51,7 @@ def parse_documents(content: str) -> Iterator[Any]:
             document, position = _LENIENT.raw_decode(content, gap.end())
             yield _LENIENT.decode(encodable(json.dumps(document, ensure_ascii=False)))
         except RecursionError:
-            raise Unusable(TOO_DEEP) from None
+            raise ValueError("it is nested too deeply to parse (many hundreds of levels)") from None
 
 
 def mapping(value: Any) -> Json:
@@ -143,6 +139,13 @@ def _respelled(value: str, digits: int) -> str:
     except ValueError:
         return ""
     return raw.hex() if len(raw) in (8, digits // 2) else ""
+
+
+def path_of(target: str) -> str:
+    path = target.partition("?")[0]
+    if path[:1] != "/" and "://" in path:
+        return "/" + path.partition("://")[2].partition("/")[2].partition("#")[0]
+    return path
 
 
 def without_colours(content: str) -> str:

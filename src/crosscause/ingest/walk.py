@@ -6,14 +6,13 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from crosscause.cases.case import MANIFEST
 from crosscause.errors import InputError
 from crosscause.ingest.archives import DAMAGE, OverLimit, Unpacker, archive_kind
-from crosscause.ingest.formats.playwright.trace import is_trace
 from crosscause.ingest.limits import MAX_ARCHIVE_DEPTH, MAX_FILES
 from crosscause.ingest.report import FileReport, Unusable
 from crosscause.ingest.sources import Source, member_within
@@ -26,8 +25,6 @@ _TRACE_FOLDERS = {"resources", "screencast", "attachments", "src", "screenshots"
 class Found:
     source: Source
     report: FileReport
-    trace: Mapping[str, Source] = field(default_factory=dict)
-    """The files of a Playwright trace, by their names within it."""
     archive: Source | None = None
     """The zip that is this trace."""
     named: bool = False
@@ -36,7 +33,7 @@ class Found:
 
 @contextmanager
 def reporting_problems(report: FileReport) -> Iterator[None]:
-    """One bad file does not end an import: its report says what was wrong."""
+    """Catch what a bad file raises and put it in `report`, so that the import goes on. A full disk is raised."""
     try:
         yield
     except Unusable as problem:
@@ -49,27 +46,30 @@ def reporting_problems(report: FileReport) -> Iterator[None]:
         report.problem = f"Cannot be read ({error.strerror or error}). Check the file and its permissions."
 
 
-def walk(paths: Iterable[Path], cleanup: ExitStack) -> Iterator[Found]:
+def walk(paths: Iterable[Path | Source], cleanup: ExitStack) -> Iterator[Found]:
     """Everything under `paths`, in a fixed order and once each. It stays readable until `cleanup` closes."""
     seen: set[Path] = set()
     for path in paths:
-        if _is_case(path):
+        if isinstance(path, Source):
+            yield from _named(path.name, _outermost(path, cleanup))
+        elif _is_case(path):
             raise InputError(f"{path}: is a case already. Give the files that were recorded.")
-        if path.is_dir():
+        elif path.is_dir():
             files = {name: file for name, file in _files_under(path) if file.resolve() not in seen}
             seen.update(file.resolve() for file in files.values())
             sources = {name: Source.on_disk(file) for name, file in files.items()}
-            everything = _in_folder(str(path), sources, cleanup)
-            yield from (replace(found, named=found.source.name == str(path)) for found in everything)
+            yield from _named(str(path), _in_folder(str(path), sources, cleanup))
         elif not path.exists():
             raise InputError(f"{path}: no such file or folder. Check the path.")
         elif not path.is_file():
             raise InputError(f"{path}: is not a regular file. Save its content to a file, and import that.")
         elif path.resolve() not in seen:
             seen.add(path.resolve())
-            source = Source.on_disk(path)
-            for found in _outermost(source, cleanup):
-                yield replace(found, named=found.source.name == source.name)
+            yield from walk([Source.on_disk(path)], cleanup)
+
+
+def _named(name: str, everything: Iterable[Found]) -> Iterator[Found]:
+    return (replace(found, named=found.source.name == name) for found in everything)
 
 
 def _is_case(path: Path) -> bool:
@@ -85,7 +85,7 @@ def _refuse_folder(error: OSError) -> None:
 
 
 def _files_under(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Links to files are followed, as Kubernetes' log folders need. Links to folders are not."""
+    """Each file with its relative name. Links to files are followed, as Kubernetes needs, but not those to folders."""
     count = 0
     for parent, folders, names in os.walk(folder, onerror=_refuse_folder):
         folders[:] = [name for name in folders if not _hidden(name) and not _is_case(Path(parent, name))]
@@ -105,8 +105,8 @@ def _in_folder(
         by_folder.setdefault(posixpath.dirname(inner), {})[posixpath.basename(inner)] = source
     traces = {folder for folder, own in by_folder.items() if _holds_trace(own)}
     for folder in sorted(traces):
-        whole = Source(posixpath.join(name, folder).rstrip("/"), 0, io.BytesIO, partial(member_within, files, folder))
-        yield Found(whole, FileReport(whole.name), trace=by_folder[folder])
+        place, inside = posixpath.join(name, folder).rstrip("/"), partial(member_within, files, folder)
+        yield Found(Source(place, 0, io.BytesIO, inside, trace=by_folder[folder]), FileReport(place))
     for inner, source in sorted(files.items()):
         if not any(map(_hidden, inner.split("/"))) and not _part_of_trace(inner, traces):
             yield from _opened(source, unpacker, depth) if unpacker else _outermost(source, cleanup)
@@ -114,7 +114,7 @@ def _in_folder(
 
 def _holds_trace(files: Mapping[str, Source]) -> bool:
     with reporting_problems(FileReport("")):
-        return is_trace(files)
+        return any(name.endswith(".trace") and b'"type"' in source.head for name, source in files.items())
     return False
 
 
@@ -146,9 +146,7 @@ def _opened(source: Source, unpacker: Unpacker, depth: int) -> list[Found]:
             if found := list(_in_folder(source.name, members, unpacker.cleanup, unpacker, depth + 1)):
                 return [replace(one, archive=source) if one.source.name == source.name else one for one in found]
             raise Unusable("The archive holds no files.")
-        content, whole = unpacker.decompressed(source, kind)
-        found = _opened(content, unpacker, depth + 1)
-        if not whole:
-            found[0].report.warn("The compressed file is damaged or cut short. Only its start was read.")
+        found = _opened(content := unpacker.decompressed(source, kind), unpacker, depth + 1)
+        found[0].source.cut_short |= content.cut_short
         return found
     return [Found(source, report)]

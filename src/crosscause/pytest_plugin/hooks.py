@@ -1,25 +1,22 @@
 """Notes each failed test's traces while the tests run, and makes their cases at the end."""
 
-import asyncio
 import os
 import sys
-import threading
-from collections.abc import Coroutine, Generator
-from contextlib import AsyncExitStack, chdir
+from collections.abc import Generator
+from contextlib import ExitStack, chdir
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 
 from crosscause.errors import InputError, needs_extra
+from crosscause.files.scratch import scratch_folder
 from crosscause.lab.own_tests.command import MOST_CASES, WRAPPED_VARIABLE, Command, traced_tests
 
 if TYPE_CHECKING:
     from crosscause.cases.case import Case
     from crosscause.lab.own_tests.routing import Routing
-    from crosscause.lab.own_tests.watch import Watch
-
-T = TypeVar("T")
 
 
 def install(config: pytest.Config) -> None:
@@ -53,9 +50,9 @@ class CaseKeeper:
         self._routing: Routing | None = None
         self._environment = pytest.MonkeyPatch()
         # The proxy and the receiver must answer while a test blocks the main thread.
-        self._loop, self._stack = asyncio.new_event_loop(), AsyncExitStack()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
+        self._stack = ExitStack()
+        self._portal = self._stack.enter_context(start_blocking_portal())
+        self._stack.callback(self._portal.call, self._portal.stop, True)  # Ctrl-C reaches only the main thread.
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
@@ -81,7 +78,7 @@ class CaseKeeper:
         for name, (folder, failure) in list(self._failures.items())[:MOST_CASES]:
             try:
                 if traces := sorted(folder.glob("trace*.zip")):
-                    self._cases.append(self._call(self._keep(name, traces, failure)))
+                    self._cases.append(self._portal.call(self._keep, name, traces, failure))
             except (InputError, OSError) as error:
                 self._problems.append(f"Skipped {name}: {error}")
 
@@ -99,10 +96,7 @@ class CaseKeeper:
             terminalreporter.write_line(problem, yellow=True)
 
     def pytest_unconfigure(self) -> None:
-        self._call(self._stack.aclose())
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+        self._stack.close()
 
     def _start(self) -> None:
         from crosscause.cases.suite import Suite
@@ -117,7 +111,8 @@ class CaseKeeper:
         option = self._config.option
         has_address = hasattr(option, "base_url") and (option.base_url or self._config.getini("base_url"))
         proxied = target is not None and not (has_address and target.settings.site)
-        self._watch: Watch = self._call(self._stack.enter_async_context(watching(target, must_be_up=proxied)))
+        watch = self._portal.wrap_async_context_manager(watching(target, must_be_up=proxied))
+        self._watch = self._stack.enter_context(watch)
         if proxied and (routing := self._watch.routing):
             if routing.is_required and {"firefox", "webkit"} & {*option.browser}:
                 routing.keeps_origin = False
@@ -136,7 +131,7 @@ class CaseKeeper:
             for key in traced_tests(folder, all_failed=True)
         }
         with chdir(invocation.dir):
-            control = self._call(run_control(command, self._routing, names))
+            control = self._portal.call(run_control, command, self._routing, names)
         for key in control.caused_by_proxy:
             del self._failures[names[key]]
             self._problems.append(f"Skipped {names[key]}: {CAUSED_BY_PROXY} Give --base-url to run without it.")
@@ -148,16 +143,8 @@ class CaseKeeper:
         return self._config.rootpath, self._config.getini(f"crosscause_{name}")
 
     async def _keep(self, name: str, traces: list[Path], failure: str) -> "Case":
-        from crosscause.files.scratch import scratch_folder
         from crosscause.lab.own_tests.watch import case_of
 
         with scratch_folder() as scratch:
             watched = await self._watch.freeze(traces, scratch / "failing", name=name, failure=failure)
             return self._suite.add(case_of(self._watch.target, watched))
-
-    def _call(self, work: Coroutine[None, None, T]) -> T:
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            return future.result()
-        finally:
-            future.cancel()  # Ctrl-C reaches only this thread.

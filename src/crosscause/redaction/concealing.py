@@ -37,7 +37,7 @@ class Concealer:
         return re.compile("|".join(map(re.escape, words)) or "(?!)", re.IGNORECASE)
 
     def _conceal(self, record: Any) -> Any:
-        """A flag's evaluation goes whole: its variant would tell as much as its name."""
+        """Conceal the words in a record, and drop its flags' evaluations, whose variants would tell as much."""
         if self.flag_words is not None:
             if events := getattr(record, "events", None):
                 record.events = [event for event in events if not _OF_A_FLAG.match(getattr(event, "name", ""))]

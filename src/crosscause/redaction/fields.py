@@ -23,39 +23,37 @@ _WHERE: dict[str, Where] = {
     **dict.fromkeys(("DomSnapshot.content", "FrameSnapshot.content"), "page"),
     **dict.fromkeys(("Request.request_body", "ConsoleMessage.text", "SocketMessage.text"), "sent"),
 }
+_WITHOUT_TEXT = (inspect.IntType, inspect.FloatType, inspect.BoolType, inspect.LiteralType, inspect.NoneType)
 _SCRIPT = re.compile("javascript|ecmascript|css")
 
 
-class Visit(Protocol):
+class TextVisitor(Protocol):
     def __call__(self, text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
         """Given a text, the name it stands under and its kind where that is known, return what to store."""
 
 
 @cache
 def _text_fields(record: type[Struct]) -> list[tuple[str, Where]]:
-    def holds_text(declared: inspect.Type) -> bool:
-        if isinstance(declared, inspect.UnionType):
-            return any(map(holds_text, declared.types))
-        return not isinstance(
-            declared, inspect.IntType | inspect.FloatType | inspect.BoolType | inspect.LiteralType | inspect.NoneType
-        )
-
     info = inspect.type_info(record)
     assert isinstance(info, inspect.StructType)
-    named = {field.name: f"{record.__name__}.{field.name}" for field in info.fields if holds_text(field.type)}
+    named = {
+        field.name: f"{record.__name__}.{field.name}"
+        for field in info.fields
+        if not all(isinstance(part, _WITHOUT_TEXT) for part in getattr(field.type, "types", [field.type]))
+    }
     return [(name, _WHERE.get(full, "text")) for name, full in named.items() if not {name, full} & _IDS]
 
 
-def visit_record(record: Any, visit: Visit) -> None:
+def visit_record(record: Any, visit: TextVisitor) -> None:
     record_type: type = type(record)
     for field, where in _text_fields(record_type):
         if not (value := getattr(record, field)):
             continue
         if field == "response_body" and _SCRIPT.search(record.media_type or ""):
             value = visit(value, "", None, "script")
-        elif isinstance(record, records.StorageItem) and field == "value":
+        elif field == "value" and isinstance(record, records.StorageItem):
             value = visit(value, record.name, "cookie" if record.area == "cookie" else None)
-        elif isinstance(record, records.FlagState) and field == "value":
+        elif field == "value" and isinstance(record, records.FlagState):
             value = visit_value(value, record.name, visit)
         elif isinstance(value, str):
             value = visit(value, "", None, where)
@@ -64,7 +62,7 @@ def visit_record(record: Any, visit: Visit) -> None:
         setattr(record, field, value)
 
 
-def visit_value(value: Any, name: str, visit: Visit) -> Any:
+def visit_value(value: Any, name: str, visit: TextVisitor) -> Any:
     """A changed copy of JSON-like data. Records inside it are changed in place."""
     if isinstance(value, str):
         return visit(value, name)
@@ -80,8 +78,8 @@ def visit_value(value: Any, name: str, visit: Visit) -> Any:
     return value
 
 
-def _visit_object(members: dict[str, Any], path: str, visit: Visit) -> dict[str, Any]:
-    """A member goes by its dotted path, as in a flattened log entry. A key may be a secret too."""
+def _visit_object(members: dict[str, Any], path: str, visit: TextVisitor) -> dict[str, Any]:
+    """Visit each key, and each member under its dotted path, as in a flattened log entry."""
     if "value" in members and isinstance(name := members.get("name"), str):
         return {key: visit_value(item, path + name if key == "value" else key, visit) for key, item in members.items()}
     return {
@@ -90,8 +88,8 @@ def _visit_object(members: dict[str, Any], path: str, visit: Visit) -> dict[str,
     }
 
 
-def _visit_item(items: Sequence[Any], place: int, name: str, visit: Visit) -> Any:
-    """Headers may be a list of pairs or, in Node's `rawHeaders`, names and values by turns."""
+def _visit_item(items: Sequence[Any], place: int, name: str, visit: TextVisitor) -> Any:
+    """Visit one item. Headers go by their names, whether in pairs or, in Node's `rawHeaders`, by turns."""
     item = items[place]
     if name.lower().endswith("headers"):
         if isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[0], str):

@@ -20,7 +20,7 @@ from crosscause.redaction.fields import Where
 from crosscause.redaction.names import Kind, kind_of_name, looks_random, with_ascii_names
 from crosscause.redaction.shapes import Rule
 from crosscause.redaction.source import is_literal_in_script, is_literal_in_source
-from crosscause.redaction.syntax import Value, in_tag, members_after, value_after
+from crosscause.redaction.syntax import NamedValue, in_tag, members_after, value_after
 from crosscause.redaction.values import CookieNames, Secret, secrets_in_value, shifted
 
 
@@ -58,7 +58,7 @@ def _triggers(secret_names: tuple[str, ...]) -> tuple[list[Rule | None], BytesAh
     return list(rules.values()), BytesAhoCorasick(map(str.encode, rules), implementation=Implementation.DFA)
 
 
-class Finder:
+class SecretFinder:
     def __init__(self, secret_names: Sequence[str] = (), public_cookies: Sequence[str] = ()) -> None:
         self._own_names = tuple(filter(None, map(canonical, secret_names)))
         self._cookies = CookieNames(public_cookies, self._own_names)
@@ -77,7 +77,9 @@ class Finder:
     def places_in_json(self, data: bytes) -> list[int]:
         """Where stored JSON may hold a secret, in order."""
         found = self._triggers.find_matches_as_indexes(data.translate(_FOLDED))
-        if not data.isascii() or b"\\\\u" in data or _PERCENT_ENCODED_LETTER.search(data):
+        # A search for one byte is many times as fast as any other.
+        escaped = (b"\\" in data and b"\\\\u" in data) or (b"%" in data and _PERCENT_ENCODED_LETTER.search(data))
+        if escaped or not data.isascii():
             found += _FOREIGN_NAMES.find_matches_as_indexes(data)
         return sorted(start for _, start, end in found if not _is_route_or_email(data, start, end))
 
@@ -109,7 +111,7 @@ class Finder:
             if value := value_after(text, start, rest.end(), kind, self.kind_of):
                 yield from self._in_spelled(value)
 
-    def _in_spelled(self, value: Value) -> Iterable[Secret]:
+    def _in_spelled(self, value: NamedValue) -> Iterable[Secret]:
         if value.raw == value.plain or value.kind in ("cookies", "set-cookie", "protocols"):
             return shifted(self.in_value(value.raw, value.kind), value.start)
         # Only a scheme such as `Bearer%20` can stand before the secret, which runs to the value's end.
@@ -133,7 +135,7 @@ def _in_hidden_field(text: str, place: int) -> Iterator[Secret]:
 
 
 def _in_query(text: str, place: int) -> Iterator[Secret]:
-    """A parameter has a separator before it, or else is the first of a form and has one after it."""
+    """Find a random value of a parameter, which has a separator before it or, if it is the first, after it."""
     if not (found := _PARAMETER.match(text, place)):
         return
     separated = text.endswith(_BEFORE_PARAMETER, 0, found.start("name")) or text.startswith("&", found.end())
@@ -142,7 +144,7 @@ def _in_query(text: str, place: int) -> Iterator[Secret]:
 
 
 def _name_triggers(own_names: Iterable[str]) -> Iterator[str]:
-    """Short words count only before a mark that a value can follow, which keeps most records off the slow path."""
+    """The triggers for names. A short word needs a mark after it, which keeps most records off the slow path."""
     own = [name.encode().translate(_FOLDED).decode().strip(" _").replace(" ", "_") for name in own_names]
     for name in [*" ".join(names.ENDINGS.values()).replace("2", "").split(), *filter(None, own)]:
         yield from (name.replace("_", gap) for gap in ("_", "", " "))

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from crosscause.files import encodable
-from crosscause.redaction.finder import Finder
+from crosscause.redaction.finder import SecretFinder
 from crosscause.redaction.names import kind_of_name, looks_random
 
 MASK = "[key]"
@@ -17,7 +17,7 @@ _SHORTEST_KEY = 8
 """Anything shorter could be an ordinary word of a journal."""
 
 _agents_keys: set[str] = set()
-_finder = cache(Finder)
+_finder = cache(SecretFinder)
 
 
 def keys_in_use() -> frozenset[str]:
@@ -58,7 +58,7 @@ def masked_command(line: str) -> str:
 
 
 def without_keys(text: str) -> str:
-    """The text may be JSON, in which a key's quotes and backslashes are escaped."""
+    """Replace each key in use, also where JSON has escaped its quotes and backslashes."""
     for key in sorted(keys_in_use(), key=len, reverse=True):
         text = text.replace(json.dumps(key, ensure_ascii=False)[1:-1], MASK).replace(key, MASK)
     return text
@@ -70,7 +70,7 @@ def storable(text: str) -> str:
 
 
 def _each_text(value: Any, name: str, change: Callable[[str, str], str]) -> Any:
-    """`change` gets each text with its name, which is its key or the --flag before it."""
+    """Apply `change` to each text and its name, which is its key or the --flag before it."""
     if isinstance(value, dict):
         return {key: _each_text(child, str(key), change) for key, child in value.items()}
     if isinstance(value, list | tuple):
@@ -80,7 +80,7 @@ def _each_text(value: Any, name: str, change: Callable[[str, str], str]) -> Any:
 
 
 def _secrets_in(text: str, name: str) -> list[slice]:
-    """Where they lie, the last first."""
+    """Where the secrets in a text lie, the last first."""
     own_name, _, value = text.partition("=")
     if text and _names_a_secret(name) and not text.startswith("--"):
         return [slice(0, len(text))]

@@ -89,7 +89,7 @@ def with_ascii_names(text: str) -> str:
 
 
 def kind_of_name(name: str) -> Kind | None:
-    """The name may be a path, such as `api_keys.stripe`."""
+    """The kind of secret that a name announces, if any. It may be a path, such as `api_keys.stripe`."""
     name = with_ascii_names(name)
     parent, _, key = name[-100:].rpartition(".")
     # The shell's PWD is a folder, and OpenTelemetry's `session.id` groups telemetry but opens nothing.
@@ -117,26 +117,26 @@ def _words(name: str) -> list[str]:
 
 
 def kind_of_member(parent: Kind | None, key: str) -> Kind | None:
-    """In `"api_keys": {"stripe": …, "owner": …}`, a member may be a secret unless its key only describes one."""
+    """The kind of a member, as in `"api_keys": {"stripe": …}`. None if its key only describes, as `owner` does."""
     if parent not in ("password", "passwords", "token", "tokens", "cookies") or _DESCRIBING & {*_words(key)[-1:]}:
         return None
     return "passwords" if parent == "passwords" else "tokens"
 
 
 def is_placeholder(value: str) -> bool:
-    """`Bearer undefined` is a diagnosis, not a secret. Nor is a value that was already masked."""
+    """Whether a value is masked already, or stands for a missing one, as in `Bearer undefined`."""
     stars = value.count("*")
     already_masked = stars >= 3 and sum(map(str.isalnum, value)) <= 4
     return already_masked or (len(value) < 200 and _PLACEHOLDERS.fullmatch(value) is not None)
 
 
 def is_verdict(value: str) -> bool:
-    """As in `{"password": "is too short"}` and `token: expired`."""
+    """Whether a value only judges a secret, as in `{"password": "is too short"}` and `token: expired`."""
     return len(value) < 200 and _VERDICTS.fullmatch(value) is not None
 
 
 def is_label(value: str, kind: Kind) -> bool:
-    """As in an app's translations: `{"password": "Your password", "apiKey": "Rotate it now"}`."""
+    """Whether a value is an app's wording, as in `{"password": "Your password", "apiKey": "Rotate it now"}`."""
     if not re.fullmatch(r"(?:[^\W\d_]{1,15}(?:[ ,.:?'()-]+|$)){1,30}", value) or value[1:2].isupper():
         return False
     words = value.split()

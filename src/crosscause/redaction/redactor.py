@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from crosscause.cases.recording import Recording
 from crosscause.cases.records import DomSnapshot, Journey, Request
 from crosscause.progress import Progress, silent
 from crosscause.redaction.fields import Where, visit_record, visit_value
-from crosscause.redaction.finder import Finder
+from crosscause.redaction.finder import SecretFinder
 from crosscause.redaction.keys import keys_in_use
 from crosscause.redaction.known import Known, parts_of
 from crosscause.redaction.masks import Masks
@@ -41,7 +41,7 @@ class Redactor:
     def __init__(
         self, secret_names: Sequence[str] = (), public_cookies: Sequence[str] = (), keep_screenshots: bool = False
     ) -> None:
-        self._finder, self._masks = Finder(secret_names, public_cookies), Masks()
+        self._finder, self._masks = SecretFinder(secret_names, public_cookies), Masks()
         self._keep_screenshots = keep_screenshots
         self.covered_screenshots = 0
         self._spreading: dict[str, Kind] = {}
@@ -50,7 +50,6 @@ class Redactor:
         self._public: set[str] = set()
         """Origins, routes and join keys. They stay readable even if a secret is one of them, or a part of one."""
         self._known: Known | None = None
-        self._sightings = 0
 
     @property
     def count(self) -> int:
@@ -86,7 +85,7 @@ class Redactor:
         learn, mask = cache(self._learn), cache(self.text)
         for record in records:
             self._learn_context(record)
-            visit_record(record, learn)
+            _learn_record(record, learn)
         marked = []
         for done, (block, decoder) in enumerate(blocks):
             progress("Redacting", done, 2 * len(blocks))
@@ -114,13 +113,14 @@ class Redactor:
             return named
         return [] if text.isdigit() and named_as_id(f"{name}=") else self._finder.in_text(text, where)
 
-    def _learn(self, text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
-        for secret in self._find(text, name, kind, where):
+    def _learn(self, text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> bool:
+        """Remember the secrets in a text. Return whether it has any."""
+        secrets = self._find(text, name, kind, where)
+        for secret in secrets:
             self._remember(secret)
-        return text
+        return bool(secrets)
 
     def _remember(self, secret: Secret) -> None:
-        self._sightings += 1
         if secret.kind == "password":
             self._passwords.add(secret.value)
         if secret.spreads and secret.value not in self._spreading:
@@ -180,22 +180,8 @@ class Redactor:
 
     def _learn_block(self, data: bytes, decoder: msgspec.json.Decoder[Any]) -> list[int]:
         """Learn from the lines that hold a trigger. Return where those with a secret start."""
-        learn, marked = cache(self._has_secret), []
-        for start, end in _lines_at(data, self._finder.places_in_json(data)):
-            found: list[bool] = []
-
-            def visit(text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
-                found.append(learn(text, name, kind, where))  # noqa: B023 (used before the loop goes on)
-                return text
-
-            visit_record(decoder.decode(data[start:end]), visit)
-            marked += [start] * any(found)
-        return marked
-
-    def _has_secret(self, text: str, name: str, kind: Kind | None, where: Where) -> bool:
-        before = self._sightings
-        self._learn(text, name, kind, where)
-        return self._sightings > before
+        learn, lines = cache(self._learn), _lines_at(data, self._finder.places_in_json(data))
+        return [start for start, end in lines if _learn_record(decoder.decode(data[start:end]), learn)]
 
     def _mask_block(self, block: Path, decoder: msgspec.json.Decoder[Any], marked: list[int]) -> None:
         if not (marked or self._spreading or self._typed):
@@ -229,6 +215,18 @@ def mask_source(text: str, file_name: str) -> str:
     return "" if is_key_file(file_name) else Redactor().source(text, file_name)
 
 
+def _learn_record(record: Any, learn: Callable[..., bool]) -> bool:
+    """Give `learn` each text of a record. Return whether it found a secret in any."""
+    found = []
+
+    def visit(text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
+        found.append(learn(text, name, kind, where))
+        return text
+
+    visit_record(record, visit)
+    return any(found)
+
+
 def _public_parts(request: Request) -> Iterator[str]:
     if address := _ADDRESS.match(request.url):
         yield address[1] + _NOT_A_WORD.sub("\n", address[2])
@@ -238,7 +236,7 @@ def _public_parts(request: Request) -> Iterator[str]:
 
 
 def _breaks_json(text: str, masked: str) -> bool:
-    """A secret may look like a piece of JSON, so that masking it as text would change the document's shape."""
+    """Whether masking changed a JSON text's shape, as it does when a secret looks like a piece of JSON."""
     if not text.lstrip().startswith(("{", "[")) or not _is_json(text):
         return False
     before, after = (_JSON_STRING.sub('""', each).translate(_TO_ZEROS) for each in (text, masked))

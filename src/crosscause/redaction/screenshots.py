@@ -23,10 +23,11 @@ def cover_screenshots(recording: Recording, holds_secret: Callable[[str], bool])
     if not recording.screenshots:
         return 0
     showing = {id(page) for page in recording.dom if holds_secret(_drawn_text(page))}
-    exposed = [shot for shot in recording.screenshots if showing.intersection(map(id, _pages_in(shot, recording.dom)))]
-    exposed_files = {shot.file for shot in exposed}
+    exposed_files = {
+        shot.file for shot in recording.screenshots if showing & {*map(id, _pages_in(shot, recording.dom))}
+    }
     exposed = [shot for shot in recording.screenshots if shot.file in exposed_files]
-    covers = {file: _as_blocks(recording.take_image(file)) for file in exposed_files}
+    covers = {file: _as_blocks(recording.images.pop(file)) for file in exposed_files}
     for shot in exposed:
         shot.caption, shot.media_type = f"{shot.caption} ({COVERED})".lstrip(), "image/png"
         shot.file = recording.store_image(covers[shot.file], shot.media_type)

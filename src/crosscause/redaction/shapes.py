@@ -65,17 +65,13 @@ _NAMED_AS_ID = re.compile(
 
 
 def _issued_key(text: str, place: int) -> Iterator[Secret]:
-    if found := _ISSUED_KEY.match(text, place):
-        yield Secret(place, found.end(), found[0], "token", spreads=True)
-
-
-def _short_prefix_key(text: str, place: int) -> Iterator[Secret]:
-    if found := _SHORT_PREFIX_KEY.match(text, place):
-        yield Secret(*found.span(1), found[1], "token", spreads=True)
+    if found := _ISSUED_KEY.match(text, place) or _SHORT_PREFIX_KEY.match(text, place):
+        key = found.lastindex or 0
+        yield Secret(*found.span(key), found[key], "token", spreads=True)
 
 
 def _key_variable(text: str, place: int) -> Iterator[Secret]:
-    """`key` alone names no secret, but in an environment's `PARTNER_KEY=` it nearly always does."""
+    """Find a random value in an environment's `PARTNER_KEY=`, though `key` alone names no secret elsewhere."""
     found = _KEY_VARIABLE.match(text, place)
     if found and looks_generated(found[1]) and not text.endswith(_LOOKUP_KEY, 0, place):
         yield Secret(*found.span(1), found[1], "token", spreads=True)
@@ -93,14 +89,14 @@ def _matching(pattern: str, kind: Kind) -> Rule:
 
 
 def _in_path(text: str, place: int) -> Iterator[Secret]:
-    """`/orders/confirm/ID` has an id where `/reset/TOKEN` has a token, so a UUID counts after fewer words."""
+    """Find the token in `/reset/TOKEN`. A UUID counts after fewer words, since `/orders/confirm/ID` has an id."""
     found = _LINK_TOKEN.match(text, place)
     if found and looks_generated(found[2]) and (_SIGNS_IN.search(found[1]) or not _UUID.fullmatch(found[2])):
         yield Secret(*found.span(2), found[2], "token", spreads=True)
 
 
 def _in_statement(text: str, place: int) -> Iterator[Secret]:
-    """The values of an INSERT, or a statement's logged parameters, go by the names of their columns."""
+    """Find the secrets among an INSERT's values or a statement's logged parameters, by their columns' names."""
     if not (found := _INSERT.match(text, place) or _PARAMETERS.match(text, place)):
         return
     columns = _BOUND_COLUMN.findall(found[1]) or re.findall(r"\w+", found[1].partition("(")[2] or found[1])
@@ -153,7 +149,7 @@ def _private_key(text: str, place: int) -> Iterator[Secret]:
 
 
 def _card_number(text: str, place: int) -> Iterator[Secret]:
-    """One in ten numbers passes the checksum, so a number that is named as an id or an amount is left alone."""
+    """Find a card number, unless it is named as an id or an amount: one in ten numbers passes the checksum."""
     found = _CARD.search(text, place, place + 26)
     if found and is_card_number(re.sub(r"\D", "", found[0])):
         before = text[max(0, found.start() - 32) : found.start()]
@@ -174,7 +170,7 @@ def _card_triggers() -> Iterator[str]:
 
 TRIGGERS: dict[str, Rule] = {
     **dict.fromkeys(_KEY_STARTS.split(), _issued_key),
-    **{before + prefix: _short_prefix_key for before, prefix in product(' "=', ("sk_", "sg_"))},
+    **{before + prefix: _issued_key for before, prefix in product(' "=', ("sk_", "sg_"))},
     **dict.fromkeys(("bearer ", "basic ", "bearer%00"), _after_scheme),
     **dict.fromkeys(_card_triggers(), _card_number),
     **{f"{before}@": _in_url for before in ascii_lowercase + "0_=&%< "},

@@ -26,19 +26,19 @@ def is_code(file_name: str) -> bool:
 
 
 def is_key_file(file_name: str) -> bool:
-    """Such a file is never copied, shown or sent."""
+    """Whether a file holds keys by its name. Such a file is never copied, shown or sent."""
     return _KEY_FILE.fullmatch(PurePath(file_name).name) is not None and not is_code(file_name)
 
 
 def passwords_in_settings(text: str) -> Iterator[Secret]:
-    """On a line of its own, `password = tiger` is a setting, though in a log it could be prose."""
+    """Find passwords on lines such as `password = tiger`, which in a log could be prose."""
     for line in _SETTING.finditer(text):
         if kind_of_name(line[1]) == "password":
             yield from shifted(secrets_in_value(line[2], "password"), line.start(2))
 
 
 def is_literal_in_script(secret: Secret, text: str) -> bool:
-    """A bundled script is full of names and translations, so only a random value in a string counts."""
+    """Whether it is a random value in a string. The rest of a bundled script is names and translations."""
     in_string = secret.start == secret.end or text.endswith(tuple("'\"` :\n"), 0, secret.start)
     return in_string and secret.kind != "card" and looks_random(secret.value, 12) and not {*"(){}"} & {*secret.value}
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote, unquote_plus
 from crosscause.redaction.names import Kind, kind_of_member, looks_generated, looks_random
 
 
-class Value(NamedTuple):
+class NamedValue(NamedTuple):
     start: int
     raw: str
     plain: str
@@ -85,7 +85,9 @@ _OF_DATA = re.compile(
 _DESCRIBING = ("type", "name", "id", "autocomplete", "placeholder", "aria-label")
 
 
-def value_after(text: str, start: int, end: int, kind: Kind, kind_of: Callable[[str], Kind | None]) -> Value | None:
+def value_after(
+    text: str, start: int, end: int, kind: Kind, kind_of: Callable[[str], Kind | None]
+) -> NamedValue | None:
     """The value of the name at `text[start:end]`."""
     before = text[max(0, start - 100) : start]
     if "box " in before and _ARIA_LABEL.search(before):
@@ -106,11 +108,11 @@ def value_after(text: str, start: int, end: int, kind: Kind, kind_of: Callable[[
         return _captured(_ELEMENT.match(text, end), kind)
     part = _FORM_PART.match(text, end) if before.endswith('name="') else None
     if part:
-        return Value(part.start(1), part[1], part[1], kind)
+        return NamedValue(part.start(1), part[1], part[1], kind)
     return in_tag(text, start, kind, kind_of) or _in_prose(text, end, kind)
 
 
-def members_after(text: str, end: int, kind: Kind) -> Iterator[Value]:
+def members_after(text: str, end: int, kind: Kind) -> Iterator[NamedValue]:
     """The items of the list, or the values of the object, that the name ending at `end` has as its value."""
     operator = _OPERATOR.match(text, end)
     opens = _OPENS_OBJECT if kind == "cookies" else _OPENS_COLLECTION
@@ -136,37 +138,37 @@ def members_after(text: str, end: int, kind: Kind) -> Iterator[Value]:
             return
 
 
-def _member(found: re.Match[str], kind: Kind) -> Value | None:
+def _member(found: re.Match[str], kind: Kind) -> NamedValue | None:
     if bare := found["bare"]:
-        return Value(found.start(), bare, bare, kind if kind == "passwords" else "tokens")
+        return NamedValue(found.start(), bare, bare, kind if kind == "passwords" else "tokens")
     # The sentences in `"password": ["needs a digit", …]` are a form's complaints.
     if not (raw := found["quoted"]) or (kind == "password" and " " in raw):
         return None
-    return Value(found.start("quoted"), raw, _unescaped(raw, found["quote"]), kind)
+    return NamedValue(found.start("quoted"), raw, _unescaped(raw, found["quote"]), kind)
 
 
-def _in_prose(text: str, end: int, kind: Kind) -> Value | None:
-    """As in `invalid token 9f8e7d6c5b4a` and `WITH PASSWORD 'swordfish'`."""
+def _in_prose(text: str, end: int, kind: Kind) -> NamedValue | None:
+    """The value in a sentence such as `invalid token 9f8e7d6c5b4a` or `WITH PASSWORD 'swordfish'`."""
     if kind not in ("password", "token") or not (found := _IN_PROSE.match(text, end)):
         return None
     word = found[2].rstrip(".:")
     in_quotes = found[1] and text.startswith(found[1], found.end()) and not text.endswith(" pass", 0, end)
     wanted = (kind == "password" and in_quotes) or (looks_generated(word) and "=" not in word.rstrip("="))
-    return Value(found.start(2), word, word, kind) if wanted else None
+    return NamedValue(found.start(2), word, word, kind) if wanted else None
 
 
-def _captured(found: re.Match[str] | None, kind: Kind) -> Value | None:
-    return Value(found.start(1), found[1], html.unescape(found[1]), kind) if found else None
+def _captured(found: re.Match[str] | None, kind: Kind) -> NamedValue | None:
+    return NamedValue(found.start(1), found[1], html.unescape(found[1]), kind) if found else None
 
 
-def _quoted(text: str, operator: re.Match[str], kind: Kind) -> Value | None:
+def _quoted(text: str, operator: re.Match[str], kind: Kind) -> NamedValue | None:
     start, opening = operator.end(), operator["opening"]
     end = _closing(text, start, opening)
     if end is None:
         # A log line that was cut short still holds the start of the secret.
         word = _WORD.match(text, start)
-        return Value(start, word[0], word[0], kind) if word else None
-    return Value(start, text[start:end], _unescaped(text[start:end], opening), kind)
+        return NamedValue(start, word[0], word[0], kind) if word else None
+    return NamedValue(start, text[start:end], _unescaped(text[start:end], opening), kind)
 
 
 def _closing(text: str, start: int, opening: str) -> int | None:
@@ -195,12 +197,12 @@ def _unescaped(raw: str, opening: str) -> str:
     return value
 
 
-def _unquoted(text: str, operator: re.Match[str], kind: Kind) -> Value | None:
+def _unquoted(text: str, operator: re.Match[str], kind: Kind) -> NamedValue | None:
     sign = operator["operator"]
     in_json = sign == ":" and operator[0][0] in "\"'\\"
     if not in_json and (listed := _BRACKETED.match(text, operator.end())):  # as Go and Java print headers and forms
         wanted = _is_credential(listed[1], kind) or (kind in ("password", "pin") and " " not in listed[1])
-        return Value(listed.start(1), listed[1], listed[1], kind) if wanted else None
+        return NamedValue(listed.start(1), listed[1], listed[1], kind) if wanted else None
     if not (found := _UNQUOTED.get(kind, _WORD).match(text, operator.end())):
         return None
     raw = re.split(r"[,}\]]" if in_json else r"%2[6Cc]" if sign[0] == "%" else r",(?=\w+=)", found[0], maxsplit=1)[0]
@@ -209,7 +211,7 @@ def _unquoted(text: str, operator: re.Match[str], kind: Kind) -> Value | None:
     if not raw or raw[0] in "{[" or not (in_form or _stands_out(raw, kind, sign)):
         return None
     plain = (unquote_plus if kind in ("password", "card") else unquote)(raw) if in_form else raw
-    return Value(found.start(), raw, plain, kind)
+    return NamedValue(found.start(), raw, plain, kind)
 
 
 def _is_credential(value: str, kind: Kind) -> bool:
@@ -219,7 +221,7 @@ def _is_credential(value: str, kind: Kind) -> bool:
 
 
 def _stands_out(raw: str, kind: Kind, sign: str) -> bool:
-    """`token: unknown` is prose, `auth:8080` an address, and `token = fetch(user)` is a line of a stack trace."""
+    """Whether a bare value is no prose (`token: unknown`), address (`auth:8080`) or code (`token = fetch(user)`)."""
     if kind not in ("password", "passwords", "token", "handle", "authorization") or " " in raw:
         return True
     if kind != "password" and _PORT.match(raw):
@@ -228,7 +230,7 @@ def _stands_out(raw: str, kind: Kind, sign: str) -> bool:
     return "(" not in raw and (any_word_will_do or looks_random(raw, 6) or (raw.isdigit() and len(raw) > 3))
 
 
-def in_tag(text: str, place: int, kind: Kind, kind_of: Callable[[str], Kind | None]) -> Value | None:
+def in_tag(text: str, place: int, kind: Kind, kind_of: Callable[[str], Kind | None]) -> NamedValue | None:
     """The value of a secret field. A hidden field with a random value is a CSRF token, unless it is named as an id."""
     opening = text.rfind("<", max(0, place - 4096), place)
     if opening < 0 or not (tag := _TAG.match(text, opening)) or tag.end() < place:
@@ -245,4 +247,4 @@ def in_tag(text: str, place: int, kind: Kind, kind_of: Callable[[str], Kind | No
     if not is_csrf and not any(kind_of(plain.get(name, "")) for name in _DESCRIBING):
         return None
     kind = "password" if plain.get("type") == "password" else kind
-    return Value(opening + value.start(group), value[group], html.unescape(value[group]), kind)
+    return NamedValue(opening + value.start(group), value[group], html.unescape(value[group]), kind)

@@ -105,7 +105,7 @@ def _cookies(header: str, kind: Kind, cookies: CookieNames) -> Iterator[Secret]:
 
 
 def _cookie(name: str, quoted: str, cookies: CookieNames) -> list[Secret]:
-    """A setting, a cart or an address is often the telling fact, and opens nothing."""
+    """The secrets in one cookie. A setting, a cart or an address stays, since it is often the telling fact."""
     value = quoted.strip('"')
     start = quoted.find(value)
     if any(fnmatchcase(name, pattern) for pattern in cookies.public):
@@ -133,7 +133,7 @@ def _cookie(name: str, quoted: str, cookies: CookieNames) -> list[Secret]:
 
 
 def _listed_tokens(listed: str, kind: Kind) -> Iterator[Secret]:
-    """Pages cannot set a WebSocket's headers, so they pass a token among its protocols: `chat.v2, bearer, TOKEN`."""
+    """The tokens in a list. Pages also pass one among a WebSocket's protocols: `chat.v2, bearer, TOKEN`."""
     announced = kind == "tokens"
     for item in _LISTED.finditer(listed):
         if (looks_random(item[0]) if announced else looks_generated(item[0])) and not _NO_TOKEN.match(item[0]):
@@ -166,6 +166,8 @@ def _fits(value: str, kind: Kind) -> bool:
         return re.fullmatch(r"(?:\d[ .-]?){12,19}", value) is not None
     if kind == "pin":
         return 3 <= len(value) <= 12 and any(map(str.isdigit, value)) and value.replace(" ", "").isalnum()
+    if value.isalnum() and not value.isalpha():  # Most tokens are so, and none of the checks below can match them.
+        return True
     # A link to a token endpoint is not a token, and whatever is inside an object has its own name.
     is_link = kind == "token" and re.match(r"https?://|(?:/[a-z][a-z\d_-]{0,23})+/?$", value)
     return not (is_link or is_verdict(value) or is_label(value, kind) or _OBJECT.match(value))

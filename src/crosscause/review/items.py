@@ -59,7 +59,7 @@ class ItemStep(Strict):
 
 
 class Item(Strict):
-    """It holds nothing that a blind reviewer may not see: no other label, and no reason for being in the queue."""
+    """One thing to review. It must hold no other label, and no reason for being in the queue."""
 
     format_version: int = 1
     id: ItemId

@@ -1,11 +1,12 @@
 """One rater's answers about one item, and how the answers of several raters are settled."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
+from more_itertools import map_reduce
 from pydantic import AwareDatetime, Field
 
 from crosscause.cases.taxonomy import Strict
@@ -37,16 +38,14 @@ def checked_author(name: str) -> str:
 
 
 def author_key(name: str) -> str:
-    """`Ada` and ` ada` are one rater, and get one vote."""
+    """A name in the form in which names are compared, so that `Ada` and ` ada` are one rater."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def standing(labels: Iterable[ReviewLabel]) -> dict[str, list[ReviewLabel]]:
     """The last label of each author, by item. Earlier ones stay on record, and no longer count."""
-    latest: dict[str, dict[str, ReviewLabel]] = defaultdict(dict)
-    for label in labels:
-        latest[label.item_id][author_key(label.author)] = label
-    return {item_id: list(by_author.values()) for item_id, by_author in latest.items()}
+    latest = {(label.item_id, author_key(label.author)): label for label in labels}
+    return map_reduce(latest.values(), lambda label: label.item_id)
 
 
 def unrecorded(labels: Iterable[ReviewLabel], recorded: Iterable[ReviewLabel]) -> list[ReviewLabel]:

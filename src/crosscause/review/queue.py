@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from crosscause.cases.taxonomy import Strict
-from crosscause.errors import InputError
-from crosscause.files import read_model, write_atomically, write_model
+from crosscause.errors import InputError, NotFound
+from crosscause.files import read_bytes, read_model, write_atomically, write_model
+from crosscause.ingest.limits import MAX_IMAGE_BYTES
 from crosscause.review.items import ITEM_ID, Answers, Item, checked_answers
 from crosscause.review.labels import Rater, ReviewLabel, author_key, checked_author, standing
 from crosscause.review.ledger import Ledger
@@ -28,7 +29,7 @@ class About(Strict):
 
 
 class Queue:
-    """Nothing is kept in memory, so any number of processes can share one."""
+    """A queue on disk. It keeps nothing in memory, so any number of processes can share one."""
 
     def __init__(self, folder: Path, about: About) -> None:
         self.folder, self.about = folder, about
@@ -50,7 +51,7 @@ class Queue:
 
     @property
     def item_ids(self) -> list[str]:
-        """In an order that is fixed, and tells nothing of when or why an item was added."""
+        """The ids, in a fixed order that does not show when or why an item was added."""
         ids = (path.stem for path in (self.folder / "items").glob("*.json") if ITEM_ID.fullmatch(path.stem))
         return sorted(ids, key=lambda item_id: hashlib.sha256(item_id.encode()).digest())
 
@@ -78,11 +79,12 @@ class Queue:
             write_atomically(self.folder / "images" / name, image)
         return name
 
-    def image_path(self, name: str) -> Path:
-        path = self.folder / "images" / name
-        if not _IMAGE_NAME.fullmatch(name) or not path.is_file():
+    def image(self, name: str) -> bytes:
+        if not _IMAGE_NAME.fullmatch(name) or not (path := self.folder / "images" / name).is_file():
             raise InputError(f"The queue {self.folder} has no image {name!r}. {_RESTORE}")
-        return path
+        if not path.resolve().is_relative_to(self.folder.resolve()):
+            raise NotFound(f"The image {name} is a link that leads out of the queue. Put the file itself there.")
+        return read_bytes(path, MAX_IMAGE_BYTES)
 
     def draft(self, item_id: str, author: str, answers: Mapping[str, str], rater: Rater = "person") -> ReviewLabel:
         """A checked label that is not yet saved."""
@@ -90,7 +92,7 @@ class Queue:
         return ReviewLabel(item_id=item_id, author=checked_author(author), rater=rater, answers=checked)
 
     def label(self, item_id: str, author: str, answers: Mapping[str, str], rater: Rater = "person") -> ReviewLabel:
-        """Check a label and save it at once. To change one's mind is to label again."""
+        """Check a label and save it at once. It replaces the author's earlier label of the item."""
         label = self.draft(item_id, author, answers, rater)
         self.ledger.append([label])
         return label
@@ -109,7 +111,7 @@ class Queue:
         return {label.item_id: label.answers for label in self._in_time_order() if author_key(label.author) == key}
 
     def labels(self, rater: Rater | None = None) -> dict[str, list[ReviewLabel]]:
-        """Everyone's standing labels by item. Not for a reviewer's eyes."""
+        """Everyone's standing labels by item. Never show them to a reviewer."""
         return standing(label for label in self._in_time_order() if rater in (None, label.rater))
 
     def _in_time_order(self) -> list[ReviewLabel]:

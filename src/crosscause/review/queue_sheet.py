@@ -7,9 +7,9 @@ from pathlib import Path
 from crosscause.errors import InputError
 from crosscause.files import read_text
 from crosscause.review.items import Item, Question
-from crosscause.review.labels import Rater, ReviewLabel, unrecorded
+from crosscause.review.labels import ReviewLabel, unrecorded
 from crosscause.review.queue import Queue
-from crosscause.review.spreadsheet import Row, column_name, read_table, write_table
+from crosscause.review.spreadsheet import SheetRow, column_name, read_table, write_table
 
 MAX_SHEET_BYTES = 256 * 2**20
 _MAX_FRAME_TEXT = 400
@@ -19,32 +19,20 @@ def export_sheet(queue: Queue, path: Path) -> None:
     """One row per item with blank answers, so that one copy can go to every reviewer."""
     items = list(queue)
     names = list(dict.fromkeys(question.name for item in items for question in item.questions))
-    rows = [
-        [
-            item.id,
-            *[""] * (1 + len(names)),
-            item.title,
-            _lines(item.sections),
-            _steps(item),
-            _images(queue, item, path.parent),
-            "\n".join(map(_describe, item.questions)),
-        ]
-        for item in items
-    ]
-    write_table(path, ["item", "author", *names, "title", "details", "steps", "screenshots", "questions"], rows)
+    folder = Path(os.path.relpath(queue.folder / "images", path.parent))
+
+    def row(item: Item) -> list[str]:
+        steps = (f"{frame.title}\n{_lines(frame.sections, _MAX_FRAME_TEXT)}".strip() for frame in item.frames)
+        images = (f"{frame.title}: {folder / name}" for frame in item.frames for name in frame.images)
+        shown = _lines(item.sections), "\n\n".join(steps), "\n".join(images), "\n".join(map(_describe, item.questions))
+        return [item.id, "", *[""] * len(names), item.title, *shown]
+
+    columns = ["item", "author", *names, "title", "details", "steps", "screenshots", "questions"]
+    write_table(path, columns, map(row, items))
 
 
 def _lines(sections: dict[str, str], most: int | None = None) -> str:
     return "\n".join(f"{heading}: {text[:most]}" for heading, text in sections.items())
-
-
-def _steps(item: Item) -> str:
-    return "\n\n".join(f"{frame.title}\n{_lines(frame.sections, _MAX_FRAME_TEXT)}".strip() for frame in item.frames)
-
-
-def _images(queue: Queue, item: Item, beside: Path) -> str:
-    folder = Path(os.path.relpath(queue.folder / "images", beside))
-    return "\n".join(f"{frame.title}: {folder / name}" for frame in item.frames for name in frame.images)
 
 
 def _describe(question: Question) -> str:
@@ -53,7 +41,7 @@ def _describe(question: Question) -> str:
     return f"{question.name}{condition}: {question.prompt} {choices}".strip()
 
 
-def _rows(path: Path) -> Iterator[Row] | None:
+def _rows(path: Path) -> Iterator[SheetRow] | None:
     return read_table(read_text(path, MAX_SHEET_BYTES), lambda columns: "item" in columns)
 
 
@@ -64,12 +52,12 @@ def is_sheet(path: Path) -> bool:
 def has_answers(queue: Queue, path: Path) -> bool:
     """Whether exporting over this file could lose someone's work."""
     try:
-        return any(_label(queue, row, "anyone", "person") for row in _rows(path) or ()) or not is_sheet(path)
+        return any(_label(queue, row, "anyone") for row in _rows(path) or ()) or not is_sheet(path)
     except InputError:
         return True
 
 
-def import_sheet(queue: Queue, path: Path, author: str | None = None, rater: Rater = "person") -> list[ReviewLabel]:
+def import_sheet(queue: Queue, path: Path, author: str | None = None) -> list[ReviewLabel]:
     """Save the filled rows, all or none, and return the labels that are new. `author` serves where a row names none."""
     rows = _rows(path)
     if rows is None:
@@ -82,7 +70,7 @@ def import_sheet(queue: Queue, path: Path, author: str | None = None, rater: Rat
             # A cell can span lines, so in a spreadsheet only the item's id finds the row.
             item_id = row.cells.get("item", "")
             place = f"{path}, line {row.line}" + (f" (item {item_id})" if item_id in queue else "")
-            if label := _label(queue, row, author, rater):
+            if label := _label(queue, row, author):
                 labels.append(label)
     except InputError as error:
         raise InputError(f"{place}: {error} No label of this sheet was saved.") from error
@@ -93,7 +81,7 @@ def import_sheet(queue: Queue, path: Path, author: str | None = None, rater: Rat
     return new
 
 
-def _label(queue: Queue, row: Row, author: str | None, rater: Rater) -> ReviewLabel | None:
+def _label(queue: Queue, row: SheetRow, author: str | None) -> ReviewLabel | None:
     if row.fault:
         raise InputError(f"{row.fault}. Mend that row.")
     item = queue.item(row.cells.get("item", ""))
@@ -103,4 +91,4 @@ def _label(queue: Queue, row: Row, author: str | None, rater: Rater) -> ReviewLa
     name = row.cells.get("author") or author
     if not name:
         raise InputError("The row has no author. Fill in that column, or give --author.")
-    return queue.draft(item.id, name, answers, rater)
+    return queue.draft(item.id, name, answers)

@@ -46,7 +46,7 @@ def _written(cell: Cell) -> Cell:
     return guarded(_CONTROL.sub("\ufffd", text))
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     line: int
     cells: dict[str, str]
     """By `column_name`."""
@@ -55,11 +55,11 @@ class Row(NamedTuple):
 
 
 def column_name(heading: str) -> str:
-    """`Task ID` and `task-id` are both `task_id`."""
+    """A heading in snake case: `Task ID` and `task-id` both give `task_id`."""
     return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_")
 
 
-def read_table(text: str, is_header: Callable[[Collection[str]], bool]) -> Iterator[Row] | None:
+def read_table(text: str, is_header: Callable[[Collection[str]], bool]) -> Iterator[SheetRow] | None:
     """The rows below the first line that `is_header` accepts, whatever the delimiter. `None` if no line is one."""
     lines = text.split("\n", MAX_TITLE_ROWS)
     for index, line in enumerate(lines[:MAX_TITLE_ROWS]):
@@ -71,7 +71,7 @@ def read_table(text: str, is_header: Callable[[Collection[str]], bool]) -> Itera
     return None
 
 
-def _rows(body: str, columns: list[str], delimiter: str, lines_before: int) -> Iterator[Row]:
+def _rows(body: str, columns: list[str], delimiter: str, lines_before: int) -> Iterator[SheetRow]:
     if repeated := [name for name in columns if name and columns.count(name) > 1]:
         raise InputError(f"the column {repeated[0]!r} is there twice. Rename or remove one.")
     csv.field_size_limit(max(csv.field_size_limit(), len(body)))
@@ -84,11 +84,11 @@ def _rows(body: str, columns: list[str], delimiter: str, lines_before: int) -> I
             return
         except csv.Error as error:
             last = lines_before + reader.line_num
-            yield Row(line, {}, f"a quotation mark is out of place between here and line {last} ({error})")
+            yield SheetRow(line, {}, f"a quotation mark is out of place between here and line {last} ({error})")
             continue
         if any(cells[len(columns) :]):
-            yield Row(
+            yield SheetRow(
                 line, {}, f"{len(cells)} cells under {len(columns)} headings; quote text that holds {delimiter!r}"
             )
         elif any(cells) and list(map(column_name, cells)) != columns:
-            yield Row(line, {name: cell for name, cell in zip(columns, cells, strict=False) if name})
+            yield SheetRow(line, {name: cell for name, cell in zip(columns, cells, strict=False) if name})

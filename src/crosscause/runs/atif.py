@@ -1,7 +1,7 @@
 """A run's attempts in the Agent Trajectory Interchange Format, one document each."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,6 @@ from crosscause.tools.toolbox import parse_arguments
 SCHEMA_VERSION = "ATIF-v1.7"
 
 Step = dict[str, Any]
-ContentOf = Callable[[ToolEvent], Any]
 
 
 def export_atif(run: Run, suite: Suite, out: Path, progress: Progress = silent) -> int:
@@ -41,7 +40,7 @@ def export_atif(run: Run, suite: Suite, out: Path, progress: Progress = silent) 
 def _document(run: Run, summary: Summary, scored: ScoredAttempt, folder: Path) -> dict[str, Any]:
     settings, attempt = run.settings, scored.attempt
     events = run.journal(attempt.key)
-    steps = steps_of(events, lambda event: _content(event, scored.case, folder))
+    steps = _steps(events, scored.case, folder)
     if not any(step["source"] == "user" for step in steps):
         steps.insert(0, {"source": "user", "message": scored.case.manifest.alert})
     agent = {
@@ -68,7 +67,7 @@ def _document(run: Run, summary: Summary, scored: ScoredAttempt, folder: Path) -
     }
 
 
-def steps_of(events: Iterable[Event], content_of: ContentOf) -> list[Step]:
+def _steps(events: Iterable[Event], case: Case, folder: Path) -> list[Step]:
     """A reply is one step, with the results of its calls. A call that no reply names is a step of its own."""
     steps: list[Step] = []
     waiting: dict[str, Step] = {}
@@ -86,7 +85,7 @@ def steps_of(events: Iterable[Event], content_of: ContentOf) -> list[Step]:
                     call = {"tool_call_id": call_id, "function_name": event.tool, "arguments": event.arguments}
                     steps.append(step := {"source": "agent", "message": "", "tool_calls": [call], "llm_call_count": 0})
                 extra = {"evidence_ids": event.evidence_ids, "is_error": event.is_error}
-                result = {"source_call_id": call_id, "content": content_of(event), "extra": extra}
+                result = {"source_call_id": call_id, "content": _content(event, case, folder), "extra": extra}
                 step.setdefault("observation", {"results": []})["results"].append(result)
     return steps
 

@@ -1,18 +1,21 @@
-"""Reaching a Dask scheduler, and sending folders to workers that share no file system with us."""
+"""Reaching a Dask scheduler, and sending cases to workers that share no file system with us."""
 
 import asyncio
 import io
 import logging
 import zipfile
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from crosscause.cases.case import MANIFEST, Case
 from crosscause.errors import InputError, needs_extra
 
 CONNECT_SECONDS = 15
 WORKER_WAIT_SECONDS = 120
+SCHEDULER_LOST = "The Dask scheduler stopped answering. Start it again, then run the same command to resume."
+T = TypeVar("T")
 
 
 @asynccontextmanager
@@ -42,14 +45,28 @@ def _is_no_cancellation(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
-def pack(files: Mapping[str, Path]) -> bytes:
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", strict_timestamps=False) as archive:
-        for name, path in files.items():
-            archive.write(path, name)
+async def result_of(task: Awaitable[T]) -> T:
+    """A task's result. Raises `InputError` if the scheduler is lost, or a worker lacks a package."""
+    from distributed.client import FutureCancelledError
+
+    try:
+        return await task
+    except FutureCancelledError as error:
+        raise InputError(SCHEDULER_LOST) from error
+    except ImportError as error:
+        remedy = "Install this version of Crosscause, with the same extras, on each."
+        raise InputError(f"A worker lacks {error.name}. {remedy} Then run the same command to resume.") from error
+
+
+def pack(case: Case) -> bytes:
+    with zipfile.ZipFile(data := io.BytesIO(), "w", strict_timestamps=False) as archive:
+        archive.write(case.folder / MANIFEST, MANIFEST)
+        for name in case.manifest.files:
+            archive.write(case.path(name), name)
     return data.getvalue()
 
 
-def unpack(data: bytes, folder: Path) -> None:
+def unpack(data: bytes, folder: Path) -> Case:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         archive.extractall(folder)
+    return Case.open(folder)

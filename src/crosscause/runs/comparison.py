@@ -14,7 +14,7 @@ from crosscause.scoring.regressions import SIGNIFICANCE, ChangedCase, changed_ca
 from crosscause.scoring.summary import paired_differences
 
 
-class Difference(BaseModel):
+class RunDifference(BaseModel):
     run: str
     baseline: str
     cases: int
@@ -32,11 +32,11 @@ class Difference(BaseModel):
 
 class Comparison(BaseModel):
     runs: list[Summary]
-    differences: list[Difference]
+    differences: list[RunDifference]
     warnings: list[str]
 
 
-def difference(baseline: RunResult, other: RunResult) -> Difference:
+def difference(baseline: RunResult, other: RunResult) -> RunDifference:
     ours, theirs = other.run.folder, baseline.run.folder
     shared = sorted(other.tally.cases.keys() & baseline.tally.cases.keys())
     if unlike := [name for name in shared if other.suite.index.cases[name] != baseline.suite.index.cases[name]]:
@@ -47,7 +47,7 @@ def difference(baseline: RunResult, other: RunResult) -> Difference:
     fixed, broken = changed_cases(baseline.tally, other.tally)
     pairs = list(scored_pairs(baseline.tally, other.tally).values())
     p_value = p_worse(pairs) if pairs else None
-    return Difference(
+    return RunDifference(
         run=str(ours),
         baseline=str(theirs),
         cases=len(shared),
@@ -89,7 +89,7 @@ def compare_with(baselines: Sequence[RunResult], results: Sequence[RunResult]) -
 
 
 def compare(places: Sequence[Path], suite_place: str | Path | None = None) -> Comparison:
-    """The first place is the baseline. Given one folder of runs, its oldest run is."""
+    """Compare runs with the first place. Given one folder of runs, compare them with its oldest."""
     baselines, *later = map(find_runs, places)
     runs = [run for found in later for run in found]
     if not later:

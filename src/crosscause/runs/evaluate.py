@@ -2,14 +2,15 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from crosscause.agents.journal import usage_of
+from crosscause.agents.registry import Agent
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
 from crosscause.files.outputs import check_output
@@ -18,6 +19,7 @@ from crosscause.runs import cluster
 from crosscause.runs.investigator import Investigator
 from crosscause.runs.plan import Evaluation, plan
 from crosscause.runs.remote import RemoteInvestigator
+from crosscause.runs.replay import Replayer, replay_settings
 from crosscause.runs.results import RunResult, Summary, suite_of, summarise
 from crosscause.runs.runner import Attempts, Runner, finish, shared_purse
 from crosscause.runs.settings import RunSettings, place_of
@@ -25,7 +27,6 @@ from crosscause.runs.store import SETTINGS, SWEEP, Run
 from crosscause.runs.table import ResultsTable, results_table
 from crosscause.runs.warnings import how_to_resume
 
-OpenAttempts = Callable[[Sequence[Run]], AbstractAsyncContextManager[Sequence[Attempts]]]
 Check = Callable[[Path, RunSettings], None]
 """Called with each planned run before anything is written or spent. It may raise `InputError`."""
 
@@ -34,9 +35,13 @@ class _Planned(NamedTuple):
     folder: Path
     suite: Suite
     settings: RunSettings
+    agent: Agent | None = None
+    """The agent itself, if a program passed it in place of a name."""
+    recording: Run | None = None
+    """The run to replay."""
 
 
-class Finished(NamedTuple):
+class FinishedRuns(NamedTuple):
     results: list[RunResult]
     stopped_because: str | None = None
 
@@ -53,93 +58,54 @@ def evaluate(asked: Evaluation, progress: Progress = silent) -> Summary:
     return run_one(asked, progress).summary()
 
 
-def run_one(asked: Evaluation, progress: Progress = silent, check: Check | None = None) -> Finished:
+def run_one(asked: Evaluation, progress: Progress = silent, check: Check | None = None) -> FinishedRuns:
     suite, settings = plan(asked, progress)
     folder = asked.out or _new_folder(settings.agent_as_shown, settings.id)
-    return _run_planned([asked], [_Planned(folder, suite, settings)], progress, check)
+    agent = None if isinstance(asked.agent, str) else asked.agent
+    return _carry_out([_Planned(folder, suite, settings, agent)], asked, progress, check)
 
 
-def run_sweep(asked: Mapping[str, Evaluation], progress: Progress = silent, check: Check | None = None) -> Finished:
+def run_sweep(asked: Mapping[str, Evaluation], progress: Progress = silent, check: Check | None = None) -> FinishedRuns:
     """Each run goes in a folder of its name. They share the first one's `out`, budget, concurrency and scheduler."""
-    out = next(iter(asked.values())).out
-    check_output(out, SWEEP)
+    shared = next(iter(asked.values()))
+    check_output(shared.out, SWEEP)
     plans = {name: plan(evaluation, progress) for name, evaluation in asked.items()}
-    folder = out or _new_folder("sweep", next(iter(plans.values()))[1].id)
+    folder = shared.out or _new_folder("sweep", next(iter(plans.values()))[1].id)
     planned = [
         _Planned(folder / name, suite, settings.model_copy(update={"in_sweep": True}))
         for name, (suite, settings) in plans.items()
     ]
-    return _run_planned(list(asked.values()), planned, progress, check)
-
-
-def _run_planned(
-    asked: Sequence[Evaluation], planned: Sequence[_Planned], progress: Progress, check: Check | None
-) -> Finished:
-    shared = asked[0]
-    for evaluation, (folder, _, settings) in zip(asked, planned, strict=True):
-        if evaluation.model and not shared.scheduler:
-            evaluation.model.key()
-        if check:
-            check(folder, settings)
-
-    @asynccontextmanager
-    async def open_attempts(runs: Sequence[Run]) -> AsyncIterator[Sequence[Attempts]]:
-        purse = shared_purse(runs, shared.max_run_tokens, shared.max_run_dollars)
-        async with AsyncExitStack() as stack:
-            client = shared.scheduler and await stack.enter_async_context(cluster.connect(shared.scheduler))
-            attempts: list[Attempts] = []
-            for evaluation, each, run in zip(asked, planned, runs, strict=True):
-                # The planned settings also hold what is never stored, such as the model's address.
-                settings = each.settings.model_copy(update={"id": run.settings.id})
-                if shared.scheduler:
-                    attempts.append(RemoteInvestigator(client, settings, purse))
-                else:
-                    agent = None if isinstance(evaluation.agent, str) else evaluation.agent
-                    attempts.append(await stack.enter_async_context(Investigator.open(settings, agent, purse)))
-            yield attempts
-
-    return _carry_out(planned, open_attempts, shared, progress)
+    return _carry_out(planned, shared, progress, check)
 
 
 def replay(
     folder: Path, suite_place: str | None, out: Path | None, progress: Progress = silent, check: Check | None = None
-) -> Finished:
-    from crosscause.runs.replay import Replayer, copy_journals, replay_settings
-
+) -> FinishedRuns:
     recorded = Run.open(folder)
     suite, settings = suite_of(recorded, suite_place), replay_settings(recorded)
     settings.suite = place_of(suite_place or settings.suite, suite)
     summarise(recorded, suite)  # refuses a suite that is not the recording's
     suite.verify(settings.case_ids, progress)
     out = out or _new_folder(settings.agent_as_shown, settings.id)
-    if check:
-        check(out, settings)
-
-    @asynccontextmanager
-    async def open_attempts(runs: Sequence[Run]) -> AsyncIterator[Sequence[Attempts]]:
-        copy_journals(recorded, runs[0])
-        yield [Replayer(settings, recorded.settings.releases)]
-
-    return _carry_out([_Planned(out, suite, settings)], open_attempts, Evaluation(), progress)
+    return _carry_out([_Planned(out, suite, settings, recording=recorded)], Evaluation(), progress, check)
 
 
 def _carry_out(
-    planned: Sequence[_Planned], open_attempts: OpenAttempts, shared: Evaluation, progress: Progress
-) -> Finished:
-    async def work() -> str | None:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(shared.concurrency + 2))
-        async with open_attempts(runs) as attempts:
-            return await finish(list(map(Runner, runs, suites, attempts)), shared.concurrency, shared.top_up, progress)
-
-    suites = [each.suite for each in planned]
+    planned: Sequence[_Planned], shared: Evaluation, progress: Progress, check: Check | None
+) -> FinishedRuns:
+    for each in planned:
+        if each.settings.model and not (shared.scheduler or each.recording):
+            each.settings.model.key()
+        if check:
+            check(each.folder, each.settings)
     new = {each.folder for each in planned if not (each.folder / SETTINGS).exists()}
     made_folders = {place for each in planned for place in (each.folder, *each.folder.parents) if not place.exists()}
     runs: list[Run] = []
     with ExitStack() as locks:
         try:
-            for folder, _, settings in planned:
+            for folder, _, settings, *_ in planned:
                 runs.append(locks.enter_context(Run.start_or_resume(folder, settings, shared.allow_changed_agent)))
-            stopped_because = _run_to_end(work())
+            stopped_because = _run_to_end(_work(planned, runs, shared, progress))
         except (InputError, OSError, KeyboardInterrupt) as error:
             # A run that never got going is removed, so that a corrected command is not taken for another run.
             empty = [run for run in runs if run.folder in new and _holds_no_work(run)]
@@ -148,7 +114,28 @@ def _carry_out(
             if len(empty) == len(runs) or isinstance(error, InputError):
                 _discard(empty, made_folders)
             raise
-        return Finished(list(map(RunResult, runs, suites)), stopped_because)
+        return FinishedRuns(
+            [RunResult(run, each.suite) for run, each in zip(runs, planned, strict=True)], stopped_because
+        )
+
+
+async def _work(planned: Sequence[_Planned], runs: Sequence[Run], shared: Evaluation, progress: Progress) -> str | None:
+    """Make the unfinished attempts. Returns why the work stopped early, if it did."""
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(shared.concurrency + 2))
+    purse, runners = shared_purse(runs, shared.max_run_tokens, shared.max_run_dollars), []
+    async with AsyncExitStack() as stack:
+        client = shared.scheduler and await stack.enter_async_context(cluster.connect(shared.scheduler))
+        for each, run in zip(planned, runs, strict=True):
+            # The planned settings also hold what is never stored, such as the model's address.
+            settings = each.settings.model_copy(update={"id": run.settings.id})
+            if each.recording:
+                attempts: Attempts = Replayer(settings, each.recording, run)
+            elif shared.scheduler:
+                attempts = RemoteInvestigator(client, settings, purse)
+            else:
+                attempts = await stack.enter_async_context(Investigator.open(settings, each.agent, purse))
+            runners.append(Runner(run, each.suite, attempts))
+        return await finish(runners, shared.concurrency, shared.top_up, progress)
 
 
 def _discard(runs: Sequence[Run], made_folders: set[Path]) -> None:

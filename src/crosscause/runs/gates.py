@@ -32,7 +32,7 @@ def parse_gates(texts: Sequence[str]) -> dict[str, float]:
 
 
 def failed_gates(gates: Mapping[str, float], metrics: Mapping[str, Estimate]) -> list[str]:
-    """A metric that was not measured fails its gate."""
+    """A sentence for each gate that fails. A metric that was not measured fails."""
     means = {key: metrics.get(key, Estimate()).mean for key in gates}
     return [
         f"{key} is {'not measured' if mean is None else f'{mean:.4g}'}, and must be at least {gates[key]:g}."

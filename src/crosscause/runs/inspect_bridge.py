@@ -11,7 +11,7 @@ from inspect_ai.tool import ToolCall, ToolDef, ToolError, ToolInfo, ToolParams
 from inspect_ai.util import LimitExceededError
 
 from crosscause.agents.interruptions import LimitReached
-from crosscause.agents.messages import Answer, Call, Prompt, Question, Reply
+from crosscause.agents.messages import Answer, Call, ModelQuery, Prompt, Reply
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.attempt import Usage
 from crosscause.tools.tool import ToolResult, ToolSpec
@@ -47,10 +47,10 @@ class InspectModel:
         self._state = state
         self._replies: list[chat.ChatMessageAssistant] = []
 
-    def most_usage(self, question: Question) -> Usage:
+    def most_usage(self, question: ModelQuery) -> Usage:
         return Usage()
 
-    async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
+    async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         tools = [ToolInfo(name=s.name, description=s.description, parameters=_parameters(s)) for s in question.tools]
         started = time.monotonic()
         try:
@@ -65,7 +65,7 @@ class InspectModel:
         calls = tuple(map(_as_written, output.message.tool_calls or ()))
         return Reply(output.message.text, calls, Usage(requests=1, dollars=None), time.monotonic() - started)
 
-    def _history(self, question: Question) -> Iterator[chat.ChatMessage]:
+    def _history(self, question: ModelQuery) -> Iterator[chat.ChatMessage]:
         """Replies go back as Inspect gave them, with any reasoning that they hold."""
         replies = iter(self._replies)
         yield chat.ChatMessageSystem(content=question.system)

@@ -1,7 +1,6 @@
 """A suite as an Inspect AI task: `inspect eval crosscause/diagnose --model ...`. Prompt, tools and scorer are ours."""
 
 import math
-from dataclasses import dataclass
 
 from crosscause.errors import needs_extra
 
@@ -14,7 +13,8 @@ with needs_extra("inspect"):
 
 from crosscause.agents.attempting import run_attempt
 from crosscause.agents.baselines import tool_loop
-from crosscause.agents.budget import DEFAULT_TURNS, Limits
+from crosscause.agents.budget import Limits
+from crosscause.agents.defaults import DEFAULT_RETRIES, DEFAULT_TURNS
 from crosscause.agents.interruptions import InfrastructureError
 from crosscause.agents.supervisor import Supervisor
 from crosscause.agents.task import SUBMIT, task_for
@@ -27,17 +27,7 @@ from crosscause.scoring.journey import headline_of, score_attempt
 from crosscause.tools.toolbox import Toolbox
 from crosscause.tools.toolset import Toolset
 
-_RETRIES = 4
-
-
-@dataclass
-class _Open:
-    suite: Suite
-    toolbox: Toolbox
-    supervisor: Supervisor
-
-
-_OPEN: dict[str, _Open] = {}
+_OPEN: dict[str, tuple[Suite, Toolbox, Supervisor]] = {}
 """By the sample's uuid. Inspect's own store takes only what it can write to a log."""
 
 
@@ -67,7 +57,7 @@ def diagnose(
         cleanup=_close_case,
         scorer=diagnosis(headline_first),
         # By default Inspect retries for ever, and a time limit then turns an outage into a wrong answer.
-        config=GenerateConfig(max_retries=_RETRIES),
+        config=GenerateConfig(max_retries=DEFAULT_RETRIES),
         fail_on_error=False,
         metadata={"suite": opened.name, "suite_hash": settings.suite_hash, "toolset": settings.toolset},
     )
@@ -81,7 +71,7 @@ def _open_case(suite: str, toolset: str, max_turns: int) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         toolbox = Toolbox(opened.case(str(state.sample_id)), toolset)
         supervisor = Supervisor(toolbox, model=InspectModel(state), limits=Limits(turns=max_turns))
-        _OPEN[state.uuid] = _Open(opened, toolbox, supervisor)
+        _OPEN[state.uuid] = opened, toolbox, supervisor
         state.tools = [as_tool(spec, supervisor).as_tool() for spec in (*supervisor.tools, SUBMIT)]
         return state
 
@@ -89,8 +79,9 @@ def _open_case(suite: str, toolset: str, max_turns: int) -> Solver:
 
 
 async def _close_case(state: TaskState) -> None:
-    if opened := _OPEN.pop(state.uuid, None):
-        opened.toolbox.close()
+    if state.uuid in _OPEN:
+        _, toolbox, _ = _OPEN.pop(state.uuid)
+        toolbox.close()
 
 
 @solver
@@ -98,7 +89,8 @@ def investigate() -> Solver:
     """The plain tool loop of `--agent full`, on Inspect's model."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        outcome, reason = await run_attempt(tool_loop, _OPEN[state.uuid].supervisor)
+        *_, supervisor = _OPEN[state.uuid]
+        outcome, reason = await run_attempt(tool_loop, supervisor)
         if outcome == "infrastructure_error":
             raise InfrastructureError(reason)
         return state
@@ -113,11 +105,10 @@ def diagnosis(keys: list[str]) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         if state.uuid not in _OPEN:
             raise InputError("This scorer works only during the eval, while the sample's tools are open.")
-        opened = _OPEN[state.uuid]
-        case, supervisor = opened.toolbox.case, opened.supervisor
-        attempt = _attempt(case.id, supervisor)
-        label = opened.suite.label(case.id)
-        scores = score_attempt(attempt, label, case.components, opened.toolbox.toolset.reads_source)
+        suite, toolbox, supervisor = _OPEN[state.uuid]
+        case = toolbox.case
+        attempt = supervisor.attempt(case.id, *supervisor.outcome("The solver ended without submitting."))
+        scores = score_attempt(attempt, suite.label(case.id), case.components, toolbox.toolset.reads_source)
         return Score(
             value={key: scores.get(key, math.nan) for key in keys},
             answer=attempt.diagnosis.model_dump_json() if attempt.diagnosis else None,
@@ -126,15 +117,3 @@ def diagnosis(keys: list[str]) -> Scorer:
         )
 
     return score
-
-
-def _attempt(case_id: str, supervisor: Supervisor) -> Attempt:
-    outcome, reason = supervisor.outcome("The solver ended without submitting.")
-    return Attempt(
-        case_id=case_id,
-        outcome=outcome,
-        reason=reason,
-        diagnosis=supervisor.diagnosis,
-        tools_called=supervisor.tools_called,
-        evidence_seen=list(supervisor.evidence_seen),
-    )

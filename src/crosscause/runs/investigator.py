@@ -1,6 +1,5 @@
 """Makes attempts in this process: the same on the user's machine and on a cluster's worker."""
 
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -10,8 +9,8 @@ from typing import Any
 from crosscause.agents.attempting import run_attempt
 from crosscause.agents.budget import Purse
 from crosscause.agents.command.requests import Forwarded
-from crosscause.agents.journal import Journal, usage_of
-from crosscause.agents.messages import Question, Reply, Responder
+from crosscause.agents.journal import Journal
+from crosscause.agents.messages import ModelQuery, Reply, Responder
 from crosscause.agents.metering import MeteredAgent, Unmetered
 from crosscause.agents.registry import find_agent
 from crosscause.agents.supervisor import Supervisor
@@ -45,13 +44,13 @@ class _ByFormat:
     asked: Responder
     forwarded: Responder
 
-    def _for(self, question: Question) -> Responder:
+    def _for(self, question: ModelQuery) -> Responder:
         return self.forwarded if isinstance(question, Forwarded) else self.asked
 
-    def most_usage(self, question: Question) -> Usage:
+    def most_usage(self, question: ModelQuery) -> Usage:
         return self._for(question).most_usage(question)
 
-    async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
+    async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         return await self._for(question).reply(question, on_failure)
 
 
@@ -69,24 +68,22 @@ class Investigator:
         cls, settings: RunSettings, agent: Any = None, run_purse: Purse | None = None
     ) -> AsyncIterator["Investigator"]:
         """`agent` stands in for the one that the settings name, when a program passes its own object."""
+        spec = find_agent(settings.agent)
         async with AsyncExitStack() as stack:
             model: Responder | None = None
-            if settings.model and find_agent(settings.agent).command:
-                from crosscause.agents.command.relay import Relay
-
-                model = await stack.enter_async_context(Relay(settings.model))
-            elif settings.model:
+            if settings.model and not spec.command:
                 from crosscause.agents.model import Model
 
                 model = await stack.enter_async_context(Model(settings.model))
-                if not find_agent(settings.agent).built_in:
-                    from crosscause.agents.command.relay import Relay
+            if settings.model and (spec.command or not spec.built_in):
+                from crosscause.agents.command.relay import Relay
 
-                    model = _ByFormat(model, await stack.enter_async_context(Relay(settings.model)))
+                relay = await stack.enter_async_context(Relay(settings.model))
+                model = _ByFormat(model, relay) if model else relay
             yield cls(settings, agent, model, run_purse)
 
     async def attempt(self, job: Job, journal: Journal) -> Attempt:
-        settings, started = self._settings, time.monotonic()
+        settings = self._settings
         with Toolbox(job.case, settings.toolset, unsandboxed=settings.isolation.get("shell") == "none") as toolbox:
             supervisor = Supervisor(
                 toolbox,
@@ -97,18 +94,7 @@ class Investigator:
                 options=settings.agent_options,
             )
             outcome, reason = await run_attempt(self._agent_for(job, supervisor), supervisor, self._spec.built_in)
-        return Attempt(
-            case_id=job.case.id,
-            case_hash=job.case_hash,
-            repeat=job.repeat,
-            outcome=outcome,
-            reason=reason,
-            diagnosis=supervisor.diagnosis if outcome == "submitted" else None,
-            tools_called=supervisor.tools_called,
-            evidence_seen=list(supervisor.evidence_seen),
-            usage=usage_of(journal.events),
-            seconds=round(time.monotonic() - started, 3),
-        )
+        return supervisor.attempt(job.case.id, outcome, reason, case_hash=job.case_hash, repeat=job.repeat)
 
     def _agent_for(self, job: Job, supervisor: Supervisor) -> Any:
         if self._spec.command:

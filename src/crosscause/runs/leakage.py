@@ -12,7 +12,7 @@ from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.files import encodable, write_model
 from crosscause.runs.store import Run
-from crosscause.runs.traces import Trace, trace_of
+from crosscause.runs.traces import AgentTrace, trace_of
 
 FLAGGED = "_flagged"
 RERUNS = 3
@@ -27,7 +27,7 @@ _MEASURE = re.compile(r"(?:\b(?:lines?|offset|limit|head|tail|port)|_line\"?|-[n
 _HARNESS_LINE = re.compile(r"/home/|results/|(?:trajectory|diagnosis|output)_path")
 
 
-class Finding(BaseModel):
+class Leak(BaseModel):
     scope: str
     rule: str
     match: str
@@ -37,12 +37,12 @@ class Finding(BaseModel):
 class Flagged(BaseModel):
     format_version: int = 1
     attempt: Attempt
-    findings: list[Finding]
+    findings: list[Leak]
 
 
 @dataclass(frozen=True)
 class Guard:
-    """Whatever the task itself says is not protected."""
+    """Finds a case's issue or fix in a trace. It ignores whatever the task itself says."""
 
     systems: frozenset[str]
     numbers: frozenset[str]
@@ -65,14 +65,14 @@ class Guard:
             commits=frozenset(commit for commit in commits if commit not in task.lower()),
         )
 
-    def findings(self, trace: Trace) -> list[Finding]:
+    def findings(self, trace: AgentTrace) -> list[Leak]:
         commands = [text for _, arguments in trace.steps for text in _strings(arguments)]
         found = {}
         for scope, texts in (("command", commands), ("text", trace.said), ("output", trace.shown)):
             for text in texts:
                 for rule, match in self._matches(text, scope):
                     snippet = encodable(text[max(0, match.start() - _SNIPPET) : match.end() + _SNIPPET])
-                    found[rule, snippet] = Finding(scope=scope, rule=rule, match=match[0], snippet=snippet)
+                    found[rule, snippet] = Leak(scope=scope, rule=rule, match=match[0], snippet=snippet)
         return list(found.values())[:MAX_FINDINGS]
 
     def _matches(self, text: str, scope: str) -> Iterator[tuple[str, re.Match[str]]]:

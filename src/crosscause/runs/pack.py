@@ -2,26 +2,26 @@
 
 import json
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from crosscause.cases.suite import INDEX, Suite
 from crosscause.files import new_folder, write_model
 from crosscause.progress import Progress, silent
+from crosscause.runs.leakage import FLAGGED
 from crosscause.runs.results import RunResult, score_runs
 from crosscause.runs.store import SETTINGS, Run
 from crosscause.runs.suite_hash import OMITTED, Omitted, case_hashes
 from crosscause.runs.table import ResultsTable, results_table
 
 SCORES = "scores.json"
-_RUN_FILES = (SETTINGS, "attempts.jsonl", "journals/*.jsonl", "flagged/*.json")
+_RUN_FILES = (SETTINGS, "attempts.jsonl", "journals/*.jsonl", f"{FLAGGED}/*.json")
 
 
 def write_pack(
     results: Sequence[RunResult], out: Path, readme: Callable[[ResultsTable], str], progress: Progress = silent
 ) -> ResultsTable:
-    """Only the cases that were selected go in, so a held-out split stays private. Returns the pack's own figures."""
+    """Write a pack and return its figures. Cases that were not selected stay out, and so stay private."""
     with new_folder(out) as draft:
         copies = []
         for result in results:
@@ -58,10 +58,8 @@ def _copy_run(run: Run, folder: Path, suite_place: str) -> Run:
     for path in (path for pattern in _RUN_FILES for path in run.folder.glob(pattern)):
         target = folder / path.relative_to(run.folder)
         target.parent.mkdir(exist_ok=True)
-        if len(Path.home().parts) > 1:
-            target.write_bytes(home.sub(b"~", path.read_bytes()))
-        else:
-            shutil.copyfile(path, target)
+        content = path.read_bytes()
+        target.write_bytes(home.sub(b"~", content) if len(Path.home().parts) > 1 else content)
     copy = Run.open(folder)
     copy.settings.suite = suite_place
     copy.save_settings()

@@ -2,59 +2,89 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from crosscause.agents.budget import DEFAULT_SECONDS, DEFAULT_TURNS, Limits, Purse
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from crosscause.agents.budget import Limits, Purse
+from crosscause.agents.defaults import DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_SECONDS, DEFAULT_TURNS
 from crosscause.agents.guided.options import OPENING_ADDONS, GuidedOptions
 from crosscause.agents.interruptions import LimitReached
-from crosscause.agents.messages import Question
+from crosscause.agents.messages import ModelQuery
 from crosscause.agents.providers import GATEWAY_PROVIDERS, ModelSettings
-from crosscause.agents.registry import DEFAULT_AGENT, Agent, AgentSpec, find_agent
+from crosscause.agents.registry import Agent, AgentSpec, find_agent
 from crosscause.cases.suite import Suite
+from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError, unknown_name
-from crosscause.files import encodable
+from crosscause.files import describe_invalid, encodable
 from crosscause.ingest.distdebug import open_suite, select_bugs
 from crosscause.progress import Progress, silent
 from crosscause.runs.agent_version import agent_version
 from crosscause.runs.settings import RunSettings, place_of
-from crosscause.tools.shell import shell_isolation
 from crosscause.tools.toolset import SOURCE_ADDONS, Toolset
 from crosscause.workspace.repositories import name_clones, prepare_sources
+from crosscause.workspace.sandbox import confinement
 
 
-@dataclass(frozen=True, kw_only=True)
-class Evaluation:
-    """Everything that `crosscause eval` can be asked."""
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple | set) else [value]
+
+
+_Texts = Annotated[list[str], BeforeValidator(as_list)]
+
+
+class SharedSettings(Strict):
+    """What all the runs of a sweep share. These are the keys at the top of a job file."""
 
     suite: str | Path = "core"
+    out: Path | None = None
+    split: str | None = None
+    cases: _Texts = []
+    limit: PositiveInt | None = None
+    repeats: PositiveInt = 1
+    top_up: bool = False
+    unbilled: _Texts = []
+    tags: _Texts = []
+    max_turns: PositiveInt | None = None
+    max_seconds: PositiveFloat = DEFAULT_SECONDS
+    max_tokens: NonNegativeInt | None = None
+    max_dollars: NonNegativeFloat | None = None
+    max_run_tokens: NonNegativeInt | None = None
+    max_run_dollars: NonNegativeFloat | None = None
+    concurrency: int = Field(default=DEFAULT_CONCURRENCY, ge=1, le=1024)
+    scheduler: str | None = None
+
+
+class Evaluation(SharedSettings):
+    """Everything that `crosscause eval` can be asked, for one run."""
+
     agent: str | Agent = DEFAULT_AGENT
-    agent_options: Mapping[str, Any] = field(default_factory=dict)
+    agent_options: dict[str, Any] = {}
     model: ModelSettings | None = None
     toolset: str | None = None
-    split: str | None = None
-    cases: Sequence[str] = ()
-    limit: int | None = None
-    repeats: int = 1
-    max_turns: int | None = None
-    max_seconds: float = DEFAULT_SECONDS
-    max_tokens: int | None = None
-    max_dollars: float | None = None
     unsandboxed: bool = False
-    clones: Sequence[str] = ()
-    out: Path | None = None
-    concurrency: int = 8
-    max_run_tokens: int | None = None
-    max_run_dollars: float | None = None
-    scheduler: str | None = None
-    top_up: bool = False
-    unbilled: Sequence[str] = ()
-    tags: Sequence[str] = ()
+    clones: list[str] = []
     allow_changed_agent: bool = False
     agent_title: str | None = None
     model_title: str | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Evaluation":
+        """From a user's values. Keys that are no field are ignored, and a bad value raises `InputError`."""
+        try:
+            return cls(**{name: value for name, value in given.items() if name in cls.model_fields})
+        except ValidationError as error:
+            raise InputError(f"{describe_invalid(error)}. Correct it and try again.") from None
 
     @property
     def limits(self) -> Limits:
@@ -84,7 +114,7 @@ def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSett
 
         isolation["agent"] = check_command(spec.command, asked.model, asked.agent_options, asked.unsandboxed)
     if "shell" in toolset.addons:
-        isolation["shell"] = shell_isolation(asked.unsandboxed)
+        isolation["shell"] = confinement("The shell", asked.unsandboxed)
     if toolset.reads_source:
         name_clones(asked.clones, suite)
         prepare_sources([suite.case(case_id) for case_id in case_ids], progress)
@@ -95,7 +125,7 @@ def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSett
         case_ids=case_ids,
         repeats=asked.repeats,
         agent=agent_name,
-        agent_options=dict(asked.agent_options),
+        agent_options=asked.agent_options,
         toolset=str(toolset),
         model=asked.model and asked.model.model_copy(update={"base_url": asked.model.address()}),
         price_source=price_source,
@@ -169,7 +199,7 @@ def _check_model(asked: Evaluation, agent_name: str, spec: AgentSpec) -> str | N
         )
     purse = Purse(LimitReached, asked.max_tokens, asked.max_dollars)
     # An outside program chooses the length of its replies itself.
-    if not spec.command and purse.shortfall(prices.most_usage(Question("", [], []))):
+    if not spec.command and purse.shortfall(prices.most_usage(ModelQuery("", [], []))):
         raise InputError(
             f"An attempt's limit is too low for even one reply of {asked.model.max_output_tokens:,} tokens, so every "
             "attempt would score 0. Raise --max-tokens or --max-dollars, or lower --max-output-tokens."

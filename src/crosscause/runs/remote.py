@@ -9,8 +9,6 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from crosscause.agents.budget import Purse
@@ -18,12 +16,13 @@ from crosscause.agents.interruptions import InfrastructureError
 from crosscause.agents.journal import Event, Journal, charges_in, parse_events, usage_of
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, Usage
-from crosscause.cases.case import MANIFEST, Case
+from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
+from crosscause.files.scratch import scratch_folder
 from crosscause.redaction.keys import without_keys
 from crosscause.runs.agent_version import AgentVersion, agent_version
-from crosscause.runs.cluster import pack, unpack
+from crosscause.runs.cluster import SCHEDULER_LOST, pack, result_of, unpack
 from crosscause.runs.investigator import Investigator, Job
 from crosscause.runs.settings import RunSettings
 
@@ -90,9 +89,8 @@ def attempt_on_worker(parcel: Parcel) -> Attempt:
         async with Investigator.open(parcel.settings) as investigator:
             return await investigator.attempt(Job(case, parcel.case_hash, parcel.repeat, parcel.label), journal)
 
-    with TemporaryDirectory(prefix="crosscause-") as folder:
-        unpack(parcel.case, Path(folder))
-        attempt = asyncio.run(run(Case.open(Path(folder))))
+    with scratch_folder() as folder:
+        attempt = asyncio.run(run(unpack(parcel.case, folder)))
     return Attempt.model_validate_json(without_keys(attempt.model_dump_json()))  # Only this side knows its keys.
 
 
@@ -115,10 +113,9 @@ class RemoteInvestigator:
         from distributed import KilledWorker
 
         case, place = job.case, ["crosscause", self._settings.id, job.key]
-        files = {MANIFEST: case.folder / MANIFEST, **{name: case.path(name) for name in case.manifest.files}}
-        parcel = Parcel(self._settings, pack(files), job.case_hash, job.repeat, job.label, list(journal.events), place)
+        parcel = Parcel(self._settings, pack(case), job.case_hash, job.repeat, job.label, list(journal.events), place)
         future = self._client.submit(attempt_on_worker, parcel, pure=False)
-        result = asyncio.ensure_future(self._result_of(future))
+        result = asyncio.ensure_future(result_of(future))
         try:
             while not result.done():
                 await asyncio.wait([result], timeout=_SECONDS_BETWEEN_COPIES)
@@ -136,27 +133,12 @@ class RemoteInvestigator:
             update={"case_hash": job.case_hash, "repeat": job.repeat, "usage": usage_of(journal.events)}
         )
 
-    async def _result_of(self, future: Any) -> Attempt:
-        from distributed.client import FutureCancelledError
-
-        try:
-            attempt: Attempt = await future
-        except FutureCancelledError as error:
-            raise _scheduler_lost() from error
-        except ImportError as error:
-            raise InputError(f"A worker lacks {error.name}. Install this version of Crosscause on each.") from error
-        return attempt
-
     async def _copy_home(self, place: list[str], journal: Journal) -> None:
         try:
             if self._client.status != "running":
-                raise _scheduler_lost()
+                raise InputError(SCHEDULER_LOST)
             lines = await self._client.get_metadata([*place, "lines"], None)
         except OSError as error:
-            raise _scheduler_lost() from error
+            raise InputError(SCHEDULER_LOST) from error
         for event in _lines_from(len(journal.events), lines):
             await journal.append(event)
-
-
-def _scheduler_lost() -> InputError:
-    return InputError("The Dask scheduler stopped answering. Start it again, then run the same command to resume.")

@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from crosscause.agents.interruptions import InfrastructureError, LimitReached
 from crosscause.agents.journal import Journal
-from crosscause.agents.messages import Question, Reply
-from crosscause.agents.prices import Prices
+from crosscause.agents.messages import ModelQuery, Reply
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, Usage
@@ -21,12 +20,14 @@ class _Offline:
     """Stands in for the model, and is asked only what the recording has no reply to."""
 
     def __init__(self, settings: ModelSettings, limit_reached: str | None) -> None:
+        from crosscause.agents.prices import Prices  # slow to load, and most runs need no prices
+
         self._prices, self._limit_reached = Prices(settings), limit_reached
 
-    def most_usage(self, question: Question) -> Usage:
+    def most_usage(self, question: ModelQuery) -> Usage:
         return self._prices.most_usage(question)
 
-    async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
+    async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         if self._limit_reached:
             raise LimitReached(self._limit_reached)
         raise InfrastructureError("The recording has no reply to this request: the agent or its task has changed.")
@@ -42,19 +43,18 @@ def replay_settings(recorded: Run) -> RunSettings:
     return RunSettings(**taken, replay_of=recorded.settings.id, agent_version=agent_version(spec, spec.load()))
 
 
-def copy_journals(recorded: Run, replay: Run) -> None:
-    for key in recorded.begun():
-        target = replay.journal_path(key)
-        target.parent.mkdir(exist_ok=True)
-        if not target.exists() or target.stat().st_size < recorded.journal_path(key).stat().st_size:
-            shutil.copyfile(recorded.journal_path(key), target)
-
-
 class Replayer:
-    def __init__(self, settings: RunSettings, recorded_with: list[str]) -> None:
+    """Makes the attempts of `replay`, which begins with a copy of the recording's journals."""
+
+    def __init__(self, settings: RunSettings, recorded: Run, replay: Run) -> None:
+        for key in recorded.begun():
+            target = replay.journal_path(key)
+            target.parent.mkdir(exist_ok=True)
+            if not target.exists() or target.stat().st_size < recorded.journal_path(key).stat().st_size:
+                shutil.copyfile(recorded.journal_path(key), target)
         self._settings = settings
         # Our prompts may have been reworded since. Only in the user's own agent does a changed request tell anything.
-        self._in_order = find_agent(settings.agent).built_in or recorded_with != [THIS_RELEASE]
+        self._in_order = find_agent(settings.agent).built_in or recorded.settings.releases != [THIS_RELEASE]
 
     async def attempt(self, job: Job, journal: Journal) -> Attempt:
         journal.gives_replies_in_order = self._in_order

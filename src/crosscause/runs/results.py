@@ -27,6 +27,9 @@ INCOMPLETE, READS_THE_LABEL = "incomplete", "reads the label"
 # An outside program that exits, or a model that refuses, also ends its attempt with a "limit" note.
 _RAN_OUT = re.compile(r"limit of|time limit|budget|context", re.IGNORECASE)
 
+PROVENANCE = ("agent", "model", "toolset", "agent_hash", "agent_revision", "suite", "suite_version", "suite_hash")
+"""The fields of a `Summary` that say what was run on what."""
+
 
 @dataclass(frozen=True)
 class ScoredAttempt:
@@ -61,7 +64,7 @@ class ScoredAttempt:
         if self.label is None:
             return ""
         files = dict.fromkeys(block.file for blocks in self.label.block_sets[:1] for block in blocks)
-        return " + ".join(map(str, self.label.causes or files)) or "healthy"
+        return " + ".join(map(str, self.label.causes or files)) or self.label.verdict or "healthy"
 
     @cached_property
     def failure_mode(self) -> str | None:
@@ -123,7 +126,7 @@ def suite_of(run: Run, place: str | Path | None = None) -> Suite:
 
 
 def scored_attempts(run: Run, suite: Suite) -> Iterator[ScoredAttempt]:
-    """The suite may have gained cases or labels since the run, but the cases attempted must be the same."""
+    """Score each saved attempt. Raises `InputError` if the suite's case is not the one attempted."""
     read_source = Toolset.parse(run.settings.toolset).reads_source or not find_agent(run.settings.agent).uses_tools
 
     @lru_cache(maxsize=512)
@@ -171,8 +174,9 @@ class RunResult:
     def _summary(self, board: Scoreboard, failure_modes: dict[str, int]) -> Summary:
         settings, suite, hashes = self.run.settings, self.suite, case_hashes(self.suite)
         really_run = [case for case in self.tally.cases.values() if case.totals]
-        split = "+".join(sorted({case.facets["split"] for case in really_run if "split" in case.facets})) or None
-        complete = not (self.problems.unfinished or self.problems.outages)
+        splits = {case.facets.get("split", "") for case in really_run}
+        split = "+".join(sorted(splits)) if splits and all(splits) else None
+        complete = not (self.problems.unfinished or self.problems.endings["outage"])
         marks = {INCOMPLETE: not complete, READS_THE_LABEL: find_agent(settings.agent).needs_label}
         cited = [
             f"{suite.name} v{suite.index.version} ({short_hash(hashes)})",

@@ -3,17 +3,17 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, zip_longest
 from typing import Protocol
 
+from more_itertools import interleave_longest
+
 from crosscause.agents.budget import Purse
-from crosscause.agents.interruptions import REJECTED, ModelRefused, RunBudgetSpent
+from crosscause.agents.interruptions import NO_REPLY, REJECTED, ModelRefused, RunBudgetSpent
 from crosscause.agents.journal import Journal, charges_in
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt, attempt_key
 from crosscause.cases.suite import Suite
 from crosscause.concurrency import in_parallel
-from crosscause.files import append_line
 from crosscause.progress import Progress
 from crosscause.runs.investigator import Job
 from crosscause.runs.leakage import Guard, guarded
@@ -23,6 +23,8 @@ TRIES = 2
 """How often an attempt is made before its infrastructure error is reported."""
 MOST_REJECTIONS = 3
 """A run stops if its first attempts all end with the provider rejecting a request."""
+MOST_OUTAGES = 3
+"""A run stops if this many attempts in a row get no reply from the provider. The other runs of a sweep go on."""
 MOST_TOP_UPS = 10
 """With --top-up, a case gets at most this many times --repeats attempts."""
 
@@ -37,14 +39,16 @@ class Runner:
     def __init__(self, run: Run, suite: Suite, investigator: Attempts) -> None:
         self.run, self._suite, self._investigator = run, suite, investigator
         self._spec = find_agent(run.settings.agent)
-        self._answered = {
-            attempt.key: bool(attempt.diagnosis)
-            for attempt in run.attempts()
-            if attempt.outcome != "infrastructure_error"
-        }
+        saved = {attempt.key: attempt.outcome for attempt in run.attempts()}
+        self._failed = {key for key, outcome in saved.items() if outcome == "infrastructure_error"}
+        self._answered = {key: outcome == "submitted" for key, outcome in saved.items() if key not in self._failed}
         """For each attempt that need not be made again, whether it gave an answer."""
         self._tried: set[str] = set()
-        self._rejections = 0
+        self._rejections = self._outages = 0
+
+    @property
+    def provider_is_down(self) -> bool:
+        return self._outages >= MOST_OUTAGES
 
     def pending(self, top_up: bool) -> list[tuple["Runner", str, int]]:
         """Cases and repeats. Every case comes once before any twice, so that a run cut short is still a fair sample."""
@@ -53,7 +57,9 @@ class Runner:
         if top_up and all(attempt_key(*each) in self._answered for each in wanted):
             wanted = [(case_id, repeat) for case_id in settings.case_ids for repeat in self._top_ups(case_id)]
         known = self._answered.keys() | self._tried
-        return [(self, *each) for each in wanted if attempt_key(*each) not in known]
+        # What failed before comes last, so that a few cases that always fail cannot stop every resume at its start.
+        wanted.sort(key=lambda each: attempt_key(*each) in self._failed)
+        return [(self, *each) for each in wanted if attempt_key(*each) not in known and not self.provider_is_down]
 
     def _top_ups(self, case_id: str) -> list[int]:
         """The next repeats, as many as the case lacks answers."""
@@ -70,6 +76,8 @@ class Runner:
         job = Job(suite.case(case_id), suite.index.cases[case_id], repeat, label, private)
         run.save(attempt := await guarded(run, self._guard(job), partial(self._attempt, job)))
         self._tried.add(job.key)
+        no_reply = attempt.outcome == "infrastructure_error" and (attempt.reason or "").startswith(NO_REPLY)
+        self._outages = self._outages + 1 if no_reply else 0
         if attempt.outcome != "infrastructure_error":
             self._answered[job.key] = bool(attempt.diagnosis)
         elif not self._answered and (attempt.reason or "").startswith(REJECTED):
@@ -86,21 +94,15 @@ class Runner:
         return Guard.of(job.case, self._suite.label(job.case.id)) if watched else None
 
     async def _attempt(self, job: Job) -> Attempt:
-        path = self.run.journal_path(job.key)
-
-        async def save(line: str) -> None:
-            # Only what was paid for has to outlast a power cut.
-            append_line(path, line, sync=line.startswith('{"event":"reply"'))
-
         for _ in range(TRIES):
-            attempt = await self._investigator.attempt(job, Journal(self.run.journal(job.key), save))
+            attempt = await self._investigator.attempt(job, Journal.in_file(self.run.journal_path(job.key)))
             if attempt.outcome != "infrastructure_error":
                 break
         return attempt
 
 
 async def finish(runners: Sequence[Runner], concurrency: int, top_up: bool, progress: Progress) -> str | None:
-    """The runs take turns, so that a budget that runs out leaves them equally far. Returns why it stopped early."""
+    """Make the pending attempts, one run after another in turn. Returns why it stopped early, if it did."""
     stopped_because, done, total = None, 0, 0
 
     async def work(queue: Iterator[tuple[Runner, str, int]]) -> None:
@@ -108,6 +110,8 @@ async def finish(runners: Sequence[Runner], concurrency: int, top_up: bool, prog
         for runner, case_id, repeat in queue:
             if stopped_because:
                 return
+            if runner.provider_is_down:
+                continue
             try:
                 await runner.complete(case_id, repeat)
             except RunBudgetSpent as spent:
@@ -118,10 +122,12 @@ async def finish(runners: Sequence[Runner], concurrency: int, top_up: bool, prog
             await asyncio.sleep(0)  # An agent that never waits must not shut out Ctrl-C.
 
     while not stopped_because and any(pending := [runner.pending(top_up) for runner in runners]):
-        total += sum(map(len, pending))
+        total = done + sum(map(len, pending))
         progress("Attempts", done, total)
-        await in_parallel(partial(work, filter(None, chain.from_iterable(zip_longest(*pending)))), concurrency)
-    return stopped_because
+        await in_parallel(partial(work, interleave_longest(*pending)), concurrency)
+    down = {model.name for runner in runners if runner.provider_is_down and (model := runner.run.settings.model)}
+    outage = f"Stopped early: {MOST_OUTAGES} attempts in a row got no reply from {' or '.join(sorted(down))}."
+    return stopped_because or (f"{outage} Resume when it answers again." if down else None)
 
 
 def shared_purse(runs: Sequence[Run], tokens: int | None, dollars: float | None) -> Purse:

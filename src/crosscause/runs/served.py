@@ -1,12 +1,11 @@
 """One case served to an MCP client that the user runs, and its attempt saved for scoring."""
 
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from crosscause.agents.journal import Journal, ToolEvent, usage_of
+from crosscause.agents.journal import Journal, ToolEvent
 from crosscause.agents.registry import MCP_CLIENT
 from crosscause.agents.supervisor import Supervisor
 from crosscause.agents.task import SUBMIT
@@ -14,28 +13,28 @@ from crosscause.cases.attempt import Attempt, attempt_key
 from crosscause.cases.case import Case
 from crosscause.cases.suite import INDEX, Suite
 from crosscause.errors import InputError
-from crosscause.files import append_line, write_model
+from crosscause.files import write_model
 from crosscause.runs.settings import RunSettings, place_of
 from crosscause.runs.store import SETTINGS, Run
 from crosscause.tools.service import ToolService
-from crosscause.tools.shell import shell_isolation
 from crosscause.tools.tool import ToolResult
 from crosscause.tools.toolbox import Toolbox
 from crosscause.tools.toolset import Toolset
+from crosscause.workspace.sandbox import confinement
 
 
 class ServedCase:
     def __init__(self, toolbox: Toolbox, submission: Path | None, run: Run | None, case_hash: str) -> None:
         self._case_id, self._case_hash = toolbox.case.id, case_hash
         self._submission, self._run = submission, run
-        self._key, self._started, self._saved = attempt_key(self._case_id, 1), time.monotonic(), False
-        journal = Journal(run.journal(self._key), self._append) if run else None
+        self._saved = False
+        journal = Journal.in_file(run.journal_path(attempt_key(self._case_id, 1))) if run else None
         self._supervisor = Supervisor(toolbox, journal=journal)
         task = f"{self._supervisor.task}\n\nInvestigate with the tools, then call {SUBMIT.name}."
         self.service = ToolService(task, [*self._supervisor.tools, SUBMIT], self._call)
 
     def leave(self) -> None:
-        """The client has gone. One that called no tool was only looking, as clients do when they start."""
+        """Save the attempt when the client goes, unless it called no tool, as when it only starts up."""
         if self._calls():
             self._save()
 
@@ -52,12 +51,7 @@ class ServedCase:
             return ToolResult(f"The server failed, through no fault of the call: {error}", is_error=True)
         return result
 
-    async def _append(self, line: str) -> None:
-        assert self._run
-        append_line(self._run.journal_path(self._key), line, sync=False)
-
     def _calls(self) -> list[ToolEvent]:
-        """From the journal, which also holds what a client saw before this server was restarted."""
         return [event for event in self._supervisor.journal.events if isinstance(event, ToolEvent)]
 
     def _save(self) -> None:
@@ -72,27 +66,24 @@ class ServedCase:
     def _attempt(self) -> Attempt:
         calls = self._calls()
         outcome, reason = self._supervisor.outcome("The client left without submitting.")
-        return Attempt(
-            case_id=self._case_id,
-            case_hash=self._case_hash,
-            outcome=outcome,
-            reason=reason,
-            diagnosis=self._supervisor.diagnosis if outcome == "submitted" else None,
-            tools_called=[call.tool for call in calls if call.tool != SUBMIT.name],
-            evidence_seen=list(dict.fromkeys(item for call in calls for item in call.evidence_ids)),
-            usage=usage_of(self._supervisor.journal.events),
-            seconds=round(time.monotonic() - self._started, 3),
+        # The journal also holds what the client saw before this server was restarted.
+        called = [call.tool for call in calls if call.tool != SUBMIT.name]
+        seen = list(dict.fromkeys(item for call in calls for item in call.evidence_ids))
+        return self._supervisor.attempt(
+            self._case_id, outcome, reason, case_hash=self._case_hash, tools_called=called, evidence_seen=seen
         )
 
 
 @contextmanager
 def serve_case(case: Case, toolset: str | None, submission: Path | None, out: Path | None) -> Iterator[ServedCase]:
-    """A scored attempt gets the tools that `eval` gives by default, and any other all that the case can offer."""
+    """Serve a case. By default it has `eval`'s tools if `out` is given, and otherwise all that fit it."""
     default = Toolset.widest(case)
     if out and default.base:
         default = Toolset(default.base)
     tools = Toolset.parse(toolset, default.base) if toolset else default
-    isolation = {"agent": "none"} | ({"shell": shell_isolation()} if "shell" in tools.addons else {})
+    isolation = {"agent": "none"} | (
+        {"shell": confinement("The shell", unsandboxed=False)} if "shell" in tools.addons else {}
+    )
     if submission and submission.is_dir():
         raise InputError(f"{submission}: is a folder. Give --submission the name of a file.")
     if submission:  # A path that cannot be made must not come to light only after the investigation.

@@ -1,8 +1,9 @@
 """One guided investigation outside any run, for `diagnose --model` and `locate --model`."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from crosscause.agents.attempting import run_attempt
@@ -13,12 +14,15 @@ from crosscause.agents.journal import Journal, usage_of
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.attempt import Usage
-from crosscause.cases.case import Case
+from crosscause.cases.case import Case, Manifest, write_case
 from crosscause.cases.diagnosis import Diagnosis
 from crosscause.errors import InputError
+from crosscause.files.scratch import scratch_folder
 from crosscause.progress import Progress, silent
+from crosscause.redaction.redactor import Redactor
 from crosscause.tools.toolbox import Toolbox
 from crosscause.tools.toolset import Toolset
+from crosscause.workspace.text import source_text
 
 
 @dataclass(frozen=True)
@@ -51,3 +55,27 @@ def investigate(
         return supervisor.diagnosis
 
     return ModelAnswer(settings.name, asyncio.run(run()), usage_of(journal.events))
+
+
+def locate_with_model(
+    source: Path,
+    report: str,
+    logs: Sequence[str],
+    settings: ModelSettings,
+    options: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+) -> ModelAnswer:
+    """The model can read the indexed code, masked, and not the rest of the folder, where settings and keys may lie."""
+    from crosscause.locate.indexing import open_index
+
+    settings.address()
+    settings.key()
+    redactor = Redactor()
+    files = {
+        f"source/{name}": redactor.source(source_text(data) or "", name).encode()
+        for name, data in open_index(source, progress).sources().items()
+    }
+    files |= {f"attachments/{number}.log": redactor.text(log).encode() for number, log in enumerate(logs, 1) if log}
+    with scratch_folder() as scratch:
+        case = write_case(scratch / "case", Manifest(id="report", kind="code", alert=redactor.text(report)), files)
+        return investigate(case, settings, options, progress)

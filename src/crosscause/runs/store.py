@@ -7,15 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from crosscause.agents.journal import Event, parse_events
 from crosscause.agents.registry import find_agent
 from crosscause.cases.attempt import Attempt
 from crosscause.errors import InputError
 from crosscause.files import append_line, portable_path, read_model, write_model
 from crosscause.files.json_lines import parse_lines
-from crosscause.files.outputs import RUN, OutputFolder, check_output
+from crosscause.files.outputs import LOCK, RUN, OutputFolder, check_output, hold_folder
 from crosscause.redaction.keys import without_keys
 from crosscause.runs.agent_version import AgentVersion
 from crosscause.runs.settings import FORMAT_VERSION, THIS_RELEASE, RunSettings
@@ -23,11 +21,10 @@ from crosscause.runs.settings import FORMAT_VERSION, THIS_RELEASE, RunSettings
 SETTINGS = "run.json"
 ATTEMPTS = "attempts.jsonl"
 _JOURNALS = "journals"
-_LOCK = ".lock"
 _SEARCH_DEPTH = 3
 
 # A kill may come after a sweep's first run is locked, and before its settings are written.
-SWEEP = OutputFolder("a sweep", {f"*/{SETTINGS}": RUN.markers[SETTINGS], f"*/{_LOCK}": rb""})
+SWEEP = OutputFolder("a sweep", {f"*/{SETTINGS}": RUN.markers[SETTINGS], f"*/{LOCK}": rb""})
 
 
 class Run:
@@ -54,12 +51,7 @@ class Run:
     def start_or_resume(cls, folder: Path, settings: RunSettings, allow_changed_agent: bool = False) -> Iterator["Run"]:
         """Hold the folder against other processes for as long as the block lasts."""
         check_output(folder, RUN)
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(folder / _LOCK, thread_local=False).acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"{folder}: another process is running this. Wait, or choose another --out.") from None
-        with lock:
+        with hold_folder(folder):
             if not (folder / SETTINGS).exists():
                 cls(folder, settings).save_settings()
             run = cls.open(folder)
@@ -134,7 +126,7 @@ class Run:
     def discard(self) -> None:
         """Remove a run in which no attempt has a score, and nothing else that the folder holds."""
         shutil.rmtree(self.folder / _JOURNALS, ignore_errors=True)
-        for name in (ATTEMPTS, SETTINGS, _LOCK):
+        for name in (ATTEMPTS, SETTINGS, LOCK):
             (self.folder / name).unlink(missing_ok=True)
 
     def journal_path(self, key: str) -> Path:
@@ -146,9 +138,7 @@ class Run:
 
     def begun(self) -> Iterator[str]:
         """The keys of the attempts that have a journal."""
-        if (self.folder / _JOURNALS).is_dir():
-            with os.scandir(self.folder / _JOURNALS) as entries:
-                yield from (entry.name.removesuffix(".jsonl") for entry in entries if entry.name.endswith(".jsonl"))
+        return (path.stem for path in self.folder.glob(f"{_JOURNALS}/*.jsonl"))
 
 
 def is_run(folder: Path) -> bool:

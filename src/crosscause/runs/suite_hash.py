@@ -19,7 +19,7 @@ class Omitted(Strict):
 
 
 def case_hashes(suite: Suite) -> dict[str, str]:
-    """Each covers a case and its label. Who checked the label is left out, since that changes no score."""
+    """A hash of each case with its label. The label's provenance is left out, since it changes no score."""
     omitted = suite.folder / OMITTED
     hashes = read_model(omitted, Omitted, "Restore it from a copy.").cases if omitted.exists() else {}
     for case_id, digest in suite.index.cases.items():

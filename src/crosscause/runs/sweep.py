@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.registry import COMMAND, find_agent
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
 from crosscause.files import read_model
-from crosscause.runs.plan import Evaluation
+from crosscause.runs.plan import Evaluation, SharedSettings, as_list
 from crosscause.runs.settings import agent_as_shown
 
 MAX_RUNS = 500
@@ -35,52 +34,28 @@ class ModelEntry(ModelSettings):
         return ModelSettings(**{key: value for key, value in self if key != "title"})
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
 def _as_entries(value: Any) -> Any:
-    return [{"name": item} if isinstance(item, str) else item for item in _as_list(value)]
+    return [{"name": item} if isinstance(item, str) else item for item in as_list(value)]
 
 
-_Texts = Annotated[list[str], BeforeValidator(_as_list)]
-
-
-class JobFile(Strict):
-    """Each key but `agents` and `models` is a field of `Evaluation`, and has that default."""
-
+class JobFile(SharedSettings):
     format_version: int = 1
     agents: Annotated[list[AgentEntry], BeforeValidator(_as_entries), Field(min_length=1)]
     models: Annotated[list[ModelEntry], BeforeValidator(_as_entries)] = []
-    suite: str | None = None
-    out: Path | None = None
-    split: str | None = None
-    cases: _Texts | None = None
-    limit: int | None = Field(default=None, ge=1)
-    repeats: int | None = Field(default=None, ge=1)
-    top_up: bool | None = None
-    unbilled: _Texts | None = None
-    tags: _Texts | None = None
-    max_turns: int | None = Field(default=None, ge=1)
-    max_seconds: float | None = Field(default=None, gt=0)
-    max_tokens: int | None = Field(default=None, ge=0)
-    max_dollars: float | None = Field(default=None, ge=0)
-    max_run_tokens: int | None = Field(default=None, ge=0)
-    max_run_dollars: float | None = Field(default=None, ge=0)
-    concurrency: int | None = Field(default=None, ge=1, le=1024)
-    scheduler: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in keys.items() if value is not None}
 
     @classmethod
     def read(cls, path: Path) -> "JobFile":
         """Paths in the file start from the file's folder."""
         job = read_model(path, cls)
-        if job.suite and (path.parent / job.suite).exists():
+        if "suite" in job.model_fields_set and (path.parent / job.suite).exists():
             job.suite = str(path.parent / job.suite)
         job.out = job.out and path.parent / job.out
         return job
-
-    def shared_settings(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"format_version", "agents", "models"}, exclude_none=True)
 
 
 def pair_up(shared: Evaluation, agents: Sequence[AgentEntry], models: Sequence[ModelEntry]) -> dict[str, Evaluation]:
@@ -99,16 +74,16 @@ def pair_up(shared: Evaluation, agents: Sequence[AgentEntry], models: Sequence[M
                 f"Two runs of this sweep would both be named {name}. "
                 "Name each agent and model once, or give each a different `title` in a job file."
             )
-        runs[name] = replace(
-            shared,
-            agent=agent.name,
-            agent_title=agent.title,
-            agent_options=agent.options,
-            toolset=agent.toolset,
-            max_turns=agent.max_turns or shared.max_turns,
-            model=model.settings() if model else None,
-            model_title=model.title if model else None,
-        )
+        own = {
+            "agent": agent.name,
+            "agent_title": agent.title,
+            "agent_options": agent.options,
+            "toolset": agent.toolset,
+            "max_turns": agent.max_turns or shared.max_turns,
+            "model": model and model.settings(),
+            "model_title": model and model.title,
+        }
+        runs[name] = shared.model_copy(update=own)
     return runs
 
 

@@ -13,7 +13,7 @@ from crosscause.runs.warnings import how_to_resume, warnings_about
 NO_MODEL, OTHER_CASES = "no model", "other cases"
 
 
-class Cell(Summary):
+class PlacedSummary(Summary):
     """A run's summary, with its place in the table."""
 
     name: str
@@ -28,12 +28,12 @@ class ResultsTable(BaseModel):
     headline: str
     rows: list[str]
     columns: list[str]
-    runs: list[Cell]
+    runs: list[PlacedSummary]
     usage: Usage
     complete: bool
     warnings: list[str]
 
-    def cell(self, row: str, column: str) -> Cell | None:
+    def cell(self, row: str, column: str) -> PlacedSummary | None:
         return next((cell for cell in self.runs if (cell.row, cell.column) == (row, column)), None)
 
 
@@ -41,7 +41,7 @@ def results_table(results: Sequence[RunResult], resume: Callable[[Run], str] = h
     """A run whose cases differ from the main selection is marked, since its mean does not compare with the others."""
     main = _main_run(results)
     cells = [
-        Cell(**dict(result.summary), name=result.run.name, row=row, column=column)
+        PlacedSummary(**dict(result.summary), name=result.run.name, row=row, column=column)
         for result, (row, column) in zip(results, _places(results), strict=True)
     ]
     for cell, result in zip(cells, results, strict=True):

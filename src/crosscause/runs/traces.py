@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crosscause.agents.journal import Event, NoteEvent, ReplyEvent, ToolEvent
-from crosscause.files import MAX_DOCUMENT_DEPTH, read_text
+from crosscause.files import read_text
+from crosscause.files.documents import MAX_DOCUMENT_DEPTH
 from crosscause.scoring.searches import Step
 
 TRACE_FILES = ("trajectory.json", "codex_exec.log", "opencode_cli.log")
@@ -20,16 +21,16 @@ _COMMAND = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTAL
 
 
 @dataclass
-class Trace:
-    """Prompts, ids and signatures are not in it."""
+class AgentTrace:
+    """What an agent said, ran and was shown, without prompts, ids and signatures."""
 
     steps: list[Step] = field(default_factory=list)
     said: list[str] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)
 
 
-def trace_of(events: Iterable[Event]) -> Trace:
-    trace = Trace()
+def trace_of(events: Iterable[Event]) -> AgentTrace:
+    trace = AgentTrace()
     for event in events:
         if isinstance(event, ToolEvent):
             trace.steps.append((event.tool, event.arguments))
@@ -42,17 +43,17 @@ def trace_of(events: Iterable[Event]) -> Trace:
     return trace
 
 
-def read_trace(folder: Path) -> Trace | None:
+def read_trace(folder: Path) -> AgentTrace | None:
     """Mini-SWE-Agent's trajectory, or the JSON lines that Codex CLI and OpenCode print. None if there is no trace."""
     path = next((folder / name for name in TRACE_FILES if (folder / name).is_file()), None)
     if path is None:
         return None
-    text, trace = read_text(path, MAX_TRACE_BYTES), Trace()
-    document = _parsed(text)
+    text, trace = read_text(path, MAX_TRACE_BYTES), AgentTrace()
+    document = parsed_or_none(text)
     messages = document.get("messages") if isinstance(document, dict) else document
     if not isinstance(messages, list):
         for line in text.split("\n"):
-            event = _parsed(line)
+            event = parsed_or_none(line)
             _gather(event if isinstance(event, dict) else {"output": line}, trace, trace.said)
         return trace
     past_prompt = False
@@ -70,19 +71,19 @@ def fenced(block: re.Pattern[str], text: str) -> list[str]:
     return block.findall(text, 0, text.rfind("\n```") + 4)
 
 
-def _parsed(text: str) -> Any:
+def parsed_or_none(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
 
 
-def _gather(node: Any, trace: Trace, texts: list[str], steps: bool = True, depth: int = 0) -> None:
+def _gather(node: Any, trace: AgentTrace, texts: list[str], steps: bool = True, depth: int = 0) -> None:
     """Harnesses nest the same few keys in different ways, and change that between versions."""
     if depth > MAX_DOCUMENT_DEPTH or not isinstance(node, dict | list):
         return
     for key, value in node.items() if isinstance(node, dict) else (("", item) for item in node):
-        arguments = _parsed(value) if key == "arguments" and isinstance(value, str) else value
+        arguments = parsed_or_none(value) if key == "arguments" and isinstance(value, str) else value
         if key in ("arguments", "input", "args") and isinstance(arguments, dict):
             if steps and isinstance(node, dict):
                 trace.steps.append((str(node.get("name") or node.get("tool") or "tool"), arguments))

@@ -1,8 +1,12 @@
 """What to know before reading scores. A warning is given once, however many runs it is about."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from crosscause.agents.attempting import CRASHED
 from crosscause.agents.interruptions import CUT_OFF, REFUSED
@@ -16,60 +20,54 @@ FEWEST_MODEL_REPEATS = 3
 _MOST_NAMED = 4
 
 
+_ENDINGS = {
+    "outage": "{attempts} ended in an infrastructure error, which the scores leave out. The first: {first}\n{resume}",
+    CRASHED: "The agent crashed in {attempts}. A crash scores 0. The first: {first}",
+    CUT_OFF: "A reply was cut off in {attempts}, which then scored 0. Raise --max-output-tokens in a new run.",
+    REFUSED: "The model refused to answer in {attempts}. A refusal scores 0.",
+}
+"""The warning for each bad ending. But for outages, an ending is known by how its reason begins."""
+
+
 @dataclass
 class Problems:
-    """What went wrong in one run's attempts. Only the first reason of each kind is kept."""
+    """What went wrong in one run's attempts."""
 
     run: Run
     skipped_bugs: Sequence[str]
-    attempts: int = 0
-    submitted: int = 0
-    outages: int = 0
-    crashes: int = 0
-    cut_off: int = 0
-    refused: int = 0
+    endings: Counter[str] = field(default_factory=Counter)
+    """Attempts by a key of `_ENDINGS`, or else by `submitted` and `missed`."""
+    first: dict[str, str] = field(default_factory=dict)
+    """The first reason of each ending."""
     unlabelled: set[str] = field(default_factory=set)
-    first_outage: str | None = None
-    first_crash: str | None = None
-    first_miss: str | None = None
     unmetered: str | None = None
-    """Why the cost is unknown, if not for want of a price."""
-    _looked_for_note: bool = False
+    """Why the cost is unknown, if not for want of a price. `None` until an attempt's cost is unknown."""
 
     def add(self, attempt: Attempt, labelled: bool) -> None:
-        reason = attempt.reason
-        self.attempts += 1
-        self.submitted += attempt.outcome == "submitted"
-        self.cut_off += (reason or "").startswith(CUT_OFF)
-        self.refused += (reason or "").startswith(REFUSED)
-        if attempt.usage.dollars is None and not self._looked_for_note:
+        reason = attempt.reason or ""
+        by_outcome = {"submitted": "submitted", "infrastructure_error": "outage"}.get(attempt.outcome)
+        ending = by_outcome or next(filter(reason.startswith, _ENDINGS), "missed")
+        self.endings[ending] += 1
+        self.first.setdefault(ending, reason.removeprefix(CRASHED).strip())
+        if attempt.usage.dollars is None and self.unmetered is None:
             notes = (event for event in self.run.journal(attempt.key) if isinstance(event, NoteEvent))
-            self.unmetered = next((note.text for note in notes if note.kind == "unmetered"), None)
-            self._looked_for_note = True
+            self.unmetered = next((note.text for note in notes if note.kind == "unmetered"), "")
         if not labelled:
             self.unlabelled.add(attempt.case_id)
-        if attempt.outcome == "infrastructure_error":
-            self.outages += 1
-            self.first_outage = self.first_outage or reason
-        elif reason and reason.startswith(CRASHED):
-            self.crashes += 1
-            self.first_crash = self.first_crash or reason.removeprefix(CRASHED).strip()
-        else:
-            self.first_miss = self.first_miss or reason
 
     @property
     def unfinished(self) -> int:
-        return max(0, self.run.settings.planned_attempts - self.attempts)
+        return max(0, self.run.settings.planned_attempts - self.endings.total())
 
 
 def how_to_resume(run: Run) -> str:
-    """Without --out the same command would begin a new run, and pay for everything again."""
+    """The sentence that says how to resume. Without --out the same command would begin a new run."""
     out = run.folder.parent if run.settings.in_sweep else run.folder
     return f"To resume, run the same command with --out {shlex.quote(str(out))}"
 
 
 def warnings_about(runs: Sequence[Problems], resume: Callable[[Run], str] = how_to_resume) -> list[str]:
-    """A warning that is about some of the runs only begins with their names."""
+    """The warnings for these runs. One that is about only some of them begins with their names."""
 
     def named(affected: Sequence[Problems]) -> str:
         if len(affected) == len(runs):
@@ -77,10 +75,7 @@ def warnings_about(runs: Sequence[Problems], resume: Callable[[Run], str] = how_
         more = f" and {len(affected) - _MOST_NAMED} more" if len(affected) > _MOST_NAMED else ""
         return f"{', '.join(each.run.name for each in affected[:_MOST_NAMED])}{more}: "
 
-    cautions: dict[str, list[Problems]] = {}
-    for each in runs:
-        for text in _cautions(each.run):
-            cautions.setdefault(text, []).append(each)
+    cautions = map_reduce(((text, each) for each in runs for text in _cautions(each.run)), itemgetter(0), itemgetter(1))
     found = [*_losses(runs, resume), *((affected, text) for text, affected in cautions.items())]
     if any(each.run.settings.model and each.run.settings.repeats < FEWEST_MODEL_REPEATS for each in runs):
         advice = f"Use --repeats {FEWEST_MODEL_REPEATS} or more before you compare scores."
@@ -92,26 +87,17 @@ def _losses(runs: Sequence[Problems], resume: Callable[[Run], str]) -> Iterator[
     if hit := [each for each in runs if each.unfinished]:
         planned = several(sum(each.run.settings.planned_attempts for each in hit), "attempt")
         yield hit, f"Unfinished: {sum(each.unfinished for each in hit):,} of {planned}. {resume(hit[0].run)}"
-    if hit := [each for each in runs if each.outages]:
-        attempts = several(sum(each.outages for each in hit), "attempt")
-        what = f"{attempts} ended in an infrastructure error, which the scores leave out."
-        yield hit, f"{what} The first: {hit[0].first_outage}\n{resume(hit[0].run)}"
-    if hit := [each for each in runs if each.crashes]:
-        attempts = several(sum(each.crashes for each in hit), "attempt")
-        yield hit, f"The agent crashed in {attempts}. A crash scores 0. The first: {hit[0].first_crash}"
-    if hit := [each for each in runs if each.cut_off]:
-        attempts = several(sum(each.cut_off for each in hit), "attempt")
-        yield hit, f"A reply was cut off in {attempts}, which then scored 0. Raise --max-output-tokens in a new run."
-    if hit := [each for each in runs if each.refused]:
-        attempts = several(sum(each.refused for each in hit), "attempt")
-        yield hit, f"The model refused to answer in {attempts}. A refusal scores 0."
+    for ending, text in _ENDINGS.items():
+        if hit := [each for each in runs if each.endings[ending]]:
+            attempts = several(sum(each.endings[ending] for each in hit), "attempt")
+            yield hit, text.format(attempts=attempts, first=hit[0].first[ending], resume=resume(hit[0].run))
     if hit := [each for each in runs if each.unmetered]:
         yield hit, f"The cost is unknown. {hit[0].unmetered}"
     if hit := [each for each in runs if each.skipped_bugs]:
         bugs = hit[0].skipped_bugs
         yield hit, f"Skipped {several(len(bugs), 'bug')} that could not be read. {' '.join(bugs[:5])}"
-    if hit := [each for each in runs if each.first_miss and not each.submitted]:
-        yield hit, f"No attempt was submitted. The first: {hit[0].first_miss}"
+    if hit := [each for each in runs if each.first.get("missed") and not each.endings["submitted"]]:
+        yield hit, f"No attempt was submitted. The first: {hit[0].first['missed']}"
     if hit := [each for each in runs if each.unfinished and each.run.damaged_lines]:
         yield hit, f"Skipped {several(sum(each.run.damaged_lines for each in hit), 'damaged line')} in {ATTEMPTS}."
     if hit := [each for each in runs if each.unlabelled]:

@@ -16,6 +16,8 @@ TOLERANCE = 5
 FREE_LINES = 15
 """The fewest lines that an answer may spend on a gold block before its size costs anything."""
 
+EFFORT = ("blocks", "api_calls", "total_tokens", "cost")
+"""DistDebug-Bench's figures that are not shares."""
 GENERIC_METHODS = frozenset(
     """acquire add apply call check close compareto connect create decode delete deserialize disconnect dostart dostop
     encode equals execute get handle handlerequest hashcode init initialize invoke main new next notify open process

@@ -42,7 +42,7 @@ def failed(scores: Scores) -> bool:
 def failure_mode(
     attempt: Attempt, label: Label, scores: Scores, components: Sequence[Component], activity: Activity
 ) -> str:
-    """For an attempt that `failed`. The first mode that fits is taken."""
+    """The first failure mode that fits an attempt that `failed`."""
     if attempt.diagnosis is None:
         return "runaway_exploration" if activity.ran_out and attempt.outcome == "no_submission" else "no_submission"
     if abstained(attempt):

@@ -1,10 +1,11 @@
 """A mean over cases, with a seeded bootstrap interval over their groups."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from math import fsum
+from operator import itemgetter
 
 import numpy as np
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 RESAMPLES = 2000
@@ -24,10 +25,7 @@ class Estimate(BaseModel):
 
 def estimate(values: Iterable[tuple[str, float]]) -> Estimate:
     """`values` holds each case's group and value. Lookalikes are not independent, so whole groups are resampled."""
-    grouped: dict[str, list[float]] = defaultdict(list)
-    for group, value in values:
-        grouped[group].append(value)
-    if not grouped:
+    if not (grouped := map_reduce(values, itemgetter(0), itemgetter(1))):
         return Estimate()
     groups = [grouped[name] for name in sorted(grouped)]
     sums, sizes = np.array([fsum(group) for group in groups]), np.array([len(group) for group in groups])

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import combinations
+from typing import get_args
 
 from crosscause.cases.attempt import Attempt
-from crosscause.cases.diagnosis import Diagnosis
+from crosscause.cases.diagnosis import Diagnosis, TestVerdict
 from crosscause.cases.label import Label
 from crosscause.cases.taxonomy import Cause, Component, canonical, resolve_component
 from crosscause.scoring.blocks import block_metrics
@@ -38,7 +39,7 @@ def score_attempt(attempt: Attempt, label: Label | None, components: Sequence[Co
     if label is None:
         return scores
     diagnosis = attempt.diagnosis
-    if label.causes or label.healthy:
+    if label.causes or label.healthy or label.verdict:
         scores |= _cause_scores(attempt, label, components)
     if label.decisive_evidence:
         scores |= _evidence_scores(attempt, label, scores.get("exact") == 0)
@@ -77,6 +78,8 @@ def abstained(attempt: Attempt) -> bool:
 
 def _cause_scores(attempt: Attempt, label: Label, components: Sequence[Component]) -> Scores:
     diagnosis = attempt.diagnosis
+    if label.verdict:
+        return dict.fromkeys(CAUSE_METRICS, float(diagnosis is not None and diagnosis.verdict in get_args(TestVerdict)))
     if diagnosis is None or not names_causes(diagnosis) or label.healthy:
         clears_the_app = diagnosis is not None and not names_causes(diagnosis) and not abstained(attempt)
         right = label.healthy and clears_the_app

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
+from more_itertools import map_reduce
+
 _Z = NormalDist().inv_cdf(0.975)
 
 Truth = Literal["success", "failure", "void"]
@@ -123,12 +125,9 @@ class _Shares:
 class _Verdict:
     def __init__(self, passed: bool, total: int, sample: Sequence[Sampled]) -> None:
         self.passed, self.total = passed, total
-        by_screening: dict[Hashable, list[Sampled]] = defaultdict(list)
-        for run in sample:
-            by_screening[run.screening].append(run)
         self.screenings = _Shares([(run.screening, run.weight) for run in sample], total, {}) if sample else None
         self.truths: dict[Hashable, _Shares] = {}
-        for screening, runs in by_screening.items():
+        for screening, runs in map_reduce(sample, lambda run: run.screening).items():
             if self.screenings and (seen := [(run.truth, run.weight) for run in runs if run.truth]):
                 population = total * self.screenings.shares[screening]
                 self.truths[screening] = _Shares(seen, population, _prior(passed, population / total))

@@ -1,9 +1,10 @@
 """From attempts' scores to a run's: average within each case, then over cases."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, computed_field
 
@@ -11,12 +12,15 @@ from crosscause.cases.attempt import OUTCOMES, Attempt, Usage
 from crosscause.scoring.intervals import Estimate, estimate
 from crosscause.scoring.journey import METRICS, Scores, abstained, answer_of, headline_of
 
+T = TypeVar("T")
+ScoreT = TypeVar("ScoreT")
+
 FLAKY_SPREAD = 0.2
 BREAKDOWN_METRICS = ("exact", "a_at_1", "partial", "component", "file_coverage", "block_coverage")
 
 
 def is_flaky(scores: Collection[float]) -> bool:
-    """Rounded first: in floating point 0.8 - 0.6 is above 0.2, and 0.6 - 0.4 is not."""
+    """Whether the scores spread over `FLAKY_SPREAD`. It rounds, since 0.8 - 0.6 > 0.2 in floating point."""
     return round(max(scores) - min(scores), 9) > FLAKY_SPREAD
 
 
@@ -110,7 +114,20 @@ def estimates(cases: Collection[CaseScores], keys: Iterable[str]) -> dict[str, E
     return {key: estimate((case.group, case.mean(key)) for case in cases if key in case.totals) for key in keys}
 
 
+def by_facet(
+    items: Iterable[T], facets: Callable[[T], Mapping[str, str]], score: Callable[[list[T]], ScoreT]
+) -> dict[str, dict[str, ScoreT]]:
+    """The score of the items that share a value, by facet and then by that value in sorted order."""
+    parts: dict[str, dict[str, list[T]]] = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        for facet, value in facets(item).items():
+            parts[facet][value].append(item)
+    return {facet: {value: score(values[value]) for value in sorted(values)} for facet, values in parts.items()}
+
+
 class Tally:
+    """Running totals of a run's attempts, by case."""
+
     def __init__(self) -> None:
         self.cases: dict[str, CaseScores] = {}
         self._outcomes: dict[str, int] = dict.fromkeys(OUTCOMES, 0)
@@ -131,6 +148,7 @@ class Tally:
 
     def scoreboard(self, unfinished_usage: Usage | None = None) -> Scoreboard:
         attempts, usage = sum(self._outcomes.values()), self._usage + (unfinished_usage or Usage())
+        main_keys = [key for key in self.keys if key in BREAKDOWN_METRICS]
 
         def dollars_per(count: int) -> float | None:
             return None if usage.dollars is None or count == 0 else usage.dollars / count
@@ -141,7 +159,7 @@ class Tally:
             outcomes=self._outcomes,
             abstentions=self._abstentions,
             metrics=estimates(self.cases.values(), self.keys),
-            breakdowns=self._breakdowns(),
+            breakdowns=by_facet(self.cases.values(), lambda case: case.facets, partial(estimates, keys=main_keys)),
             repeatability=self._repeatability(),
             cost=Cost(
                 usage=usage,
@@ -149,17 +167,6 @@ class Tally:
                 dollars_per_correct_answer=dollars_per(self._correct),
             ),
         )
-
-    def _breakdowns(self) -> dict[str, dict[str, dict[str, Estimate]]]:
-        parts: dict[str, dict[str, list[CaseScores]]] = defaultdict(lambda: defaultdict(list))
-        for case in self.cases.values():
-            for facet, value in case.facets.items():
-                parts[facet][value].append(case)
-        keys = [key for key in self.keys if key in BREAKDOWN_METRICS]
-        return {
-            facet: {value: estimates(cases, keys) for value, cases in sorted(values.items())}
-            for facet, values in parts.items()
-        }
 
     def _repeatability(self) -> Repeatability | None:
         repeated = {name: case for name, case in self.cases.items() if case.tries > 1}

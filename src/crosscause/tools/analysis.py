@@ -1,7 +1,6 @@
 """The `analysis` add-on: the engine's answer, worked out from only what the toolset may see."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -10,10 +9,10 @@ from pydantic import Field
 from crosscause.analysis.engine import analyse
 from crosscause.analysis.result import Analysis, ChainLink, JoinedRequest, RankedCause
 from crosscause.tools.paging import Row, page
-from crosscause.tools.tool import Offset, Scope, ToolResult, tool
+from crosscause.tools.tool import Offset, Scope, Tool, ToolResult
 
 
-@tool
+@Tool
 def get_analysis(
     scope: Scope,
     view: Annotated[
@@ -22,9 +21,7 @@ def get_analysis(
     offset: Offset = 0,
 ) -> ToolResult:
     """Likely causes, ranked by fixed rules, each as a chain from the failed step with its evidence. It can be wrong."""
-    analysis = scope.hold(
-        "analysis", lambda: nullcontext(analyse(scope.evidence, scope.healthy, scope.case.components))
-    )
+    analysis = scope.once("analysis", lambda: analyse(scope.evidence, scope.healthy, scope.case.components))
     if view == "joins":
         skew = analysis.clock_skew_ms
         heading = "" if skew is None else f"The backend's clock is {skew:+.0f} ms from the browser's."
@@ -40,12 +37,9 @@ def _with_blocks(scope: Scope, analysis: Analysis) -> Analysis:
     from crosscause.tools.locate import source_index
 
     guess = analysis.best_guess()
-    index = source_index(scope) if guess.causes else None
-    return (
-        analysis.model_copy(update={"blocks": locate_causes(index, scope.evidence, guess, healthy=scope.healthy)})
-        if index
-        else analysis
-    )
+    if not (guess.causes and (index := source_index(scope))):
+        return analysis
+    return analysis.model_copy(update={"blocks": locate_causes(index, scope.evidence, guess, healthy=scope.healthy)})
 
 
 def _rows(analysis: Analysis) -> Iterator[Row]:
@@ -83,6 +77,3 @@ def _join_row(join: JoinedRequest) -> Row:
     trace = f" trace={join.trace_id}" if join.trace_id else ""
     text = f"{join.request_id} {join.request}: by {join.rule}{guess} to {' '.join(ids)}{trace} in {services}"
     return Row(text, (join.request_id, *ids))
-
-
-TOOLS = [get_analysis]

@@ -7,12 +7,13 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import Field
 
 from crosscause.cases.records import DomSnapshot, Request, Screenshot, Span, StorageItem
+from crosscause.clipping import clip
 from crosscause.plurals import several
 from crosscause.tools import formatting
 from crosscause.tools.filters import TraceId, item_by_id, not_recorded, trace_prefix
 from crosscause.tools.paging import Row, page, page_of_text
 from crosscause.tools.span_tree import tree_rows
-from crosscause.tools.tool import Image, Offset, Scope, ToolError, ToolResult, tool
+from crosscause.tools.tool import Image, Offset, Scope, Tool, ToolError, ToolResult
 
 SnapshotT = TypeVar("SnapshotT", Screenshot, DomSnapshot, StorageItem)
 
@@ -35,7 +36,7 @@ def _as_of(snapshots: Sequence[SnapshotT], step: int | None) -> list[SnapshotT]:
     return [snapshot for snapshot in earlier if snapshot.step == earlier[-1].step]
 
 
-@tool
+@Tool
 def get_cuj_report(scope: Scope, offset: Offset = 0) -> ToolResult:
     """The test runner's report of the user journey: each step, its timing, and the error of the one that failed."""
     journey = scope.evidence.journey
@@ -45,15 +46,15 @@ def get_cuj_report(scope: Scope, offset: Offset = 0) -> ToolResult:
     for step in journey.steps:
         lines = [formatting.step_line(step)]
         if step.status == "failed" and step.page_url:
-            lines.append(f"on {formatting.clip(step.page_url, 200)}")
-        lines += [formatting.clip(line, 400) for line in (step.error or "").splitlines()[:15] if line.strip()]
+            lines.append(f"on {clip(step.page_url, 200)}")
+        lines += [clip(line, 400) for line in (step.error or "").splitlines()[:15] if line.strip()]
         rows.append(Row("\n    ".join(lines), (step.id,)))
     if journey.error and not any(step.error for step in journey.steps):
-        rows.append(Row(f"Error: {formatting.clip(journey.error, 2000)}"))
+        rows.append(Row(f"Error: {clip(journey.error, 2000)}"))
     return page(rows, offset, "steps", f"Journey {journey.name!r}: {journey.status}. Times are UTC.")
 
 
-@tool
+@Tool
 def view_screenshot(
     scope: Scope,
     step: AfterStep = None,
@@ -68,13 +69,13 @@ def view_screenshot(
     def name(item: Screenshot) -> str:
         return formatting.words(item.id, item.step and f"(after step {item.step})")
 
-    text = formatting.words(name(shot), formatting.clock(shot.time_ns), formatting.clip(shot.caption, 200))
+    text = formatting.words(name(shot), formatting.clock(shot.time_ns), clip(shot.caption, 200))
     if others := [name(other) for other in screenshots if other.id != shot.id]:
-        text += f"\n{several(len(others), 'other')}: {formatting.clip(', '.join(others), 2000)}"
+        text += f"\n{several(len(others), 'other')}: {clip(', '.join(others), 2000)}"
     return ToolResult(text, (shot.id,), Image(scope.evidence.image(shot), shot.media_type))
 
 
-@tool
+@Tool
 def get_network_requests(
     scope: Scope,
     id: Annotated[str | None, Field(description="Show one request, such as req-3, with headers and bodies.")] = None,
@@ -113,7 +114,7 @@ def _has_status(request: Request, status: str | None) -> bool:
     return re.fullmatch(status.lower().replace("x", "."), str(request.status)) is not None
 
 
-@tool
+@Tool
 def get_browser_console(
     scope: Scope,
     level: Annotated[Literal["warn", "error"] | None, Field(description="This level and worse.")] = None,
@@ -132,7 +133,7 @@ def get_browser_console(
     return page(rows, offset, "console messages")
 
 
-@tool
+@Tool
 def get_dom_snapshot(scope: Scope, step: AfterStep = None, contains: Contains = None, offset: Offset = 0) -> ToolResult:
     """The structure and text of the page."""
     if not scope.evidence.dom:
@@ -146,7 +147,7 @@ def get_dom_snapshot(scope: Scope, step: AfterStep = None, contains: Contains = 
     return page_of_text("\n".join(lines) or "(nothing)", offset, snapshot.id, heading)
 
 
-@tool
+@Tool
 def get_browser_storage(
     scope: Scope,
     step: Annotated[int | None, Field(ge=1, description="As it was after this step. Default: every reading.")] = None,
@@ -166,7 +167,7 @@ def get_browser_storage(
     return page(rows, offset, "stored items")
 
 
-@tool
+@Tool
 def get_frontend_spans(
     scope: Scope,
     id: Annotated[str | None, Field(description="Show one span, such as web-3, with all attributes.")] = None,
@@ -194,14 +195,3 @@ def get_frontend_spans(
         for row in tree_rows(list(spans.values()))
     ]
     return page(rows, offset, "spans")
-
-
-TOOLS = [
-    get_cuj_report,
-    view_screenshot,
-    get_network_requests,
-    get_browser_console,
-    get_dom_snapshot,
-    get_browser_storage,
-    get_frontend_spans,
-]

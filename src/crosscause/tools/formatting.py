@@ -7,6 +7,7 @@ from typing import Any
 
 from crosscause.cases.records import Change, ConsoleMessage, Log, MetricPoint, Request, Span, Step, StorageItem
 from crosscause.cases.trace_context import trace_id_of
+from crosscause.clipping import clip
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LOG_WIDTH = 420
@@ -30,12 +31,6 @@ def milliseconds(duration_ms: float | None) -> str:
 
 def span_duration(duration_ns: int | None) -> str:
     return milliseconds(None if duration_ns is None else duration_ns / 1e6)
-
-
-def clip(text: str, width: int) -> str:
-    """One line of at most `width` characters, so that no text can pass for a row of its own."""
-    line = " ".join(text[: width * 20].split())
-    return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
 def pairs(attributes: Mapping[str, Any]) -> list[str]:
@@ -77,9 +72,15 @@ def request_line(request: Request) -> str:
         request.media_type,
         request.response_bytes is not None and f"{request.response_bytes}B",
         request.answered_by != "network" and f"answered by {request.answered_by}",
+        _from_a_cache(request) and "answered by a cache on the way",
         trace and f"trace={trace}",
         shows_body and request.response_body is not None and f"body: {clip(request.response_body, 140) or '(empty)'}",
     )
+
+
+def _from_a_cache(request: Request) -> bool:
+    said = (request.response_header(name) or "" for name in ("x-cache", "x-cache-status", "cf-cache-status"))
+    return any(status.upper().startswith(("HIT", "STALE")) for status in said)
 
 
 def request_in_full(request: Request) -> str:

@@ -1,38 +1,34 @@
 """The `locate` add-on: the blocks that the model-free search finds likeliest."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
 from crosscause.analysis.engine import analyse
-from crosscause.cases.diagnosis import Block, Diagnosis
+from crosscause.cases.diagnosis import Diagnosis
 from crosscause.ingest.bug_report import read_log
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.indexing import index_of, read_sources
 from crosscause.locate.journey import locate_causes
 from crosscause.locate.languages import LANGUAGE_NAMES
-from crosscause.locate.locator import DEFAULT_TOP, locate
+from crosscause.locate.locator import locate
+from crosscause.locate.ranking import DEFAULT_TOP
 from crosscause.tools.paging import Row, page
 from crosscause.tools.source import workspace_of
-from crosscause.tools.tool import Scope, ToolError, ToolResult, tool
+from crosscause.tools.tool import Scope, Tool, ToolError, ToolResult
 from crosscause.workspace.checkout import has_source
 
 
-def source_index(scope: Scope) -> Index | None:
+def source_index(scope: Scope) -> SourceIndex | None:
     """None if the case has no source that can be indexed."""
     if not has_source(scope.case):
         return None
-    index = scope.hold("index", lambda: nullcontext(index_of(read_sources(workspace_of(scope)))))
+    index = scope.once("index", lambda: index_of(read_sources(workspace_of(scope))))
     return index if len(index) else None
 
 
-def block_row(block: Block) -> Row:
-    return Row(f"{block.file}:{block.start_line}-{block.end_line} {block.function}: {block.reason}")
-
-
-@tool
+@Tool
 def locate_blocks(
     scope: Scope,
     query: Annotated[
@@ -58,14 +54,11 @@ def locate_blocks(
             confidence=found.confidence,
         )
         opening = Row(found.advice)
-    return replace(page([opening, *map(block_row, answer.blocks)], 0, "lines"), data=answer.model_dump(mode="json"))
+    rows = [Row(f"{b.file}:{b.start_line}-{b.end_line} {b.function}: {b.reason}") for b in answer.blocks]
+    return replace(page([opening, *rows], 0, "lines"), data=answer.model_dump(mode="json"))
 
 
-def _from_journey(scope: Scope, index: Index | None, top: int) -> Diagnosis:
-    components = scope.case.components
-    analysis = scope.hold("analysis", lambda: nullcontext(analyse(scope.evidence, scope.healthy, components)))
+def _from_journey(scope: Scope, index: SourceIndex | None, top: int) -> Diagnosis:
+    analysis = scope.once("analysis", lambda: analyse(scope.evidence, scope.healthy, scope.case.components))
     blocks = locate_causes(index, scope.evidence, analysis, top, scope.healthy) if index else []
     return analysis.to_diagnosis().model_copy(update={"blocks": blocks})
-
-
-TOOLS = [locate_blocks]

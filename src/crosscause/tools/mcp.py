@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -13,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from starlette.applications import Starlette
 from starlette.routing import Route
 
-from crosscause.errors import InputError, unknown_name
+from crosscause.errors import unknown_name
 from crosscause.tools.service import ToolService, serving
 from crosscause.tools.tool import ToolResult
 
@@ -75,12 +74,7 @@ def http_app(service: ToolService, path: str = "/mcp") -> Starlette:
     return app
 
 
-async def serve_http(service: ToolService, port: int, announce: Callable[[str], None]) -> None:
-    """On loopback, until cancelled. `announce` is given the address."""
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise InputError(f"Port {port} cannot be opened ({error.strerror}). Choose another --port.") from None
+async def serve_http(service: ToolService, listener: socket.socket) -> None:
+    """Until cancelled."""
     async with serving(http_app(service), listener):
-        announce(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp")
         await asyncio.Event().wait()

@@ -6,9 +6,10 @@ from typing import Annotated
 from pydantic import Field
 
 from crosscause.cases.evidence import Evidence
+from crosscause.clipping import clip
 from crosscause.tools import formatting
 from crosscause.tools.paging import Row, page
-from crosscause.tools.tool import Offset, Scope, ToolResult, tool
+from crosscause.tools.tool import Offset, Scope, Tool, ToolResult
 
 MAX_INDEXED = 50_000
 """Spans and logs beyond this many each are left out of the index, failures last of all."""
@@ -23,10 +24,10 @@ def _passages(evidence: Evidence) -> list[Row]:
     spans = [*evidence.frontend_spans, *evidence.spans.select(order="failed DESC, n", limit=MAX_INDEXED)]
     logs = evidence.logs.select(order="level IN ('error', 'fatal') DESC, n", limit=MAX_INDEXED)
     return [
-        *(Row(formatting.words(formatting.step_line(s), formatting.clip(s.error or "", 400)), (s.id,)) for s in steps),
+        *(Row(formatting.words(formatting.step_line(s), clip(s.error or "", 400)), (s.id,)) for s in steps),
         *(Row(formatting.request_line(request), (request.id,)) for request in evidence.requests),
         *(Row(formatting.console_line(message), (message.id,)) for message in evidence.console),
-        *(Row(f"{dom.id} {formatting.clip(dom.content, 800)}", (dom.id,)) for dom in evidence.dom),
+        *(Row(f"{dom.id} {clip(dom.content, 800)}", (dom.id,)) for dom in evidence.dom),
         *(Row(formatting.storage_line(item), (item.id,)) for item in evidence.storage),
         *(Row(f"{formatting.span_line(span)} trace={span.trace_id}", (span.id,)) for span in spans),
         *(Row(formatting.log_line(log), (log.id,)) for log in logs),
@@ -34,7 +35,7 @@ def _passages(evidence: Evidence) -> list[Row]:
     ]
 
 
-@tool
+@Tool
 def search_evidence(
     scope: Scope, query: Annotated[str, Field(description="Words to look for.")], offset: Offset = 0
 ) -> ToolResult:
@@ -50,6 +51,3 @@ def search_evidence(
     scores = [round(float(score), 3) for score in index.get_scores(terms)]
     ranked = sorted((place for place, score in enumerate(scores) if score > 0), key=lambda place: -scores[place])
     return page([passages[place] for place in ranked], offset, "items")
-
-
-TOOLS = [search_evidence]

@@ -2,22 +2,20 @@
 
 import os
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from crosscause.errors import InputError
 from crosscause.files.scratch import scratch_folder
 from crosscause.redaction import mask_source
 from crosscause.redaction.source import is_key_file
 from crosscause.tools.paging import PAGE_CHARACTERS
 from crosscause.tools.source import WORKSPACE_INSIDE, workspace_of
-from crosscause.tools.tool import Scope, ToolError, ToolResult, tool
+from crosscause.tools.tool import Scope, Tool, ToolError, ToolResult
 from crosscause.workspace.checkout import FILE_TIME
 from crosscause.workspace.limits import SandboxLimits
-from crosscause.workspace.sandbox import Finished, Sandbox, run_limited, why_unavailable
+from crosscause.workspace.sandbox import Finished, Sandbox, confinement, run_limited
 from crosscause.workspace.text import read_source, walk_files
 
 SECONDS = 60
@@ -26,20 +24,7 @@ _PROJECT_FOLDERS = (Path("/usr/src"), Path("/usr/local/src"))
 """The sandbox shows all of /usr, and containers often keep a project there, with its runs and keys."""
 
 
-def shell_isolation(unsandboxed: bool = False) -> str:
-    """How commands will be confined, for a run to record. Refuses if they cannot be and the user has not opted out."""
-    if unsandboxed:
-        return "none"
-    if reason := why_unavailable():
-        raise InputError(
-            f"The shell needs a sandbox, but {reason}. Leave `shell` out of the toolset, or pass --unsandboxed "
-            "to let the agent run commands as you, within reach of the labels, your files and the network."
-        )
-    SandboxLimits.from_environment()
-    return "bubblewrap"
-
-
-@tool
+@Tool
 def run_shell(
     scope: Scope, command: Annotated[str, Field(description="A bash command.", max_length=20_000)]
 ) -> ToolResult:
@@ -47,9 +32,9 @@ def run_shell(
     Files in /tmp last from one command to the next. A command has 60 seconds, and long output is cut."""
     if "\0" in command:
         raise ToolError("The command holds a NUL character. Remove it.")
-    isolation, arguments = shell_isolation(scope.unsandboxed), ["bash", "-c", command]
+    isolation, arguments = confinement("The shell", scope.unsandboxed), ["bash", "-c", command]
     workspace = workspace_of(scope)
-    root = scope.hold("masked workspace", lambda: nullcontext(_mask_in_place(workspace)))
+    root = scope.once("masked workspace", lambda: _mask_in_place(workspace))
     if isolation == "none":
         done = run_limited(arguments, SECONDS, _OUTPUT_BYTES, root)
     else:
@@ -63,7 +48,8 @@ def run_shell(
 
 
 def _run_confined(scope: Scope, root: Path, arguments: list[str]) -> Finished:
-    scratch, case = scope.hold("scratch", scratch_folder), scope.case.folder.resolve()
+    scratch = scope.once("scratch", lambda: scope.cleanup.enter_context(scratch_folder()))
+    case = scope.case.folder.resolve()
     hidden = [case.parent.parent if case.parent.name == "cases" else case, *_PROJECT_FOLDERS]
     sandbox = Sandbox({WORKSPACE_INSIDE: root}, hidden=hidden, folder=WORKSPACE_INSIDE, scratch=scratch)
     limits = SandboxLimits.from_environment()
@@ -84,6 +70,3 @@ def _mask_in_place(root: Path) -> Path:
             (root / name).write_bytes(masked.encode(errors="replace"))
             os.utime(root / name, (FILE_TIME, FILE_TIME))
     return root
-
-
-TOOLS = [run_shell]

@@ -14,7 +14,7 @@ from crosscause.plurals import several
 from crosscause.redaction import mask_source
 from crosscause.redaction.source import is_key_file
 from crosscause.tools.paging import PAGE_CHARACTERS, PAGE_ROWS, Row, page, page_from
-from crosscause.tools.tool import Image, Offset, Scope, ToolError, ToolResult, tool
+from crosscause.tools.tool import Image, Offset, Scope, Tool, ToolError, ToolResult
 from crosscause.workspace.checkout import has_source, open_workspace
 from crosscause.workspace.text import MAX_FILE_BYTES, read_source, split_lines, walk_files
 
@@ -31,10 +31,10 @@ Line = Annotated[int, Field(ge=1, le=10**9)]
 def workspace_of(scope: Scope) -> Path:
     if not has_source(scope.case):
         raise ToolError("This case has no source code. Answer from the other evidence.")
-    return scope.hold("workspace", lambda: open_workspace(scope.case))
+    return scope.once("workspace", lambda: scope.cleanup.enter_context(open_workspace(scope.case)))
 
 
-@tool
+@Tool
 def list_source(scope: Scope, path: Within = ".", glob: Glob = None, offset: Offset = 0) -> ToolResult:
     """The entries of one folder of the source code or, with `glob`, the matching files at any depth."""
     root = workspace_of(scope)
@@ -45,7 +45,7 @@ def list_source(scope: Scope, path: Within = ".", glob: Glob = None, offset: Off
     return page([Row(_shown(name)) for name in names], offset, "entries")
 
 
-@tool
+@Tool
 def search_source(
     scope: Scope,
     query: Annotated[str, Field(description="Text to find. In lower case it matches any case.", max_length=500)],
@@ -71,7 +71,7 @@ def search_source(
     return page_from(rows, offset, total, "lines")
 
 
-@tool
+@Tool
 def read_source_file(scope: Scope, path: Within, start_line: Line = 1, end_line: Line | None = None) -> ToolResult:
     """A source file or attachment with line numbers, from `start_line` through `end_line`."""
     root = workspace_of(scope)
@@ -135,6 +135,3 @@ def _matcher(query: str, regex: bool) -> Callable[[str], bool]:
     except SchemaError as error:
         reason = str(error).strip().splitlines()[-1].strip().removeprefix("error: ")
         raise ToolError(f"Not a usable regular expression ({reason}). Mend it, or leave out regex.") from None
-
-
-TOOLS = [list_source, search_source, read_source_file]

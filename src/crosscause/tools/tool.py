@@ -3,7 +3,7 @@
 import inspect
 from base64 import b64encode
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
@@ -66,15 +66,17 @@ class Scope:
     cleanup: ExitStack = field(default_factory=ExitStack)
     _held: dict[str, Any] = field(default_factory=dict)
 
-    def hold(self, key: str, open_it: Callable[[], AbstractContextManager[T]]) -> T:
-        """Open a resource, such as a workspace, on first use and keep it until the toolbox closes."""
+    def once(self, key: str, make: Callable[[], T]) -> T:
+        """Make a value on first use, and keep it. What must be closed goes on `cleanup` as it is made."""
         if key not in self._held:
-            self._held[key] = self.cleanup.enter_context(open_it())
+            self._held[key] = make()
         held: T = self._held[key]
         return held
 
 
 class Tool:
+    """Decorates `function(scope, ...)`. Its docstring and annotations are what agents are told."""
+
     def __init__(self, function: Callable[..., ToolResult]) -> None:
         self.function = function
         self.name = function.__name__
@@ -102,11 +104,6 @@ class Tool:
     def spec(self) -> ToolSpec:
         description = " ".join((self.function.__doc__ or "").split())
         return ToolSpec(self.name, description, plain_schema(self.arguments))
-
-
-def tool(function: Callable[..., ToolResult]) -> Tool:
-    """Make a tool of `function(scope, ...)`. Its docstring and annotations are what agents are told."""
-    return Tool(function)
 
 
 def plain_schema(model: type[BaseModel]) -> dict[str, Any]:

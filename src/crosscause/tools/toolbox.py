@@ -4,9 +4,12 @@ import json
 from collections.abc import Mapping
 from typing import Any, Self
 
+from pydantic import ValidationError
+
 from crosscause.cases.case import Case
-from crosscause.errors import unknown_name
-from crosscause.files import MAX_DOCUMENT_DEPTH
+from crosscause.errors import InputError, unknown_name
+from crosscause.files import describe_invalid
+from crosscause.files.documents import ModelT, check_extent
 from crosscause.tools.tool import Scope, ToolError, ToolResult, ToolSpec
 from crosscause.tools.toolset import Toolset
 
@@ -15,21 +18,23 @@ def parse_arguments(arguments: Mapping[str, Any] | str | None) -> dict[str, Any]
     """Arguments as a model wrote them. Models send null and "" for filters that they mean to leave out."""
     try:
         parsed = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments or {}
-        json.dumps(parsed, ensure_ascii=False, default=str).encode()  # refuses half a surrogate pair
+        written = json.dumps(parsed, ensure_ascii=False, default=str).encode()  # refuses half a surrogate pair
+        check_extent(json.loads(written), "The arguments")
+    except InputError as error:
+        raise ToolError(str(error)) from None
     except (ValueError, TypeError, RecursionError) as error:
         raise ToolError(f"The arguments are not valid JSON ({error}). Send one JSON object.") from None
     if not isinstance(parsed, Mapping):
         raise ToolError("The arguments must be one JSON object of names and values.")
-    if _nests_deeper_than(MAX_DOCUMENT_DEPTH, parsed):
-        raise ToolError(f"The arguments are nested more than {MAX_DOCUMENT_DEPTH} levels deep. Send plain values.")
     return {str(name): value for name, value in parsed.items() if value not in (None, "")}
 
 
-def _nests_deeper_than(levels: int, value: Any) -> bool:
-    if not isinstance(value, Mapping | list | tuple):
-        return False
-    children = value.values() if isinstance(value, Mapping) else value
-    return levels == 0 or any(_nests_deeper_than(levels - 1, child) for child in children)
+def read_arguments(model: type[ModelT], arguments: Mapping[str, Any] | str) -> ModelT:
+    """Arguments as a model wrote them, validated. Raises `ToolError` with what is wrong."""
+    try:
+        return model.model_validate(parse_arguments(arguments))
+    except ValidationError as error:
+        raise ToolError(f"{describe_invalid(error)}.") from None
 
 
 class Toolbox:

@@ -53,7 +53,9 @@ class Toolset:
         return bool(self.addons & SOURCE_ADDONS)
 
     def tools(self) -> list[Tool]:
-        return [tool for name in self._names(*self.sides) for tool in import_module(f"crosscause.tools.{name}").TOOLS]
+        """Those that each side's and add-on's module defines, in its order."""
+        modules = [import_module(f"crosscause.tools.{name}") for name in self._names(*self.sides)]
+        return [member for module in modules for member in vars(module).values() if isinstance(member, Tool)]
 
     def _names(self, *first: str) -> list[str]:
         return [*first, *(addon for addon in ADDONS if addon in self.addons)]

@@ -7,9 +7,11 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
+from filelock import FileLock, Timeout
 from pydantic import StringConstraints
 
 from crosscause.cases.evidence import KINDS, Evidence
@@ -65,26 +67,23 @@ class Baseline:
         check_output(folder, BASELINE)
         self.folder = folder
         self._index = self._read_index()
-        self._passing: list[PassingRun] | None = None
 
     def _read_index(self) -> BaselineIndex:
         if not (self.folder / INDEX).is_file():
             return BaselineIndex()
         return read_model(self.folder / INDEX, BaselineIndex, "Delete the folder: the next run starts it again.")
 
+    @cached_property
     def passing_runs(self) -> list[PassingRun]:
-        """Those whose files are whole. A cache may have been restored in part."""
-        if self._passing is None:
-            self._passing = [
-                PassingRun(run.test, Evidence({name: self._path(run) / name for name in run.files}), run.traced)
-                for run in self._index.passing
-                if self._is_whole(run)
-            ]
-        return self._passing
+        """Those whose files were whole when it was opened. A cache may have been restored in part."""
+        return [
+            PassingRun(run.test, Evidence({name: self._path(run) / name for name in run.files}), run.traced)
+            for run in filter(self._is_whole, self._index.passing)
+        ]
 
     def to_refresh(self, passed: Sequence[TestResult]) -> list[TestResult]:
         """The tests to store this time: those that it lacks, then those that it has had the longest."""
-        whole = {run.key for run in self.passing_runs() if run.traced}
+        whole = {run.key for run in self.passing_runs if run.traced}
         saved_at = {run.test: run.saved_at for run in self._index.passing if run.test in whole}
         return sorted(passed, key=lambda test: saved_at.get(test.key, 0))[:MAX_REFRESHED]
 
@@ -97,8 +96,6 @@ class Baseline:
 
     def save(self, started_at: int, causes: Iterable[str], passing: Iterable[PassingRun]) -> None:
         """Add one run. Doing so twice changes nothing, and jobs that share the folder take turns."""
-        from filelock import FileLock, Timeout
-
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.folder / ".lock", timeout=120):
@@ -113,7 +110,6 @@ class Baseline:
                         shutil.rmtree(folder, ignore_errors=True)
         except Timeout:
             raise InputError(f"{self.folder}: another process keeps it locked. Give this one its own folder.") from None
-        self._index, self._passing = index, None
 
     def _add_passing(self, index: BaselineIndex, passing: Iterable[PassingRun]) -> None:
         now, stored = int(time.time()), {run.test: run for run in index.passing}

@@ -16,12 +16,12 @@ from crosscause.progress import Progress
 from crosscause.redaction import mask
 from crosscause.triage.flaky import differences
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, group_by_cause
-from crosscause.triage.inputs import Inputs, Subject
+from crosscause.triage.inputs import GatheredRun, Subject
 from crosscause.triage.runner_verdicts import runner_verdict
 
 if TYPE_CHECKING:
     from crosscause.agents.providers import ModelSettings
-    from crosscause.locate.index import Index
+    from crosscause.locate.index import SourceIndex
     from crosscause.triage.baseline import Baseline
 
 
@@ -32,7 +32,7 @@ class Diagnoser:
     source: Path | None = None
     model: "ModelSettings | None" = None
     model_options: Mapping[str, Any] = field(default_factory=dict)
-    _index: "Index | None" = None
+    _index: "SourceIndex | None" = None
 
     def __post_init__(self) -> None:
         """Refuse a missing key or a wrong folder before any slow work."""
@@ -44,7 +44,7 @@ class Diagnoser:
 
             self._index = open_index(self.source, self.progress)
 
-    def diagnose_run(self, inputs: Inputs, baseline: "Baseline | None" = None) -> DiagnosedRun:
+    def diagnose_run(self, inputs: GatheredRun, baseline: "Baseline | None" = None) -> DiagnosedRun:
         """Diagnose and group every subject. With a baseline, also say which causes are new, and add this run to it."""
         tests = []
         for done, subject in enumerate(inputs.subjects):
@@ -140,7 +140,7 @@ def _agrees(analysis: Analysis, verdict: str, causes: list[RankedCause]) -> bool
     return verdict == analysis.verdict and components[0] == components[1]
 
 
-def own_index(case: Case) -> "Index | None":
+def own_index(case: Case) -> "SourceIndex | None":
     """The index of the source that a case holds."""
     if not case.files("source"):
         return None

@@ -27,18 +27,16 @@ class Discovered:
 
 
 def discover(project: Path) -> Discovered:
-    """Results folders, reports and `*.log` files. Links and hidden folders are not followed."""
+    """Results folders, reports (of an HTML one, its folder) and `*.log` files. Links and hidden folders are skipped."""
     found = Discovered()
     for folder, files in _folders(project):
         if LAST_RUN in files:
             found.results.append(folder)
-        elif any(RUNNERS_TRACE.fullmatch(name) or PAGE_FILE.fullmatch(name) for name in files):
-            own = [folder / name for name in files if RUNNERS_TRACE.fullmatch(name) or PAGE_FILE.fullmatch(name)]
+        elif own := [folder / name for name in files if RUNNERS_TRACE.fullmatch(name) or PAGE_FILE.fullmatch(name)]:
             found.results += own if folder == project else [folder]
         if len(folder.relative_to(project).parts) <= _MOST_SNIFFED_DEPTH:
-            found.results += [
-                folder if _is_page(folder / name, project) else folder / name for name in _reports(folder, files)
-            ]
+            for name in (name for name in files if _is_report(folder / name)):
+                found.results.append(folder if name == "index.html" and folder != project else folder / name)
         found.logs += [folder / name for name in files if name.endswith(".log") and not name.startswith(".")]
     folders = {path for path in found.results if path.is_dir()}
     found.results, found.logs = (
@@ -65,21 +63,14 @@ def _is_plain_file(path: Path) -> bool:
     return not path.is_symlink() and path.is_file()
 
 
-def _reports(folder: Path, files: list[str]) -> Iterator[str]:
-    for name in files:
-        if name.startswith("report") and name.endswith(".zip"):
-            yield name
-        elif name.endswith(_REPORT_SUFFIXES) and os.access(folder / name, os.R_OK):
-            yield from [name] if report_format(Source.on_disk(folder / name)) else ()
-
-
-def _is_page(report: Path, project: Path) -> bool:
-    """An HTML report is a whole folder."""
-    return report.name == "index.html" and report.parent != project
+def _is_report(path: Path) -> bool:
+    if path.suffix == ".zip":
+        return path.name.startswith("report")
+    return path.suffix in _REPORT_SUFFIXES and os.access(path, os.R_OK) and bool(report_format(Source.on_disk(path)))
 
 
 def _is_outdated(path: Path, last_runs: list[Path]) -> bool:
-    """A run empties its results folder, but leaves the reports of a reporter that it did not use."""
+    """Whether a report is older than the last run, which leaves those of a reporter that it did not use."""
     written = path / "index.html" if path.is_dir() else path
     beside = [run for run in last_runs if path.is_relative_to(run.parent.parent) and path != run.parent]
     return written.is_file() and any(

@@ -12,7 +12,7 @@ from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Log
 from crosscause.cases.taxonomy import Component
-from crosscause.ingest.test_reports.model import Attempt
+from crosscause.ingest.test_reports.model import RunnerAttempt
 from crosscause.triage.inputs import Subject
 
 _MOST_IN_THE_BROWSER = 4
@@ -38,8 +38,8 @@ def differences(subject: Subject, components: Sequence[Component]) -> list[Chain
     return [*in_browser[:_MOST_IN_THE_BROWSER], *logged] or [nothing]
 
 
-def _logged_only_during(failed: Attempt, passed: Attempt, evidence: Evidence) -> Iterator[ChainLink]:
-    def complaints(attempt: Attempt) -> dict[tuple[str, str], Log]:
+def _logged_only_during(failed: RunnerAttempt, passed: RunnerAttempt, evidence: Evidence) -> Iterator[ChainLink]:
+    def complaints(attempt: RunnerAttempt) -> dict[tuple[str, str], Log]:
         start = attempt.started_ns or 0
         where = f"({IS_COMPLAINT}) AND time_ns BETWEEN ? AND ?"
         logs = evidence.logs.select(where, [start, start + attempt.duration_ns], limit=500)

@@ -89,7 +89,7 @@ class Group:
 
     @property
     def is_new(self) -> bool:
-        """Also when there is no baseline to say otherwise."""
+        """Whether no earlier run had this cause, or there is no baseline."""
         return not (self.history and self.history.earlier_runs)
 
 
@@ -135,7 +135,7 @@ class DiagnosedRun:
         return not (present | {"new" for group in failed if group.is_new}).isdisjoint(conditions)
 
     def to_json(self, headline: str) -> dict[str, Any]:
-        """The top level is the first group's diagnosis, so that one test and many read alike."""
+        """The `--json` document. Its top level is the first group's diagnosis, so that one test and many read alike."""
         numbered = list(enumerate(self.groups, 1))
         return {
             **self.analysis.model_dump(),
@@ -175,7 +175,7 @@ def _test_document(group: int, test: DiagnosedTest) -> dict[str, Any]:
 
 
 def group_by_cause(tests: Iterable[DiagnosedTest]) -> list[Group]:
-    """Explained failures come first, the largest group at the top."""
+    """Group the tests. Explained failures come first, the largest group at the top."""
     members: dict[tuple[Kind, str], list[DiagnosedTest]] = {}
     for test in tests:
         members.setdefault((test.kind, test.cause), []).append(test)

@@ -2,10 +2,9 @@
 
 import posixpath
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,7 +13,7 @@ from crosscause.cases.evidence import KINDS, Evidence
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import Request
 from crosscause.files import sha256_of, write_model
-from crosscause.ingest.test_reports.model import Attempt
+from crosscause.ingest.test_reports.model import RunnerAttempt
 
 TestKey = tuple[str, str, str]
 """File, titles and project."""
@@ -35,24 +34,12 @@ class PassingRun:
     """Without a trace it holds only what the servers wrote meanwhile, and cannot be a healthy run."""
 
 
-class _Keyed(Protocol):
-    @property
-    def key(self) -> TestKey: ...
+def distance(key: TestKey, other: TestKey) -> tuple[bool, ...]:
+    """A key for sorting. Tests of the same file, folder and project are likeliest to open the same pages."""
+    return key[0] != other[0], posixpath.dirname(key[0]) != posixpath.dirname(other[0]), key[2] != other[2]
 
 
-KeyedT = TypeVar("KeyedT", bound=_Keyed)
-
-
-def closest(key: TestKey, tests: Iterable[KeyedT]) -> list[KeyedT]:
-    """Tests of the same file, folder and project first, since they are likeliest to open the same pages."""
-    file, _, project = key
-    folder = posixpath.dirname(file)
-    return sorted(
-        tests, key=lambda test: (test.key[0] != file, posixpath.dirname(test.key[0]) != folder, test.key[2] != project)
-    )
-
-
-def compacted(evidence: Evidence, attempt: Attempt, failures: Sequence[Attempt], folder: Path) -> Evidence:
+def compacted(evidence: Evidence, attempt: RunnerAttempt, failures: Sequence[RunnerAttempt], folder: Path) -> Evidence:
     """Copy a passing attempt's evidence without pictures and large bodies.
 
     Of the servers' records it keeps those of the attempt's own time, unless a test was failing at that time too.
@@ -75,7 +62,7 @@ def compacted(evidence: Evidence, attempt: Attempt, failures: Sequence[Attempt],
     return Evidence.in_folder(folder)
 
 
-def _widened(attempt: Attempt) -> tuple[int, int]:
+def _widened(attempt: RunnerAttempt) -> tuple[int, int]:
     start = attempt.started_ns or 0
     return start - _CLOCK_MARGIN_NS, start + attempt.duration_ns + _CLOCK_MARGIN_NS
 

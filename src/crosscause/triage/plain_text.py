@@ -58,7 +58,7 @@ def _diagnosis(group: Group, number: int) -> Iterator[str]:
 
 
 def _runners_words(test: DiagnosedTest) -> Iterator[str]:
-    """An agent has not seen the runner's output, as a person has."""
+    """The runner's error and the test's code. Unlike a person, an agent has not seen the runner's output."""
     journey = test.subject and test.subject.case.evidence.journey
     if not journey or test.kind == "passed":
         return

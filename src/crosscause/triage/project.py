@@ -71,7 +71,9 @@ class Project:
     """It reads only under `folders`, and writes nothing there. Close it to remove its masked copies."""
 
     def __init__(self, folders: Sequence[Path], options: ImportOptions) -> None:
-        self.folders, self._options = [_project_folder(folder) for folder in folders], options
+        if wrong := next((folder for folder in folders if not folder.is_dir()), None):
+            raise InputError(f"{wrong}: is not a folder. Give --project the folder with the tests and their results.")
+        self.folders, self._options = [folder.resolve() for folder in folders], options
         self._kept: deque[tuple[ExitStack, dict[int, DiagnosedTest]]] = deque()
         self._tests: dict[int, DiagnosedTest] = {}
         self._numbers: dict[object, int] = {}
@@ -96,18 +98,17 @@ class Project:
 
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> ToolResult:
         try:
-            result = self._call(name, parse_arguments(arguments))
+            given = parse_arguments(arguments)
+            if name in self._evidence_specs:
+                result = self.evidence_tool(str(given.pop("test", "")), name, given)
+            elif name in self._tools:
+                lists = {key: [given[key]] for key in ("paths", "healthy") if type(given.get(key)) is str}
+                result = self._tools[name].call(self, given | lists)
+            else:
+                raise ToolError(unknown_name("tool", name, [*self._tools, *self._evidence_specs]))
         except (ToolError, InputError, OSError) as error:
             result = ToolResult(mask(self.shortened(str(error)))[:2000], is_error=True)
         return replace(result, text=printable(result.text))
-
-    def _call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        if name in self._evidence_specs:
-            return self.evidence_tool(str(arguments.pop("test", "")), name, arguments)
-        if name not in self._tools:
-            raise ToolError(unknown_name("tool", name, [*self._tools, *self._evidence_specs]))
-        lists = {key: [value] for key, value in arguments.items() if key in ("paths", "healthy") and type(value) is str}
-        return self._tools[name].call(self, arguments | lists)
 
     def path(self, given: str) -> Path:
         """A path from the first folder, or a whole one. Neither it nor a link under it may lead outside."""
@@ -119,7 +120,7 @@ class Project:
         return path
 
     def evidence_paths(self, given: Sequence[str]) -> list[Path]:
-        """A project's own folder stands for the results and logs in it."""
+        """Check the given paths. A project's own folder is replaced by the results and logs in it."""
         paths = []
         for path in map(self.path, given):
             found = discover(path) if path in self.folders or (path / "package.json").is_file() else None
@@ -159,7 +160,7 @@ class Project:
         return self.shortened(as_plain_text(run, {id(test): number for number, test in numbered.items()}))
 
     def number_of(self, test: TestResult | tuple[object, ...]) -> int:
-        """A test keeps its number from run to run, as long as its results are in the same place."""
+        """A test's number, which stays from run to run as long as its results are in the same place."""
         key = (test.key, test.found_in[0]) if isinstance(test, TestResult) else test
         return self._numbers.setdefault(key, len(self._numbers) + 1)
 
@@ -281,12 +282,3 @@ def _with_test_argument(spec: ToolSpec) -> ToolSpec:
     return ToolSpec(
         spec.name, _DESCRIPTIONS.get(spec.name, spec.description), spec.parameters | {"properties": properties}
     )
-
-
-def _project_folder(folder: Path) -> Path:
-    resolved = folder.resolve()
-    if not resolved.is_dir():
-        raise InputError(
-            f"{folder}: is not a folder. Give --project the folder that holds the tests and their results."
-        )
-    return resolved

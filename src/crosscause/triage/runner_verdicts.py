@@ -8,7 +8,8 @@ from crosscause.analysis.text.phrasing import quoted
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Journey
-from crosscause.ingest.test_reports.model import NO_FILES, OUTSIDE_TESTS, UNEXPECTED_PASS
+from crosscause.ingest.formats.playwright.steps import UNEXPECTED_PASS
+from crosscause.ingest.test_reports.model import NO_FILES, OUTSIDE_TESTS
 
 _SURE = 0.97
 _IN_A_TEST_FILE = re.compile(r"SyntaxError|did not expect test|duplicate test title|forbidOnly|forbid-only")
@@ -28,7 +29,7 @@ def runner_verdict(evidence: Evidence) -> Analysis | None:
 
 
 def _marked_to_fail(journey: Journey) -> Analysis | None:
-    """`None` if it timed out, which `test.fail()` does not excuse."""
+    """The verdict on a test marked `test.fail()`. None if it timed out, which the mark does not excuse."""
     test = FailedTest(title=journey.name, file=journey.file, line=journey.line)
     if journey.status == "passed":
         summary = "The test is marked `test.fail()` and it failed, which the runner counts as a pass."

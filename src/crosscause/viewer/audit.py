@@ -1,9 +1,11 @@
 """An audit as its maintainer sees it: every finding and label. The summary follows the labels as they arrive."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from crosscause.audit import tables
 from crosscause.audit.detectors.across_runs import task_of
@@ -11,16 +13,19 @@ from crosscause.audit.findings import KINDS
 from crosscause.audit.folder import Audit, AuditFolder
 from crosscause.audit.mending import tasks_to_mend, unsolved_tasks
 from crosscause.audit.rereading import RunsGone, read_again
-from crosscause.audit.results import AuditedRun
+from crosscause.audit.results import AuditedRun, by_suspicion
 from crosscause.audit.review_items import as_jpeg, questions_for, review_item
 from crosscause.audit.taxonomy import STAGES, TIERS
 from crosscause.cases.trajectory import Trajectory
-from crosscause.errors import InputError
+from crosscause.errors import InputError, NotFound
 from crosscause.review.items import Item, checked_answers
 from crosscause.review.labels import ReviewLabel, checked_author
-from crosscause.viewer import review
-from crosscause.viewer.listing import Document, NotFound
+from crosscause.viewer.listing import Document
 
+TASK_LISTS: dict[str, Callable[[list[AuditedRun]], Sequence[BaseModel]]] = {
+    "mend": tasks_to_mend,
+    "unsolved": unsolved_tasks,
+}
 _READ_AHEAD = 100
 """How many runs of one file are kept in memory, since it is read whole to find one."""
 _FILTERS = ("verdict", "benchmark", "agent", "kinds", "label")
@@ -49,7 +54,7 @@ class AuditView:
                     raise NotFound(f"{folder.index}: has been removed. Run `crosscause audit` again.")
                 audit.warnings = []
                 audit.apply(folder.read_labels(audit), folder.queue)
-                audit.runs.sort(key=lambda run: -run.suspicion)
+                audit.runs = by_suspicion(audit.runs)
                 self._audit, self._version = audit, version
             return self._audit
 
@@ -72,7 +77,7 @@ class AuditView:
             "tiers": TIERS,
             "agreement": _shown([*tables.agreement_tables(summary.agreement), tables.called_wrong_table(audit.runs)]),
             "filters": {name: sorted({value for row in rows for value in _values(row[name])}) for name in _FILTERS},
-            "counts": {"runs": len(rows), "mend": len(self.to_mend()), "unsolved": len(self.unsolved())},
+            "counts": {"runs": len(rows), **{name: len(self.tasks(name)) for name in TASK_LISTS}},
             "warnings": [*audit.warnings, *(f"Skipped {skipped}" for skipped in audit.skipped[:100])],
         }
 
@@ -80,11 +85,8 @@ class AuditView:
         """The runs, the most suspicious first."""
         return list(map(_row, self._refresh().runs))
 
-    def to_mend(self) -> list[Document]:
-        return [task.model_dump() for task in tasks_to_mend(self._refresh().runs)]
-
-    def unsolved(self) -> list[Document]:
-        return [task.model_dump() for task in unsolved_tasks(self._refresh().runs)]
+    def tasks(self, name: str) -> list[Document]:
+        return [task.model_dump() for task in TASK_LISTS[name](self._refresh().runs)]
 
     def run(self, run_id: str) -> Document:
         run = self._run(run_id)
@@ -105,7 +107,7 @@ class AuditView:
         """`name` is a run's id and a screenshot's number in it, or else the name of an image in the queue."""
         run_id, _, number = name.partition(".")
         if not run_id.startswith("run-") and (queue := self.folder.queue):
-            return review.image(queue, name)
+            return queue.image(name)
         screenshots = [screen.image for screen in self._trajectory(self._run(run_id)).screens if screen.image]
         with suppress(ValueError, IndexError):
             if content := as_jpeg(screenshots[int(number)]):
@@ -175,5 +177,5 @@ def _values(field: str | dict[str, object]) -> list[str]:
     return [field] if isinstance(field, str) else list(field)
 
 
-def _shown(all_tables: list[tables.Table]) -> list[Document]:
+def _shown(all_tables: list[tables.ReportTable]) -> list[Document]:
     return [table._asdict() for table in all_tables if table.rows]

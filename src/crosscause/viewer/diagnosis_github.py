@@ -4,8 +4,9 @@ import os
 import subprocess
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain, zip_longest
 from pathlib import Path
+
+from more_itertools import interleave_longest, take
 
 from crosscause.errors import InputError
 from crosscause.markdown import one_line
@@ -38,8 +39,8 @@ def annotations(run: DiagnosedRun) -> Iterator[str]:
     """Workflow commands. Every cause gets one before any gets a second."""
     for level in ("error", "warning"):
         groups = [group for group in run.groups if _level(group) == level]
-        in_turn = chain.from_iterable(zip_longest(*([(group, test) for test in group.tests] for group in groups)))
-        for group, test in [*filter(None, in_turn)][:_MOST_ANNOTATIONS]:
+        in_turn = interleave_longest(*([(group, test) for test in group.tests] for group in groups))
+        for group, test in take(_MOST_ANNOTATIONS, in_turn):
             yield _annotation(level, group, test)
 
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from textwrap import shorten
 
 from crosscause.analysis.result import ChainLink
+from crosscause.clipping import clip
 from crosscause.markdown import escaped, one_line
 from crosscause.plurals import several
 from crosscause.triage import sentences
@@ -41,7 +41,7 @@ def _text(text: str) -> str:
 
 def _cell(text: str) -> str:
     """A bar ends a table's cell even inside code, so a cell has none of that."""
-    return escaped(shorten(one_line(text).replace("`", ""), 200, placeholder=" …"))
+    return escaped(clip(one_line(text).replace("`", ""), 200))
 
 
 def _code(text: str) -> str:

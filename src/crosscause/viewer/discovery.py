@@ -18,12 +18,12 @@ _HEAD_FILES = (store.SETTINGS, case.MANIFEST, queue.INDEX, AUDIT_FILE, suite.IND
 
 
 def folders_at(place: str | Path) -> list[Path]:
-    """A bare name that is no path may be a bundled suite's, or the id of a case in `core`."""
+    """A bare name that is no path may be a bundled suite's, or the id of a bundled case."""
     path = Path(place)
-    bundled = [suite.BUNDLED / path, suite.BUNDLED / "core" / "cases" / path] if path.name == str(place) else []
-    found = next((candidate for candidate in (path, *bundled) if candidate.exists()), None)
+    bundled = [suite.BUNDLED / path] if path.name == str(place) else []
+    found = next(filter(Path.exists, (path, *bundled)), None) or suite.bundled_case(place)
     if found is None:
-        raise InputError(f"{place}: no such folder, and no such case in `core`. Check the path.")
+        raise InputError(f"{place}: no such folder, and no bundled suite or case of that name. Check the path.")
     if folders := list(_search(found.parent if found.name in _HEAD_FILES else found, MAX_DEPTH)):
         return folders
     raise InputError(
@@ -50,9 +50,4 @@ def _search(folder: Path, depth: int) -> Iterator[Path]:
 
 def _subfolders(folder: Path) -> list[Path]:
     """Without links, hidden folders and those that may not be entered."""
-    try:
-        with os.scandir(folder) as entries:
-            names = [e.name for e in entries if e.is_dir(follow_symlinks=False) and os.access(e.path, os.X_OK)]
-    except OSError:
-        return []
-    return [folder / name for name in sorted(names) if not name.startswith(".")]
+    return [inner for inner in sorted(folder.glob("[!.]*/")) if not inner.is_symlink() and os.access(inner, os.X_OK)]

@@ -6,27 +6,23 @@ The paths are a promise: docs/viewer.md lists them.
 import json
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from pydantic_core import to_jsonable_python
 
+from crosscause.errors import NotFound
 from crosscause.ingest.formats.images import image_type
-from crosscause.viewer import review
-from crosscause.viewer.audit import AuditView
+from crosscause.review.labels import checked_author
+from crosscause.review.queue import Queue
+from crosscause.viewer.audit import TASK_LISTS, AuditView
 from crosscause.viewer.incident import bulk
 from crosscause.viewer.incident.services import service_graph
 from crosscause.viewer.incident.view import IncidentView
 from crosscause.viewer.library import Library
-from crosscause.viewer.listing import Document, NotFound, Query, page_of
+from crosscause.viewer.listing import Document, Query, page_of
 
 _NO_SUCH_ROUTE = "The viewer has no such route."
 # Spelled out, as in the terminal. The first group steps over an escaped backslash.
 _DIRECTION_MARK = re.compile(r"(\\\\)|\\u(?:202[a-e]|206[6-9])")
-
-
-class Image(NamedTuple):
-    content: bytes
-    media_type: str
 
 
 def document(library: Library, path: Sequence[str], query: Query) -> Document:
@@ -49,22 +45,34 @@ def document(library: Library, path: Sequence[str], query: Query) -> Document:
             return library.board.comparison(baseline, run)
         case ["audits", audit, *rest]:
             return _of_audit(library.audit(audit), rest, query)
-        case ["queues", queue]:
-            return review.overview(library.queue(queue), query.filters.get("author", ""))
-        case ["queues", queue, "items", item_id]:
-            return review.item(library.queue(queue), item_id)
+        case ["queues", queue, *rest]:
+            return _of_queue(library.queue(queue), rest, query)
+    raise NotFound(_NO_SUCH_ROUTE)
+
+
+def _of_queue(queue: Queue, path: Sequence[str], query: Query) -> Document:
+    """A reviewer gets their own answers, and never anyone else's."""
+    match path:
+        case []:
+            answers = queue.answers_of(checked_author(query.filters.get("author", "")))
+            return {**queue.about.model_dump(exclude={"format_version"}), "items": queue.item_ids, "answers": answers}
+        case ["items", item_id] if item_id in queue:
+            return queue.item(item_id).model_dump(exclude={"format_version"})
+        case ["items", item_id]:
+            raise NotFound(f"The queue has no item {item_id!r}.")
     raise NotFound(_NO_SUCH_ROUTE)
 
 
 def _of_audit(view: AuditView, path: Sequence[str], query: Query) -> Document:
-    lists = {"runs": view.rows, "mend": view.to_mend, "unsolved": view.unsolved}
     match path:
         case []:
             return view.overview()
         case ["version"]:
             return {"version": view.version()}
-        case [name] if name in lists:
-            return page_of(lists[name](), query)
+        case ["runs"]:
+            return page_of(view.rows(), query)
+        case [name] if name in TASK_LISTS:
+            return page_of(view.tasks(name), query)
         case ["runs", run_id]:
             return view.run(run_id)
     raise NotFound(_NO_SUCH_ROUTE)
@@ -103,19 +111,20 @@ def _of_case(view: IncidentView, path: Sequence[str], query: Query) -> Document:
     raise NotFound(_NO_SUCH_ROUTE)
 
 
-def image(library: Library, path: Sequence[str]) -> Image:
+def image(library: Library, path: Sequence[str]) -> tuple[bytes, str]:
+    """The content and the media type."""
     match path:
         case ["cases", case, "images", name]:
             content = library.incident(case).image(name)
         case ["audits", audit, "images", name]:
             content = library.audit(audit).image(name)
         case ["queues", queue, "images", name]:
-            content = review.image(library.queue(queue), name)
+            content = library.queue(queue).image(name)
         case _:
             raise NotFound(_NO_SUCH_ROUTE)
     if not (media_type := image_type(content[:16])):
         raise NotFound("That file is not a PNG, JPEG, WebP or GIF image.")
-    return Image(content, media_type)
+    return content, media_type
 
 
 def encode(content: object) -> str:

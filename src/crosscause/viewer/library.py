@@ -14,7 +14,7 @@ from crosscause.cases import suite as suites
 from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.label import Label
 from crosscause.cases.suite import Suite
-from crosscause.errors import InputError
+from crosscause.errors import InputError, NotFound
 from crosscause.files import encodable
 from crosscause.ingest.distdebug import open_suite
 from crosscause.plurals import several
@@ -27,7 +27,7 @@ from crosscause.viewer.audit import AuditView
 from crosscause.viewer.discovery import folders_at
 from crosscause.viewer.incident.diagnosis import causes_document
 from crosscause.viewer.incident.view import IncidentView
-from crosscause.viewer.listing import Document, NotFound, Query, page_of
+from crosscause.viewer.listing import Document, Query, page_of
 from crosscause.viewer.runs.board import Board
 
 _INCIDENTS_IN_MEMORY = 8
@@ -154,7 +154,7 @@ class Library:
     def _add_run(self, run: Run, moved_suite: Suite | None) -> None:
         suite = _suite_for(run, moved_suite)
         attempted = [case_id for case_id in run.settings.case_ids if case_id in suite.index.cases]
-        self.board.add(_unused(run.name, self.board.runs), run, suite, self._register(suite, attempted))
+        self.board.runs[_unused(run.name, self.board.runs)] = run, suite, self._register(suite, attempted)
 
     def _add_queue(self, queue: Queue) -> None:
         if damaged := queue.ledger.read().damaged_lines:

@@ -14,10 +14,6 @@ MAX_PAGE_ROWS = 20_000
 Document = dict[str, Any]
 
 
-class NotFound(InputError):
-    """The page asked for something that the viewer was not given."""
-
-
 @dataclass(frozen=True)
 class Query:
     offset: int = 0

@@ -4,7 +4,6 @@ import base64
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from jinja2 import Template
 
@@ -13,17 +12,15 @@ from crosscause.viewer.documents import encode
 WEB = Path(__file__).parent / "web"
 
 
-class Page(NamedTuple):
-    html: str
-    policy: str
-
-
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def build_page(settings: Mapping[str, object], documents: Mapping[str, str] | None = None) -> Page:
-    """`documents` holds encoded JSON by path. Without it, the page asks the server that it came from."""
+def build_page(settings: Mapping[str, object], documents: Mapping[str, str] | None = None) -> tuple[str, str]:
+    """The HTML and its content security policy.
+
+    `documents` holds encoded JSON by path. Without it, the page asks the server that it came from.
+    """
     nonce, origin = secrets.token_hex(16), "'self'" if documents is None else ""
     # Trusted types make the browser refuse any attempt to turn a string into markup.
     policy = (
@@ -39,7 +36,7 @@ def build_page(settings: Mapping[str, object], documents: Mapping[str, str] | No
         settings=encode({**settings, "served": documents is None}),
         documents=documents or {},
     )
-    return Page(html, policy)
+    return html, policy
 
 
 def _modules() -> dict[str, str]:

@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate, chain, zip_longest
+from itertools import accumulate, chain
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
-from crosscause.errors import InputError
+from more_itertools import interleave_longest
+
+from crosscause.errors import InputError, NotFound
 from crosscause.files import write_atomically
 from crosscause.files.outputs import PAGE, check_output
 from crosscause.plurals import several
@@ -17,7 +20,7 @@ from crosscause.triage.grouping import DiagnosedRun
 from crosscause.viewer.documents import document, encode, image
 from crosscause.viewer.incident.view import IncidentView
 from crosscause.viewer.library import Library
-from crosscause.viewer.listing import EVERYTHING, MAX_PAGE_ROWS, Document, NotFound, Query
+from crosscause.viewer.listing import EVERYTHING, MAX_PAGE_ROWS, Document, Query
 from crosscause.viewer.page import build_page, data_url
 
 MAX_ROWS = 2000
@@ -30,16 +33,16 @@ MAX_SCREENSHOTS = 60
 MAX_COMPARISONS = 150
 MAX_AUDIT_SCREENSHOTS = 400
 
+T = TypeVar("T")
 
-def write_incidents(
-    out: Path, incidents: Sequence[IncidentView], run: DiagnosedRun | None = None, progress: Progress = silent
-) -> list[str]:
+
+def write_incidents(out: Path, incidents: Sequence[IncidentView], run: DiagnosedRun | None = None) -> list[str]:
     """Write diagnosed incidents, which `run` groups by cause. Returns a sentence for each thing that was left out."""
     library = Library()
     library.test_run = run
     for incident in incidents:
         library.add_incident(incident)
-    return [f"{out} leaves out {what}." for what in write_report(out, library, 0, len(incidents), progress)]
+    return [f"{out} leaves out {what}." for what in write_report(out, library, 0, len(incidents))]
 
 
 def write_report(
@@ -62,7 +65,8 @@ def write_report(
     for done, key in enumerate(chosen := report.first(keys, max_cases, "the evidence of {} cases (--max-cases)")):
         progress("Adding cases", done, len(chosen))
         report.add_incident(key, cited.get(key, ()), max(MIN_ROWS, min(MAX_ROWS, ROWS_OF_ALL_CASES // len(chosen))))
-    write_atomically(out, build_page({"left_out": report.left_out}, report.documents).html)
+    html, _ = build_page({"left_out": report.left_out}, report.documents)
+    write_atomically(out, html)
     return report.left_out
 
 
@@ -90,7 +94,7 @@ class _Report:
         rows: list[Document] = page["rows"]
         return rows
 
-    def first(self, keys: Sequence[str], most: int, what: str) -> Sequence[str]:
+    def first(self, keys: Sequence[T], most: int, what: str) -> Sequence[T]:
         self._note(most, len(keys), what)
         return keys[:most]
 
@@ -112,18 +116,15 @@ class _Report:
         board.find_needs(progress)
         self.add(["runs"])
         self.add(["needs"])
-        pairs = board.comparable_pairs()
-        self._note(MAX_COMPARISONS, len(pairs), "{} comparisons of two runs")
-        for pair in pairs[:MAX_COMPARISONS]:
+        for pair in self.first(board.comparable_pairs(), MAX_COMPARISONS, "{} comparisons of two runs"):
             self.add(["compare", *pair])
         self.add_list(["attempts"], "{} attempts in the lists (the scores count them all)", EVERYTHING)
         # Each run gives its misses before its hits, and one attempt at every case before any repeat.
         by_run = [sorted(run.rows, key=lambda row: (row["repeat"], _is_correct(row))) for run in board.scored]
-        rows = [row for row in chain.from_iterable(zip_longest(*by_run)) if row]
-        self._note(most, len(rows), "the tool calls of {} attempts (--max-attempts)")
+        rows = list(interleave_longest(*by_run))
         cited: dict[str, list[str]] = {row["case_key"]: [] for row in sorted(rows, key=_is_correct)}
-        for done, row in enumerate(rows[:most]):
-            progress("Adding attempts", done, min(most, len(rows)))
+        for done, row in enumerate(chosen := self.first(rows, most, "the tool calls of {} attempts (--max-attempts)")):
+            progress("Adding attempts", done, len(chosen))
             attempt = self.add(["attempts", row["run"], row["key"]])
             cited[row["case_key"]] += [*_citations(attempt["diagnosis"]), *_citations(attempt["decisive"])]
         return cited

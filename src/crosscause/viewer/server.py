@@ -1,6 +1,5 @@
 """The local web app. It answers only to this machine, to its own page, and to those who have its address."""
 
-import os
 import re
 import secrets
 import socket
@@ -20,12 +19,12 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crosscause.cases.taxonomy import Strict
-from crosscause.errors import InputError
+from crosscause.errors import InputError, NotFound
 from crosscause.files import describe_invalid
 from crosscause.review.labels import author_key
 from crosscause.viewer import documents
 from crosscause.viewer.library import Library
-from crosscause.viewer.listing import NotFound, Query
+from crosscause.viewer.listing import Query
 from crosscause.viewer.page import build_page
 
 DEFAULT_PORT = 7410
@@ -50,7 +49,7 @@ class _Submission(Strict):
 
 
 @dataclass(frozen=True)
-class Access:
+class AccessTokens:
     """The secrets that start the two addresses. Other users of the machine know neither."""
 
     owner: str = field(default_factory=secrets.token_urlsafe)
@@ -61,7 +60,7 @@ class Access:
     """Leads to the owner's address once. A browser is started with it, since anyone can read a command line."""
 
 
-def build_app(library: Library, access: Access, author: str | None = None) -> Starlette:
+def build_app(library: Library, access: AccessTokens, author: str | None = None) -> Starlette:
     """With `author`, only their labels are read and saved. Without, the page asks for a name."""
     libraries = {access.owner: library, access.reviewer: library.for_reviewers()}
     unused = [access.launch]
@@ -159,17 +158,6 @@ def _refusal(method: str, path: str, headers: Headers) -> str | None:
     if not reads and headers.get("content-type", "").partition(";")[0] != "application/json":
         return "The viewer takes labels only as JSON."
     return None
-
-
-def listen(port: int | None) -> socket.socket:
-    """Without a port, take the usual one, or any free one if another viewer has it."""
-    try:
-        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return listen(0)
-        reason = os.strerror(error.errno or 0)
-        raise InputError(f"Port {port} cannot be used ({reason}). Choose another --port.") from error
 
 
 def address_of(listener: socket.socket, token: str) -> str:

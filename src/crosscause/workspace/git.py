@@ -24,9 +24,7 @@ def _environment() -> dict[str, str]:
 
 def run_git(*arguments: str | Path) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(
-            ["git", *arguments], capture_output=True, stdin=subprocess.DEVNULL, env=_environment(), check=False
-        )
+        return subprocess.run(["git", *arguments], capture_output=True, stdin=subprocess.DEVNULL, env=_environment())
     except FileNotFoundError as error:
         raise InputError("This needs git, which is not on PATH. Install it and try again.") from error
 

@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from crosscause.errors import InputError
 from crosscause.files import cache_folder
-from crosscause.workspace.limits import CHECK_SECONDS
+from crosscause.workspace.limits import CHECK_SECONDS, SandboxLimits
 from crosscause.workspace.repositories import remembered_clones
 
 BASE_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "PAGER": "cat"}
@@ -31,15 +32,13 @@ class Sandbox:
     """The same. A Unix socket given here is how a confined agent reaches a gateway."""
     hidden: Sequence[Path] = ()
     """Files and folders to blank if they lie in something visible. Labels, clones and the home folder always are."""
-    environment: Mapping[str, str] = field(default_factory=dict)
-    """Added to `BASE_ENVIRONMENT`. Nothing is inherited."""
     folder: str = "/tmp"
     """Where the command starts."""
     scratch: Path | None = None
     """Holds /tmp and /dev/shm, so that their size can be measured. Without it they are read-only."""
 
     def command(self, arguments: Sequence[str]) -> list[str]:
-        """The command line that runs `arguments` confined."""
+        """The command line that runs `arguments` confined, with only `BASE_ENVIRONMENT`."""
         # --clearenv alone would leave our environment readable in /proc/1/environ.
         line = ["env", "-i", shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
         line += ["--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev", "--dir", "/tmp"]
@@ -60,7 +59,7 @@ class Sandbox:
                     blanked += [place] if path.is_dir() and place not in mounts else []
         for place in dict.fromkeys(blanked):  # They are held in memory, where no limit would count them.
             line += ["--remount-ro", place]
-        for name, value in {**BASE_ENVIRONMENT, **self.environment}.items():
+        for name, value in BASE_ENVIRONMENT.items():
             line += ["--setenv", name, value]
         return [*line, "--chdir", self.folder, "--", *arguments]
 
@@ -96,13 +95,25 @@ def why_unavailable() -> str | None:
     return None
 
 
+def confinement(what: str, unsandboxed: bool) -> str:
+    """How `what` will be confined, for a run to record. Refuses if it cannot be, and the user has not opted out."""
+    if unsandboxed:
+        return "none"
+    SandboxLimits.from_environment()
+    if reason := why_unavailable():
+        raise InputError(
+            f"{what} needs a sandbox, but {reason}. "
+            "Or pass --unsandboxed to let it run as you, within reach of the labels, your files and the network."
+        )
+    return "bubblewrap"
+
+
 @dataclass(frozen=True)
 class Finished:
     output: str
     """Standard output and standard error together. Of a long output, the start and the end."""
     exit_code: int | None
     """None if the command was stopped."""
-    omitted_bytes: int = 0
     excess: str | None = None
     """What it used too much of, if that is why it was stopped."""
 
@@ -152,4 +163,4 @@ def run_limited(
                 os.killpg(process.pid, signal.SIGKILL)
     if omitted := total - len(kept):
         kept[half:half] = f"\n[... {omitted:,} bytes left out ...]\n".encode()
-    return Finished(kept.decode(errors="replace"), exit_code, omitted, excess)
+    return Finished(kept.decode(errors="replace"), exit_code, excess)

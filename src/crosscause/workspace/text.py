@@ -10,7 +10,7 @@ MAX_FILE_BYTES = 64 * 2**20
 
 
 def source_text(data: bytes) -> str | None:
-    """None for a binary file. A stray carriage return does not start a line, unless the file has no other breaks."""
+    """Decode source, or return None if it is binary. A lone CR starts a line only if the file has no other breaks."""
     if is_binary(data):
         return None
     if not wide_encoding(data) and b"\r" in data and b"\n" in data:
@@ -19,7 +19,7 @@ def source_text(data: bytes) -> str | None:
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, not at form feeds."""
+    """Split at line feeds only. `str.splitlines` would also split at form feeds."""
     return text.removesuffix("\n").split("\n") if text else []
 
 

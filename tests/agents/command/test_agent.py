@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from crosscause.agents.command import agent as agent_module
 from crosscause.agents.journal import NoteEvent, ToolEvent
 from crosscause.cases.suite import BUNDLED, Suite
 from crosscause.errors import InputError
 from crosscause.runs.store import Run
 from crosscause.tools.toolbox import Toolbox
+from crosscause.workspace import sandbox
 from tests.support.incidents import TRACE, answer
 
 RIGHT = shlex.quote(json.dumps(answer("billing", evidence_ids=["req-2", "span-2"])))
@@ -247,7 +247,7 @@ def test_the_process_tree_ends_with_the_run(program, toy_suite, tmp_path, flags,
 
 
 def test_without_bubblewrap_a_program_is_refused(run, program, monkeypatch, tmp_path):
-    monkeypatch.setattr(agent_module, "why_unavailable", lambda: "bubblewrap is not installed")
+    monkeypatch.setattr(sandbox, "why_unavailable", lambda: "bubblewrap is not installed")
     with pytest.raises(InputError, match=r"bubblewrap is not installed.*--unsandboxed"):
         run(program("true"))
     assert not (tmp_path / "run").exists()

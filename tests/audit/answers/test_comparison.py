@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from benchmarks.audit_answers import measure, nq301
 from crosscause.audit.answers.comparison import likeness
-from crosscause.audit.answers.likeness import Likeness
+from crosscause.audit.answers.likeness import AnswerLikeness
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ from crosscause.audit.answers.likeness import Likeness
     ],
 )
 def test_the_same_meaning(answer, reference):
-    assert likeness(answer, [reference]) == Likeness.SAME
+    assert likeness(answer, [reference]) == AnswerLikeness.SAME
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_the_same_meaning(answer, reference):
     ],
 )
 def test_a_telling_part(answer, reference):
-    assert likeness(answer, [reference]) == Likeness.CLOSE
+    assert likeness(answer, [reference]) == AnswerLikeness.CLOSE
 
 
 @pytest.mark.parametrize(
@@ -108,12 +108,14 @@ def test_a_telling_part(answer, reference):
     ],
 )
 def test_another_meaning(answer, reference):
-    assert likeness(answer, [reference]) == Likeness.DIFFERENT
+    assert likeness(answer, [reference]) == AnswerLikeness.DIFFERENT
 
 
 def test_repeating_the_question_is_not_an_answer():
-    assert likeness("I compared tea and coffee prices", ["tea"], "Which is dearer, tea or coffee?") < Likeness.SAME
-    assert likeness("Tea", ["tea"], "Which is dearer, tea or coffee?") == Likeness.SAME
+    assert (
+        likeness("I compared tea and coffee prices", ["tea"], "Which is dearer, tea or coffee?") < AnswerLikeness.SAME
+    )
+    assert likeness("Tea", ["tea"], "Which is dearer, tea or coffee?") == AnswerLikeness.SAME
 
 
 _WORDS = "0 1 12 000 2020 9999999999999999999999 , . : / - $ % ' e m h pm may one hundred k not é ²"
@@ -125,7 +127,7 @@ def test_any_text_can_be_compared_and_is_like_itself(text, other):
     likeness(other, [text], other)
     likeness(text, [other], text)
     if any(map(str.isalnum, text)):
-        assert likeness(text, [text]) == Likeness.SAME
+        assert likeness(text, [text]) == AnswerLikeness.SAME
 
 
 def test_half_of_exact_matchs_wrong_fails_are_found_on_nq301(shared_data):
@@ -136,4 +138,4 @@ def test_half_of_exact_matchs_wrong_fails_are_found_on_nq301(shared_data):
 
 
 def test_a_long_run_of_spaces_in_a_reference_does_not_hang():
-    assert likeness("blue", ["red" + " " * 500_000 + "x |OR| |OR| blue"]) == Likeness.SAME
+    assert likeness("blue", ["red" + " " * 500_000 + "x |OR| |OR| blue"]) == AnswerLikeness.SAME

@@ -1,4 +1,4 @@
-from crosscause.audit.auditing import Options, run_audit
+from crosscause.audit.auditing import AuditOptions, run_audit
 from tests.support.incidents import TRACE, answer
 from tests.support.provider import ScriptedProvider, call, in_turn
 from tests.support.trajectories import read
@@ -45,6 +45,6 @@ def test_our_own_runs_say_why_the_cause_was_missed(crosscause, toy_suite, tmp_pa
 def test_an_attempt_that_ran_into_the_turn_limit_did_not_stop_early(crosscause, toy_suite, tmp_path):
     with ScriptedProvider(lambda asked: call("view_screenshot")) as provider:
         crosscause("eval", toy_suite, "--agent", "full", *provider.options, "--max-turns", 1, "--out", tmp_path / "run")
-    run = next(run for run in run_audit([tmp_path / "run"], Options()).runs if run.task_id == "c1")
+    run = next(run for run in run_audit([tmp_path / "run"], AuditOptions()).runs if run.task_id == "c1")
     assert [found.kind for found in run.findings] == ["evidence_not_fetched", "limit_reached"]
     assert (run.ending, run.suggested_category) == ("limit", "unclear")

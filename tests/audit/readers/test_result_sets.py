@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from crosscause.audit.auditing import Options, run_audit
+from crosscause.audit.auditing import AuditOptions, run_audit
 from crosscause.review.queue import Queue
 from tests.support.trajectories import only_run, picture, read, write, write_lines
 
@@ -45,7 +45,7 @@ def test_the_files_of_a_swe_bench_evaluation_are_one_run_each(tmp_path):
     outcomes = {"resolved_ids": ["a"], "unresolved_ids": ["b"], "error_ids": ["slow", "unapplied"]}
     write(results / "my__bot.first.json", outcomes | {"empty_patch_ids": ["empty"]})
 
-    audit = run_audit([results], Options(out=tmp_path / "audit", sample=4))
+    audit = run_audit([results], AuditOptions(out=tmp_path / "audit", sample=4))
     assert {run.task_id: (run.benchmark, run.passed, run.steps, len(run.findings)) for run in audit.runs} == {
         "a": ("swe-bench", True, 1, 0),
         "b": ("swe-bench", False, 1, 0),
@@ -192,7 +192,7 @@ def inspect_log(path, value, status="success", **config):
 
 def test_an_inspect_score_with_several_keys_names_the_choice(tmp_path):
     log = inspect_log(tmp_path, {"All solved": 1, "Parts": 2})
-    assert "--scorer 'All solved'" in run_audit([log], Options()).warnings[0]
+    assert "--scorer 'All solved'" in run_audit([log], AuditOptions()).warnings[0]
     assert only_run(log, scorer="All solved").passed
 
 
@@ -208,5 +208,5 @@ def test_webarenas_checker_can_crash_after_an_early_stop(tmp_path):
     stop = "<div class='parsed_action'><pre>stop [Early stop: Reach max steps 1]</pre></div>"
     write(tmp_path / "render_0.html", f"<html><pre>task_id: 0\nintent: Book.\n</pre><h2>New Page</h2>{stop}</html>")
     write(tmp_path / "error.txt", "[Config file]: config/0.json\n[Unhandled Error] NameError('booking')\n")
-    ((finding,),) = (run.findings for run in run_audit([tmp_path], Options()).runs)
+    ((finding,),) = (run.findings for run in run_audit([tmp_path], AuditOptions()).runs)
     assert (finding.kind, "NameError" in finding.detail) == ("checker_error", True)

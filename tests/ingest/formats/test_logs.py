@@ -85,6 +85,8 @@ HEADERS = [
     ("[pod/cart-7d9f8b6c5-x2x4z/server] 2026-01-01T12:00:00.000000000Z WARN slow", "warn"),
     ("[pod/shop-0/cart] 2026-01-01 12:00:00 WARN slow", "warn"),
     ("2026-01-01T12:00:00.000000000Z stderr F WARN slow", "warn"),
+    ("1767268800|I|pay|fine", "info"),
+    ("2026-01-01 12:00:00|E|pay|refused", "error"),
 ]
 
 

@@ -1,12 +1,12 @@
 import io
 
 import pytest
+from opentelemetry.sdk import trace as sdk
 
 
 @pytest.fixture(scope="module")
 def printed():
     """A failed span and its parent, as the SDK itself prints them."""
-    sdk = pytest.importorskip("opentelemetry.sdk.trace")
     from opentelemetry.sdk.resources import Resource
     from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
     from opentelemetry.trace import SpanKind

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crosscause.ingest.values import hex_id, hex_ids
+from crosscause.ingest.values import hex_id
 from tests.support.exports import START_NS, TRACE, lines, otlp, pairs, span
 
 
@@ -12,7 +12,7 @@ from tests.support.exports import START_NS, TRACE, lines, otlp, pairs, span
 def test_every_spelling_of_an_id_gives_the_same_hex(raw):
     spellings = [raw.hex(), raw.hex().upper(), raw.hex().lstrip("0"), base64.b64encode(raw).decode()]
     spellings.append(base64.urlsafe_b64encode(raw).decode())
-    assert [*hex_ids(spellings, 32), *hex_ids(spellings[:1], 32)] == [raw.hex()] * 6
+    assert [hex_id(spelled, 32) for spelled in spellings] == [raw.hex()] * 5
 
 
 @pytest.mark.parametrize("value", ["", "0" * 16, "AAAAAAAAAAA=", "a" * 17, "not an id", "QUJD+w==", None, 7])
@@ -21,7 +21,7 @@ def test_absent_and_malformed_ids(value):
 
 
 def test_older_and_other_spellings_read_like_the_specifications(imported):
-    plain = span(2, {"http.status_code": 500}, parentSpanId="0000000000000001", status={"code": 2, "message": "no"})
+    plain = span(2, {"http.status_code": 500}, parentSpanId="0000000000000001", status={"code": 2.0, "message": "no"})
     other = {
         "trace_id": base64.b64encode(bytes.fromhex(TRACE)).decode(),
         "span_id": "2",
@@ -117,8 +117,9 @@ def test_metrics_keep_temporality_and_buckets_and_never_turn_nan_into_zero(impor
 
 def test_a_metric_without_known_points_is_counted_as_skipped(imported):
     gauge = {"name": "load", "gauge": {"dataPoints": [{"asInt": 1}]}}
-    result = imported({"a.json": otlp(gauge, {"name": "printed", "data": {}}, signal="Metrics")})
-    assert (result.file.read, result.file.skipped) == (1, 1)
+    odd = {"name": "wait", "histogram": {"dataPoints": [{"count": "N/A"}]}}
+    result = imported({"a.json": otlp(gauge, {"name": "printed", "data": {}}, odd, signal="Metrics")})
+    assert (result.file.read, result.file.skipped) == (1, 2)
 
 
 def test_a_frontend_span_in_two_files_is_kept_once(imported):

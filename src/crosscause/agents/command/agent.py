@@ -28,7 +28,7 @@ from crosscause.redaction.keys import keep_secret, without_keys
 from crosscause.tools.service import serving
 from crosscause.tools.shell_face import install_commands
 from crosscause.workspace.limits import CHECK_SECONDS, SandboxLimits
-from crosscause.workspace.sandbox import BASE_ENVIRONMENT, Sandbox, why_unavailable
+from crosscause.workspace.sandbox import BASE_ENVIRONMENT, Sandbox, confinement
 
 HOME_INSIDE = Path("/attempt")
 _NOT_RUNNABLE = (126, 127)
@@ -40,20 +40,12 @@ def check_command(command: str, model: ModelSettings | None, options: Mapping[st
     if os.name != "posix":
         raise InputError("Outside programs cannot be run as agents on Windows. Use WSL, or `crosscause mcp`.")
     find_program(command, model, options)
-    if unsandboxed:
-        return "none"
-    SandboxLimits.from_environment()
-    if reason := why_unavailable():
-        raise InputError(
-            f"An outside agent needs a sandbox, but {reason}. "
-            "Or pass --unsandboxed to let it run as you, within reach of the labels, your files and the network."
-        )
-    return "bubblewrap"
+    return confinement("An outside agent", unsandboxed)
 
 
 @dataclass(frozen=True)
 class CommandAgent:
-    """Part of the harness and no agent of its own, so it works with the supervisor."""
+    """Runs an outside program as the agent of one attempt."""
 
     supervisor: Supervisor
     command: str

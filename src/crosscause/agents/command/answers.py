@@ -34,7 +34,7 @@ _LARGEST_TAR_BYTES = 2**28
 
 
 def answers_within(paths: Iterable[Path]) -> list[Path]:
-    """Suites, labels, runs, audits, reports, exports, archives of those, and git histories."""
+    """The suites, labels, runs, audits, reports, exports, archives and git histories under these paths."""
     return [found for path in paths for found in _answers_in(path)]
 
 

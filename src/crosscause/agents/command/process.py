@@ -58,7 +58,7 @@ class Launched:
         return await self._launcher.wait()
 
     async def end(self) -> None:
-        """Closing the channel tells the launcher, which also learns in that way if this process is killed."""
+        """Stop the launcher by closing its channel, which also happens if this process is killed."""
         with suppress(OSError):
             self._channel.shutdown(socket.SHUT_RDWR)
         try:

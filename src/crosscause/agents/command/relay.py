@@ -18,7 +18,7 @@ import httpx2
 from crosscause.agents.command.replies import read_reply
 from crosscause.agents.command.requests import Forwarded
 from crosscause.agents.interruptions import LimitReached
-from crosscause.agents.messages import Question, Reply
+from crosscause.agents.messages import ModelQuery, Reply
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.retries import REQUEST_SECONDS, RequestFailed, Retries, refusal
@@ -65,12 +65,12 @@ class Relay:
     async def __aexit__(self, *_: object) -> None:
         await self._client.aclose()
 
-    def most_usage(self, question: Question) -> Usage:
+    def most_usage(self, question: ModelQuery) -> Usage:
         assert isinstance(question, Forwarded)
         most = self._prices.most_usage(question)
         return self._prices.priced(most.model_copy(update={"output_tokens": question.most_output_tokens}))
 
-    async def reply(self, question: Question, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
+    async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         assert isinstance(question, Forwarded)
         url, headers = self._destination(question)
         headers |= {name.lower(): value for name, value in self._settings.headers.items()}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from crosscause.agents.messages import Prompt, Question
+from crosscause.agents.messages import ModelQuery, Prompt
 from crosscause.agents.providers import ModelSettings
 from crosscause.files import encodable
 
@@ -35,7 +35,7 @@ class NotForwarded(Exception):
 
 
 @dataclass(frozen=True)
-class Forwarded(Question):
+class Forwarded(ModelQuery):
     """A program's request. `system` and `messages` hold only what the journal shows of it."""
 
     endpoint: str
@@ -68,7 +68,7 @@ def is_for(endpoint: str, settings: ModelSettings) -> bool:
 
 
 def read_request(path: str, content: bytes, headers: dict[str, str], settings: ModelSettings) -> Forwarded:
-    """Only a request for a reply goes on, and always to the run's model."""
+    """Parse a request for a reply and point it at the run's model. Any other raises `NotForwarded`."""
     found = re.fullmatch(_ENDPOINTS.get(settings.provider, _OPENAI), path)
     if not found:
         raise NotForwarded(404, f"The gateway passes on only requests for a reply in {settings.provider}'s format.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from crosscause.agents.baselines import diagnosis_in
 from crosscause.agents.guided import instructions
-from crosscause.agents.guided.ledger import RECORD, Ledger
+from crosscause.agents.guided.ledger import RECORD, HypothesisLedger
 from crosscause.agents.guided.options import MOST_BLOCKS, GuidedOptions
 from crosscause.agents.guided.votes import UNDECIDED
 from crosscause.agents.investigation import Investigation
@@ -31,7 +31,7 @@ _LAST_SHARE_OF_TIME = 0.15
 class Inquiry:
     def __init__(self, investigation: Investigation, options: GuidedOptions, turns: int) -> None:
         self._investigation, self._options, self._turns = investigation, options, turns
-        self._ledger = Ledger()
+        self._ledger = HypothesisLedger()
         self._turn = 0
         self._turn_of_first_draft: int | None = None
         self._first_shown: dict[tuple[str, str, str], int] = {}

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Collection
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from crosscause.cases.taxonomy import Strict
-from crosscause.files import describe_invalid
 from crosscause.tools.tool import ToolError, ToolResult, ToolSpec, plain_schema
-from crosscause.tools.toolbox import parse_arguments
+from crosscause.tools.toolbox import read_arguments
 
 
 class Hypothesis(Strict):
@@ -33,7 +32,7 @@ RECORD = ToolSpec(
 )
 
 
-class Ledger:
+class HypothesisLedger:
     def __init__(self) -> None:
         self.hypotheses: dict[str, Hypothesis] = {}
         self._turn_stated: dict[str, int] = {}
@@ -41,11 +40,9 @@ class Ledger:
 
     def record(self, arguments: str, turn: int, can_cite: Callable[[str], bool]) -> ToolResult:
         try:
-            hypothesis = Hypothesis.model_validate(parse_arguments(arguments))
-        except ValidationError as error:
-            return ToolResult(f"Not recorded. {describe_invalid(error)}.", is_error=True)
+            hypothesis = read_arguments(Hypothesis, arguments)
         except ToolError as error:
-            return ToolResult(str(error), is_error=True)
+            return ToolResult(f"Not recorded. {error}", is_error=True)
         if unseen := [item for item in (*hypothesis.evidence_for, *hypothesis.evidence_against) if not can_cite(item)]:
             advice = "Give evidence ids that you were shown, or file:line of what you have read."
             return ToolResult(f"Not recorded. You were not shown {', '.join(unseen)}. {advice}", is_error=True)

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from crosscause.agents.budget import DEFAULT_TURNS
+from crosscause.agents.defaults import DEFAULT_TURNS
 from crosscause.cases.taxonomy import Strict
-from crosscause.errors import InputError
-from crosscause.files import describe_invalid
+from crosscause.files import validated
 
 Mechanism = Literal["analysis", "ledger", "rival", "citations", "repeats", "deadline"]
 OPENING_ADDONS = frozenset({"analysis", "locate"})
@@ -22,10 +21,7 @@ class GuidedOptions(Strict):
 
     @classmethod
     def read(cls, options: Mapping[str, Any]) -> "GuidedOptions":
-        try:
-            return cls.model_validate(options)
-        except ValidationError as error:
-            raise InputError(f"guided: {describe_invalid(error)}. See --lean, --votes and --without.") from None
+        return validated(cls, options, "guided", "See --lean, --votes and --without.")
 
     @property
     def default_turns(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, pairwise, product
 
-from crosscause.audit.answers.likeness import Bag, Likeness, alike
+from crosscause.audit.answers.likeness import AnswerLikeness, Bag, alike
 from crosscause.audit.answers.terms import MAX_TEXT, Quantity, Term, Word, fold, terms_of
 
 MAX_REFERENCE_TERMS = 200
@@ -21,12 +21,12 @@ _FRACTION = re.compile(r"(-?\d{1,6})/([1-9]\d{0,5})")
 _ABBREVIATED = re.compile(r"([^()]+) \(([A-Z][A-Za-z]?[A-Z]{0,4})\)")
 
 
-def likeness(answer: str, accepted: Iterable[str], question: str = "") -> Likeness:
+def likeness(answer: str, accepted: Iterable[str], question: str = "") -> AnswerLikeness:
     """The answer's likeness to the nearest of the accepted references, each of which may hold `|OR|`."""
     references = [part for reference in accepted for part in _ALTERNATIVES.split(reference)]
     references += [name for part in references if (both := _ABBREVIATED.fullmatch(part)) for name in both.groups()]
     pairs = product(_readings([answer]), _readings(references))
-    return max((_likeness(said, wanted, question) for said, wanted in pairs), default=Likeness.DIFFERENT)
+    return max((_likeness(said, wanted, question) for said, wanted in pairs), default=AnswerLikeness.DIFFERENT)
 
 
 def _readings(texts: Sequence[str]) -> list[str]:
@@ -48,28 +48,28 @@ def _has_address(answer: str, reference: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _likeness(answer: str, reference: str, question: str) -> Likeness:
+def _likeness(answer: str, reference: str, question: str) -> AnswerLikeness:
     if _is_address(reference):
-        return Likeness.SAME if _has_address(answer, reference) else Likeness.DIFFERENT
+        return AnswerLikeness.SAME if _has_address(answer, reference) else AnswerLikeness.DIFFERENT
     wanted, said = terms_of(reference), terms_of(answer)
     if not wanted or len(wanted) > MAX_REFERENCE_TERMS:
         equal = fold(answer).strip(" .()\n") == fold(reference).strip(" .()\n") != ""
-        return Likeness.SAME if equal else Likeness.DIFFERENT
+        return AnswerLikeness.SAME if equal else AnswerLikeness.DIFFERENT
     asked = Bag(terms_of(question[-MAX_QUESTION:]))
     compounds = list(_compounds(said, wanted))
     news = [term for term in (*said, *compounds) if term not in asked]
     if _is_zero(wanted, asked) and _NOTHING.search(fold(answer)) and not any(isinstance(t, Quantity) for t in news):
-        return Likeness.SAME
+        return AnswerLikeness.SAME
     if _letters(wanted) and _letters(wanted) == _letters(said):
-        return Likeness.SAME
+        return AnswerLikeness.SAME
     if _is_within(said, reference) or _is_acronym(wanted, said) or _is_acronym(said, wanted):
-        return Likeness.CLOSE
-    if min(map(Bag((*said, *compounds)).best, wanted)) == Likeness.SAME:
+        return AnswerLikeness.CLOSE
+    if min(map(Bag((*said, *compounds)).best, wanted)) == AnswerLikeness.SAME:
         if not _figures_keep_their_names(wanted, said):
-            return Likeness.DIFFERENT
+            return AnswerLikeness.DIFFERENT
         only_echoes_the_question = news and all(term in asked for term in wanted)
-        return Likeness.CLOSE if only_echoes_the_question else Likeness.SAME
-    return Likeness.CLOSE if _is_close(wanted, said, asked, news) else Likeness.DIFFERENT
+        return AnswerLikeness.CLOSE if only_echoes_the_question else AnswerLikeness.SAME
+    return AnswerLikeness.CLOSE if _is_close(wanted, said, asked, news) else AnswerLikeness.DIFFERENT
 
 
 def _is_close(wanted: Sequence[Term], said: Sequence[Term], asked: Bag, news: Sequence[Term]) -> bool:

@@ -38,7 +38,7 @@ class Quantity(Term):
     """From its unit to the base unit of its dimension."""
 
     def beside(self, other: "Quantity") -> "Quantity":
-        """Beside a time, `m` is minutes and not metres."""
+        """This quantity as it reads beside `other`: beside a time, `m` is minutes and not metres."""
         if (self.dimension, self.factor, other.dimension) == ("length", 1, "time"):
             return replace(self, dimension="time", factor=60)
         return self
@@ -88,11 +88,8 @@ def _without_mojibake(text: str) -> str:
 
 def fold(text: str) -> str:
     """Lower case, without mojibake, accents, trade marks, possessives or typographic punctuation."""
-    text = (
-        unicodedata.normalize("NFKD", re.sub("[™®©]", "", _without_mojibake(text)))
-        .casefold()
-        .translate(known.PLAIN_PUNCTUATION)
-    )
+    text = re.sub("[™®©]", "", _without_mojibake(text))
+    text = unicodedata.normalize("NFKD", text).casefold().translate(known.PLAIN_PUNCTUATION)
     text = re.sub(r"[\u0300-\u036f]", "", text)
     text = re.sub(r"\b(?:[a-z]\. ?){1,5}[a-z]\b\.?", lambda run: re.sub(r"[. ]", "", run[0]), text)
     text = re.sub(r"n't\b", " not", re.sub(r"'s\b", "", text))

@@ -6,10 +6,6 @@ def _numbered(rows: str, start: int = 1, step: int = 1) -> dict[str, int]:
     return {word: start + step * index for index, row in enumerate(rows.split()) for word in row.split("/")}
 
 
-def _units(dimension: str, factors: dict[str, float]) -> dict[str, tuple[str, float]]:
-    return {name: (dimension, factor) for names, factor in factors.items() for name in names.split("/")}
-
-
 PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212\u2044", "''\"\"----/")
 
 MONTHS = _numbered(
@@ -25,55 +21,53 @@ NUMBERS = _numbered(
 NUMERALS = _numbered("ii iii iv", start=2) | _numbered("vi vii viii ix", start=6) | _numbered("xi xii xiii xiv", 11)
 SCALES = {"hundred": 1e2, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
 
-UNITS = (
-    _units(
-        "length",
-        {
-            "mm/millimeter/millimeters/millimetre/millimetres": 0.001,
-            "cm/centimeter/centimeters/centimetre/centimetres": 0.01,
-            "m/meter/meters/metre/metres": 1,
-            "km/kms/kilometer/kilometers/kilometre/kilometres": 1000,
-            "inch/inches": 0.0254,
-            "ft/foot/feet": 0.3048,
-            "yd/yard/yards": 0.9144,
-            "mi/mile/miles": 1609.344,
-        },
-    )
-    | _units(
-        "time",
-        {
-            "ms/millisecond/milliseconds": 0.001,
-            "sec/secs/second/seconds": 1,
-            "min/mins/minute/minutes": 60,
-            "h/hr/hrs/hour/hours": 3600,
-            "day/days": 86_400,
-            "week/weeks": 604_800,
-            "month/months": 2_629_800,
-            "yr/yrs/year/years": 31_557_600,
-        },
-    )
-    | _units(
-        "mass",
-        {
-            "mg": 0.001,
-            "g/gram/grams": 1,
-            "kg/kilo/kilos/kilogram/kilograms": 1000,
-            "oz/ounce/ounces": 28.3495,
-            "lb/lbs": 453.592,
-            "tonne/tonnes": 1e6,
-        },
-    )
-    | _units("volume", {"ml": 0.001, "l/liter/liters/litre/litres": 1, "gal/gallon/gallons": 3.78541})
-    | _units("data", {"byte/bytes": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12})
-    | _units("speed", {"kph/kmh": 1, "mph": 1.609344})
-    | _units("celsius", {"°c": 1})
-    | _units("fahrenheit", {"°f": 1})
-    | _units("share", {"%/percent/per cent": 0.01})
-    | _units("dollars", {"$/usd/dollar/dollars": 1, "cent/cents": 0.01})
-    | _units("euros", {"€/eur/euro/euros": 1})
-    | _units("sterling", {"£/gbp": 1})
-    | _units("yen", {"¥/jpy/yen": 1})
-)
+_FACTORS: dict[str, dict[str, float]] = {
+    "length": {
+        "mm/millimeter/millimeters/millimetre/millimetres": 0.001,
+        "cm/centimeter/centimeters/centimetre/centimetres": 0.01,
+        "m/meter/meters/metre/metres": 1,
+        "km/kms/kilometer/kilometers/kilometre/kilometres": 1000,
+        "inch/inches": 0.0254,
+        "ft/foot/feet": 0.3048,
+        "yd/yard/yards": 0.9144,
+        "mi/mile/miles": 1609.344,
+    },
+    "time": {
+        "ms/millisecond/milliseconds": 0.001,
+        "sec/secs/second/seconds": 1,
+        "min/mins/minute/minutes": 60,
+        "h/hr/hrs/hour/hours": 3600,
+        "day/days": 86_400,
+        "week/weeks": 604_800,
+        "month/months": 2_629_800,
+        "yr/yrs/year/years": 31_557_600,
+    },
+    "mass": {
+        "mg": 0.001,
+        "g/gram/grams": 1,
+        "kg/kilo/kilos/kilogram/kilograms": 1000,
+        "oz/ounce/ounces": 28.3495,
+        "lb/lbs": 453.592,
+        "tonne/tonnes": 1e6,
+    },
+    "volume": {"ml": 0.001, "l/liter/liters/litre/litres": 1, "gal/gallon/gallons": 3.78541},
+    "data": {"byte/bytes": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
+    "speed": {"kph/kmh": 1, "mph": 1.609344},
+    "celsius": {"°c": 1},
+    "fahrenheit": {"°f": 1},
+    "share": {"%/percent/per cent": 0.01},
+    "dollars": {"$/usd/dollar/dollars": 1, "cent/cents": 0.01},
+    "euros": {"€/eur/euro/euros": 1},
+    "sterling": {"£/gbp": 1},
+    "yen": {"¥/jpy/yen": 1},
+}
+UNITS = {
+    name: (dimension, factor)
+    for dimension, factors in _FACTORS.items()
+    for names, factor in factors.items()
+    for name in names.split("/")
+}
+"""Each spelling of a unit, with its dimension and its size in that dimension's base unit."""
 
 RESPELLINGS = {
     r"\b(?:minus|negative) (?=[$€£¥]?\d)": "-",

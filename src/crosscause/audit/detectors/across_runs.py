@@ -1,9 +1,10 @@
 """What shows only when the runs of one task are laid side by side."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+
+from more_itertools import map_reduce
 
 from crosscause.audit.answers.terms import Term, Word, fold, terms_of
 from crosscause.audit.findings import finding, quoted
@@ -16,33 +17,34 @@ _SHARED_FATES = ("captcha", "dead_site", "harness_error", "checker_error", "clai
 
 
 def task_of(benchmark: str, task_id: str) -> tuple[str, str]:
-    """AgentRewardBench runs one task under several names."""
+    """A key that is equal for all runs of a task. AgentRewardBench runs one task under several names."""
     return benchmark, _VARIANT.sub("", task_id)
 
 
+def by_task(runs: Iterable[AuditedRun]) -> list[list[AuditedRun]]:
+    """The runs of each task, in the order given."""
+    return list(map_reduce(runs, lambda run: task_of(run.benchmark, run.task_id)).values())
+
+
 def add_findings(runs: Sequence[AuditedRun]) -> None:
-    by_task: dict[tuple[str, str], list[AuditedRun]] = defaultdict(list)
-    for run in runs:
-        if run.passed is not None:
-            by_task[task_of(run.benchmark, run.task_id)].append(run)
-    for siblings in by_task.values():
+    for siblings in by_task(run for run in runs if run.passed is not None):
         _inconsistent_verdicts(siblings)
-        if any(run.passed for run in siblings):
-            continue
-        if len({run.agent for run in siblings}) >= MIN_AGENTS and (way := _shared_way(siblings)):
+        if is_unsolved(siblings) and (way := _shared_way(siblings)):
             for run in siblings:
                 run.findings.append(
                     finding("fails_for_all", [run.steps], f"All {len(siblings)} runs of this task {way}.")
                 )
 
 
+def is_unsolved(siblings: Sequence[AuditedRun]) -> bool:
+    """Whether several agents ran the task, and none passed."""
+    return len({run.agent for run in siblings}) >= MIN_AGENTS and not any(run.passed for run in siblings)
+
+
 def _inconsistent_verdicts(siblings: Sequence[AuditedRun]) -> None:
-    by_answer: dict[str, list[AuditedRun]] = defaultdict(list)
-    for run in siblings:
-        # "Done" says nothing of the work, so only an answer that is itself checked can be compared.
-        if run.answer and "only_answer_checked" in run.signals:
-            by_answer[fold(run.answer).strip()].append(run)
-    for alike in by_answer.values():
+    # "Done" says nothing of the work, so only an answer that is itself checked can be compared.
+    checked = (run for run in siblings if run.answer and "only_answer_checked" in run.signals)
+    for alike in map_reduce(checked, lambda run: fold(run.answer or "").strip()).values():
         if len({run.passed for run in alike}) > 1:
             for run in alike:
                 detail = f"The answer {quoted(run.answer)} passed in one run and failed in another."
@@ -58,11 +60,8 @@ def _shared_way(siblings: Sequence[AuditedRun]) -> str | None:
     if not all("answered" in run.signals for run in siblings):
         return None
     shortest = min((run.answer or "" for run in siblings), key=len)
-    return (
-        f"give an answer like {quoted(shortest)}"
-        if all(_gist(shortest) <= _gist(run.answer or "") for run in siblings)
-        else None
-    )
+    alike = all(_gist(shortest) <= _gist(run.answer or "") for run in siblings)
+    return f"give an answer like {quoted(shortest)}" if alike else None
 
 
 def _gist(answer: str) -> set[Term]:

@@ -44,7 +44,7 @@ def essence(action: str) -> str:
 
 
 def is_passive(action: str) -> bool:
-    """It is not meant to change the screen."""
+    """Whether the action is not meant to change the screen."""
     return bool(_PASSIVE.match(_command(action)))
 
 

@@ -38,7 +38,7 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
             next(n for n, step in enumerate(run.steps, 1) if set(group) & set(step.evidence_ids)) for group in groups
         ]
         answered = ", ".join(map(str, run.diagnosis.causes)) or run.diagnosis.verdict
-        truth = ", ".join(map(str, run.label.causes))
+        truth = ", ".join(map(str, run.label.causes)) or run.label.verdict or "healthy"
         yield finding(
             "evidence_misattributed", steps, f"It saw the decisive evidence of {truth}, and answered {answered}."
         )

@@ -59,7 +59,7 @@ _UNFINISHED = re.compile(
 
 
 def last_words(run: Trajectory) -> str:
-    """An agent that ends without a message, as on a desktop, speaks in its last reasoning."""
+    """The final message or, if there is none, as on a desktop, the last reasoning."""
     if run.answer or run.ending not in ("finished", "gave_up", "stopped") or not run.steps:
         return run.answer or ""
     return run.steps[-1].reasoning or ""

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import product
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote
 
+from spellchecker import SpellChecker
+
 from crosscause.audit.answers.comparison import likeness
-from crosscause.audit.answers.likeness import Likeness
+from crosscause.audit.answers.likeness import AnswerLikeness
 from crosscause.audit.answers.terms import fold
 from crosscause.audit.detectors.final_claim import claim_of, last_words, says_it_cannot
 from crosscause.audit.findings import RunFinding, finding, quoted
 from crosscause.cases.trajectory import Requirement, Trajectory
 
-if TYPE_CHECKING:
-    from spellchecker import SpellChecker
-
+_dictionary = cache(SpellChecker)
+"""It takes a moment to load, and few audits need it."""
 _COMMON_WORD = 1e-6
 """A share of running English text."""
 _CONFIRMATION = re.compile(
@@ -30,12 +30,13 @@ _CONFIRMATION = re.compile(
 _URL = re.compile(r"(?:[a-z]+://[^/?#]*|__[A-Z_]+__)?(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?")
 
 
-def answer_likenesses(run: Trajectory) -> list[Likeness]:
+def answer_likenesses(run: Trajectory) -> list[AnswerLikeness]:
     """How well the answer meets each check of it."""
     answer, goal = run.answer or "", run.goal or ""
-    forbidden = any(likeness(answer, check.accepted) == Likeness.SAME for check in run.checks_of("excludes"))
+    forbidden = any(likeness(answer, check.accepted) == AnswerLikeness.SAME for check in run.checks_of("excludes"))
     return [
-        Likeness.DIFFERENT if forbidden else likeness(answer, check.accepted, goal) for check in run.checks_of("answer")
+        AnswerLikeness.DIFFERENT if forbidden else likeness(answer, check.accepted, goal)
+        for check in run.checks_of("answer")
     ]
 
 
@@ -56,9 +57,9 @@ def _wanted(run: Trajectory) -> str:
 def _wrongly_failed(run: Trajectory) -> Iterator[RunFinding]:
     last, likenesses, claim = [len(run.steps)], answer_likenesses(run), claim_of(run)
     on_page = _is_on_page(run)
-    weakest = min(likenesses, default=Likeness.DIFFERENT)
+    weakest = min(likenesses, default=AnswerLikeness.DIFFERENT)
     if weakest and on_page is not False:
-        kind = "answer_matches" if weakest == Likeness.SAME else "answer_nearly_matches"
+        kind = "answer_matches" if weakest == AnswerLikeness.SAME else "answer_nearly_matches"
         yield finding(kind, last, f"The answer {quoted(run.answer)} was refused; the reference is {_wanted(run)}.")
     if on_page and all(check.kind == "url" for check in run.checks):
         yield finding("url_matches", last, f"The run ends at {quoted(_last_url(run))}, which is the page wanted.")
@@ -144,7 +145,7 @@ def _read_literally(run: Trajectory, check: Requirement) -> str | None:
 
 def _misspelt(run: Trajectory, check: Requirement) -> str | None:
     """The answer spells a word as the screen or the dictionary does, and the reference spells it as neither does."""
-    if likeness(run.answer or "", check.accepted, run.goal or "") != Likeness.CLOSE:
+    if likeness(run.answer or "", check.accepted, run.goal or "") != AnswerLikeness.CLOSE:
         return None
     said, reference = _words(run.answer), _words(" ".join(check.accepted))
     shown = _words(run.goal).union(*(_words(screen.text) for screen in run.screens))
@@ -163,13 +164,6 @@ def _is_typo_of(typo: str, word: str) -> bool:
     english = _dictionary()
     is_common = english.word_usage_frequency(word) >= _COMMON_WORD
     return typo.isascii() and typo not in english and is_common and word in english.edit_distance_1(typo)
-
-
-@cache
-def _dictionary() -> "SpellChecker":
-    from spellchecker import SpellChecker  # It takes a moment to load, and few audits need it.
-
-    return SpellChecker()
 
 
 def _words(text: str | None) -> set[str]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crosscause.audit.detectors.actions import essence, is_editing, is_passive, is_scrolling, is_typing
-from crosscause.audit.detectors.screens import ScreenComparer, by_view
+from crosscause.audit.detectors.screens import by_view, is_unchanged
 from crosscause.audit.findings import RunFinding, finding, quoted
 from crosscause.cases.trajectory import Screen, Trajectory
 from crosscause.plurals import several
@@ -35,11 +35,11 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
 
 
 def idle_steps(run: Trajectory) -> list[int]:
-    comparer, idle = ScreenComparer(), []
+    idle = []
     for number, (step, before) in enumerate(zip(run.steps, run.screens, strict=False), 1):
         # A tool's reply is not a screen: two commands may well both print nothing.
         is_screen = step.after.url or step.after.image
-        if is_screen and not is_passive(step.action) and comparer.unchanged(before, step.after, is_typing(step.action)):
+        if is_screen and not is_passive(step.action) and is_unchanged(before, step.after, is_typing(step.action)):
             idle.append(number)
     return idle
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from PIL import Image, ImageChops
@@ -55,24 +56,18 @@ def by_view(screens: Mapping[int, Screen]) -> list[list[int]]:
     return [keys for _, keys in views] + ([unseen] if unseen else [])
 
 
-class ScreenComparer:
-    """Keeps the last image that it decoded, since each screen is compared with the one before and the one after."""
+def is_unchanged(before: Screen, after: Screen, exactly: bool = False) -> bool:
+    """False also if the two have nothing that can be compared."""
+    has_text = before.text is not None and after.text is not None
+    if (has_text and before.text != after.text) or (before.url and after.url and before.url != after.url):
+        return False
+    first, second = (_grey(before.image), _grey(after.image)) if before.image and after.image else (None, None)
+    if first is None or second is None:
+        return has_text
+    return _alike(first, second, 0 if exactly else _STILL_SHARE)
 
-    def __init__(self) -> None:
-        self._last: tuple[Screen | None, Image.Image | None] = (None, None)
 
-    def unchanged(self, before: Screen, after: Screen, exactly: bool = False) -> bool | None:
-        """`None` if the two have nothing that can be compared."""
-        has_text = before.text is not None and after.text is not None
-        if (has_text and before.text != after.text) or (before.url and after.url and before.url != after.url):
-            return False
-        first, second = (self._grey(before), self._grey(after)) if before.image and after.image else (None, None)
-        if first is None or second is None:
-            return True if has_text else None
-        return _alike(first, second, 0 if exactly else _STILL_SHARE)
-
-    def _grey(self, screen: Screen) -> Image.Image | None:
-        if self._last[0] is not screen:
-            image = open_image(screen.image)
-            self._last = screen, image.convert("L") if image else None
-        return self._last[1]
+@lru_cache(maxsize=1)  # Each screen is compared with the one before and the one after.
+def _grey(image: Path | bytes | None) -> Image.Image | None:
+    opened = open_image(image)
+    return opened.convert("L") if opened else None

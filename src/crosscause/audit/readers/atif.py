@@ -1,15 +1,15 @@
 """ATIF, the trajectory format of Harbor. It has no field for a verdict; `crosscause export` adds one as an extra."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from crosscause.audit.readers.loading import load_json
-from crosscause.audit.readers.values import call_text, content_of, cost_of, name_of, score_of, text_of, verdict_of
+from crosscause.audit.readers.values import call_text, content_of, cost_of, name_of, score_of, text_of
 from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
+from crosscause.runs.traces import parsed_or_none
 
 _CONTINUATION = re.compile(r"(.*)\.cont-\d+\.json")
 _CLOSING_TOOLS = ("finish", "submit", "submit_diagnosis", "final_answer", "mark_task_complete")
@@ -20,7 +20,7 @@ def recognises(document: Any) -> bool:
 
 
 def is_continuation(path: Path) -> bool:
-    """Such a file is read with the one that it continues."""
+    """Whether the file continues another, with which it is then read."""
     found = _CONTINUATION.fullmatch(path.name)
     return bool(found and path.with_name(f"{found[1]}.json").is_file())
 
@@ -46,7 +46,6 @@ def read(document: dict[str, Any], path: Path) -> Trajectory:
         answer=answer,
         ending=ending,
         score=score,
-        passed=verdict_of(score),
         cost_usd=cost_of((parts[-1].get("final_metrics") or {}).get("total_cost_usd")),
     )
 
@@ -101,10 +100,7 @@ def _screen(results: list[dict[str, Any]], folder: Path) -> Screen:
 
 
 def _as_object(message: str | None) -> dict[str, Any]:
-    try:
-        value = json.loads(message or "")
-    except (ValueError, RecursionError):
-        return {}
+    value = parsed_or_none(message or "")
     return value if isinstance(value, dict) else {}
 
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from crosscause.audit.readers.loading import load_json
+from crosscause.audit.readers.loading import load_if_there
 from crosscause.audit.readers.pickles import dig, dig_text, load_inert
-from crosscause.audit.readers.values import cost_of, score_of, text_of, verdict_of
+from crosscause.audit.readers.values import cost_of, score_of, text_of
 from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
 
@@ -36,7 +36,7 @@ def recognises(names: Collection[str]) -> bool:
 
 def read(folder: Path) -> Trajectory:
     arguments = load_inert(folder / "exp_args.pkl") if (folder / "exp_args.pkl").is_file() else None
-    summary = load_json(folder / "summary_info.json") if (folder / "summary_info.json").is_file() else {}
+    summary = load_if_there(folder / "summary_info.json")
     files = {int(found[1]): path for path in folder.iterdir() if (found := _STEP_FILE.fullmatch(path.name))}
     if lost := [number for number in range(len(files)) if number not in files]:
         raise InputError(f"step_{lost[0]}.pkl.gz is missing")
@@ -81,18 +81,12 @@ def _tree_text(nodes: Any) -> str | None:
 
 def with_steps(run: Trajectory, observed: Sequence[Observed]) -> Trajectory:
     """Pair each action with the screen and the error that the next record holds."""
-    steps = []
-    for index, record in enumerate(observed):
-        following = observed[index + 1] if index + 1 < len(observed) else Observed(Screen(), None, None, None)
-        if record.action is not None or index + 1 < len(observed):
-            steps.append(
-                RunStep(
-                    action=record.action or "",
-                    reasoning=record.reasoning,
-                    error=following.last_action_error,
-                    after=following.screen,
-                )
-            )
+    following = [*observed[1:], Observed(Screen(), None, None, None)]
+    steps = [
+        RunStep(action=record.action or "", reasoning=record.reasoning, error=then.last_action_error, after=then.screen)
+        for record, then in zip(observed, following, strict=False)
+        if record.action is not None or then is not following[-1]
+    ]
     return replace(run, start=observed[0].screen if observed else Screen(), steps=steps)
 
 
@@ -113,7 +107,6 @@ def with_summary(run: Trajectory, summary: Mapping[str, Any]) -> Trajectory:
         ending=ending,
         error=error,
         score=score,
-        passed=verdict_of(score),
         cost_usd=cost_of(summary.get("stats.cum_cost", summary.get("cost_usd"))),
     )
 

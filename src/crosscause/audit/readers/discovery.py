@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -30,10 +31,12 @@ from crosscause.audit.readers.joining import joined
 from crosscause.audit.readers.loading import chunks_of, head_of, load_json, load_text, open_unpacked
 from crosscause.audit.readers.skips import Readings, Skipped, reason_of
 from crosscause.audit.readers.tasks import TaskBook
+from crosscause.audit.readers.values import verdict_of
 from crosscause.cases.suite import INDEX
 from crosscause.cases.trajectory import Trajectory
 from crosscause.errors import InputError
 from crosscause.files import decode_text, encodable
+from crosscause.files.json_lines import parse_lines
 from crosscause.review.spreadsheet import read_table
 
 AUDIT_FILE, AUDIT_TABLE = "audit.json", "runs.csv"
@@ -59,7 +62,7 @@ _RECORD_FORMATS: list[tuple[str, Callable[[dict[str, Any]], bool], records.ReadR
 
 
 def is_audit(folder: Path) -> bool:
-    """Other programs write an `audit.json` too. Ours, if it is damaged, still has its table beside it."""
+    """Whether the folder's `audit.json` is ours: it has our first key or, if damaged, our table beside it."""
     with suppress(OSError), (folder / AUDIT_FILE).open("rb") as file:
         return b'"format_version"' in file.read(200) or (folder / AUDIT_TABLE).is_file()
     return False
@@ -95,6 +98,8 @@ class Sources:
             for reading in found[1]:
                 if isinstance(reading, Trajectory):
                     reading.format, reading.source = found[0], str(place)
+                    if reading.passed is None:
+                        reading.passed = verdict_of(reading.score)
                     for name in _FROM_FILE_NAMES:
                         setattr(reading, name, (text := getattr(reading, name)) and encodable(text))
                 yield reading
@@ -176,8 +181,9 @@ class Sources:
         try:
             document = json.loads(text, strict=False)
         except (json.JSONDecodeError, RecursionError):
-            objects = [value for line in text.split("\n", 50)[:50] if isinstance(value := _whole_line(line), dict)]
-            if not objects:
+            # An indented line belongs to a larger document.
+            lines = [line for line in text.split("\n", 50)[:50] if line.startswith(("{", " {"))]
+            if not (objects := list(parse_lines(lines, partial(json.loads, strict=False)))):
                 raise
             if (found := _record_format(objects)) is None:
                 return None
@@ -215,19 +221,8 @@ def _record_format(values: Sequence[Any]) -> tuple[str, records.ReadRecord] | No
 
 def _may_hold_runs(path: Path) -> bool:
     is_summary = path.name.startswith(("result_df", "summary_df"))  # AgentLab's tables of the runs beside them
-    return (
-        path.suffix.lower() not in _NEVER_RUNS
-        and not is_summary
-        and not atif.is_continuation(path)
-        and (path.is_file() or not path.exists())
-    )
-
-
-def _whole_line(line: str) -> Any:
-    """An indented line belongs to a larger document."""
-    with suppress(ValueError, RecursionError):
-        return None if line.startswith(("  ", "\t")) else json.loads(line, strict=False)
-    return None
+    is_other = is_summary or path.suffix.lower() in _NEVER_RUNS or atif.is_continuation(path)
+    return not is_other and (path.is_file() or not path.exists())
 
 
 def _text_so_far(path: Path) -> tuple[str, list[Skipped]]:

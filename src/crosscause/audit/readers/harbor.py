@@ -8,14 +8,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from crosscause.audit.readers import atif
-from crosscause.audit.readers.loading import head_of, load_json, tail_of
-from crosscause.audit.readers.values import name_of, score_of, text_of, verdict_of
+from crosscause.audit.readers.loading import head_of, load_if_there, load_json, tail_of
+from crosscause.audit.readers.values import name_of, score_of, text_of
 from crosscause.cases.trajectory import Trajectory
 from crosscause.errors import InputError, unknown_name
 
 
 def recognises(folder: Path, names: Collection[str]) -> bool:
-    """The folder of a whole job has a `result.json` too."""
+    """Whether this is one trial's folder. A whole job's has a `result.json` too."""
     if "agent" in names and (folder / "agent").is_dir() and {"verifier", "result.json", "trial.log"} & set(names):
         return True
     if "result.json" not in names:
@@ -25,7 +25,7 @@ def recognises(folder: Path, names: Collection[str]) -> bool:
 
 
 def read(folder: Path, scorer: str | None) -> Trajectory:
-    result = load_json(folder / "result.json") if (folder / "result.json").is_file() else {}
+    result = load_if_there(folder / "result.json")
     paths = [
         *folder.glob("agent/trajectory.json"),
         *sorted(folder.glob("steps/*/agent/trajectory.json"), key=_step_order(result)),
@@ -49,7 +49,6 @@ def read(folder: Path, scorer: str | None) -> Trajectory:
         ending=run.ending if not error else "limit" if "AgentTimeoutError" in error else "error",
         error=error or None,
         score=score,
-        passed=verdict_of(score),
         checker_output=tail_of(folder / "verifier" / "test-stdout.txt"),
     )
 
@@ -60,9 +59,7 @@ def _step_order(result: dict[str, Any]) -> Callable[[Path], tuple[int, Path]]:
 
 
 def _reward(folder: Path, result: dict[str, Any], scorer: str | None) -> float | None:
-    rewards = (result.get("verifier_result") or {}).get("rewards")
-    if not rewards and (folder / "verifier" / "reward.json").is_file():
-        rewards = load_json(folder / "verifier" / "reward.json")
+    rewards = (result.get("verifier_result") or {}).get("rewards") or load_if_there(folder / "verifier" / "reward.json")
     if not rewards:
         return score_of(tail_of(folder / "verifier" / "reward.txt"))
     if scorer and scorer not in rewards:

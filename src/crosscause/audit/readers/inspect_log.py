@@ -15,7 +15,7 @@ import zstandard
 from crosscause.audit.readers.chat import chat_steps
 from crosscause.audit.readers.loading import chunks_of
 from crosscause.audit.readers.skips import Readings, Skipped, attempted
-from crosscause.audit.readers.values import content_of, name_of, score_of, text_of, texts_of, verdict_of
+from crosscause.audit.readers.values import content_of, name_of, score_of, text_of, texts_of
 from crosscause.cases.trajectory import Ending, Requirement, Screen, Trajectory
 from crosscause.errors import InputError, unknown_name
 
@@ -123,7 +123,6 @@ def _trajectory(sample: dict[str, Any], spec: dict[str, Any], folder: Path, scor
         ending=ending,
         error=error,
         score=score,
-        passed=verdict_of(score),
         unscored_reason=unscored_reason,
         grader_reply=text_of(_resolved(scored.get("explanation"), attachments)) if by_model else None,
     )

@@ -28,7 +28,7 @@ _MOST_CONTRADICTED = 0.05
 
 
 @dataclass(eq=False)
-class _Run:
+class _JoinedRun:
     parts: list[Trajectory]
     """The first is the one that the others add to. Its steps are not kept, unless it is a part itself."""
     place: tuple[Path, int] | None = None
@@ -43,8 +43,8 @@ class _Run:
 
 
 @dataclass
-class _Joiner:
-    runs: dict[str, list[_Run]] = field(default_factory=lambda: defaultdict(list))
+class _RunJoiner:
+    runs: dict[str, list[_JoinedRun]] = field(default_factory=lambda: defaultdict(list))
     """By task id."""
     folders: dict[str, set[Path]] = field(default_factory=lambda: defaultdict(set))
     """For each kind of file, every folder that has one somewhere below it."""
@@ -74,7 +74,7 @@ class _Joiner:
             else:
                 yield from self._add(row, self._candidates(row) if is_summary else [], takes_tables=not verdicts)
 
-    def _add(self, part: Trajectory, candidates: list[_Run], takes_tables: bool = True) -> Iterator[Skipped]:
+    def _add(self, part: Trajectory, candidates: list[_JoinedRun], takes_tables: bool = True) -> Iterator[Skipped]:
         for narrower in (
             lambda run: _has_agent(run, part),
             lambda run: part.passed is not None and run.passed == part.passed,
@@ -82,7 +82,7 @@ class _Joiner:
         ):
             candidates = list(filter(narrower, candidates)) or candidates
         if not candidates:
-            self.runs[part.task_id].append(_Run([part], takes_tables=takes_tables))
+            self.runs[part.task_id].append(_JoinedRun([part], takes_tables=takes_tables))
         elif len(candidates) == 1 or all(run.passed is not None for run in candidates):
             candidates[0].parts.append(part)
         else:
@@ -90,10 +90,10 @@ class _Joiner:
                 part, f"it fits {len(candidates)} runs; name its agent and attempt, or audit each folder alone"
             )
 
-    def _candidates(self, part: Trajectory) -> list[_Run]:
+    def _candidates(self, part: Trajectory) -> list[_JoinedRun]:
         return [run for run in self.runs.get(part.task_id, ()) if self._fits(part, run)]
 
-    def _fits(self, part: Trajectory, run: _Run) -> bool:
+    def _fits(self, part: Trajectory, run: _JoinedRun) -> bool:
         first = run.parts[0]
         if part.format in _TABLES:
             if not run.takes_tables or any(other.source == part.source for other in run.parts):
@@ -119,7 +119,7 @@ def joined(places: Sequence[Path], read: Callable[[Path], Readings]) -> Readings
 
     A run that awaits its verdict is read twice, so that few are in memory at once.
     """
-    joiner = _Joiner()
+    joiner = _RunJoiner()
     parts: dict[str, list[Trajectory]] = {name: [] for name in PART_FORMATS}
     tables: list[list[Trajectory]] = []
     positions = count()
@@ -139,7 +139,7 @@ def joined(places: Sequence[Path], read: Callable[[Path], Readings]) -> Readings
             else:
                 has_steps, is_whole = True, reading.passed is not None
                 outline = replace(reading, steps=[], start=Screen(), checker_output=None, label=None)
-                joiner.runs[reading.task_id].append(_Run([outline], (place, number), is_out=is_whole))
+                joiner.runs[reading.task_id].append(_JoinedRun([outline], (place, number), is_out=is_whole))
                 if is_whole:
                     yield reading
         if has_steps:  # Such a file holds runs of its own, even those of its rows that have no step.
@@ -153,8 +153,8 @@ def joined(places: Sequence[Path], read: Callable[[Path], Readings]) -> Readings
     yield from _completed([run for runs in joiner.runs.values() for run in runs if not run.is_out], read)
 
 
-def _completed(runs: Sequence[_Run], read: Callable[[Path], Readings]) -> Iterator[Trajectory]:
-    waiting: dict[Path, dict[int, _Run]] = defaultdict(dict)
+def _completed(runs: Sequence[_JoinedRun], read: Callable[[Path], Readings]) -> Iterator[Trajectory]:
+    waiting: dict[Path, dict[int, _JoinedRun]] = defaultdict(dict)
     for run in runs:
         if run.place:
             waiting[run.place[0]][run.place[1]] = run
@@ -202,7 +202,7 @@ def _same_name(one: str, other: str) -> bool:
     return first.endswith(second) or second.endswith(first)
 
 
-def _has_agent(run: _Run, part: Trajectory) -> bool:
+def _has_agent(run: _JoinedRun, part: Trajectory) -> bool:
     names = (name for other in run.parts for name in (other.agent, other.agent.partition(" (")[0]))
     return part.agent != "unknown" and any(_same_name(name, part.agent) for name in names)
 

@@ -52,6 +52,11 @@ def load_json(path: Path) -> Any:
     return json.loads(load_text(path), strict=False)
 
 
+def load_if_there(path: Path) -> Any:
+    """A JSON file that a run may lack. Without it, an empty object."""
+    return load_json(path) if path.is_file() else {}
+
+
 def tail_of(path: Path) -> str | None:
     """The end of a log. `None` if it is missing or empty."""
     return (load_text(path)[-20_000:].strip() or None) if path.is_file() else None

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from crosscause.audit.readers.values import image_of, name_of, score_of, text_of, verdict_of
+from crosscause.audit.readers.values import image_of, name_of, score_of, text_of
 from crosscause.cases.trajectory import RunStep, Screen, Trajectory
 
 
@@ -37,7 +37,6 @@ def read(record: dict[str, Any], path: Path) -> Trajectory:
         answer=answer,
         ending="finished" if answer else "unknown",
         score=score,
-        passed=verdict_of(score),
         grader_reply=text_of((record.get("evaluation_details") or {}).get("response")),
         checker_output=text_of(judge.get("reasoning")),
     )

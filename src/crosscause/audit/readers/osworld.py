@@ -6,7 +6,7 @@ from typing import Any
 
 from crosscause.audit.readers.loading import load_text
 from crosscause.audit.readers.tasks import Task, TaskBook
-from crosscause.audit.readers.values import image_of, score_of, text_of, verdict_of
+from crosscause.audit.readers.values import image_of, score_of, text_of
 from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 
 _OBSERVATION_TYPES = ("screenshot", "a11y_tree", "screenshot_a11y_tree", "som")
@@ -33,7 +33,6 @@ def read(path: Path, tasks: TaskBook) -> Trajectory:
         ending="error" if error else _ENDINGS.get(steps[-1].action if steps else "", ran_out),
         error=error,
         score=score,
-        passed=verdict_of(score),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import get_args
 
 from crosscause.agents.journal import Event, ReplyEvent, ToolEvent
 from crosscause.agents.task import SUBMIT
@@ -10,7 +11,8 @@ from crosscause.audit.readers.skips import Readings, Skipped, attempted
 from crosscause.audit.readers.values import call_text
 from crosscause.cases.attempt import Attempt, Outcome
 from crosscause.cases.case import Case
-from crosscause.cases.diagnosis import Diagnosis
+from crosscause.cases.diagnosis import Diagnosis, TestVerdict
+from crosscause.cases.label import Label
 from crosscause.cases.records import Screenshot
 from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
@@ -51,16 +53,13 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
         steps.append(RunStep(action=call_text(SUBMIT.name, attempt.diagnosis.model_dump(exclude_defaults=True))))
     model = f"{settings.model.name}, " if settings.model else ""
     abstained = attempt.diagnosis and attempt.diagnosis.verdict == "insufficient_evidence"
-    wanted = [" or ".join(map(str, cause.accepted)) for cause in label.causes] if label else []
     return Trajectory(
         benchmark=settings.suite_name,
         agent=f"{settings.agent} ({model}{settings.toolset})",
         task_id=attempt.case_id,
         attempt=str(attempt.repeat),
         goal=scored.case.manifest.alert,
-        checks=[Requirement(kind="state", accepted=[f"the causes are: {' and '.join(wanted) or 'none'}"])]
-        if label
-        else [],
+        checks=[Requirement(kind="state", accepted=[_wanted(label)])] if label else [],
         steps=steps,
         answer=_answer(attempt.diagnosis) if attempt.diagnosis else None,
         ending="gave_up" if abstained else _ending(attempt),
@@ -71,6 +70,13 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
         diagnosis=attempt.diagnosis,
         label=label,
     )
+
+
+def _wanted(label: Label) -> str:
+    if label.verdict:
+        return f"the verdict is: {' or '.join(get_args(TestVerdict))}"
+    causes = (" or ".join(map(str, cause.accepted)) for cause in label.causes)
+    return f"the causes are: {' and '.join(causes) or 'none'}"
 
 
 def _ending(attempt: Attempt) -> Ending:

@@ -23,7 +23,7 @@ from crosscause.audit.readers.values import (
 from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError, unknown_name
 from crosscause.files import encodable
-from crosscause.review.spreadsheet import Row, column_name, read_table
+from crosscause.review.spreadsheet import SheetRow, column_name, read_table
 
 ReadRecord = Callable[[dict[str, Any], Path], Trajectory]
 
@@ -92,7 +92,7 @@ def read_rows(text: str, path: Path) -> Readings:
             yield attempted(path, f"line {row.line}", read_record, row.cells, path)
 
 
-def _is_fence(row: Row) -> bool:
+def _is_fence(row: SheetRow) -> bool:
     return list(row.cells.values()) == ["```"]
 
 
@@ -129,7 +129,7 @@ def read_record(record: dict[str, Any], path: Path) -> Trajectory:
         ending=_ending(fields),
         error=text_of(fields.get("error")),
         score=score,
-        passed=verdict_of(score if verdict is None else verdict),
+        passed=verdict_of(verdict),
         cost_usd=cost_of(fields.get("cost_usd")),
     )
 

@@ -49,7 +49,7 @@ def reason_of(error: Exception) -> str:
 
 
 def attempted(path: Path, place: str | None, read: Callable[..., Trajectory], *arguments: Any) -> Trajectory | Skipped:
-    """Files from other programs can be wrong in any way, and one of them must not stop the audit."""
+    """`read(*arguments)`, or `Skipped` on any error: a foreign file can be wrong in any way."""
     try:
         return read(*arguments)
     except Exception as error:

@@ -52,7 +52,7 @@ def is_report(document: Any) -> bool:
 
 
 def read_reports(document: dict[str, Any], path: Path) -> Iterator[Trajectory]:
-    """The harness files a report under its instance id. Some published ones have only their folder's name."""
+    """The runs in a report: by instance id or, as in some published ones, by the folder's name."""
     reports = {path.resolve().parent.name: document} if "resolved" in document else document
     for task_id, report in reports.items():
         run = _from_logs(path.parent, task_id)
@@ -68,7 +68,7 @@ def read_reports(document: dict[str, Any], path: Path) -> Iterator[Trajectory]:
 
 
 def read_log_without_report(path: Path) -> Trajectory:
-    """The harness writes no report if the patch does not apply, or if the tests time out or cannot start."""
+    """A run whose patch did not apply, or whose tests timed out or never started, so it has no report."""
     run = _from_logs(path.parent, path.resolve().parent.name)
     run.checker_output = run.checker_output or tail_of(path)
     if _did_not_apply(path.parent):

@@ -9,7 +9,7 @@ from crosscause.audit.readers.atif import agent_name
 from crosscause.audit.readers.chat import chat_steps
 from crosscause.audit.readers.loading import load_json
 from crosscause.audit.readers.skips import Readings, attempted
-from crosscause.audit.readers.values import call_text, cost_of, name_of, score_of, text_of, texts_of, verdict_of
+from crosscause.audit.readers.values import call_text, cost_of, name_of, score_of, text_of, texts_of
 from crosscause.cases.trajectory import Ending, Requirement, Trajectory
 
 _ONLY_READS = re.compile(r"(?:get|list|search|find)_|calculate$|think$|transfer_to_human")
@@ -51,7 +51,6 @@ def read_trial(record: dict[str, Any], path: Path) -> Trajectory:
         ending=ending,
         error=error,
         score=score,
-        passed=verdict_of(score),
         checker_output=text_of((info.get("reward_info") or {}).get("info")),
     )
 
@@ -92,7 +91,6 @@ def _simulation(record: dict[str, Any], task: dict[str, Any], info: dict[str, An
         ending=ending,
         error=None if ending == "finished" else reason,
         score=score,
-        passed=verdict_of(score),
         checker_output=text_of({key: value for key, value in reward.items() if value is not None} or None),
         cost_usd=cost_of(record.get("agent_cost")),
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from crosscause.audit.readers.atif import agent_name
-from crosscause.audit.readers.loading import head_of, load_json, load_text, tail_of
+from crosscause.audit.readers.loading import head_of, load_if_there, load_json, load_text, tail_of
 from crosscause.audit.readers.values import name_of, text_of
 from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 
@@ -34,7 +34,7 @@ def trials_of_run(document: Any) -> list[Any]:
 
 
 def read_folder(folder: Path) -> Trajectory:
-    """A trial lies in `RUN/TASK/TRIAL`."""
+    """Read the trial in `RUN/TASK/TRIAL`."""
     run = read_trial(load_json(folder / RESULTS), folder.resolve().parent.parent / RESULTS)
     run.steps = [RunStep(action=command) for command in _commands(folder / "commands.txt")]
     terminal = Screen(text=tail_of(folder / "panes" / "post-agent.txt"))
@@ -50,8 +50,7 @@ def read_folder(folder: Path) -> Trajectory:
 
 def read_trial(trial: dict[str, Any], summary: Path) -> Trajectory:
     """`summary` is the run's `results.json`, beside which the agent and the data set are named."""
-    metadata = summary.with_name("run_metadata.json")
-    about = load_json(metadata) if metadata.is_file() else {}
+    about = load_if_there(summary.with_name("run_metadata.json"))
     mode, tests = name_of(trial.get("failure_mode"), "unset"), trial.get("parser_results") or {}
     ending: Ending = "finished" if mode in ("unset", "none", *_CHECKER_FAILURES) else "error"
     passed = None if trial["is_resolved"] is None else bool(trial["is_resolved"])

@@ -1,7 +1,6 @@
 """Loose values made firm: text, names, verdicts, costs, images and chat messages."""
 
 import base64
-import binascii
 import json
 import math
 import re
@@ -78,7 +77,7 @@ def image_of(reference: Any, folder: Path) -> Path | bytes | None:
     if reference.startswith("data:image/"):
         try:
             return base64.b64decode(reference.partition(",")[2])
-        except (binascii.Error, ValueError):
+        except ValueError:
             return None
     name = Path(reference.replace("\\", "/"))
     if name.suffix.lower() not in _IMAGE_SUFFIXES:

@@ -4,9 +4,9 @@ import ast
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from crosscause.audit.readers.loading import load_json, load_text
+from crosscause.audit.readers.loading import load_if_there, load_text
 from crosscause.audit.readers.tasks import webarena_checks
 from crosscause.audit.readers.values import image_of, name_of, text_of
 from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
@@ -45,7 +45,7 @@ def read(path: Path) -> Trajectory:
         steps.pop()
     return Trajectory(
         benchmark="visualwebarena" if task.keys() & {"image", "visual_difficulty"} else "webarena",
-        agent=name_of(_configuration(path.parent).get("model"), path.resolve().parent.name),
+        agent=name_of(load_if_there(path.parent / "config.json").get("model"), path.resolve().parent.name),
         task_id=task["task_id"],
         goal=task.get("intent"),
         checks=webarena_checks(ast.literal_eval(task["eval"])) if "eval" in task else [],
@@ -96,11 +96,6 @@ def _end(steps: list[RunStep]) -> tuple[str | None, Ending, str | None]:
     if stop[1].startswith("ERROR:"):
         return None, "error", stop[1]
     return stop[1] or None, "gave_up" if stop[1].strip().upper() == "N/A" else "finished", None
-
-
-def _configuration(folder: Path) -> dict[str, Any]:
-    path = folder / "config.json"
-    return dict(load_json(path)) if path.is_file() else {}
 
 
 def _outcomes(folder: Path) -> dict[str, _Outcome]:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from crosscause.audit.readers.loading import load_json, load_text
+from crosscause.audit.readers.loading import load_if_there, load_json, load_text
 from crosscause.audit.readers.tasks import Task, TaskBook, plain, verified_checks
-from crosscause.audit.readers.values import name_of, score_of, text_of, verdict_of
+from crosscause.audit.readers.values import name_of, score_of, text_of
 from crosscause.cases.trajectory import Ending, Trajectory
 
 FILES = ("agent_response.json", "eval_result.json")
@@ -12,7 +12,7 @@ FILES = ("agent_response.json", "eval_result.json")
 
 def read(folder: Path, tasks: TaskBook) -> Trajectory:
     response_path, result_path = (folder / name for name in FILES)
-    result = load_json(result_path) if result_path.is_file() else {}
+    result = load_if_there(result_path)
     evaluators = result.get("evaluators_results") or []
     task_id = name_of(result.get("task_id"), folder.resolve().name)
     task = tasks.find("webarena-verified", task_id) or Task()
@@ -35,7 +35,6 @@ def read(folder: Path, tasks: TaskBook) -> Trajectory:
         ending="error" if result.get("status") == "error" else ending,
         error="; ".join(errors) or None,
         score=score,
-        passed=verdict_of(score),
         checker_output=text_of("\n".join(map(str, messages))),
     )
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crosscause.cli.options import AsJson, print_json
+from crosscause.cli.options import AsJson, argument, option, print_json, switch
 from crosscause.errors import InputError, needs_extra, unknown_name
 
 if TYPE_CHECKING:
@@ -19,28 +19,15 @@ OWN_TESTS = "With your own tests"
 def command(
     words: Annotated[
         list[str],
-        typer.Argument(
-            metavar="SCENARIO|COMMAND", help="Scenario files or their folder, or after -- the command for your tests."
-        ),
+        argument("SCENARIO|COMMAND", "Scenario files or their folder, or after -- the command for your tests."),
     ],
-    out: Annotated[
-        Path, typer.Option(metavar="SUITE", help="The suite to add to. It is made if need be.")
-    ] = USUAL_SUITE,
+    out: Annotated[Path, option("SUITE", "The suite to add to. It is made if need be.")] = USUAL_SUITE,
     target: Annotated[
-        str | None,
-        typer.Option(metavar="NAME|FILE", help="The app behind your tests. For scenarios, it replaces theirs."),
+        str | None, option("NAME|FILE", "The app behind your tests. For scenarios, it replaces theirs.")
     ] = None,
-    fault: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="Inject this fault, and label the tests it fails.", rich_help_panel=OWN_TESTS),
-    ] = None,
-    results: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Where the traces go. Default: test-results.", rich_help_panel=OWN_TESTS),
-    ] = None,
-    direct: Annotated[
-        bool, typer.Option("--direct", help="Do not point the tests at the proxy.", rich_help_panel=OWN_TESTS)
-    ] = False,
+    fault: Annotated[str | None, option("ID", "Inject this fault, and label the tests it fails.", OWN_TESTS)] = None,
+    results: Annotated[Path | None, option("DIR", "Where the traces go. Default: test-results.", OWN_TESTS)] = None,
+    direct: Annotated[bool, switch("--direct", "Do not point the tests at the proxy.", OWN_TESTS)] = False,
     as_json: AsJson = False,
 ) -> None:
     """Record a scenario in Chromium and prove its cause by experiment, or keep your own tests' failures as cases."""

@@ -1,17 +1,15 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from crosscause.cli.options import AsJson, print_json
+from crosscause.cli.options import AsJson, argument, show, switch
 from crosscause.cli.scores import SuiteOverride, enforce
 
 
 def command(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN RUN", help="Runs or sweeps. The first is the baseline.")],
+    runs: Annotated[list[Path], argument("RUN RUN", "Runs or sweeps. The first is the baseline.")],
     suite: SuiteOverride = None,
     fail_if_worse: Annotated[
-        bool, typer.Option("--fail-if-worse", help="Exit with 1 if a run is worse by the paired test.")
+        bool, switch("--fail-if-worse", "Exit with 1 if a run is worse by the paired test.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -20,6 +18,6 @@ def command(
     from crosscause.viewer.terminal.comparison import print_comparison
 
     comparison = compare(runs, suite)
-    (print_json if as_json else print_comparison)(comparison)
+    show(comparison, as_json, print_comparison)
     judged = [each for each in comparison.differences if fail_if_worse and (each.worse or each.p_worse is None)]
     enforce([], judged, all(summary.complete for summary in comparison.runs))

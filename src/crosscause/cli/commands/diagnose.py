@@ -11,13 +11,15 @@ from crosscause.cli.options import (
     LeanOption,
     ModelOption,
     VotesOption,
-    guided_options,
+    argument,
+    guided_model,
+    option,
     print_json,
+    switch,
 )
 from crosscause.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
-    from crosscause.agents.providers import ModelSettings
     from crosscause.ingest.options import ImportOptions
     from crosscause.triage.baseline import Baseline
     from crosscause.triage.grouping import DiagnosedRun
@@ -29,36 +31,21 @@ _IN_CI = "In CI"
 @with_import_flags
 def command(
     paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="PATH", help="Playwright's results folder or reports, traces, HARs, logs, or a case."),
+        list[Path], argument("PATH", "Playwright's results folder or reports, traces, HARs, logs, or a case.")
     ],
-    healthy: Annotated[
-        list[Path] | None, typer.Option("--healthy", metavar="PATH", help="Files of a passing run of the same journey.")
-    ] = None,
-    source: Annotated[
-        Path | None, typer.Option("--source", metavar="DIR", help="The app's code, to find the lines at fault.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", metavar="CASE", help="Keep the files as a case, to look up the cited ids.")
-    ] = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a CI summary.")] = False,
-    html: Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Also write a page to explore.")] = None,
+    healthy: Annotated[list[Path] | None, option("PATH", "Files of a passing run of the same journey.")] = None,
+    source: Annotated[Path | None, option("DIR", "The app's code, to find the lines at fault.")] = None,
+    out: Annotated[Path | None, option("CASE", "Keep the files as a case, to look up the cited ids.")] = None,
+    markdown: Annotated[bool, switch("--markdown", "Print Markdown, for a CI summary.")] = False,
+    html: Annotated[Path | None, option("FILE", "Also write a page to explore.")] = None,
     as_json: AsJson = False,
     baseline: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="Keep passing tests and seen causes here, and compare with them.",
-            rich_help_panel=_IN_CI,
-        ),
+        Path | None, option("DIR", "Keep passing tests and seen causes here, and compare with them.", _IN_CI)
     ] = None,
     fail_on: Annotated[
-        list[str] | None,
-        typer.Option(metavar="LIST", help=f"Exit with 1 on any of: {', '.join(_CONDITIONS)}.", rich_help_panel=_IN_CI),
+        list[str] | None, option("LIST", f"Exit with 1 on any of: {', '.join(_CONDITIONS)}.", _IN_CI)
     ] = None,
-    github: Annotated[
-        bool, typer.Option("--github", help="Also write the job's summary and annotations.", rich_help_panel=_IN_CI)
-    ] = False,
+    github: Annotated[bool, switch("--github", "Also write the job's summary and annotations.", _IN_CI)] = False,
     model: ModelOption = None,
     base_url: BaseUrlOption = None,
     lean: LeanOption = None,
@@ -74,8 +61,7 @@ def command(
 
     if markdown + as_json + github > 1:
         raise InputError("--markdown, --json and --github each print to standard output. Choose one.")
-    if not model and (base_url or lean or votes > 1):
-        raise InputError("--base-url, --lean and --votes are for a model. Add --model PROVIDER:MODEL, or drop them.")
+    settings, guidance = guided_model(model, base_url, lean, votes)
     conditions = _conditions(fail_on or [])
     given = [*paths, *(healthy or ()), source]
     check_output(html, PAGE, given)
@@ -86,9 +72,7 @@ def command(
 
         summary_file()
     with ExitStack() as cleanup, progress_bar() as progress:
-        diagnoser = Diagnoser(
-            progress, options.components, source, _model(model, base_url), guided_options(lean, votes)
-        )
+        diagnoser = Diagnoser(progress, options.components, source, settings, guidance)
         gatherer = Gatherer(options, progress, cleanup, out, source if model or out else None, kept)
         run = diagnoser.diagnose_run(gatherer.gather(paths, healthy or ()), kept)
         notes = _write_page(html, run, source) if html else []
@@ -117,14 +101,6 @@ def _open_baseline(folder: Path, inputs: list[Path]) -> "Baseline":
         if not any(part.startswith(".") for part in place.relative_to(path.resolve()).parts):
             raise InputError(f"{folder}: lies in {path}, an input. Keep the baseline in a folder of its own.")
     return Baseline(folder)
-
-
-def _model(name: str | None, base_url: str | None) -> "ModelSettings | None":
-    if not name:
-        return None
-    from crosscause.agents.providers import ModelSettings
-
-    return ModelSettings(name=name, base_url=base_url)
 
 
 def _print(run: "DiagnosedRun", form: str) -> None:

@@ -1,16 +1,14 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from crosscause.cli.options import AsJson, print_json
+from crosscause.cli.options import AsJson, argument, print_json, switch
 from crosscause.cli.scores import SuiteOverride
 
 
 def command(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN", help="Runs, or results in the benchmark's layout.")],
+    runs: Annotated[list[Path], argument("RUN", "Runs, or results in the benchmark's layout.")],
     suite: SuiteOverride = None,
-    searches: Annotated[bool, typer.Option("--searches", help="List where each attempt looked first.")] = False,
+    searches: Annotated[bool, switch("--searches", "List where each attempt looked first.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print DistDebug-Bench's tables for one run, or a row for each of several."""

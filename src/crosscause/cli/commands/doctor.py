@@ -8,17 +8,15 @@ def command(as_json: AsJson = False) -> None:
     from rich.text import Text
 
     from crosscause.cli.checkup import run_checks
-    from crosscause.viewer.terminal.console import out, plain_table
+    from crosscause.viewer.terminal.console import print_table
 
     checks = list(run_checks())
     healthy = all(check.ok for check in checks if check.required)
     if as_json:
         print_json({"ok": healthy, "checks": checks})
     else:
-        table = plain_table("", "", "needed for", "found, or remedy")
-        for check in checks:
-            state = Text("ok", "green") if check.ok else Text("missing", "red" if check.required else "yellow")
-            table.add_row(check.name, state, check.needed_for, Text(check.detail, overflow="fold"))
-        out.print(table)
+        state = {True: Text("ok", "green"), False: Text("missing", "yellow" if healthy else "red")}
+        rows = [(check.name, state[check.ok], check.needed_for, check.detail) for check in checks]
+        print_table(("", "", "needed for", "found, or remedy"), rows, text_columns=4)
     if not healthy:
         raise typer.Exit(1)

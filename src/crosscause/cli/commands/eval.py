@@ -2,11 +2,13 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from crosscause.agents.defaults import DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_SECONDS, Effort
 from crosscause.cli.options import (
     AsJson,
     LeanOption,
@@ -14,7 +16,9 @@ from crosscause.cli.options import (
     VotesOption,
     guided_options,
     key_values,
-    print_json,
+    option,
+    show,
+    switch,
 )
 from crosscause.cli.scores import FailIfWorseThan, FailUnder, Metric, Reporter, TableFormat
 from crosscause.errors import InputError
@@ -24,51 +28,34 @@ if TYPE_CHECKING:
     from crosscause.runs.sweep import AgentEntry, ModelEntry
 
 
-def _panel(title: str | None) -> Any:
-    def option(metavar: str, help: str, **bounds: Any) -> Any:
-        return typer.Option(metavar=metavar, help=help, rich_help_panel=title, **bounds)
-
-    return option
-
-
-def _switch(name: str, help: str, panel: str) -> Any:
-    return typer.Option(name, help=help, rich_help_panel=panel)
-
-
-_main, _cases, _model, _guided, _limits = map(_panel, (None, "Cases", "Model", "Guided", "Limits"))
-_running, _outside = map(_panel, ("Running", "Outside programs"))
+_cases, _model, _limits = (partial(option, panel=title) for title in ("Cases", "Model", "Limits"))
+_running, _outside = (partial(option, panel=title) for title in ("Running", "Outside programs"))
 _MECHANISMS = "analysis, ledger, rival, citations, repeats or deadline"
 _AGENTS = (
     "With no model: causal (the default), locate, oracle, idle. With one: guided, full, browser, backend, retrieval, "
     "mini-swe-agent, claude-code, codex, opencode. Your own: package.module:object or command:PROGRAM. Repeatable."
 )
-_Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 _TOOLSETS = "browser, backend or full, with add-ons: full+source. Repeatable."
 _REPLAY_TAKES = ("suite", "replay", "out", "fail_under", "fail_if_worse_than", "format", "metric", "as_json")
 _MODEL_SETTINGS = ("base_url", "header", "reasoning_effort", "temperature", "max_output_tokens", "price", "retries")
 _AGENT_SETTINGS = ("agent", "option", "toolset", "lean", "votes", "without", "mount", "pass_env")
-# The flags that hold for every run of a sweep, each with its field of `Evaluation`.
-_SHARED = {"case": "cases", "clone": "clones", "tag": "tags"} | {
-    name: name
-    for name in (
-        *("suite", "out", "split", "limit", "repeats", "concurrency", "scheduler", "unsandboxed"),
-        *("max_turns", "max_seconds", "max_tokens", "max_dollars", "max_run_tokens", "max_run_dollars"),
-        *("allow_changed_agent", "top_up", "unbilled"),
-    )
-}
+_FIELDS = {"case": "cases", "clone": "clones", "tag": "tags"}
+"""The field of `Evaluation` for each flag that has another name."""
 
 
 def command(
     context: typer.Context,
     suite: SuiteArgument = "core",
-    agent: Annotated[list[str] | None, _main("AGENT", _AGENTS)] = None,
-    option: Annotated[list[str] | None, _main("KEY=VALUE", "A setting for your own Python agent. Repeatable.")] = None,
-    toolset: Annotated[list[str] | None, _main("TOOLSET", _TOOLSETS)] = None,
-    model: Annotated[list[str] | None, _main("PROVIDER:MODEL", "Repeatable: each agent runs with each model.")] = None,
-    base_url: Annotated[list[str] | None, _main("URL", "The provider's address. One, or one for each model.")] = None,
-    job: Annotated[Path | None, _main("FILE", "A YAML file that lists the agents and models of a sweep.")] = None,
-    out: Annotated[Path | None, _main("RUN", "The run's folder. The same one resumes. Default: new, in runs/.")] = None,
-    tag: Annotated[list[str] | None, _main("NAME", "Store this tag with the run. Repeatable.")] = None,
+    agent: Annotated[list[str] | None, option("AGENT", _AGENTS)] = None,
+    option: Annotated[list[str] | None, option("KEY=VALUE", "A setting for your own Python agent. Repeatable.")] = None,
+    toolset: Annotated[list[str] | None, option("TOOLSET", _TOOLSETS)] = None,
+    model: Annotated[list[str] | None, option("PROVIDER:MODEL", "Repeatable: each agent runs with each model.")] = None,
+    base_url: Annotated[list[str] | None, option("URL", "The provider's address. One, or one for each model.")] = None,
+    job: Annotated[Path | None, option("FILE", "A YAML file that lists the agents and models of a sweep.")] = None,
+    out: Annotated[
+        Path | None, option("RUN", "The run's folder. The same one resumes. Default: new, in runs/.")
+    ] = None,
+    tag: Annotated[list[str] | None, option("NAME", "Store this tag with the run. Repeatable.")] = None,
     format: TableFormat = None,
     metric: Metric = None,
     fail_under: FailUnder = None,
@@ -79,40 +66,40 @@ def command(
     limit: Annotated[int | None, _cases("N", "A fixed sample of this many cases.", min=1)] = None,
     repeats: Annotated[int, _cases("N", "Attempts at each case.", min=1)] = 1,
     top_up: Annotated[
-        bool, _switch("--top-up", "Repeat a case until it has --repeats attempts with an answer.", "Cases")
+        bool, switch("--top-up", "Repeat a case until it has --repeats attempts with an answer.", "Cases")
     ] = False,
     clone: Annotated[list[str] | None, _cases("NAME=FOLDER", "A local clone to take source from.")] = None,
     temperature: Annotated[float | None, _model("X", "For sampling. Default: the provider's.", min=0)] = None,
     reasoning_effort: Annotated[
-        _Effort | None, _model("LEVEL", "none, minimal, low, medium, high, xhigh or max.")
+        Effort | None, _model("LEVEL", "none, minimal, low, medium, high, xhigh or max.")
     ] = None,
     header: Annotated[list[str] | None, _model("'NAME: VALUE'", "Send this HTTP header. Repeatable.")] = None,
     max_output_tokens: Annotated[
         int | None, _model("N", "The longest reply. Default: 32000 if it reasons, else 8192.", min=1)
     ] = None,
     price: Annotated[list[str] | None, _model("IN,OUT", "Dollars per million tokens, for all or each model.")] = None,
-    retries: Annotated[int, _model("N", "How often a failed request is sent again.", min=0)] = 4,
+    retries: Annotated[int, _model("N", "How often a failed request is sent again.", min=0)] = DEFAULT_RETRIES,
     lean: LeanOption = None,
     votes: VotesOption = 1,
-    without: Annotated[list[str] | None, _guided("MECHANISM", f"Switch off {_MECHANISMS}.")] = None,
+    without: Annotated[list[str] | None, option("MECHANISM", f"Switch off {_MECHANISMS}.", "Guided")] = None,
     max_turns: Annotated[int | None, _limits("N", "For one attempt. Default: 15, or 15 a vote.", min=1)] = None,
-    max_seconds: Annotated[float, _limits("X", "For one attempt, outages not counted.", min=0.001)] = 900,
+    max_seconds: Annotated[float, _limits("X", "For one attempt, outages not counted.", min=0.001)] = DEFAULT_SECONDS,
     max_tokens: Annotated[int | None, _limits("N", "For one attempt.", min=0)] = None,
     max_dollars: Annotated[float | None, _limits("X", "For one attempt.", min=0)] = None,
     max_run_tokens: Annotated[int | None, _limits("N", "For the run or sweep, over all resumes.", min=0)] = None,
     max_run_dollars: Annotated[float | None, _limits("X", "For the run or sweep, over all resumes.", min=0)] = None,
     unbilled: Annotated[list[str] | None, _limits("NAME", "A host or program that your agent uses at no cost.")] = None,
-    concurrency: Annotated[int, _running("N", "Attempts at a time.", min=1, max=1024)] = 8,
+    concurrency: Annotated[int, _running("N", "Attempts at a time.", min=1, max=1024)] = DEFAULT_CONCURRENCY,
     scheduler: Annotated[str | None, _running("ADDRESS", "Run on this Dask scheduler's workers.")] = None,
-    dry_run: Annotated[bool, _switch("--dry-run", "Estimate the cost, and run nothing.", "Running")] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Estimate the cost, and run nothing.", "Running")] = False,
     replay: Annotated[Path | None, _running("RUN", "Run a recorded run again offline, with its settings.")] = None,
     allow_changed_agent: Annotated[
-        bool, _switch("--allow-changed-agent", "Resume although the agent's files have changed.", "Running")
+        bool, switch("--allow-changed-agent", "Resume although the agent's files have changed.", "Running")
     ] = False,
     mount: Annotated[list[Path] | None, _outside("PATH", "Let it read this file or folder.")] = None,
     pass_env: Annotated[list[str] | None, _outside("NAME", "Give it this environment variable.")] = None,
     unsandboxed: Annotated[
-        bool, _switch("--unsandboxed", "Run it, or an agent's shell, without bubblewrap.", "Outside programs")
+        bool, switch("--unsandboxed", "Run it, or an agent's shell, without bubblewrap.", "Outside programs")
     ] = False,
 ) -> None:
     """Run agents on a suite of cases, and score them."""
@@ -123,18 +110,19 @@ def command(
     from crosscause.runs.sweep import JobFile, pair_up
     from crosscause.viewer.terminal.console import progress_bar
 
-    typed = [name for name in context.params if _was_typed(context, name)]
+    sources = {name: context.get_parameter_source(name) for name in context.params}
+    typed = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
     _refuse_flags_without_effect(typed)
     reporter = Reporter(fail_under, fail_if_worse_than, format, metric, as_json)
     if split and len(set(split)) > 1:
         raise InputError("A run takes one split, or all cases. Give --split once, or leave it out.")
     flags["split"] = split and split[0]
-    shared = {_SHARED[name]: flags[name] for name in typed if name in _SHARED}
+    shared = {_FIELDS.get(name, name): flags[name] for name in typed if name not in ("model", *_AGENT_SETTINGS)}
     if job:
         described = JobFile.read(job)
-        runs = pair_up(Evaluation(**described.shared_settings() | shared), described.agents, described.models)
+        runs = pair_up(Evaluation.of(dict(described) | shared), described.agents, described.models)
     else:
-        runs = pair_up(Evaluation(**shared), _agents(flags), _models(flags))
+        runs = pair_up(Evaluation.of(shared), _agents(flags), _models(flags))
     is_sweep = bool(job) or len(runs) > 1
     if dry_run:
         _print_forecast(runs, is_sweep, as_json)
@@ -147,11 +135,6 @@ def command(
         else:
             finished = evaluate.run_one(next(iter(runs.values())), progress, reporter.check_baseline)
     reporter.conclude(finished, as_table=is_sweep)
-
-
-def _was_typed(context: typer.Context, name: str) -> bool:
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"
 
 
 def _refuse_flags_without_effect(typed: Sequence[str]) -> None:
@@ -167,7 +150,7 @@ def _refuse_flags_without_effect(typed: Sequence[str]) -> None:
 
 def _agents(flags: Mapping[str, Any]) -> list["AgentEntry"]:
     """Each agent with each toolset. A setting goes to the agents that take it."""
-    from crosscause.agents.registry import DEFAULT_AGENT, find_agent
+    from crosscause.agents.registry import find_agent
     from crosscause.runs.sweep import AgentEntry
 
     specs = {name: find_agent(name) for name in flags["agent"] or [DEFAULT_AGENT]}
@@ -246,9 +229,9 @@ def _print_forecast(runs: Mapping[str, "Evaluation"], is_sweep: bool, as_json: b
         plans = {name: plan(asked) for name, asked in runs.items()}
     forecasts = {name: forecast(settings, suite) for name, (suite, settings) in plans.items()}
     if is_sweep:
-        (print_json if as_json else print_sweep_forecast)(SweepForecast.of(forecasts))
+        show(SweepForecast.of(forecasts), as_json, print_sweep_forecast)
     else:
-        (print_json if as_json else print_forecast)(*forecasts.values())
+        show(next(iter(forecasts.values())), as_json, print_forecast)
 
 
 def _parse_headers(lines: Sequence[str] | None) -> dict[str, str]:

@@ -2,9 +2,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-
-from crosscause.cli.options import AsJson, print_json
+from crosscause.cli.options import AsJson, argument, option, show
 from crosscause.cli.scores import SuiteOverride, TagFilter
 from crosscause.errors import InputError
 from crosscause.plurals import several
@@ -23,9 +21,9 @@ _FORMATS = (
 
 
 def command(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="The --out folder of `eval`, or a folder of runs.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="A file for csv and parquet. Otherwise a new folder.")],
-    format: Annotated[Format | None, typer.Option("--format", metavar="NAME", help=_FORMATS)] = None,
+    run: Annotated[Path, argument("RUN", "The --out folder of `eval`, or a folder of runs.")],
+    out: Annotated[Path, option("PATH", "A file for csv and parquet. Otherwise a new folder.")],
+    format: Annotated[Format | None, option("NAME", _FORMATS)] = None,
     suite: SuiteOverride = None,
     tag: TagFilter = None,
     as_json: AsJson = False,
@@ -42,16 +40,13 @@ def command(
     with console.progress_bar() as progress:
         attempts = _export(runs, chosen, suite, out, progress)
     left_out = max(0, sum(each.settings.planned_attempts for each in runs) - attempts)
-    if as_json:
-        print_json({"out": out, "format": chosen, "attempts": attempts, "left_out": left_out})
-        return
     why = "unfinished, or not at a labelled code case" if chosen == "distdebug" else "unfinished"
-    said = f"Wrote {several(attempts, 'attempt')} to {out}." + (
-        f" Left out as {why}: {left_out:,}." if left_out else ""
-    )
+    said = f"Wrote {several(attempts, 'attempt')} to {out}."
+    if left_out:
+        said += f" Left out as {why}: {left_out:,}."
     if chosen == "pack":
         said += " It holds the evidence and the labels of the cases that were run."
-    console.out.print(console.printable(said), soft_wrap=True)
+    show({"out": out, "format": chosen, "attempts": attempts, "left_out": left_out}, as_json, said)
 
 
 def _export(runs: Sequence["Run"], format: str, suite: str | None, out: Path, progress: Progress) -> int:

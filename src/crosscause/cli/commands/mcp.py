@@ -1,47 +1,29 @@
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from crosscause.cli.import_options import with_import_flags
+from crosscause.cli.options import argument, option, switch
 from crosscause.errors import InputError
 
 if TYPE_CHECKING:
     from crosscause.ingest.options import ImportOptions
     from crosscause.tools.service import ToolService
 
-_ONE_CASE = "With a case"
+_WITH_CASE = "With a case"
 
 
 @with_import_flags
 def command(
-    case: Annotated[
-        str | None, typer.Argument(metavar="CASE", help="Serve one case instead: its folder, or an id in `core`.")
-    ] = None,
+    case: Annotated[str | None, argument("CASE", "Serve one case instead: its folder, or a bundled id.")] = None,
     project: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="DIR", help="A folder that the server may read. Repeatable. Default: the current one."),
+        list[Path] | None, option("DIR", "A folder that the server may read. Repeatable. Default: the current one.")
     ] = None,
-    toolset: Annotated[
-        str | None,
-        typer.Option(metavar="TOOLSET", help="Only these tools, such as browser+source.", rich_help_panel=_ONE_CASE),
-    ] = None,
-    http: Annotated[
-        bool, typer.Option("--http", help="Serve streamable HTTP on 127.0.0.1, not stdio.", rich_help_panel=_ONE_CASE)
-    ] = False,
-    port: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=0, max=65535, help="For HTTP. Default: a free one.", rich_help_panel=_ONE_CASE),
-    ] = None,
-    submission: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the diagnosis here.", rich_help_panel=_ONE_CASE)
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="RUN", help="Add the attempt to this run, for `score`.", rich_help_panel=_ONE_CASE),
-    ] = None,
-    skill: Annotated[bool, typer.Option("--skill", help="Print the skill file for a coding agent, and exit.")] = False,
+    toolset: Annotated[str | None, option("TOOLSET", "Only these tools, such as browser+source.", _WITH_CASE)] = None,
+    http: Annotated[bool, switch("--http", "Serve streamable HTTP on 127.0.0.1, not stdio.", _WITH_CASE)] = False,
+    port: Annotated[int | None, option("N", "For HTTP. Default: a free one.", _WITH_CASE, min=0, max=65535)] = None,
+    submission: Annotated[Path | None, option("FILE", "Save the diagnosis here.", _WITH_CASE)] = None,
+    out: Annotated[Path | None, option("RUN", "Add the attempt to this run, for `score`.", _WITH_CASE)] = None,
+    skill: Annotated[bool, switch("--skill", "Print the skill file for a coding agent, and exit.")] = False,
     *,
     options: "ImportOptions",
 ) -> None:
@@ -73,7 +55,7 @@ def _serve_project(folders: list[Path], options: "ImportOptions") -> None:
     from crosscause.triage.project import Project
 
     with closing(Project(folders, options)) as project:
-        _serve_stdio(project.service, project.close)
+        _serve_stdio(project.service)
 
 
 def _serve_case(case: str, toolset: str | None, port: int | None, submission: Path | None, out: Path | None) -> None:
@@ -83,39 +65,31 @@ def _serve_case(case: str, toolset: str | None, port: int | None, submission: Pa
     from crosscause.files.outputs import DIAGNOSIS, RUN, check_output
     from crosscause.runs.served import serve_case
     from crosscause.tools.mcp import serve_http
+    from crosscause.tools.service import listen
     from crosscause.viewer.terminal.console import err
-
-    def announce(url: str) -> None:
-        err.print(f"Serving at {url} until Ctrl-C.", soft_wrap=True)
 
     check_output(submission, DIAGNOSIS, [case])
     check_output(out, RUN, [case])
     with serve_case(find_case(case), toolset, submission, out) as served:
         if port is None:
-            _serve_stdio(served.service, lambda: None)  # Every call is already saved.
+            _serve_stdio(served.service)  # Every call is already saved.
             served.leave()
             return
         try:
-            asyncio.run(serve_http(served.service, port, announce))
+            listener = listen(port)
+            err.print(f"Serving at http://127.0.0.1:{listener.getsockname()[1]}/mcp until Ctrl-C.", soft_wrap=True)
+            asyncio.run(serve_http(served.service, listener))
         finally:
             served.leave()
 
 
-def _serve_stdio(service: "ToolService", clean_up: Callable[[], None]) -> None:
-    """A read of standard input cannot be cancelled, so a signal cleans up and then ends the process at once."""
+def _serve_stdio(service: "ToolService") -> None:
+    """A read of standard input cannot be cancelled, so a signal ends the process at once. Scratch folders go too."""
     import asyncio
     import signal
 
     from crosscause.tools.mcp import serve_stdio
 
-    def stop(number: int, _frame: object) -> None:
-        try:
-            clean_up()
-        finally:
-            signal.signal(number, signal.SIG_DFL)
-            signal.raise_signal(number)
-
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), stop)
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"} & {*dir(signal)}:
+        signal.signal(getattr(signal, name), signal.SIG_DFL)
     asyncio.run(serve_stdio(service))

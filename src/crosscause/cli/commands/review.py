@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from crosscause.cli.options import AsJson, BaseUrlOption, SuiteArgument, print_json
+from crosscause.cli.options import AsJson, BaseUrlOption, SuiteArgument, argument, option, show
 from crosscause.errors import InputError
 from crosscause.plurals import several
 
@@ -13,18 +13,16 @@ if TYPE_CHECKING:
 
 command = typer.Typer(help="Have a suite's labels reviewed blind, by models or people.", no_args_is_help=True)
 
-OwnSuite = Annotated[str, typer.Argument(metavar="SUITE", help="The suite whose labels take the review.")]
-Sample = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="A sample of this size, by family and app. Default: all.")
-]
-Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Another seed draws another sample.")]
-Out = Annotated[Path, typer.Option(metavar="FOLDER", help="A new folder.")]
+OwnSuite = Annotated[str, argument("SUITE", "The suite whose labels take the review.")]
+Sample = Annotated[int | None, option("N", "A sample of this size, by family and app. Default: all.", min=1)]
+Seed = Annotated[int, option("N", "Another seed draws another sample.", min=0)]
+Out = Annotated[Path, option("FOLDER", "A new folder.")]
 
 
 @command.command()
 def models(
     suite: OwnSuite,
-    model: Annotated[list[str], typer.Option(metavar="PROVIDER:MODEL", help="Up to three: two reviewers, a senior.")],
+    model: Annotated[list[str], option("PROVIDER:MODEL", "Up to three: two reviewers, a senior.")],
     base_url: BaseUrlOption = None,
     sample: Sample = None,
     seed: Seed = 0,
@@ -58,7 +56,7 @@ def export(
     suite: SuiteArgument = "core",
     sample: Sample = None,
     seed: Seed = 0,
-    to: Annotated[Literal["reviewer", "senior", "person"], typer.Option(help="Whom it is for.")] = "reviewer",
+    to: Annotated[Literal["reviewer", "senior", "person"], option(None, "Whom it is for.")] = "reviewer",
     as_json: AsJson = False,
 ) -> None:
     """Write blind packets for reviewers, packets for the senior, or a queue for a person's check."""
@@ -70,7 +68,7 @@ def export(
     opened = Suite.open(suite)
     case_ids = awaiting_senior(opened) if to == "senior" else stratified_sample(opened, sample, seed)
     if not case_ids:
-        needed = "two blind reviews and no ruling" if to == "senior" else "a label and a journey"
+        needed = "its blind reviews and no ruling" if to == "senior" else "a label and a journey"
         raise InputError(f"{suite}: no case has {needed}, so there is nothing to export.")
     if to == "person":
         queue_for_people(opened, case_ids, out)
@@ -78,18 +76,15 @@ def export(
     else:
         export_packets(opened, case_ids, out, for_senior=to == "senior")
         done = f"Wrote {several(len(case_ids), 'packet')}. The instructions are in {out / 'README.md'}"
-    if as_json:
-        print_json({"out": out, "to": to, "cases": case_ids})
-    else:
-        print(done)
+    show({"out": out, "to": to, "cases": case_ids}, as_json, done)
 
 
 @command.command("import")
 def import_(
     suite: OwnSuite,
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="One author's answers, or a person's queue.")],
-    author: Annotated[str | None, typer.Option(metavar="NAME", help="Who wrote the answers.")] = None,
-    rater: Annotated[Literal["model", "person"] | None, typer.Option(help="What the author is.")] = None,
+    folder: Annotated[Path, argument("FOLDER", "One author's answers, or a person's queue.")],
+    author: Annotated[str | None, option("NAME", "Who wrote the answers.")] = None,
+    rater: Annotated[Literal["model", "person"] | None, option(None, "What the author is.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Store answers, rulings or people's checks in the labels."""
@@ -103,10 +98,8 @@ def import_(
         counts = import_answers(_own_suite(suite), folder, author, rater)
     else:
         raise InputError(f"{folder}: answers are stored with their author. Pass --author NAME --rater model|person.")
-    if as_json:
-        print_json({"suite": suite, "stored": counts})
-    else:
-        print("Stored: " + (", ".join(f"{name} {count}" for name, count in sorted(counts.items())) or "nothing"))
+    stored = ", ".join(f"{name} {count}" for name, count in sorted(counts.items())) or "nothing"
+    show({"suite": suite, "stored": counts}, as_json, f"Stored: {stored}")
 
 
 @command.command()
@@ -116,7 +109,7 @@ def report(suite: SuiteArgument = "core", as_json: AsJson = False) -> None:
     from crosscause.review.cases.agreement import agreement_in
     from crosscause.viewer.terminal.reviews import print_agreement
 
-    (print_json if as_json else print_agreement)(agreement_in(Suite.open(suite)))
+    show(agreement_in(Suite.open(suite)), as_json, print_agreement)
 
 
 def _own_suite(place: str) -> "Suite":

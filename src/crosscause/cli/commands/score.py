@@ -1,9 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from crosscause.cli.options import AsJson, print_json
+from crosscause.cli.options import AsJson, argument, show
 from crosscause.cli.scores import (
     FailIfWorseThan,
     FailUnder,
@@ -20,7 +18,7 @@ _RUN = "The --out folder of `eval`, a folder of runs, a pack, or DistDebug resul
 
 
 def command(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help=_RUN)],
+    run: Annotated[Path, argument("RUN", _RUN)],
     suite: SuiteOverride = None,
     tag: TagFilter = None,
     format: TableFormat = None,
@@ -31,7 +29,7 @@ def command(
 ) -> None:
     """Score saved runs again, without running their agents."""
     from crosscause.runs.distdebug.results import is_results_folder, score_results
-    from crosscause.runs.evaluate import Finished
+    from crosscause.runs.evaluate import FinishedRuns
     from crosscause.runs.gates import failed_gates
     from crosscause.runs.results import score_runs
     from crosscause.runs.store import find_runs, is_run, run_folders
@@ -42,10 +40,10 @@ def command(
         if tag or format or metric or fail_if_worse_than:
             raise InputError(f"{run}: holds DistDebug-Bench results. Give only --suite, --fail-under and --json.")
         results = score_results(run, suite)
-        (print_json if as_json else print_results)(results)
+        show(results, as_json, print_results)
         enforce(failed_gates(reporter.gates, results.metrics))
         return
     runs = find_runs(run, tag or ())
     for each in runs:
         reporter.check_baseline(each.folder, each.settings)
-    reporter.conclude(Finished(score_runs(runs, suite)), as_table=not is_run(run))
+    reporter.conclude(FinishedRuns(score_runs(runs, suite)), as_table=not is_run(run))

@@ -1,20 +1,16 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from crosscause.cli.options import AsJson, CaseArgument, key_values, print_json
+from crosscause.cli.options import AsJson, CaseArgument, argument, key_values, option, print_json
 from crosscause.errors import InputError
 
 
 def command(
     case: CaseArgument,
-    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The tool. Leave it out to list them.")] = None,
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="KEY=VALUE", help="Its arguments.")] = None,
-    toolset: Annotated[
-        str | None, typer.Option(metavar="TOOLSET", help="Only these tools, such as browser+source.")
-    ] = None,
-    image: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a screenshot here.")] = None,
+    name: Annotated[str | None, argument("NAME", "The tool. Leave it out to list them.")] = None,
+    arguments: Annotated[list[str] | None, argument("KEY=VALUE", "Its arguments.")] = None,
+    toolset: Annotated[str | None, option("TOOLSET", "Only these tools, such as browser+source.")] = None,
+    image: Annotated[Path | None, option("FILE", "Save a screenshot here.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Call one evidence tool by hand, as an agent would."""

@@ -10,7 +10,7 @@ from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
-from crosscause.forge.mining.diff import Change, carry_lines, changed_files, changes, lines_at
+from crosscause.forge.mining.diff import LineChange, carry_lines, changed_files, changes, lines_at
 from crosscause.locate.languages import language_of
 from crosscause.locate.parsing import Function, functions_in, innermost
 from crosscause.progress import Progress, silent
@@ -161,7 +161,7 @@ def _shared_ending(one: str, other: str) -> int:
     return sum(ours == theirs for ours, theirs in pairs)
 
 
-def _carried(made: Sequence[Change], before: list[str], pinned: list[str]) -> list[Change]:
+def _carried(made: Sequence[LineChange], before: list[str], pinned: list[str]) -> list[LineChange]:
     places = carry_lines(before, pinned)
     carried = []
     for change in made if places else ():
@@ -170,11 +170,11 @@ def _carried(made: Sequence[Change], before: list[str], pinned: list[str]) -> li
     return carried
 
 
-def _touches(block: Block, made: Sequence[Change]) -> bool:
+def _touches(block: Block, made: Sequence[LineChange]) -> bool:
     return any(change.first <= block.end_line and block.start_line <= change.last for change in made)
 
 
-def _uses_what_changed(block: Block, made: Sequence[Change], lines: list[str], function: Function) -> bool:
+def _uses_what_changed(block: Block, made: Sequence[LineChange], lines: list[str], function: Function) -> bool:
     """A fix may correct a variable's first value, where the label marks the lines in which that value does harm."""
     for change in made:
         if change.inserted or not function.start_line <= change.first <= function.end_line:

@@ -1,8 +1,10 @@
 """`cases check`: whether a suite is whole, fair and free of leaks."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+
+from more_itertools import map_reduce
 
 from crosscause.cases.case import Case
 from crosscause.cases.label import Fault, Label
@@ -114,7 +116,11 @@ def _label_problems(case: Case, label: Label) -> Iterator[str]:
         if case.manifest.components and resolve_component(cause.component, case.components) not in names:
             yield f"Its label names the component {cause.component!r}, which its app does not have."
     journey = case.evidence.journey
-    if label.provenance.method == "experiment" and journey and (journey.status == "passed") != label.healthy:
+    injection = Injection.of(label)
+    # A journey that passes may still leave the app's stores wrong.
+    silent = injection and any(failure.startswith("afterwards") for failure in injection.recorded.failures)
+    passed = journey and journey.status == "passed" and not silent
+    if label.provenance.method == "experiment" and journey and passed != label.healthy:
         yield f"Its journey {journey.status}, but its label has {several(len(label.causes), 'cause')}."
     if label.provenance.method == "experiment" and label.causes and not label.decisive_evidence:
         yield "Its label has no decisive evidence."
@@ -139,11 +145,8 @@ def _duplicates(injections: Mapping[str, Injection]) -> Iterator[Problem]:
 
 
 def _group_problems(cases: Sequence[Case], labels: Mapping[str, Label]) -> Iterator[Problem]:
-    groups: dict[str, list[Case]] = defaultdict(list)
-    for case in cases:
-        if case.id in labels and (group := labels[case.id].group):
-            groups[group].append(case)
-    for group, members in groups.items():
+    grouped = (case for case in cases if case.id in labels and labels[case.id].group)
+    for group, members in map_reduce(grouped, lambda case: labels[case.id].group).items():
         if len(members) > MAX_GROUP:
             yield Problem(case_id=None, message=f"Group {group} has {len(members)} cases. The most is {MAX_GROUP}.")
         if len({case.manifest.split for case in members}) > 1:
@@ -151,9 +154,11 @@ def _group_problems(cases: Sequence[Case], labels: Mapping[str, Label]) -> Itera
 
 
 def _too_lenient(causes: Sequence[Fault]) -> Iterator[Problem]:
-    """Proxy faults and broken contracts have alternatives by rule. Few others may."""
+    """Proxy faults and broken contracts may have another component, and any cause another type or layer."""
     lenient = sum(
-        bool(cause.alternatives) and cause.layer != "infrastructure" and cause.type != "contract" for cause in causes
+        any(other.component != cause.component for other in cause.alternatives)
+        for cause in causes
+        if cause.layer != "infrastructure" and cause.type != "contract"
     )
     if len(causes) >= FEWEST_CAUSES_FOR_A_SHARE and lenient > MOST_WITH_ALTERNATIVES * len(causes):
         message = (

@@ -1,7 +1,7 @@
 """One row for each case of a suite."""
 
 from crosscause.cases.case import Case
-from crosscause.cases.diagnosis import Block
+from crosscause.cases.diagnosis import Block, TestVerdict
 from crosscause.cases.evidence import Side
 from crosscause.cases.label import Fault, Label
 from crosscause.cases.suite import Suite
@@ -23,6 +23,7 @@ class CaseRow(Strict):
     group: str | None = None
     needs: Needs | None = None
     lookalikes: dict[Side, list[str]] | None = None
+    verdict: TestVerdict | None = None
     causes: list[Fault] | None = None
     blocks: list[Block] | None = None
     name: str | None = None
@@ -32,8 +33,7 @@ class CaseRow(Strict):
 
 
 def list_cases(suite: Suite, progress: Progress = silent) -> list[CaseRow]:
-    cases = list(suite)
-    labels = {case.id: label for case in cases if (label := suite.label(case.id))}
+    cases, labels = list(suite), suite.labels()
     likeness = compare(cases, labels, progress)
     return [_row(case, labels.get(case.id), likeness) for case in cases]
 
@@ -43,7 +43,7 @@ def _row(case: Case, label: Label | None, likeness: Likeness) -> CaseRow:
     if label:
         row.family, row.mechanisms, row.group = label.family, label.mechanisms, label.group or case.id
         row.causes, row.blocks = label.causes, label.block_sets[0] if label.block_sets else []
-        row.name, row.confirmed = bug_name(label), label.provenance.confirmed
+        row.verdict, row.name, row.confirmed = label.verdict, bug_name(label), label.provenance.confirmed
     if case.id in likeness.lookalikes:
         row.needs, row.lookalikes = likeness.needs(case.id), likeness.lookalikes[case.id]
     return row

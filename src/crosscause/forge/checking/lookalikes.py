@@ -1,10 +1,13 @@
 """Which cases one side of the evidence cannot tell apart, and the best score that each side therefore allows."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from operator import itemgetter
 from typing import Literal
+
+from more_itertools import map_reduce
 
 from crosscause.cases.case import Case
 from crosscause.cases.evidence import Side
@@ -25,6 +28,8 @@ Answer = tuple[str, ...]
 
 
 def right_answers(label: Label) -> set[Answer]:
+    if label.verdict:
+        return {("test_fault",)}
     return {tuple(sorted(map(str, causes))) for causes in product(*(fault.accepted for fault in label.causes))}
 
 
@@ -61,7 +66,8 @@ class Likeness:
         confused: dict[str, dict[str, list[str]]] = {case_id: {} for case_id in labels}
         ceilings: dict[str, float | None] = {}
         for toolset, parts in PARTS_OF_TOOLSET.items():
-            classes = _classes((tuple(prints[case_id][part] for part in parts), labels[case_id]) for case_id in labels)
+            keyed = ((tuple(prints[case_id][part] for part in parts), label) for case_id, label in labels.items())
+            classes = map_reduce(keyed, itemgetter(0), itemgetter(1)).values()
             ceilings[toolset] = sum(best_answer(alike)[1] for alike in classes) / len(labels) if labels else None
             for alike in classes:
                 for label in alike:
@@ -69,13 +75,6 @@ class Likeness:
                     confused[label.case_id][toolset] = others
         lookalikes = {case_id: {side: others[side] for side in SIDES} for case_id, others in confused.items()}
         return cls(lookalikes, {case_id: others["full"] for case_id, others in confused.items()}, ceilings)
-
-
-def _classes(keyed: Iterable[tuple[Hashable, Label]]) -> list[list[Label]]:
-    classes: dict[Hashable, list[Label]] = defaultdict(list)
-    for key, label in keyed:
-        classes[key].append(label)
-    return list(classes.values())
 
 
 def compare(

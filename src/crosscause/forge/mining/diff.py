@@ -13,7 +13,7 @@ _NOT_BEHAVIOUR = re.compile(
 )
 
 
-class Change(NamedTuple):
+class LineChange(NamedTuple):
     """Old lines `first` through `last` were replaced. For an insertion they are the two lines around it."""
 
     first: int
@@ -38,7 +38,7 @@ def changed_files(clone: Clone, base: str, fix: str) -> dict[str, str]:
     return files
 
 
-def changes(clone: Clone, base: str, fix: str, old_path: str, new_path: str) -> list[Change]:
+def changes(clone: Clone, base: str, fix: str, old_path: str, new_path: str) -> list[LineChange]:
     """Leaves out changes to nothing but spacing, comments and imports."""
     options = ("-U0", "--inter-hunk-context=0", "--patience", "-w", "--no-color", "--no-ext-diff", "--no-textconv")
     diff = clone.read("diff", *options, f"{base}:{old_path}", f"{fix}:{new_path}").decode(errors="replace")
@@ -47,7 +47,9 @@ def changes(clone: Clone, base: str, fix: str, old_path: str, new_path: str) -> 
         if all(_NOT_BEHAVIOUR.match(line[1:].strip()) for line in split_lines(body) if line[0] != "\\"):
             continue
         first, length = int(start), int(count or 1)
-        found.append(Change(first, first + length - 1, False) if length else Change(max(first, 1), first + 1, True))
+        found.append(
+            LineChange(first, first + length - 1, False) if length else LineChange(max(first, 1), first + 1, True)
+        )
     return found
 
 

@@ -2,17 +2,17 @@
 
 import hashlib
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from crosscause.cases.case import Case, Manifest, Repository, new_case
+from crosscause.cases.case import Case, Manifest, Repository, write_case
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.label import Label, Provenance
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError
-from crosscause.files import read_bytes, write_atomically
-from crosscause.forge.mining.diff import Change, changed_files, changes, lines_at
+from crosscause.files import read_bytes
+from crosscause.files.scratch import scratch_folder
+from crosscause.forge.mining.diff import LineChange, changed_files, changes, lines_at
 from crosscause.locate.languages import LANGUAGE_NAMES, is_product_code
 from crosscause.locate.parsing import Function, functions_in, innermost
 from crosscause.progress import Progress, silent
@@ -70,12 +70,12 @@ def mine_case(
     label = Label(
         case_id=manifest.id, block_sets=[blocks], provenance=Provenance(method="mined", confirmed=False, origin=origin)
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        with new_case(Path(scratch, manifest.id), manifest) as draft:
-            for path in attachments:
-                text = source_text(data := read_bytes(path, MAX_FILE_BYTES))
-                write_atomically(draft / "attachments" / path.name, data if text is None else redactor.text(text))
-        return suite.add(Case.open(Path(scratch, manifest.id)), label), label
+    files = {}
+    for path in attachments:
+        text = source_text(data := read_bytes(path, MAX_FILE_BYTES))
+        files[f"attachments/{path.name}"] = data if text is None else redactor.text(text).encode()
+    with scratch_folder() as scratch:
+        return suite.add(write_case(scratch / manifest.id, manifest, files), label), label
 
 
 def confirm_case(suite: Suite, case_id: str, author: str, keep: Sequence[int] = ()) -> Label:
@@ -124,7 +124,7 @@ def candidate_blocks(clone: Clone, base: str, fix: str) -> list[Block]:
     return blocks
 
 
-def _blocks_of(path: str, functions: list[Function], found: Sequence[Change]) -> list[Block]:
+def _blocks_of(path: str, functions: list[Function], found: Sequence[LineChange]) -> list[Block]:
     blocks: list[Block] = []
     for change in found:
         lines = range(change.first, change.last + 1)

@@ -24,7 +24,7 @@ from crosscause.lab.targets.faults import FaultSpec, ProxyRule
 from crosscause.lab.targets.scenario import MAX_FAULTS, MAX_GROUP, Experiment, Scenario, digest
 from crosscause.lab.targets.target import Target
 from crosscause.tools.tool import ToolError, ToolSpec, plain_schema
-from crosscause.tools.toolbox import parse_arguments
+from crosscause.tools.toolbox import read_arguments
 
 if TYPE_CHECKING:
     from crosscause.agents.model import Model
@@ -79,7 +79,7 @@ class ModelProposer:
             self._waiting = await self._ask(suite)
         call = self._waiting.pop(0)
         try:
-            return self._scenario(Proposal.model_validate(parse_arguments(call.arguments)))
+            return self._scenario(read_arguments(Proposal, call.arguments))
         except ValidationError as error:
             rejection = Rejection("invalid_proposal", describe_invalid(error))
         except (ToolError, InputError) as error:
@@ -128,10 +128,9 @@ class ModelProposer:
         verdicts = ledger_of(self._folder).read().records
         admitted = [verdict for verdict in verdicts if verdict.case_id in suite.index.cases]
         uses = Counter((verdict.app, name) for verdict in admitted for name in (verdict.journey, *verdict.faults))
-        labels = filter(None, map(suite.label, suite.case_ids))
         state = {
             "apps": [_describe(target, uses) for target in self._targets.values()],
-            "cases_by_family": Counter(label.family for label in labels),
+            "cases_by_family": Counter(label.family for label in suite.labels().values()),
             "recent_rejections": [
                 verdict.model_dump(include={"app", "journey", "faults", "reason", "detail"})
                 for verdict in verdicts

@@ -11,7 +11,7 @@ from crosscause.cases.taxonomy import canonical
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
-from crosscause.ingest.values import Json, flatten, mappings, text, without_colours
+from crosscause.ingest.values import Json, flatten, text, without_colours
 
 _COLUMNS = {
     "time": "timestamp datetime deployedat changedat mergedat releasedat createdat when at date time timeutc",
@@ -24,12 +24,12 @@ _LISTS = ("changes", "deployments", "deploys", "releases")
 _NAMED_AS_CHANGES = re.compile(r"(?i)change|deploy|release")
 
 
-def listed_changes(document: Json) -> list[Any] | None:
+def listed_in(document: Json) -> list[Any] | None:
     return next((document[key] for key in _LISTS if isinstance(document.get(key), list)), None)
 
 
 def is_change(keys: Iterable[str], file_name: str) -> bool:
-    """A log entry also has a time, a service and a message, so something more must speak for a change."""
+    """Whether these are a change's keys. A time, a service and a message are not enough, since a log has them too."""
     names = {canonical(key) for key in keys}
     found = {field for field, columns in _COLUMNS.items() if names.intersection(columns.split())}
     if names & {"level", "severity", "loglevel", "traceid", "msg"} or not found & {"summary", "reference"}:
@@ -40,8 +40,10 @@ def is_change(keys: Iterable[str], file_name: str) -> bool:
     return {"time", "service"} <= found and bool(telling or ("kind" in found and "reference" in found))
 
 
-def are_changes(items: list[Any], file_name: str) -> bool:
-    return any(is_change(item, file_name) for item in mappings(items[:5]))
+def read_object(document: Json, reading: Reading) -> None:
+    """An object that lists changes, or is one."""
+    listed = listed_in(document)
+    read_changes([document] if listed is None else listed, reading)
 
 
 def read_changes(items: Iterable[Any], reading: Reading) -> None:
@@ -49,7 +51,7 @@ def read_changes(items: Iterable[Any], reading: Reading) -> None:
 
 
 def _from_serial(cell: str) -> str:
-    """A spreadsheet saves a date that lost its format as days since the end of 1899."""
+    """Turn a spreadsheet's date that lost its format, days since the end of 1899, into ISO 8601."""
     if not re.fullmatch(r"[3-6][0-9]{4}(?:[.,][0-9]{1,20})?", cell):
         return cell
     return (datetime(1899, 12, 30) + timedelta(seconds=round(float(cell.replace(",", ".")) * 86_400))).isoformat()

@@ -1,4 +1,4 @@
-"""flagd's flag files. A file is a state, not a history: `state: ENABLED` does not mean that a flag is on."""
+"""flagd's flag files. A flag's value is that of its default variant: `state: ENABLED` does not mean that it is on."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -2,13 +2,14 @@
 
 import base64
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from typing import Any, Literal
 from urllib.parse import urlencode
 
 from crosscause.cases.records import Headers, Request, SocketMessage
+from crosscause.files.json_lines import parse_lines
 from crosscause.ingest.limits import MAX_BODY_BYTES, MIB
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
@@ -16,6 +17,7 @@ from crosscause.ingest.sources import Source
 from crosscause.ingest.values import Json, integer, mapping, mappings, number, parse_json, sequence, text
 
 _MOST_SOCKET_MESSAGES, _MOST_FRAME_CHARACTERS = 1000, 20_000
+_IDENTITY = attrgetter("time_ns", "method", "url")
 _BLOCKED = re.compile(
     r"(?i)blocked|^csp$|^mixed-content$|^inspector$|access control|content security|NS_ERROR_(?:CSP|DOM_BAD_URI)"
 )
@@ -53,16 +55,11 @@ def read_har(document: Json, reading: Reading) -> None:
         )
 
 
-def add_requests(requests: Iterable[Request], reading: Reading) -> None:
-    """A run recorded both as a HAR and as a trace has each request once."""
-    earlier = {_identity(request) for request in reading.recording.requests if request.time_ns}
-    listed = list(requests)
-    reading.recording.requests.extend([request for request in listed if _identity(request) not in earlier])
-    reading.count("requests", len(listed))
-
-
-def _identity(request: Request) -> tuple[int | None, str, str]:
-    return request.time_ns, request.method, request.url
+def add_requests(requests: list[Request], reading: Reading) -> None:
+    """Add the requests that the recording lacks, since one run may be given both as a HAR and as a trace."""
+    earlier = {_IDENTITY(request) for request in reading.recording.requests if request.time_ns}
+    reading.recording.requests.extend(request for request in requests if _IDENTITY(request) not in earlier)
+    reading.count("requests", len(requests))
 
 
 def request_of(entry: Json, reading: Reading, by_playwright: bool) -> Request:
@@ -83,9 +80,7 @@ def request_of(entry: Json, reading: Reading, by_playwright: bool) -> Request:
         response_headers=_headers(received, "Set-Cookie"),
     )
     declared = request.response_header("content-type") or text(content.get("mimeType"))
-    request.media_type = declared.partition(";")[0].strip().lower() or None
-    if request.media_type == "x-unknown":
-        request.media_type = None
+    request.media_type = declared.partition(";")[0].strip().lower().removesuffix("x-unknown") or None
     request.resource_type = _resource_type(text(entry.get("_resourceType")).lower(), request)
     request.failure = _failure(entry, received, request.status)
     if entry.get("_apiRequest") or entry.get("_apiRequestRef"):
@@ -95,14 +90,15 @@ def request_of(entry: Json, reading: Reading, by_playwright: bool) -> Request:
     elif request.status:
         request.response_bytes = _size(content, received)
         request.response_body = _body(content, declared, reading)
-        if request.response_body is None and request.response_bytes == 0 and request.response_header("content-length"):
-            request.response_body = "" if request.response_header("content-length") == "0" else None
+        if request.response_bytes == 0 and request.response_header("content-length") == "0":
+            request.response_body = request.response_body or ""
     if not request.status and not request.duration_ms:
         request.duration_ms = None
     if request.failure:
         request.state = "blocked" if _BLOCKED.search(request.failure) else "failed"
     elif not request.status:
-        request.state = "pending" if by_playwright or _says_pending(received) else "failed"
+        # Chrome writes `_error: null` for a request that has neither failed nor been answered.
+        request.state = "pending" if by_playwright or received.get("_error", "") is None else "failed"
     return request
 
 
@@ -110,9 +106,7 @@ def _socket_messages(entry: Json, content: Json, reading: Reading) -> list[Socke
     """The first and last text frames. Chrome lists them in the entry, and Playwright in a side file."""
     frames = list(mappings(entry.get("_webSocketMessages")))
     if side_file := _side_file(content, reading):
-        for line in side_file.lines():
-            with suppress(ValueError, Unusable):
-                frames.append(mapping(parse_json(line)))
+        frames += map(mapping, parse_lines(side_file.lines(), parse_json))
     frames = [frame for frame in frames if frame.get("opcode", 1) == 1]
     del frames[_MOST_SOCKET_MESSAGES // 2 : -_MOST_SOCKET_MESSAGES // 2]
     return [
@@ -123,11 +117,6 @@ def _socket_messages(entry: Json, content: Json, reading: Reading) -> list[Socke
         )
         for frame in frames
     ]
-
-
-def _says_pending(received: Json) -> bool:
-    """Chrome writes `_error: null` for a request that has neither failed nor been answered."""
-    return "_error" in received and received["_error"] is None
 
 
 def _failure(entry: Json, received: Json, status: int) -> str | None:
@@ -173,7 +162,7 @@ def _headers(message: Json, cookie_header: str) -> Headers:
 
 
 def _resource_type(declared: str, request: Request) -> str | None:
-    """Most producers do not say, but the browser's own headers, the path or the reply do."""
+    """The declared type. Most producers give none, so then what the browser's headers, the path or the reply show."""
     destination = request.request_header("sec-fetch-dest") or ""
     if named := declared or _TYPE_OF_DESTINATION.get(destination, destination):
         return named if named in _RESOURCE_TYPES else "other"
@@ -192,24 +181,27 @@ def _posted(posted: Json, reading: Reading) -> str | None:
 
 
 def _body(content: Json, media_type: str, reading: Reading) -> str | None:
-    """A missing or binary body is `None`, never empty."""
+    """The text of a body. None if it is missing, binary or too large."""
     side_file = _side_file(content, reading)
     if _BINARY_MEDIA.search(media_type.lower()):
         return None
     inline = content.get("text")
+    body: str | None = None
     if isinstance(inline, str) and inline:
-        data = _unpacked(inline) if content.get("encoding") == "base64" else None
-        body = inline if data is None else _as_text(data, media_type)
+        body = inline
+        with suppress(ValueError):  # The label may be false.
+            if content.get("encoding") == "base64":
+                body = _as_text(base64.b64decode(re.sub("[\r\n]", "", inline), validate=True), media_type)
+    elif side_file:
+        body = _as_text(side_file.start(4 * MAX_BODY_BYTES + 4), media_type)
     elif content.get("_file") or content.get("_sha1"):
-        if side_file is None:
-            reading.report.warn("Some bodies are in side files that are missing, or outside the file's folder.")
-            return None
-        if side_file.size > MAX_BODY_BYTES:
-            return _too_large(reading)
-        body = _as_text(side_file.start(MAX_BODY_BYTES), media_type)
-    else:
-        return "" if inline == "" and (integer(content.get("size")) or 0) == 0 else None
-    return _too_large(reading) if len(body or "") > MAX_BODY_BYTES else body
+        reading.report.warn("Some bodies are in side files that are missing, or outside the file's folder.")
+    elif inline == "" and not integer(content.get("size")):
+        return ""
+    if len(body or "") > MAX_BODY_BYTES:  # Keeping its start would make a whole body look truncated.
+        reading.report.warn(f"Bodies larger than {MAX_BODY_BYTES // MIB} MiB were left out.")
+        return None
+    return body
 
 
 def _side_file(content: Json, reading: Reading) -> Source | None:
@@ -218,20 +210,6 @@ def _side_file(content: Json, reading: Reading) -> Source | None:
     if found:
         reading.side_files.add(found.name)
     return found
-
-
-def _too_large(reading: Reading) -> str | None:
-    """Keeping the start would make a whole body look truncated."""
-    reading.report.warn(f"Bodies larger than {MAX_BODY_BYTES // MIB} MiB were left out.")
-    return None
-
-
-def _unpacked(inline: str) -> bytes | None:
-    """`None` if the label `base64` was false."""
-    try:
-        return base64.b64decode(inline.replace("\n", "").replace("\r", ""), validate=True)
-    except ValueError:
-        return None
 
 
 def _as_text(data: bytes, media_type: str) -> str | None:

@@ -23,7 +23,7 @@ def add_image(source: Source, reading: Reading, caption: str, time_ns: int | Non
     else:
         image = source.start(source.size)
         # The runner saves its screenshot both in the trace and beside it.
-        if step is not None or not reading.recording.has_image(image):
+        if step is not None or image not in reading.recording.images.values():
             screenshot = Screenshot(time_ns=time_ns, step=step, caption=caption, media_type=media_type)
             reading.recording.add_screenshot(screenshot, image)
         reading.count("screenshots", 1)

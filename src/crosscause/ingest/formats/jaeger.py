@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 from crosscause.cases.records import Span, SpanEvent
-from crosscause.ingest.formats.spans import NO_IDS, UNKNOWN_SERVICE, add_spans, apply_status_tags, kept_of, span_kind
+from crosscause.ingest.formats.spans import UNKNOWN_SERVICE, add_spans, apply_status_tags, kept_of, span_ids, span_kind
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
 from crosscause.ingest.times import MICROSECOND, in_range, scaled
-from crosscause.ingest.values import Json, hex_id, integer, mapping, mappings, parse_json, sequence, shallow, text
+from crosscause.ingest.values import Json, hex_id, integer, json_or_none, mapping, mappings, sequence, shallow, text
 
 
 def _traces(document: Json) -> list[Any]:
@@ -40,10 +40,8 @@ def read_jaeger(document: Json, reading: Reading) -> None:
         reading.report.warn(f"Jaeger warns: {said[:200]}")
 
 
-def _span(raw: Json, processes: Json) -> tuple[Span, Json]:
-    trace_id, span_id = hex_id(raw.get("traceID"), 32), hex_id(raw.get("spanID"), 16)
-    if not trace_id or not span_id:
-        raise Unusable(NO_IDS)
+def _span(raw: Json, processes: Json) -> tuple[list[Span], Json]:
+    trace_id, span_id, parent_id = span_ids(raw.get("traceID"), raw.get("spanID"), raw.get("parentSpanID"))
     process = mapping(raw.get("process")) or mapping(processes.get(text(raw.get("processID"))))
     resource, tags = _tags(process.get("tags")), _tags(raw.get("tags"))
     span = Span(
@@ -51,7 +49,7 @@ def _span(raw: Json, processes: Json) -> tuple[Span, Json]:
         duration_ns=scaled(raw.get("duration"), MICROSECOND),
         trace_id=trace_id,
         span_id=span_id,
-        parent_id=hex_id(raw.get("parentSpanID"), 16),
+        parent_id=parent_id,
         service=text(process.get("serviceName")) or UNKNOWN_SERVICE,
         name=text(raw.get("operationName")),
         kind=span_kind(tags.pop("span.kind", None)),
@@ -68,7 +66,7 @@ def _span(raw: Json, processes: Json) -> tuple[Span, Json]:
     if span.attributes.get("error") in (True, "true", "True"):
         span.status = "error"
         del span.attributes["error"]
-    return apply_status_tags(span), resource
+    return [apply_status_tags(span)], resource
 
 
 def _tags(listed: Any) -> Json:
@@ -76,13 +74,10 @@ def _tags(listed: Any) -> Json:
 
 
 def _tag_value(tag: Json) -> Any:
-    """Jaeger has no lists, so it stores OpenTelemetry's as JSON in a string."""
+    """A tag's value. OpenTelemetry's lists, which Jaeger stores as JSON in a string, become lists again."""
     value = tag.get("value")
-    if isinstance(value, str) and value.startswith(('["', "[]")):
-        try:
-            return shallow(parse_json(value))
-        except (ValueError, Unusable):
-            return value
+    if isinstance(value, str) and value.startswith(('["', "[]")) and (listed := json_or_none(value)) is not None:
+        return shallow(listed)
     return integer(value) if tag.get("type") == "int64" and integer(value) is not None else shallow(value)
 
 

@@ -85,7 +85,7 @@ def level_of_severity(value: Any) -> Level:
 
 @lru_cache(maxsize=4096)
 def _meaning(key: str) -> tuple[str, int] | None:
-    """A key that is not listed may still end like one, as in `@fields.msg`. It ranks below all that are."""
+    """The field that a key holds, and its rank. One that only ends like a listed key, as `@fields.msg`, ranks last."""
     squashed, last = re.sub(r"[._-]", "", key.lower()), key.lower().rpartition(".")[2].replace("_", "")
     field = _FIELD_OF_LAST_PART.get(last) or ("time" if squashed.endswith(("timestamp", "startedat")) else None)
     return _MEANINGS.get(squashed) or ((field, len(_MEANINGS) + len(key)) if field else None)
@@ -145,7 +145,7 @@ def _pairs(fields: Json) -> Iterator[str]:
 
 
 def _level(fields: Json, key: str, value: Any) -> Level:
-    """Programs count small levels in opposite directions, so only their other keys tell which is meant."""
+    """The level under `key`. A number below 10 is read only if other keys tell which way the program counts."""
     if key.lower().endswith("number"):
         return level_of_severity(value)
     code = integer(value)
@@ -157,7 +157,7 @@ def _level(fields: Json, key: str, value: Any) -> Level:
 
 
 def _message(fields: Json, key: str, value: Any) -> str:
-    """Serilog stores a template, and the values for its holes beside it."""
+    """The message under `key`. A Serilog template is filled from the entry's other fields."""
 
     def filled(hole: re.Match[str]) -> str:
         if not hole[1]:
@@ -169,7 +169,7 @@ def _message(fields: Json, key: str, value: Any) -> str:
 
 
 def _trace_id(key: str, value: Any) -> str | None:
-    """Datadog writes the low 64 bits in decimal, which gives an id whose high half is zero."""
+    """A trace id as hex. Datadog's decimal ids are the low 64 bits, so their high half is zero."""
     spelled = text(value).rpartition("/traces/")[2]
     if parent := "-" in spelled and parse_traceparent(spelled):
         return parent.trace_id

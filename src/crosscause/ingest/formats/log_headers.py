@@ -24,7 +24,7 @@ _MOST_WIDTHS = 30
 
 
 @dataclass(slots=True)
-class _Header:
+class _HeaderLayout:
     """Where the parts of a header are in its line."""
 
     prefix: slice
@@ -43,7 +43,7 @@ class _Header:
 class KnownHeaders:
     def __init__(self, times: TimeReader, file_name: str, default_service: Callable[[], str]) -> None:
         self._times, self._file_name, self._default_service = times, file_name, default_service
-        self._headers: dict[bytes, _Header] = {}
+        self._headers: dict[bytes, _HeaderLayout] = {}
         self._attempts = 0
         self._minutes: dict[str, tuple[int, bool]] = {}
         self._widths: list[int] = []
@@ -81,7 +81,7 @@ class KnownHeaders:
         first, last = found.span(group) if found[group] else (found.end("second"),) * 2
         digits = min(last - first, 9)
         self._services[line[:start]] = service, service or self._default_service()
-        self._headers[line[:width].encode().translate(_WITHOUT_DIGITS)] = _Header(
+        self._headers[line[:width].encode().translate(_WITHOUT_DIGITS)] = _HeaderLayout(
             prefix=slice(start),
             time=part(*found.span()),
             minute=part(found.start(), found.start("second")),
@@ -129,7 +129,7 @@ class KnownHeaders:
                 add_ids(log, message)
             yield number, line, prefixed, log
 
-    def _second_and_service(self, line: str, header: _Header) -> tuple[int, bool, str | None, str] | None:
+    def _second_and_service(self, line: str, header: _HeaderLayout) -> tuple[int, bool, str | None, str] | None:
         second_ns, services = _SECONDS.get(line[header.second]), self._services.get(line[header.prefix])
         if second_ns is None or services is None:
             return None

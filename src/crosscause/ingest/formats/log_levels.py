@@ -17,7 +17,7 @@ _IN_HEADER = re.compile(
     rf"|(?:[\[<(|\t]|\[\w{{0,30}}:|(?<![\w.])(?i:level|severity)[=:]) ?((?i:{_NAMES})|Note|System)\d?"
     r"(?: {0,8}[\]>)|\t]|(?<=[a-zA-Z])(?=$))|\[([TDIWEFC])\]"
 )
-_AFTER_TIME = re.compile(rf"[\]\s|:-]{{0,6}}(?:((?i:{_NAMES}))[: /]|(?:\d+ +\d+ )?([DIWEF])[!/ ])")
+_AFTER_TIME = re.compile(rf"[\]\s|:-]{{0,6}}(?:((?i:{_NAMES}))[: /]|(?:\d+ +\d+ )?([DIWEF])[!/ |])")
 _REQUEST_AFTER_TIME = re.compile(rf'\] "(?:{METHODS}) ')
 _LETTER_BEFORE_TIME = re.compile(r"([DIWEF]), \[$|\[([DIWEFC]) (?:\d{6} )?$")
 _AS_PAIR = re.compile(r"(?<![\w.])(?:level|lvl|severity)=\"?(\w+)")
@@ -83,7 +83,7 @@ def level_of_failure(line: str) -> Level:
 
 
 def _php_level(line: str) -> Level | None:
-    """PHP's own word outranks that of the web server which passes it on."""
+    """The level of PHP's own message in a line. It outranks that of the web server which passes it on."""
     if "PHP " in line and (found := _PHP.search(line, 0, 300)):
         return "warn" if found[1] else "info" if found[2] else "error"
     return None

@@ -64,7 +64,7 @@ def read_time_within(log: Log, reading: Reading) -> None:
 
 
 def _header_time(line: str) -> re.Match[str] | None:
-    """A time in the middle of a sentence is not a header."""
+    """The time in a line's header. None for a time in the middle of a sentence."""
     found = find_time(line)
     before = line[: found.start()] if found else ""
     return found if not before or before.endswith("[") or len(_WORD.findall(before)) < 2 else None

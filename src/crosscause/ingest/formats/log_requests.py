@@ -4,8 +4,7 @@ import re
 from http import HTTPStatus
 
 from crosscause.cases.records import Log
-from crosscause.ingest.formats.spans import path_of
-from crosscause.ingest.values import Json
+from crosscause.ingest.values import Json, path_of
 
 METHOD, PATH, STATUS = "http.request.method", "url.path", "http.response.status_code"
 METHODS = "GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS"
@@ -43,7 +42,7 @@ def request_fields(line: str) -> Json:
 
 
 class RailsRequests:
-    """Rails logs a request's method and path in one entry, and its status in a later one."""
+    """Gives Rails' `Completed` entry the method and path of its request's earlier `Started` entry."""
 
     def __init__(self) -> None:
         self._started: dict[tuple[str, str | None], Json] = {}

@@ -95,7 +95,7 @@ class Unwrapper:
         return [*(line for block in self._objects.values() for line in block), *self._parts.values()]
 
     def _out_of_job(self, line: Line) -> None:
-        """GitHub Actions stamps each line, and at a job's end prints its service containers' logs, indented by one."""
+        """Remove GitHub Actions' stamp. A job ends with its service containers' logs, which are indented by one."""
         if stamp := _JOB_LINE.match(line.content):
             self._printed_ns, line.content = self._reading.times.read(stamp["time"]), line.content[stamp.end() :]
         line.printed_ns, line.service, line.live = self._printed_ns, CI_SERVICE, True
@@ -108,7 +108,7 @@ class Unwrapper:
             line.content, line.service, line.live = line.content.removeprefix(" "), self._service, False
 
     def _out_of_syslog(self, line: Line) -> None:
-        """journalctl indents the later lines of a message, and gives them no header."""
+        """Remove the syslog header. The later lines of a message have none, and keep its service."""
         if header := _SYSLOG.match(line.content):
             self._service, line.content = header["service"].strip("()"), line.content[header.end() :]
             line.time_ns = self._reading.times.read_local(header["time"])
@@ -132,7 +132,7 @@ class Unwrapper:
 
 
 def _is_syslog(head: str) -> bool:
-    """`TIME word word:` alone is no sign: most lines must have it, with a process id somewhere and few hosts."""
+    """Whether most lines begin `TIME host service:`, with a process id somewhere and few hosts."""
     lines = [line for line in head.split("\n", 200)[:200] if line[:1].strip() and not line.startswith("-- ")]
     headers = [found for found in map(_SYSLOG.match, lines) if found and found["host"].lower() not in LEVELS]
     has_process = any(found["process"] or found["service"] == "kernel" for found in headers)
@@ -156,7 +156,7 @@ def _unwrap(line: Line, reading: Reading) -> None:
 
 
 def _journal_message(message: object) -> str:
-    """The journal exports a message that has colours as a list of bytes."""
+    """The text of a message. The journal exports one that has colours as a list of bytes."""
     if isinstance(message, list) and all(type(byte) is int and 0 <= byte < 256 for byte in message):
         return without_colours(bytes(message).decode(errors="replace"))
     return text(message)
@@ -176,7 +176,7 @@ def _remove_prefix(line: Line) -> None:
 
 
 def _as_one(block: list[Line], reading: Reading) -> list[Line]:
-    """Any other object is something that the entry before it printed."""
+    """Join the lines of indented JSON that is an entry or a span. Any other object stays with the entry before it."""
     content = "\n".join(line.content for line in block)
     fields = json_object(content) or {}
     if "resource" in fields or {"time", "level", "message"} <= meanings(fields, reading).keys():

@@ -50,7 +50,7 @@ _BATCH = 5_000
 
 
 @dataclass(slots=True)
-class _Entry:
+class _OpenEntry:
     """An entry that may still get more lines."""
 
     log: Log
@@ -72,7 +72,7 @@ class _Entry:
         self.in_go_trace = self.in_go_trace or line.startswith("goroutine ")
 
     def is_continued_by(self, log: Log) -> bool:
-        """Rails 5 and 6 log an exception, its frames and the blank lines around them as separate entries."""
+        """Whether `log` is a frame or a blank line of this exception, which Rails 5 and 6 log as separate entries."""
         follows_blank = not self.log.message and not any(self.more)
         is_part = follows_blank or not log.message.strip() or _CONTINUES.match(log.message) is not None
         return is_part and log.request_id == self.log.request_id
@@ -99,7 +99,7 @@ class _Entry:
 class _Stream:
     """The lines of one service. Compose and journalctl interleave several in a file."""
 
-    open: _Entry | None = None
+    open: _OpenEntry | None = None
     plain: Log | None = None
     """In place of `open`: an entry with a known header, which needs no more work unless a line is added to it."""
     last_timed: Log | None = None
@@ -108,17 +108,20 @@ class _Stream:
     printed_ns: int | None = None
 
 
-def read_log(reading: Reading, read_embedded: Callable[[Json], bool]) -> str:
-    """Read the file and name its format. `read_embedded` may claim a JSON line, such as printed telemetry."""
-    joiner = _Joiner(reading, read_embedded)
-    for number, block in reading.text_blocks():
-        joiner.read_block(without_colours(block), number)
-    joiner.finish()
-    commonest = next((shape for shape, _ in joiner.shapes.most_common(1)), "bare")
-    return _FORMAT_NAMES.get(commonest, "text-log")
+def read_log(reading: Reading, read_embedded: Callable[[Json], bool]) -> None:
+    """`read_embedded` may claim a JSON line, such as printed telemetry."""
+    reading.report.format = "text-log"
+    reader = _LogReader(reading, read_embedded)
+    for number, block in reading.blocks():
+        if "\xa0" in block and block.count("\xa0") > block.count(" "):  # It was copied from a web page.
+            block = block.replace("\xa0", " ")
+        reader.read_block(without_colours(block.replace("\ufeff", "")), number)
+    reader.finish()
+    commonest = next((shape for shape, _ in reader.shapes.most_common(1)), "bare")
+    reading.report.format = _FORMAT_NAMES.get(commonest, "text-log")
 
 
-class _Joiner:
+class _LogReader:
     def __init__(self, reading: Reading, read_embedded: Callable[[Json], bool]) -> None:
         self.shapes: Counter[Shape] = Counter()
         self._reading, self._read_embedded = reading, read_embedded
@@ -220,9 +223,9 @@ class _Joiner:
         self.shapes[shape] += 1
         stream.open, stream.printed_ns = self._entry(log, shape), own.printed_ns
 
-    def _entry(self, log: Log, shape: Shape) -> _Entry:
+    def _entry(self, log: Log, shape: Shape) -> _OpenEntry:
         among_bare_lines = self.shapes["bare"] > self.shapes["timed"] // 2
-        return _Entry(log, shape, among_bare_lines, log.message.rstrip(": ").endswith(_TRACEBACK))
+        return _OpenEntry(log, shape, among_bare_lines, log.message.rstrip(": ").endswith(_TRACEBACK))
 
     def _close(self, stream: _Stream) -> None:
         if not (entry := stream.open):

@@ -49,7 +49,7 @@ def saved_entry(document: Json, reading: Reading) -> Log:
 
 
 def _entry(time: Any, line: str, labels: Json, reading: Reading) -> Log:
-    """The line is often JSON or logfmt itself. Loki's time and service outrank the line's own."""
+    """Parse a line, which is often JSON or logfmt. Loki's time and service outrank the line's own."""
     line = without_colours(line).strip()
     known = Log(time_ns=reading.times.read(time), service=UNKNOWN_SERVICE, message=line or " ")
     labelled = log_of(flatten(labels), reading, known)

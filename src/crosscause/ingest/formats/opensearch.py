@@ -1,4 +1,7 @@
-"""OpenSearch and Elasticsearch results. There is no fixed schema: a document is a span or a log entry."""
+"""OpenSearch and Elasticsearch results. There is no fixed schema: a document is a span or a log entry.
+
+The spans that OpenTelemetry's console exporter for Python prints are read here too: only some of their keys differ.
+"""
 
 import re
 from collections.abc import Iterable
@@ -8,15 +11,33 @@ from typing import Any
 from crosscause.cases.records import Log, Span, SpanEvent
 from crosscause.ingest.formats import loki
 from crosscause.ingest.formats.log_fields import log_of, meanings
-from crosscause.ingest.formats.spans import NO_IDS, UNKNOWN_SERVICE, add_spans, kept_of, span_kind, span_status
+from crosscause.ingest.formats.spans import (
+    UNKNOWN_SERVICE,
+    add_spans,
+    kept_of,
+    links_of,
+    service_of,
+    span_ids,
+    span_kind,
+    span_status,
+)
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
 from crosscause.ingest.times import scaled
-from crosscause.ingest.values import Json, flatten, hex_id, integer, mapping, mappings, sequence, text
+from crosscause.ingest.values import Json, flatten, integer, mapping, mappings, sequence, text
 from crosscause.plurals import several
 
 _ATTRIBUTE = re.compile(r"(?:span\.|log\.)?attributes\.")
 _RESOURCE = re.compile(r"resource\.(?:attributes\.)?")
+_KEYS_OF_PRINTED_SPAN = {
+    "context.trace_id": "traceId",
+    "context.span_id": "spanId",
+    "parent_id": "parentSpanId",
+    "start_time": "startTime",
+    "end_time": "endTime",
+    "status.status_code": "status.code",
+    "status.description": "status.message",
+}
 
 
 def is_search_result(document: Json) -> bool:
@@ -62,6 +83,18 @@ def is_hit_or_span(item: Json) -> bool:
     return "_source" in item or _is_span(item)
 
 
+def is_printed_span(document: Json) -> bool:
+    return "span_id" in mapping(document.get("context")) and {"start_time", "kind", "resource"} <= document.keys()
+
+
+def read_printed_span(document: Json, reading: Reading) -> None:
+    def renamed(raw: Json) -> Json:
+        return {_KEYS_OF_PRINTED_SPAN.get(key, key): value for key, value in flatten(raw).items()}
+
+    fields = renamed(document) | {"links": list(map(renamed, mappings(document.get("links"))))}
+    add_spans(reading.each([fields], partial(_span, reading=reading)), reading)
+
+
 def read_documents(documents: Iterable[Any], reading: Reading, service: str = UNKNOWN_SERVICE) -> None:
     """`service` is for the log entries that name none."""
     records = list(reading.each(documents, partial(_record, reading=reading, service=service)))
@@ -72,7 +105,7 @@ def read_documents(documents: Iterable[Any], reading: Reading, service: str = UN
 
 
 def _fields(hit: Json) -> Json:
-    """Data Prepper writes `@` for the dots inside an attribute's name."""
+    """A hit's fields under dotted keys. Data Prepper's `@` inside an attribute's name becomes a dot again."""
     if "_index" in hit and "_source" not in hit:
         hit = {key: next(iter(sequence(values)), None) for key, values in mapping(hit.get("fields")).items()}
     flat = flatten(mapping(hit.get("_source", hit)))
@@ -83,7 +116,7 @@ def _is_span(fields: Json) -> bool:
     return {"traceId", "spanId", "startTime"} <= fields.keys()
 
 
-def _record(hit: Json, reading: Reading, service: str) -> Log | tuple[Span, Json]:
+def _record(hit: Json, reading: Reading, service: str) -> Log | tuple[list[Span], Json]:
     if loki.is_saved_entry(hit):
         return loki.saved_entry(hit, reading)
     fields = _fields(hit)
@@ -105,33 +138,28 @@ def _under(prefix: re.Pattern[str], fields: Json) -> Json:
     return {key[found.end() :]: value for key, value in fields.items() if (found := prefix.match(key))}
 
 
-def _span(fields: Json, reading: Reading) -> tuple[Span, Json]:
-    trace_id, span_id = hex_id(fields["traceId"], 32), hex_id(fields["spanId"], 16)
-    if not trace_id or not span_id:
-        raise Unusable(NO_IDS)
+def _span(fields: Json, reading: Reading) -> tuple[list[Span], Json]:
+    trace_id, span_id, parent_id = span_ids(fields.get("traceId"), fields["spanId"], fields.get("parentSpanId"))
     resource = _under(_RESOURCE, fields)
     start, end = reading.times.read(fields["startTime"]), reading.times.read(fields.get("endTime"))
-    linked = (
-        (hex_id(link.get("traceId"), 32), hex_id(link.get("spanId"), 16)) for link in mappings(fields.get("links"))
-    )
     span = Span(
         time_ns=start,
         duration_ns=end - start if start and end and start <= end else scaled(fields.get("durationInNanos"), 1),
         trace_id=trace_id,
         span_id=span_id,
-        parent_id=hex_id(fields.get("parentSpanId"), 16),
-        service=text(fields.get("serviceName") or resource.get("service.name")) or UNKNOWN_SERVICE,
+        parent_id=parent_id,
+        service=text(fields.get("serviceName")) or service_of(resource),
         name=text(fields.get("name")),
         kind=span_kind(fields.get("kind")),
         status=span_status(fields.get("status.code")),
         status_message=text(fields.get("status.message")) or None,
         attributes=kept_of(resource) | _under(_ATTRIBUTE, fields),
         events=[_event(_fields(event), reading) for event in mappings(fields.get("events"))],
-        links=[(trace, other) for trace, other in linked if trace and other],
+        links=links_of(mappings(fields.get("links"))),
     )
-    return span, resource
+    return [span], resource
 
 
 def _event(fields: Json, reading: Reading) -> SpanEvent:
-    time_ns = reading.times.read(fields.get("time") or fields.get("@timestamp"))
+    time_ns = reading.times.read(fields.get("time") or fields.get("@timestamp") or fields.get("timestamp"))
     return SpanEvent(time_ns=time_ns, name=text(fields.get("name")), attributes=_under(_ATTRIBUTE, fields))

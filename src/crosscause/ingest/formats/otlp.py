@@ -1,44 +1,52 @@
 """OTLP JSON for all three signals, and Tempo's and Jaeger's wrappings of it.
 
-A well-formed line is decoded in one typed pass. Anything else is mended first, and loses only its bad records.
+Spans come by the million, so they are decoded into typed structures, which halves the time of their import.
+protobuf's JSON parser will not do: it reads hex ids as base64, and one bad record ends its parse.
 """
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 
-from crosscause.cases.records import Level, Log, MetricPoint, Span, SpanEvent
-from crosscause.ingest.formats import otlp_schema as schema
+from crosscause.cases.records import Log, MetricPoint, Span, SpanEvent
 from crosscause.ingest.formats.log_fields import level_of, level_of_severity, log_of
-from crosscause.ingest.formats.otlp_schema import attributes_of
 from crosscause.ingest.formats.spans import (
-    KINDS,
     NO_IDS,
-    UNKNOWN_SERVICE,
-    derive,
-    in_browser,
+    add_spans,
     kept_of,
+    links_of,
+    service_of,
     span_kind,
     span_status,
 )
 from crosscause.ingest.limits import MAX_VALUE_DEPTH
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
-from crosscause.ingest.values import Json, flatten, hex_id, hex_ids, mapping, mappings, number, sequence, text
+from crosscause.ingest.times import in_range
+from crosscause.ingest.values import (
+    CUT_OFF,
+    LARGEST_INTEGER,
+    Json,
+    flatten,
+    hex_id,
+    hex_ids,
+    integer,
+    mapping,
+    mappings,
+    number,
+    sequence,
+    shallow,
+    text,
+)
 
-T = TypeVar("T")
-
-STARTS_AS_OTLP = re.compile(rb'\s*\{\s*"resource(?:Spans|Logs|Metrics)"')
-
-_DECODER = msgspec.json.Decoder(schema.Export, strict=False)
-_KIND_OF_CODE = {code: span_kind(code) for code in (*range(len(KINDS)), *(f"SPAN_KIND_{k.upper()}" for k in KINDS))}
-_STATUS_OF_CODE = {code: span_status(code) for code in (1, 2, "STATUS_CODE_OK", "STATUS_CODE_ERROR")}
-_TEMPORALITIES: dict[int | str, Literal["delta", "cumulative"]] = {
-    **dict.fromkeys((1, "AGGREGATION_TEMPORALITY_DELTA"), "delta"),
-    **dict.fromkeys((2, "AGGREGATION_TEMPORALITY_CUMULATIVE"), "cumulative"),
+_SIGNALS = {
+    "resourceSpans": ("scopeSpans", "spans"),
+    "resourceLogs": ("scopeLogs", "logRecords"),
+    "resourceMetrics": ("scopeMetrics", "metrics"),
 }
 _OLDER_NAMES = {
     "batches": "resourceSpans",
@@ -47,10 +55,67 @@ _OLDER_NAMES = {
     "instrumentationLibraryMetrics": "scopeMetrics",
     "logs": "logRecords",
 }
-_TOP_KEYS = {
-    "batches",
-    *(f"resource{signal}" for signal in ("Spans", "Logs", "Metrics", "_spans", "_logs", "_metrics")),
+_METRIC_KINDS: dict[str, Literal["gauge", "sum", "histogram", "summary"]] = {
+    "gauge": "gauge",
+    "sum": "sum",
+    "histogram": "histogram",
+    "exponentialHistogram": "histogram",
+    "summary": "summary",
 }
+_TEMPORALITIES: dict[str, Literal["delta", "cumulative"]] = {
+    **dict.fromkeys(("1", "AGGREGATION_TEMPORALITY_DELTA"), "delta"),
+    **dict.fromkeys(("2", "AGGREGATION_TEMPORALITY_CUMULATIVE"), "cumulative"),
+}
+
+
+class _RawValue(msgspec.Struct, rename="camel", gc=False):
+    string_value: str | None = None
+    int_value: int | None = None
+    bool_value: Any = None
+    double_value: Any = None
+    bytes_value: Any = None
+    array_value: Any = None
+    kvlist_value: Any = None
+    plain: Any = None
+    """Not OTLP's: a value that `_plain` has read already."""
+
+
+class _RawAttribute(msgspec.Struct, gc=False):
+    key: str
+    value: _RawValue
+
+
+class _RawSpan(msgspec.Struct, rename="camel", gc=False):
+    trace_id: str
+    span_id: str
+    parent_span_id: str = ""
+    name: str = ""
+    kind: int | str = 0
+    start_time_unix_nano: Annotated[int, msgspec.Meta(ge=0, le=LARGEST_INTEGER)] = 0
+    end_time_unix_nano: Annotated[int, msgspec.Meta(ge=0, le=LARGEST_INTEGER)] = 0
+    attributes: tuple[_RawAttribute, ...] = ()
+    status: Json | None = None
+    events: tuple[Json, ...] = ()
+    links: tuple[Json, ...] = ()
+
+
+class _RawScope(TypedDict):
+    spans: list[_RawSpan]
+
+
+class _RawBatch(TypedDict):
+    resource: Any
+    scopeSpans: list[_RawScope]
+
+
+_SPANS = msgspec.json.Decoder(dict[Literal["resourceSpans"], list[_RawBatch]], strict=False)
+
+
+def parse_spans(data: bytes | str) -> Any:
+    """A document for `read_otlp` with its spans already typed, or None unless it is well-formed spans."""
+    with suppress(ValueError, RecursionError):
+        return _SPANS.decode(data)
+    return None
 
 
 def _unwrapped(document: Json) -> Json:
@@ -61,7 +126,7 @@ def is_otlp(document: Json) -> bool:
     content = _unwrapped(document)
     if isinstance(batches := content.get("batches"), list):
         return len(content) == 1 or any("resource" in batch for batch in mappings(batches))
-    return any(isinstance(content.get(key), list) for key in _TOP_KEYS)
+    return any(isinstance(value, list) and _current_name(key) in _SIGNALS for key, value in content.items())
 
 
 def is_tempo(document: Json) -> bool:
@@ -82,125 +147,99 @@ def refuse_tempo_search(document: Json, reading: Reading) -> None:
     )
 
 
-def read_well_formed(documents: list[bytes], reading: Reading) -> bool:
-    """Read OTLP that follows the specification. If any of it does not, read nothing and say so."""
-    try:
-        exports = list(map(_DECODER.decode, documents))
-    except (ValueError, RecursionError):
-        return False
-    spans = [batch for export in exports for batch in export.resource_spans or ()]
-    logs = [batch for export in exports for batch in export.resource_logs or ()]
-    metrics = [batch for export in exports for batch in export.resource_metrics or ()]
-    # An empty export, or one with older key names, is left to the slower reader.
-    batches = [*spans, *logs, *metrics]
-    if not batches or not all(batch.scope_spans or batch.scope_logs or batch.scope_metrics for batch in batches):
-        return False
-    _read(schema.Export(tuple(spans) or None, tuple(logs) or None, tuple(metrics) or None), reading)
-    return True
-
-
 def read_otlp(document: Json, reading: Reading) -> None:
     if text(document.get("status")).upper() == "PARTIAL":
         reading.report.warn(f"Tempo returned only part of this trace. {text(document.get('message'))}".strip())
-    content = _mended(_unwrapped(document))
-    signals = {
-        f"resource_{signal.lower()}": tuple(reading.each(sequence(content[key]), partial(_batch, reading=reading)))
-        for signal in ("Spans", "Logs", "Metrics")
-        if (key := f"resource{signal}") in content
-    }
-    _read(schema.Export(**signals), reading)
+    for key, listed in _unwrapped(document).items():
+        if (signal := _current_name(key)) not in _SIGNALS or listed is None:
+            continue
+        batches = list(reading.each(sequence(listed), partial(_batch, signal)))
+        if signal == "resourceSpans":
+            add_spans([(_spans(raws, resource, reading), resource) for resource, raws in batches], reading)
+        elif signal == "resourceLogs":
+            logs = (reading.each(raws, partial(_log, resource, reading)) for resource, raws in batches)
+            reading.add("logs", [log for batch in logs for log in batch])
+        else:
+            metrics = (reading.each(raws, partial(_points, resource)) for resource, raws in batches)
+            reading.add("metrics", [point for batch in metrics for points in batch for point in points])
 
 
-def _mended(value: Any, depth: int = 4 * MAX_VALUE_DEPTH) -> Any:
-    """Today's key names in camel case, and no nulls."""
+def _batch(signal: str, batch: Json, renamed: bool = False) -> tuple[Json, list[Any]]:
+    """The attributes of a batch's resource, and its records."""
+    scopes, key = _SIGNALS[signal]
+    records = [record for scope in mappings(batch.get(scopes)) for record in sequence(scope.get(key))]
+    if not renamed and (not records or "_" in "".join(mapping(records[0]))):
+        return _batch(signal, _with_current_names(batch), renamed=True)
+    return _attributes(mapping(batch.get("resource")).get("attributes")), records
+
+
+def _with_current_names(value: Any, depth: int = 4 * MAX_VALUE_DEPTH) -> Any:
     if isinstance(value, list):
-        return [_mended(item, depth - 1) for item in value] if depth else []
-    if not isinstance(value, dict):
-        return value
-    pairs = ((_camel(key), item) for key, item in value.items() if item is not None and depth)
-    return {_OLDER_NAMES.get(key, key): _mended(item, depth - 1) for key, item in pairs}
+        return [_with_current_names(item, depth - 1) for item in value if depth]
+    if isinstance(value, dict):
+        return {_current_name(key): _with_current_names(item, depth - 1) for key, item in value.items() if depth}
+    return value
 
 
-def _camel(key: str) -> str:
-    return re.sub(r"_([a-z])", lambda found: found[1].upper(), key) if "_" in key else key
+def _current_name(key: str) -> str:
+    """A key as today's specification spells it, in camel case."""
+    key = re.sub(r"_([a-z])", lambda found: found[1].upper(), key) if "_" in key else key
+    return _OLDER_NAMES.get(key, key)
 
 
-def _typed(item: Json, kind: type[T]) -> T:
+def _attributes(pairs: Any, depth: int = MAX_VALUE_DEPTH) -> Json:
+    return {text(pair.get("key")): _plain(pair.get("value"), depth) for pair in mappings(pairs)}
+
+
+def _plain(wrapped: Any, depth: int = MAX_VALUE_DEPTH) -> Any:
+    """The value inside `{"intValue": "7"}` and the like. One that does not fit its type is kept as text."""
+    for kind, value in wrapped.items() if isinstance(wrapped, dict) else [("", wrapped)]:
+        if value is None:
+            continue
+        if kind.startswith(("int", "double")):
+            parsed = integer(value) if kind.startswith("int") else number(value)
+            return text(value) if parsed is None else parsed
+        if kind.startswith("array"):
+            return [_plain(item, depth - 1) for item in sequence(mapping(value).get("values"))] if depth else CUT_OFF
+        if kind.startswith("kvlist"):
+            return _attributes(mapping(value).get("values"), depth - 1) if depth else CUT_OFF
+        return shallow(value, depth)
+    return None
+
+
+def _whole(value: Any, noun: str) -> int | None:
+    """A time or a count. Raises `Unusable` if it is there, but is no such number."""
+    if value is not None and ((parsed := integer(value)) is None or parsed < 0):
+        raise Unusable(f"a record whose {noun} is malformed")
+    return integer(value)
+
+
+def _typed(raw: Json) -> _RawSpan:
+    """A span of a document that was not well-formed. An odd attribute does not cost it."""
+    known = {key: value for key, value in raw.items() if value is not None and key != "attributes"}
     try:
-        return msgspec.convert(item, kind, strict=False)
-    except msgspec.ValidationError:
-        pass
-    # One odd attribute should not cost the record.
-    pairs = [_sound_pair(pair) for pair in mappings(item.get("attributes"))]
-    try:
-        return msgspec.convert({**item, "attributes": pairs}, kind, strict=False)
+        span = msgspec.convert({"traceId": "", "spanId": ""} | known, _RawSpan, strict=False)
     except msgspec.ValidationError as error:
-        field = re.search(r"\$\.(\w+)", str(error))
-        raise Unusable(f"a record whose {field[1] if field else 'content'} is malformed") from None
+        raise Unusable(f"a record whose {str(error).rpartition('$.')[2].strip('`')} is malformed") from None
+    attributes = _attributes(raw.get("attributes"))
+    span.attributes = tuple(_RawAttribute(key, _RawValue(plain=value)) for key, value in attributes.items())
+    return span
 
 
-def _sound_pair(pair: Json) -> schema.Pair:
-    try:
-        return msgspec.convert(pair, schema.Pair, strict=False)
-    except msgspec.ValidationError:
-        value = next(iter(mapping(pair.get("value")).values()), pair.get("value"))
-        return schema.Pair(text(pair.get("key")), schema.Value(string_value=text(value)))
-
-
-def _batch(batch: Json, reading: Reading) -> schema.Batch:
-    def records(scopes: str, key: str, kind: type[T]) -> tuple[T, ...]:
-        items = (item for scope in mappings(batch.get(scopes)) for item in sequence(scope.get(key)))
-        return tuple(reading.each(items, partial(_typed, kind=kind)))
-
-    return schema.Batch(
-        resource=_typed(mapping(batch.get("resource")), schema.Resource),
-        scope_spans=(schema.Scope(spans=records("scopeSpans", "spans", schema.RawSpan)),),
-        scope_logs=(schema.Scope(log_records=records("scopeLogs", "logRecords", schema.RawLog)),),
-        scope_metrics=(schema.Scope(metrics=records("scopeMetrics", "metrics", schema.RawMetric)),),
-    )
-
-
-def _read(export: schema.Export, reading: Reading) -> None:
-    if export.resource_spans is not None:
-        batches = _with_resources(export.resource_spans)
-        if of_browser := [pair for pair in batches if in_browser(pair[1])]:
-            reading.add("frontend_spans", _spans(of_browser, reading))
-            batches = [pair for pair in batches if not in_browser(pair[1])]
-        if batches or not of_browser:
-            reading.add("spans", _spans(batches, reading))
-    if export.resource_logs is not None:
-        batches = _with_resources(export.resource_logs)
-        reading.add("logs", [log for batch, resource in batches for log in _logs(batch, resource, reading)])
-    if export.resource_metrics is not None:
-        batches = _with_resources(export.resource_metrics)
-        reading.add("metrics", [point for batch, resource in batches for point in _points(batch, resource, reading)])
-
-
-def _with_resources(batches: tuple[schema.Batch, ...] | None) -> list[tuple[schema.Batch, Json]]:
-    return [(batch, attributes_of(batch.resource.attributes) if batch.resource else {}) for batch in batches or ()]
-
-
-def _spans(batches: list[tuple[schema.Batch, Json]], reading: Reading) -> list[Span]:
-    raws: list[schema.RawSpan] = []
-    origins: list[tuple[str, Json]] = []
-    for batch, resource in batches:
-        origin = text(resource.get("service.name")) or UNKNOWN_SERVICE, kept_of(resource)
-        for scope in batch.scope_spans or ():
-            raws += scope.spans
-            origins += [origin] * len(scope.spans)
+def _spans(raws: list[Any], resource: Json, reading: Reading) -> Iterator[Span]:
+    service, kept = service_of(resource), kept_of(resource)
+    raws = raws if raws and type(raws[0]) is _RawSpan else list(reading.each(raws, _typed))
     trace_ids = hex_ids([raw.trace_id for raw in raws], 32)
     span_ids = hex_ids([raw.span_id for raw in raws], 16)
     parent_ids = hex_ids([raw.parent_span_id for raw in raws], 16)
-    spans = []
-    rows = zip(raws, origins, trace_ids, span_ids, parent_ids, strict=True)
-    for raw, (service, kept), trace_id, span_id, parent_id in rows:
+    for raw, trace_id, span_id, parent_id in zip(raws, trace_ids, span_ids, parent_ids, strict=True):
         if not trace_id or not span_id:
             reading.skip(NO_IDS)
             continue
         attributes = kept.copy()
-        for pair in raw.attributes:  # `attributes_of`, without its calls
+        for pair in raw.attributes:
             value = pair.value
-            attributes[pair.key] = value.string_value or value.int_value or schema.plain(value)
+            attributes[pair.key] = value.string_value or value.int_value or _plain(msgspec.structs.asdict(value))
         start, end = raw.start_time_unix_nano, raw.end_time_unix_nano
         span = Span(
             time_ns=start or None,
@@ -210,83 +249,67 @@ def _spans(batches: list[tuple[schema.Batch, Json]], reading: Reading) -> list[S
             parent_id=parent_id or None,
             service=service,
             name=raw.name,
-            kind=_KIND_OF_CODE.get(raw.kind) or span_kind(raw.kind),
+            kind=span_kind(raw.kind),
             attributes=attributes,
         )
-        if raw.status is not None and raw.status.code:
-            span.status = _STATUS_OF_CODE.get(raw.status.code) or span_status(raw.status.code)
-            span.status_message = raw.status.message or None
-        if raw.events:
-            span.events = [_event(event) for event in raw.events]
-        if raw.links:
-            ids = ((hex_id(link.trace_id, 32), hex_id(link.span_id, 16)) for link in raw.links)
-            span.links = [(trace, linked) for trace, linked in ids if trace and linked]
-        spans.append(derive(span))
-    return spans
+        if raw.status and raw.status.get("code"):
+            span.status, span.status_message = span_status(raw.status["code"]), text(raw.status.get("message")) or None
+        if raw.events or raw.links:
+            span.events, span.links = list(map(_event, raw.events)), links_of(raw.links)
+        yield span
 
 
-def _event(event: schema.Event) -> SpanEvent:
-    return SpanEvent(time_ns=event.time_unix_nano or None, name=event.name, attributes=attributes_of(event.attributes))
+def _event(raw: Json) -> SpanEvent:
+    attributes = _attributes(raw.get("attributes"))
+    return SpanEvent(
+        time_ns=in_range(integer(raw.get("timeUnixNano"))), name=text(raw.get("name")), attributes=attributes
+    )
 
 
-def _logs(batch: schema.Batch, resource: Json, reading: Reading) -> Iterator[Log]:
-    service = text(resource.get("service.name")) or UNKNOWN_SERVICE
-    for scope in batch.scope_logs or ():
-        for raw in scope.log_records:
-            body = schema.plain(raw.body) if raw.body else None
-            fields = attributes_of(raw.attributes) | (flatten(body) if isinstance(body, dict) else {})
-            message = raw.event_name or None if isinstance(body, dict) else text(body) or raw.event_name or None
-            known = Log(
-                time_ns=raw.time_unix_nano or raw.observed_time_unix_nano or None,
-                service=service,
-                level=_level(raw),
-                message=message or "",
-                trace_id=hex_id(raw.trace_id, 32),
-                span_id=hex_id(raw.span_id, 16),
-            )
-            yield log_of(fields, reading, known)
+def _log(resource: Json, reading: Reading, raw: Json) -> Log:
+    body, level = _plain(raw.get("body")), level_of_severity(raw.get("severityNumber"))
+    known = Log(
+        time_ns=_whole(raw.get("timeUnixNano"), "time") or _whole(raw.get("observedTimeUnixNano"), "time") or None,
+        service=service_of(resource),
+        level=level_of(raw.get("severityText")) if level == "unknown" else level,
+        message=("" if isinstance(body, dict) else text(body)) or text(raw.get("eventName")),
+        trace_id=hex_id(raw.get("traceId"), 32),
+        span_id=hex_id(raw.get("spanId"), 16),
+    )
+    return log_of(_attributes(raw.get("attributes")) | flatten(mapping(body)), reading, known)
 
 
-def _level(raw: schema.RawLog) -> Level:
-    level = level_of_severity(raw.severity_number)
-    return level_of(raw.severity_text) if level == "unknown" else level
+def _points(resource: Json, metric: Json) -> list[MetricPoint]:
+    if not (key := next((key for key in _METRIC_KINDS if isinstance(metric.get(key), dict)), None)):
+        raise Unusable("a metric that is not a gauge, sum, histogram or summary")
+    return [
+        MetricPoint(
+            time_ns=_whole(point.get("timeUnixNano"), "time") or None,
+            service=text(resource.get("service.name")) or None,
+            name=text(metric.get("name")),
+            value=number(point.get("asDouble", point.get("asInt", point.get("sum")))),
+            unit=text(metric.get("unit")) or None,
+            kind=_METRIC_KINDS[key],
+            temporality=_TEMPORALITIES.get(text(metric[key].get("aggregationTemporality")).removesuffix(".0")),
+            labels={
+                name: text(label) for name, label in (kept_of(resource) | _attributes(point.get("attributes"))).items()
+            },
+            count=_whole(point.get("count"), "count"),
+            buckets=_buckets(point),
+        )
+        for point in mappings(metric[key].get("dataPoints"))
+    ]
 
 
-def _points(batch: schema.Batch, resource: Json, reading: Reading) -> Iterator[MetricPoint]:
-    service = text(resource.get("service.name")) or None
-    replica = {key: text(value) for key, value in kept_of(resource).items()}
-    for metric in (metric for scope in batch.scope_metrics or () for metric in scope.metrics):
-        series: list[tuple[Literal["gauge", "sum", "histogram", "summary"], schema.Points | None]] = [
-            ("gauge", metric.gauge),
-            ("sum", metric.sum),
-            ("histogram", metric.histogram or metric.exponential_histogram),
-            ("summary", metric.summary),
-        ]
-        if not any(points for _, points in series):
-            reading.skip("a metric that is not a gauge, sum, histogram or summary")
-        for kind, points in series:
-            for point in points.data_points if points else ():
-                value = next((value for value in (point.as_double, point.as_int, point.sum) if value is not None), None)
-                yield MetricPoint(
-                    time_ns=point.time_unix_nano or None,
-                    service=service,
-                    name=metric.name,
-                    value=number(value),
-                    unit=metric.unit or None,
-                    kind=kind,
-                    temporality=_TEMPORALITIES.get(points.aggregation_temporality) if points else None,
-                    labels=replica | {key: text(label) for key, label in attributes_of(point.attributes).items()},
-                    count=point.count,
-                    buckets=_buckets(point),
-                )
-
-
-def _buckets(point: schema.Point) -> list[tuple[float | None, int]]:
-    if point.positive is None:
-        return list(zip([*map(number, point.explicit_bounds), None], point.bucket_counts, strict=False))
+def _buckets(point: Json) -> list[tuple[float | None, int]]:
+    exponential = point.get("positive") is not None
+    holder = mapping(point["positive"]) if exponential else point
+    counts = [_whole(count, "bucket") or 0 for count in sequence(holder.get("bucketCounts"))]
+    if not exponential:
+        return list(zip([*map(number, sequence(point.get("explicitBounds"))), None], counts, strict=False))
     try:
-        base = 2**2.0**-point.scale
-        counts = enumerate(point.positive.bucket_counts, point.positive.offset + 1)
-        return [(0.0, point.zero_count), *((base**index, count) for index, count in counts)]
+        base = 2**2.0 ** -(integer(point.get("scale")) or 0)
+        numbered = enumerate(counts, (integer(holder.get("offset")) or 0) + 1)
+        return [(0.0, integer(point.get("zeroCount")) or 0), *((base**index, count) for index, count in numbered)]
     except OverflowError:
         return []

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Literal
 
 from crosscause.cases.records import MetricPoint
-from crosscause.files import decode_text
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
 from crosscause.ingest.times import MILLISECOND, SECOND, from_epoch, in_range, scaled
@@ -79,7 +78,7 @@ def _given_name(reading: Reading) -> str:
 
 
 def _service(labels: dict[str, str]) -> str | None:
-    """A job made from OpenTelemetry's resource is `namespace/service`."""
+    """The service that the labels name, without the `namespace/` that OpenTelemetry puts before a job."""
     return next((labels[key].rpartition("/")[2] for key in _SERVICE_LABELS if labels.get(key)), None)
 
 
@@ -100,11 +99,10 @@ def _sample(line: str) -> re.Match[str] | None:
 
 
 def read_exposition(reading: Reading) -> None:
-    """Each line is one point, so a histogram's buckets stay cumulative series with an `le` label."""
+    """Read a scrape as one point for each line. A histogram's buckets stay cumulative series with an `le` label."""
     metadata: dict[tuple[str, str], str] = {}
     points: list[MetricPoint] = []
-    for raw in reading.numbered_lines():
-        line = decode_text(raw).strip()
+    for line in map(str.strip, reading.lines()):
         if described := _METADATA.match(line):
             metadata[described[1], described[2].strip('"')] = described[3]
         elif sample := _sample(line):
@@ -148,7 +146,7 @@ def _kind(declared: str | None, name: str, labels: dict[str, str]) -> Literal["g
 
 
 def _labels(braced: str) -> dict[str, str]:
-    """A quoted string without a name is the metric's own name."""
+    """The labels between braces. A quoted string without a name is the metric's own, and becomes `__name__`."""
     return {_unquoted(name or "__name__"): _unquoted(value) for name, value in _LABEL.findall(braced) if value}
 
 

@@ -1,16 +1,19 @@
 """What every span format shares: the fields that are derived from attributes, old names and new."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from crosscause.cases.records import Span, SpanKind
 from crosscause.ingest.reading import Reading
-from crosscause.ingest.values import Json, integer, text
+from crosscause.ingest.report import Unusable
+from crosscause.ingest.values import Json, hex_id, integer, path_of, text
 
 UNKNOWN_SERVICE = "unknown"
-KINDS: tuple[SpanKind, ...] = ("unspecified", "internal", "server", "client", "producer", "consumer")
 NO_IDS = "a span without a valid trace id and span id"
 
+_KINDS: dict[int | str, SpanKind] = {
+    spelled: kind for code, kind in enumerate(get_args(SpanKind)) for spelled in (code, str(code), kind)
+}
 _KEPT_OF_RESOURCE = ("service.version", "service.instance.id", "k8s.pod.name", "host.name")
 _SCOPE_TAGS = ("otel.scope.name", "otel.scope.version", "otel.library.name", "otel.library.version")
 _REQUEST_ID_KEYS = (
@@ -36,13 +39,25 @@ _RPC_SERVER_FAULTS = {
 }
 
 
+def span_ids(trace: Any, span: Any, parent: Any) -> tuple[str, str, str | None]:
+    """The ids of a span's trace, itself and its parent. Raises `Unusable` without the first two."""
+    if not (trace_id := hex_id(trace, 32)) or not (span_id := hex_id(span, 16)):
+        raise Unusable(NO_IDS)
+    return trace_id, span_id, hex_id(parent, 16)
+
+
+def links_of(links: Iterable[Json]) -> list[tuple[str, str]]:
+    ids = ((hex_id(link.get("traceId"), 32), hex_id(link.get("spanId"), 16)) for link in links)
+    return [(trace_id, span_id) for trace_id, span_id in ids if trace_id and span_id]
+
+
 def span_kind(value: Any) -> SpanKind:
-    name = text(value).lower().removeprefix("span_kind_")
-    return next((kind for code, kind in enumerate(KINDS) if name in (kind, str(code))), "unspecified")
+    name = value if type(value) is int else text(value).lower().removeprefix("span_kind_").removeprefix("spankind.")
+    return _KINDS.get(name, "unspecified")
 
 
 def span_status(code: Any) -> Literal["unset", "ok", "error"]:
-    name = text(code).lower().removeprefix("status_code_")
+    name = text(code).lower().removeprefix("status_code_").removesuffix(".0")
     return "ok" if name in ("1", "ok") else "error" if name in ("2", "error") else "unset"
 
 
@@ -51,11 +66,11 @@ def kept_of(resource: Json) -> Json:
     return {key: resource[key] for key in _KEPT_OF_RESOURCE if key in resource}
 
 
-def in_browser(resource: Json) -> bool:
-    return resource.get("telemetry.sdk.language") == "webjs"
+def service_of(resource: Json) -> str:
+    return text(resource.get("service.name")) or UNKNOWN_SERVICE
 
 
-def derive(span: Span) -> Span:
+def _derive(span: Span) -> Span:
     """Fill in the HTTP fields, the request id and `failed`. It runs for each of millions of spans."""
     attributes = span.attributes
     get = attributes.get
@@ -77,13 +92,6 @@ def derive(span: Span) -> Span:
     return span
 
 
-def path_of(target: str) -> str:
-    path = target.partition("?")[0]
-    if path[:1] != "/" and "://" in path:
-        return "/" + path.partition("://")[2].partition("/")[2].partition("#")[0]
-    return path
-
-
 def _marked_as_failed(attributes: Json, kind: SpanKind) -> bool:
     get = attributes.get
     if get("error.type") or get("error") not in (None, False, "false", "False", ""):
@@ -95,7 +103,7 @@ def _marked_as_failed(attributes: Json, kind: SpanKind) -> bool:
 
 
 def apply_status_tags(span: Span) -> Span:
-    """Formats without a status carry OpenTelemetry's in tags."""
+    """Move OpenTelemetry's status from the tags, where Jaeger and Zipkin carry it, to the span's own fields."""
     code = text(span.attributes.pop("otel.status_code", None)).upper()
     if code == "ERROR" or (code == "OK" and span.status == "unset"):
         span.status = "error" if code == "ERROR" else "ok"
@@ -105,11 +113,11 @@ def apply_status_tags(span: Span) -> Span:
     return span
 
 
-def add_spans(spans: Iterable[tuple[Span, Json]], reading: Reading) -> None:
-    """Add spans, each given with its resource's attributes."""
-    listed = [(derive(span), in_browser(resource)) for span, resource in spans]
-    of_browser = [span for span, browser in listed if browser]
-    if of_browser:
-        reading.add("frontend_spans", of_browser)
-    if not listed or len(listed) > len(of_browser):
-        reading.add("spans", [span for span, browser in listed if not browser])
+def add_spans(batches: Iterable[tuple[Iterable[Span], Json]], reading: Reading) -> None:
+    """Add batches of spans, each given with its resource's attributes."""
+    kinds: dict[str, list[Span]] = {}
+    for spans, resource in batches:
+        in_browser = resource.get("telemetry.sdk.language") == "webjs"
+        kinds.setdefault("frontend_spans" if in_browser else "spans", []).extend(map(_derive, spans))
+    for kind, spans in (kinds or {"spans": []}).items():
+        reading.add(kind, spans)

@@ -20,48 +20,45 @@ _COLUMN_NAME = re.compile(r"[^\d\W][\w .@()/#%-]{0,60}|[@#][\w.]*|")
 _BATCH = 5_000
 
 
-class Header(NamedTuple):
+class ColumnRow(NamedTuple):
     line: int
     delimiter: str
     names: list[str]
     of_changes: bool
 
 
-def find_header(reading: Reading) -> Header | None:
+def find_header(reading: Reading) -> ColumnRow | None:
     """The row of column names, which may stand under a title."""
     for number, line in enumerate(reading.source.text_head.splitlines()[:_MOST_TITLE_LINES], 1):
-        for delimiter in sorted(",;\t|", key=line.count, reverse=True)[:1]:
-            names = [name.strip().strip('"').strip() for name in line.split(delimiter)]
-            if sum(map(bool, names)) < 2 or not all(map(_COLUMN_NAME.fullmatch, names)):
-                continue
-            if changes.is_change(names, reading.source.file_name):
-                return Header(number, delimiter, names, of_changes=True)
-            if {"time", "message"} <= meanings(dict.fromkeys(names, "-"), reading).keys():
-                return Header(number, delimiter, names, of_changes=False)
+        delimiter = max(",;\t|", key=line.count)
+        names = [name.strip().strip('"').strip() for name in line.split(delimiter)]
+        if sum(map(bool, names)) > 1 and all(map(_COLUMN_NAME.fullmatch, names)):
+            of_changes = changes.is_change(names, reading.source.file_name)
+            if of_changes or {"time", "message"} <= meanings(dict.fromkeys(names, "-"), reading).keys():
+                return ColumnRow(number, delimiter, names, of_changes)
     return None
 
 
-def read_table(header: Header, reading: Reading) -> str:
-    """Read the rows, and name the format."""
+def read_table(header: ColumnRow, reading: Reading) -> None:
+    reading.report.format = "changes" if header.of_changes else "csv-log"
     lines = io.StringIO(decode_text(reading.source.document()).replace("\0", "")).readlines()[header.line :]
     _settle_date_order(lines, header, reading)
     rows = _rows(lines, header, reading)
     if header.of_changes:
         changes.read_changes(rows, reading)
-        return "changes"
-    while batch := list(islice(rows, _BATCH)):
-        opensearch.read_documents(batch, reading, reading.name_from_file)
-    return "csv-log"
+    else:
+        while batch := list(islice(rows, _BATCH)):
+            opensearch.read_documents(batch, reading, reading.name_from_file)
 
 
-def _settle_date_order(lines: list[str], header: Header, reading: Reading) -> None:
-    """One date that can be read only one way tells the order of day and month in all rows."""
+def _settle_date_order(lines: list[str], header: ColumnRow, reading: Reading) -> None:
+    """Learn the order of day and month for all rows, from any date that can be read only one way."""
     cell = re.compile(rf'(?:^|{re.escape(header.delimiter)})[" ]*(\d\d?)[-/](\d\d?)[-/]\d{{4}}')
     for found in (found for line in lines for found in cell.finditer(line)):
         reading.times.learn_order(int(found[1]), int(found[2]))
 
 
-def _rows(lines: list[str], header: Header, reading: Reading) -> Iterator[Json]:
+def _rows(lines: list[str], header: ColumnRow, reading: Reading) -> Iterator[Json]:
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
     names = [canonical(name) for name in header.names]
     try:

@@ -4,11 +4,11 @@ import hashlib
 from typing import Any
 
 from crosscause.cases.records import Span, SpanEvent
-from crosscause.ingest.formats.spans import NO_IDS, UNKNOWN_SERVICE, add_spans, apply_status_tags, span_kind
+from crosscause.ingest.formats.spans import UNKNOWN_SERVICE, add_spans, apply_status_tags, span_ids, span_kind
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.report import Unusable
 from crosscause.ingest.times import MICROSECOND, in_range, scaled
-from crosscause.ingest.values import Json, hex_id, mapping, mappings, shallow, text
+from crosscause.ingest.values import Json, mapping, mappings, shallow, text
 
 SHARED_ID = "zipkin.shared_id"
 """On a client span, the id that it shared with its server and gave up."""
@@ -29,19 +29,17 @@ def read_zipkin(document: list[Any], reading: Reading) -> None:
     spans = _merge_fragments(list(reading.each(raw_spans, _span)))
     _separate_halves(spans)
     _report_skew(spans, reading)
-    add_spans(((span, span.attributes) for span in spans), reading)
+    add_spans((([span], span.attributes) for span in spans), reading)
 
 
 def _span(raw: Json) -> Span:
-    trace_id, span_id = hex_id(raw.get("traceId"), 32), hex_id(raw.get("id"), 16)
-    if not trace_id or not span_id:
-        raise Unusable(NO_IDS)
+    trace_id, span_id, parent_id = span_ids(raw.get("traceId"), raw.get("id"), raw.get("parentId"))
     span = Span(
         time_ns=in_range(scaled(raw.get("timestamp"), MICROSECOND)),
         duration_ns=scaled(raw.get("duration"), MICROSECOND),
         trace_id=trace_id,
         span_id=span_id,
-        parent_id=hex_id(raw.get("parentId"), 16),
+        parent_id=parent_id,
         service=text(mapping(raw.get("localEndpoint")).get("serviceName")) or UNKNOWN_SERVICE,
         name=text(raw.get("name")),
         kind=span_kind(raw.get("kind") or ("server" if raw.get("shared") else None)),

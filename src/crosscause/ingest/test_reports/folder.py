@@ -4,26 +4,15 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from crosscause.cases.recording import Recording
-from crosscause.ingest.formats.playwright.steps import journey_of
-from crosscause.ingest.formats.playwright.trace import members_of, name_of_trace
-from crosscause.ingest.options import DEFAULT_OPTIONS
-from crosscause.ingest.reading import Reading
-from crosscause.ingest.report import FileReport, Unusable
+from crosscause.ingest.formats.playwright.events import members_of
+from crosscause.ingest.formats.playwright.steps import UNEXPECTED_PASS, journey_of
+from crosscause.ingest.formats.playwright.trace import name_of_trace
+from crosscause.ingest.report import FileReport
 from crosscause.ingest.sources import Source
-from crosscause.ingest.test_reports.model import (
-    NO_FILES,
-    TITLE_SEPARATOR,
-    UNEXPECTED_PASS,
-    Attempt,
-    Failure,
-    TestResult,
-    posix,
-)
-from crosscause.ingest.values import mapping, parse_json, sequence, text
+from crosscause.ingest.test_reports.model import NO_FILES, TITLE_SEPARATOR, Failure, RunnerAttempt, TestResult, posix
+from crosscause.ingest.values import Json, sequence, text
 from crosscause.ingest.walk import Found, reporting_problems
 
 LAST_RUN = ".last-run.json"
@@ -45,12 +34,12 @@ class AttemptFiles:
     page_files: list[Source] = field(default_factory=list)
 
 
-def read_attempt(files: AttemptFiles, unused: Recording) -> tuple[TestResult, object]:
+def read_attempt(files: AttemptFiles) -> tuple[TestResult, object]:
     """A test with this one attempt, and a value that all attempts of that test share."""
     folder = _RETRY.sub("", posixpath.basename(files.place))
-    attempt = Attempt("unknown", page_files=files.page_files)
+    attempt = RunnerAttempt("unknown", page_files=files.page_files)
     test = TestResult((), attempts=[attempt], found_in=[files.place])
-    settings = [_read_trace(found, test, unused) for found in files.traces]
+    settings = [_read_trace(found, test) for found in files.traces]
     beside = {source.file_name: source for source in files.page_files}
     trace = next((source for source in attempt.traces if RUNNERS_TRACE.fullmatch(source.file_name)), None)
     for name in ("test-failed-1.png", "test-finished-1.png"):  # The user may have named the trace alone.
@@ -69,13 +58,12 @@ def read_attempt(files: AttemptFiles, unused: Recording) -> tuple[TestResult, ob
     return test, (posixpath.dirname(files.place), folder)
 
 
-def _read_trace(found: Found, test: TestResult, unused: Recording) -> str:
+def _read_trace(found: Found, test: TestResult) -> str:
     """Add what the trace says of the test and its attempt. Return the browser's settings."""
     [attempt] = test.attempts
     attempt.traces.append(found.archive or found.source)
     with reporting_problems(FileReport("")):
-        reading = Reading(found.source, unused, FileReport(""), DEFAULT_OPTIONS)
-        members = members_of(found.trace, reading, only_calls=True)
+        members = members_of(found.source.trace, FileReport(""), only_calls=True)
         journey, _ = journey_of(members, "")
         if titled := _TITLE.fullmatch(journey.name):
             test.file, test.line = posix(titled["file"]), int(titled["line"])
@@ -87,12 +75,10 @@ def _read_trace(found: Found, test: TestResult, unused: Recording) -> str:
             is_known = journey.status == "failed" or any(member.of_runner for member in members)
             attempt.status = journey.status if is_known else "unknown"
         test.expected_to_fail = journey.expected_to_fail
-        calls = [call for member in members for call in member.calls.values()]
-        times = [
-            call.time_ns + int(late * (call.duration_ms or 0)) for call in calls if call.time_ns for late in (0, 1e6)
-        ]
-        if times and not attempt.started_ns:
-            attempt.started_ns, attempt.duration_ns = min(times), max(times) - min(times)
+        calls = [call for member in members for call in member.calls.values() if call.time_ns]
+        if calls and not attempt.started_ns:
+            attempt.started_ns = min(call.time_ns or 0 for call in calls)
+            attempt.duration_ns = max(call.end_ns for call in calls) - attempt.started_ns
         settings = (repr([member.options.get(key) for key in ("browserName", "options")]) for member in members)
         return max(settings, key=len, default="")
     return ""
@@ -107,7 +93,7 @@ def _read_error_context(source: Source, test: TestResult) -> None:
 
 
 def _project_in(folder: str, test: TestResult) -> str:
-    """The folder is named FILE-TITLES-PROJECT, with a long middle cut out."""
+    """The project in a folder's name, which is FILE-TITLES-PROJECT with a long middle cut out."""
     ending = re.sub(r"[^\w\x80-\U0010ffff-]+|_", "-", " ".join(test.titles))[-20:]
     _, found, project = re.sub(r"-repeat\d+$", "", folder).rpartition(f"{ending}-")
     return project if found and test.file else ""
@@ -119,13 +105,16 @@ def reading_order(files: AttemptFiles) -> tuple[bool, int]:
     return bool(HASHED_TRACE.fullmatch(posixpath.basename(files.place))), int(retry[1]) if retry else 0
 
 
-def complete_from_folder(tests: Sequence[TestResult], last_run: Source | None) -> list[TestResult]:
-    """Settle outcomes from what the whole results folder shows. Return the failures that left no file in it."""
+def complete_from_folder(tests: Sequence[TestResult], last_run: Json) -> list[TestResult]:
+    """Settle outcomes from what the whole results folder shows. Return the failures that left no file in it.
+
+    `last_run` is the content of the folder's `.last-run.json`, if it has one.
+    """
     attempts = [attempt for test in tests for attempt in test.attempts]
     if any(file.file_name.startswith("test-failed") for attempt in attempts for file in attempt.page_files):
         for attempt in attempts:  # The runner takes a picture of every failure, and took none of this attempt.
             attempt.status = "passed" if attempt.status == "unknown" else attempt.status
-    status, failed_ids = _last_run(last_run) if last_run else ("", set())
+    status, failed_ids = text(last_run.get("status")), set(map(text, sequence(last_run.get("failedTests"))))
     seen_failing = [test for test in tests if test.outcome == "failed"]
     ids = [_possible_ids(test) for test in tests]
     if status == ("failed" if failed_ids else "passed") and failed_ids <= set().union(*ids):
@@ -137,24 +126,24 @@ def complete_from_folder(tests: Sequence[TestResult], last_run: Source | None) -
                 _mark_as_not_failed(test, passes_leave_traces)
         return []
     unseen = max(len(failed_ids), status not in ("", "passed")) - len(seen_failing)
-    return [TestResult((NO_FILES,), attempts=[Attempt("failed")]) for _ in range(unseen)]
+    return [TestResult((NO_FILES,), attempts=[RunnerAttempt("failed")]) for _ in range(unseen)]
 
 
 def _mark_as_failed(test: TestResult) -> None:
-    """Only `test.fail()` fails a test whose trace has no error. Traces of older versions do not record that mark."""
+    """Fail all attempts. If they all passed, the test has `test.fail()`, which older traces do not record."""
     test.expected_to_fail = all(attempt.status == "passed" for attempt in test.attempts)
     for attempt in test.attempts:
         attempt.status, attempt.failure = "failed", Failure(UNEXPECTED_PASS) if test.expected_to_fail else None
 
 
 def _mark_as_not_failed(test: TestResult, passes_leave_traces: bool) -> None:
-    """It failed as it was marked to, or it passed on a retry that left no file."""
+    """Make it pass: either it failed as it was marked to, or it passed on a retry that left no file."""
     contexts = [file for file in test.attempts[0].page_files if file.file_name.endswith(".md")]
     is_marked = test.line and any(_calls_fail(context.text_head, test.line) for context in contexts)
     if is_marked or (passes_leave_traces and test.attempts[-1].traces):
-        test.expected_to_fail, test.attempts = True, [Attempt("passed")]
+        test.expected_to_fail, test.attempts = True, [RunnerAttempt("passed")]
     else:
-        test.attempts.append(Attempt("passed"))
+        test.attempts.append(RunnerAttempt("passed"))
 
 
 def _calls_fail(error_context: str, declared_at: int) -> bool:
@@ -163,16 +152,8 @@ def _calls_fail(error_context: str, declared_at: int) -> bool:
     return body is not None and re.search(r"\btest\.fail\(", body[0]) is not None
 
 
-def _last_run(source: Source) -> tuple[str, set[str]]:
-    """The run's status, and the ids of its failed tests."""
-    with suppress(ValueError, Unusable, OSError):
-        fields = mapping(parse_json(source.document()))
-        return text(fields.get("status")), set(map(text, sequence(fields.get("failedTests"))))
-    return "", set()
-
-
 def _possible_ids(test: TestResult) -> set[str]:
-    """Playwright hashes the project's name, whose spaces the folder has as hyphens."""
+    """The ids that Playwright may have given a test. They hash its project's name, which a folder changes."""
 
     def short_hash(content: str) -> str:
         return hashlib.sha1(content.encode(errors="replace"), usedforsecurity=False).hexdigest()[:20]

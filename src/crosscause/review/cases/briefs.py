@@ -1,15 +1,13 @@
 """What the senior reviewer and the person who checks a sample are told. Both know the injection."""
 
-from pydantic import TypeAdapter, ValidationError
-
-from crosscause.cases.label import Fault, Label, damaged_layer
+from crosscause.cases.label import Fault, Label, read_layer
 from crosscause.lab.targets.faults import FaultSpec
 from crosscause.review.cases.record import ReviewRecord
 
 SENIOR = """\
-You are the senior reviewer of a benchmark case. Two engineers investigated it without knowing what was injected. \
+You are the senior reviewer of a benchmark case. Other engineers investigated it without knowing what was injected. \
 Compare their evidence chains with the injection and the label, checking the evidence where they differ. Decide:
-- admit: the label is right and can be derived from the evidence, whether or not they derived it;
+- admit: the label is right, and the evidence shows its chain and rules out any other answer that they gave;
 - revise: a careful engineer's answer would score as wrong, or the decisive evidence is not what decides. Give the \
 causes, with their accepted alternatives, or the decisive evidence as they should be;
 - reject: the evidence cannot show the cause, or gives it away."""
@@ -24,10 +22,7 @@ def _injection(label: Label) -> str:
     stored = label.provenance.injection or {}
     if "scenario" not in stored:
         return ""
-    try:
-        faults = TypeAdapter(list[FaultSpec]).validate_python(stored.get("faults"))
-    except ValidationError as error:
-        raise damaged_layer(label, "injection", error) from None
+    faults = read_layer(label, "injection", list[FaultSpec], stored.get("faults"))
     return "\n\n".join(map(_injected, faults)) or "Nothing."
 
 
@@ -36,11 +31,15 @@ def _injected(fault: FaultSpec) -> str:
     return "\n".join(filter(None, (f"{fault.id} ({fault.mechanism_name})", fault.description, how)))
 
 
+def _no_cause(label: Label) -> str:
+    return f"None: the verdict is {label.verdict}." if label.verdict else "None: the case is healthy."
+
+
 def disclosure(label: Label) -> dict[str, str]:
     """The injection, the label and the reviewers' chains, by heading."""
     sections = {
         "Injected": _injection(label),
-        "Causes in the label": "\n".join(map(_fault, label.causes)) or "None: the case is healthy.",
+        "Causes in the label": "\n".join(map(_fault, label.causes)) or _no_cause(label),
         "Masked faults": "\n".join(map(_fault, label.masked)),
         "Decoys": "\n".join(map(_fault, label.decoys)),
         "Decisive evidence": "\n".join(" or ".join(group) for group in label.decisive_evidence),

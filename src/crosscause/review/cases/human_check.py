@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import AwareDatetime, TypeAdapter, ValidationError
+from pydantic import AwareDatetime
 
 from crosscause.cases.case import Case
-from crosscause.cases.label import Label, damaged_layer
+from crosscause.cases.label import Label, read_layer
 from crosscause.cases.suite import Suite
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
@@ -74,10 +74,7 @@ class PersonCheck(Strict):
 
 def checks_in(label: Label) -> list[PersonCheck]:
     """Each person's check of this label."""
-    try:
-        return TypeAdapter(list[PersonCheck]).validate_python((label.provenance.human_check or {}).get("checks", []))
-    except ValidationError as error:
-        raise damaged_layer(label, "human_check", error) from None
+    return read_layer(label, "human_check", list[PersonCheck], (label.provenance.human_check or {}).get("checks", []))
 
 
 def import_checks(suite: Suite, queue: Queue) -> Counter[str]:

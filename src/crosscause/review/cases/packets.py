@@ -33,8 +33,10 @@ Judge each case by itself. Save each answer as `CASE.json`, all in one folder of
 
 
 def awaiting_senior(suite: Suite) -> list[str]:
-    records = {label.case_id: ReviewRecord.of(label) for label in filter(None, map(suite.label, suite.case_ids))}
-    return [case_id for case_id, record in records.items() if len(record.chains) >= REVIEWERS and not record.ruling]
+    """The open cases that have two blind reviews or, if the suite has had only one reviewer, that have one."""
+    records = {case_id: ReviewRecord.of(label) for case_id, label in suite.labels().items()}
+    needed = REVIEWERS if len({chain.author for record in records.values() for chain in record.chains}) > 1 else 1
+    return [case_id for case_id, record in records.items() if len(record.chains) >= needed and not record.ruling]
 
 
 def export_packets(suite: Suite, case_ids: Sequence[str], folder: Path, for_senior: bool) -> None:

@@ -4,13 +4,11 @@ import hashlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from pydantic import ValidationError
-
 from crosscause.agents.attempting import run_attempt
 from crosscause.agents.guided import guided
 from crosscause.agents.interruptions import InfrastructureError
 from crosscause.agents.investigation import Investigation
-from crosscause.agents.journal import Journal, parse_events
+from crosscause.agents.journal import Journal
 from crosscause.agents.messages import Answer, Message, Prompt
 from crosscause.agents.model import Model
 from crosscause.agents.providers import ModelSettings
@@ -18,11 +16,11 @@ from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
-from crosscause.files import append_line, cache_folder, describe_invalid
+from crosscause.files import cache_folder
 from crosscause.review.cases.briefs import senior_brief
 from crosscause.review.cases.record import REVIEWERS, Decision, Opinion, ReviewRecord, with_opinion, with_ruling
 from crosscause.tools.tool import ToolError, ToolResult, ToolSpec, plain_schema
-from crosscause.tools.toolbox import Toolbox, parse_arguments
+from crosscause.tools.toolbox import Toolbox, read_arguments
 
 RULE = ToolSpec("rule", "Give your decision on the case. This ends the review.", plain_schema(Decision))
 
@@ -60,11 +58,9 @@ class Panel:
 
         def decide(arguments: str) -> ToolResult:
             try:
-                decision = Decision.model_validate(parse_arguments(arguments))
-                ruled.append(with_ruling(case, label, author, "model", decision))
-            except (ValidationError, ToolError, InputError) as error:
-                problem = describe_invalid(error) if isinstance(error, ValidationError) else error
-                return ToolResult(f"Not accepted. {problem}", is_error=True)
+                ruled.append(with_ruling(case, label, author, "model", read_arguments(Decision, arguments)))
+            except (ToolError, InputError) as error:
+                return ToolResult(f"Not accepted. {error}", is_error=True)
             return ToolResult("Recorded.")
 
         async def senior(investigation: Investigation) -> None:
@@ -83,12 +79,9 @@ class Panel:
 
 
 async def _sit(case: Case, model: Model, author: str, agent: Callable[[Investigation], Awaitable[None]]) -> Supervisor:
-    path = cache_folder("reviews") / hashlib.sha256(f"{author}{case.manifest.model_dump_json()}".encode()).hexdigest()
+    name = hashlib.sha256(f"{author}{case.manifest.model_dump_json()}".encode()).hexdigest()
+    journal = Journal.in_file(cache_folder("reviews") / name)
 
-    async def save(line: str) -> None:
-        append_line(path, line)
-
-    journal = Journal(parse_events(path.read_bytes().splitlines() if path.exists() else ()), save)
     with Toolbox(case, "full") as toolbox:
         supervisor = Supervisor(toolbox, model=model, journal=journal, options={"without": ["analysis"]})
         await run_attempt(agent, supervisor)

@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import ConfigDict, field_validator, model_validator
 
 from crosscause.cases.attempt import Attempt
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Diagnosis
-from crosscause.cases.label import EvidenceId, Fault, Label, damaged_layer
+from crosscause.cases.label import EvidenceId, Fault, Label, read_layer
 from crosscause.cases.taxonomy import Strict, resolve_component, spelled_as
 from crosscause.errors import InputError, unknown_name
 from crosscause.plurals import several
@@ -70,10 +70,7 @@ class ReviewRecord(Strict):
 
     @classmethod
     def of(cls, label: Label) -> "ReviewRecord":
-        try:
-            return cls.model_validate(label.provenance.review or {})
-        except ValidationError as error:
-            raise damaged_layer(label, "review", error) from None
+        return read_layer(label, "review", cls, label.provenance.review or {})
 
     def stored_in(self, label: Label) -> Label:
         provenance = label.provenance.model_copy(update={"review": self.model_dump(mode="json")})
@@ -103,8 +100,8 @@ def with_ruling(case: Case, label: Label, author: str, rater: Rater, decision: D
         return label
     if record.ruling:
         raise InputError(f"Case {case.id} has been ruled on by {record.ruling.author}. Leave this ruling out.")
-    if len(record.chains) < REVIEWERS:
-        raise InputError(f"Case {case.id} has {len(record.chains)} of {REVIEWERS} blind reviews. Import those first.")
+    if not record.chains:
+        raise InputError(f"Case {case.id} has no blind review. Import one first.")
     if author_key(author) in (author_key(chain.author) for chain in record.chains):
         raise InputError(f"{author} reviewed case {case.id} blind, and cannot also be its senior. Ask someone else.")
     record.ruling = Ruling(

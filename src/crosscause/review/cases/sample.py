@@ -2,7 +2,8 @@
 
 import random
 from collections import defaultdict
-from itertools import chain, zip_longest
+
+from more_itertools import interleave_longest
 
 from crosscause.cases.suite import Suite
 from crosscause.review.cases.storage import rejected_cases
@@ -21,7 +22,7 @@ def stratified_sample(suite: Suite, size: int | None, seed: int, as_first_drawn:
             strata[label.family or "", case.manifest.app or ""].append((case.id, label.group or case.id))
     chance = random.Random(seed)
     shuffled = [chance.sample(stratum, len(stratum)) for _, stratum in sorted(strata.items())]
-    in_turn = [drawn for drawn in chain.from_iterable(zip_longest(*shuffled)) if drawn]
+    in_turn = list(interleave_longest(*shuffled))
     first_of_group = {group: case_id for case_id, group in reversed(in_turn)}
     in_turn.sort(key=lambda drawn: first_of_group[drawn[1]] != drawn[0])
     return sorted(case_id for case_id, _ in in_turn[:size] if case_id in suite.index.cases)

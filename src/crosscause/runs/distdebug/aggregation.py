@@ -1,23 +1,23 @@
 """Aggregation by DistDebug-Bench's documented rules, and beside it the figures that those rules leave out."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from statistics import fmean
 
 import numpy as np
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from crosscause.cases.blocks import LineRange
+from crosscause.runs.leakage import Leak
 from crosscause.scoring.blocks import mention_coverage, range_metrics
 from crosscause.scoring.intervals import Estimate
 from crosscause.scoring.searches import Search, Step, search_of
-from crosscause.scoring.summary import is_flaky
+from crosscause.scoring.summary import by_facet, is_flaky
 
 ATTEMPTS_PER_BUG = 3
 HEADLINE = "block_coverage"
-EFFORT = ("blocks", "api_calls", "total_tokens", "cost")
-"""The figures that are not shares."""
 _SEED, _BATCHES, _BATCH = 2026, 10, 1000
 
 
@@ -37,6 +37,8 @@ class SubmittedRanges:
     text: str = ""
     effort: Mapping[str, float | None] | None = None
     steps: Sequence[Step] = ()
+    leaks: Sequence[Leak] = ()
+    outcome: str = "submitted"
 
 
 class BugScores(BaseModel):
@@ -47,7 +49,7 @@ class BugScores(BaseModel):
     searches: dict[str, Search]
 
 
-class Cell(BaseModel):
+class FacetScores(BaseModel):
     bugs: int
     block_coverage: Estimate
     flaky_bugs: int
@@ -68,13 +70,13 @@ class BenchmarkScores(BaseModel):
     flaky_bugs: list[str]
     incomplete_bugs: dict[str, int]
     """How many valid attempts each bug has, if fewer than three."""
-    tables: dict[str, dict[str, Cell]]
+    tables: dict[str, dict[str, FacetScores]]
     recovery: Recovery
     per_bug: dict[str, BugScores]
 
 
 def bootstrap(by_bug: Mapping[str, float]) -> Estimate:
-    """Upstream's recipe to the letter, since another order of bugs or of draws gives other bounds."""
+    """The mean and its interval. Bugs and draws must keep upstream's order, or the bounds differ."""
     values = np.array([by_bug[name] for name in sorted(by_bug)], float)
     if len(values) < 2:
         return Estimate(mean=float(values[0]) if len(values) else None, count=len(values))
@@ -122,37 +124,25 @@ def paired_difference(baseline: BenchmarkScores, other: BenchmarkScores) -> Esti
 
 
 def _score_bug(bug: Bug, valid: Sequence[SubmittedRanges]) -> tuple[BugScores, list[tuple[Search, bool]]]:
-    values: dict[str, list[float]] = defaultdict(list)
-    searches = {}
-    for answer in valid:
-        figures = {**answer_scores(answer, bug.gold), "blocks": len(answer.ranges or ()), **(answer.effort or {})}
-        for key, value in figures.items():
-            if value is not None:
-                values[key].append(value)
-        searches[answer.run] = search_of(answer.steps, answer.ranges or [], bug.gold)
-    scores = BugScores(
-        runs=list(searches),
-        metrics={key: fmean(each) for key, each in values.items()},
-        flaky=is_flaky(values[HEADLINE]),
-        searches=searches,
-    )
-    return scores, [
-        (search, coverage > 0) for search, coverage in zip(searches.values(), values[HEADLINE], strict=True)
-    ]
+    """With each attempt's search, and whether that attempt found a gold block."""
+    figures = [{**answer_scores(a, bug.gold), "blocks": len(a.ranges or ()), **(a.effort or {})} for a in valid]
+    known = ((key, value) for each in figures for key, value in each.items() if value is not None)
+    values = map_reduce(known, itemgetter(0), itemgetter(1))
+    searches = {answer.run: search_of(answer.steps, answer.ranges or [], bug.gold) for answer in valid}
+    means = {key: fmean(each) for key, each in values.items()}
+    scores = BugScores(runs=list(searches), metrics=means, flaky=is_flaky(values[HEADLINE]), searches=searches)
+    return scores, [(search, found > 0) for search, found in zip(searches.values(), values[HEADLINE], strict=True)]
 
 
-def _tables(bugs: Iterable[Bug], per_bug: Mapping[str, BugScores]) -> dict[str, dict[str, Cell]]:
-    members: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for bug in bugs:
-        for table, value in bug.facets.items():
-            members[table][value].append(bug.name)
-
-    def cell(names: list[str]) -> Cell:
-        scored = {name: per_bug[name] for name in names if name in per_bug}
+def _tables(bugs: Sequence[Bug], per_bug: Mapping[str, BugScores]) -> dict[str, dict[str, FacetScores]]:
+    def cell(members: list[Bug]) -> FacetScores:
+        scored = {bug.name: per_bug[bug.name] for bug in members if bug.name in per_bug}
         coverage = bootstrap({name: scores.metrics[HEADLINE] for name, scores in scored.items()})
-        return Cell(bugs=len(names), block_coverage=coverage, flaky_bugs=sum(each.flaky for each in scored.values()))
+        return FacetScores(
+            bugs=len(members), block_coverage=coverage, flaky_bugs=sum(each.flaky for each in scored.values())
+        )
 
-    return {table: {value: cell(rows[value]) for value in sorted(rows)} for table, rows in members.items()}
+    return by_facet(bugs, lambda bug: bug.facets, cell)
 
 
 def _recovery(searches: Sequence[tuple[Search, bool]]) -> Recovery:

@@ -15,7 +15,7 @@ from crosscause.files import new_folder, read_model
 from crosscause.ingest.distdebug import range_document
 from crosscause.progress import Progress, silent
 from crosscause.runs.distdebug.aggregation import ATTEMPTS_PER_BUG, Bug, answer_scores
-from crosscause.runs.distdebug.results import Results, answer_of, attempts_by_bug, score_run
+from crosscause.runs.distdebug.results import BenchmarkResults, answer_of, attempts_by_bug, score_run
 from crosscause.runs.leakage import FLAGGED, Flagged
 from crosscause.runs.store import Run
 
@@ -94,7 +94,7 @@ def _message(event: Event) -> dict[str, Any] | None:
     return None
 
 
-def _summary(results: Results, out: Path) -> dict[str, Any]:
+def _summary(results: BenchmarkResults, out: Path) -> dict[str, Any]:
     lite = results.tables.get("subset", {}).get("lite")
     return {
         "results": out.resolve().name,

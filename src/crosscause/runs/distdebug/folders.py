@@ -7,11 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from more_itertools import map_reduce
+
 from crosscause.errors import InputError
 from crosscause.files import encodable, read_document, read_text
 from crosscause.ingest.distdebug import diagnosed_ranges
 from crosscause.runs.distdebug.aggregation import SubmittedRanges
-from crosscause.runs.leakage import Finding, Guard
+from crosscause.runs.leakage import Guard
 from crosscause.runs.traces import read_trace
 
 _MAX_AMOUNT = 1e18
@@ -19,25 +21,23 @@ _MAX_AMOUNT = 1e18
 
 
 def bug_folders(folder: Path) -> dict[str, list[Path]]:
-    """A leaderboard submission has the same folders under `diagnoses/`."""
+    """Each bug's `run-NN` folders, in order. A leaderboard submission has them under `diagnoses/`."""
     top = folder / "diagnoses" if (folder / "diagnoses").is_dir() else folder
-    runs: dict[str, list[Path]] = {}
-    for path in top.glob("[!._]*/run-*"):
-        if re.fullmatch(r"run-[0-9]+", path.name) and path.is_dir():
-            runs.setdefault(path.parent.name, []).append(path)
+    found = (path for path in top.glob("[!._]*/run-*") if re.fullmatch(r"run-[0-9]+", path.name) and path.is_dir())
+    runs = map_reduce(found, lambda path: path.parent.name)
     return {bug: sorted(runs[bug], key=lambda path: (int(path.name[4:]), path.name)) for bug in sorted(runs)}
 
 
-def read_attempt(run: Path, guard: Guard | None, warnings: list[str]) -> tuple[SubmittedRanges, str, list[Finding]]:
+def read_attempt(run: Path, guard: Guard | None, warnings: list[str]) -> SubmittedRanges:
     path = run / "diagnosis.json"
     if not path.exists():
-        return SubmittedRanges(run.name, None), "no_submission", []
+        return SubmittedRanges(run.name, None, outcome="no_submission")
     try:
         ranges = diagnosed_ranges(read_document(path))
     except (InputError, ValueError) as error:
         problem = str(error) if isinstance(error, InputError) else f"{path}: {error}."
         warnings.append(f"Not a valid attempt. {problem}")
-        return SubmittedRanges(run.name, None), "invalid_submission", []
+        return SubmittedRanges(run.name, None, outcome="invalid_submission")
     trace, stats = None, None
     try:
         trace = read_trace(run)
@@ -45,8 +45,8 @@ def read_attempt(run: Path, guard: Guard | None, warnings: list[str]) -> tuple[S
     except InputError as error:
         warnings.append(f"Scored without its effort. {error}")
     effort = {key: _amount(stats, key) for key in ("api_calls", "total_tokens", "cost")}
-    answer = SubmittedRanges(run.name, ranges, read_text(path), effort, trace.steps if trace else ())
-    return answer, "submitted", guard.findings(trace) if guard and trace else []
+    leaks = guard.findings(trace) if guard and trace else ()
+    return SubmittedRanges(run.name, ranges, read_text(path), effort, trace.steps if trace else (), leaks)
 
 
 def _amount(stats: Any, key: str) -> float | None:

@@ -22,7 +22,7 @@ from crosscause.runs.distdebug.aggregation import (
 )
 from crosscause.runs.distdebug.difficulty import difficulty
 from crosscause.runs.distdebug.folders import bug_folders, read_attempt, setting_of
-from crosscause.runs.leakage import FLAGGED, Finding, Guard, flagged_count
+from crosscause.runs.leakage import FLAGGED, Guard, Leak, flagged_count
 from crosscause.runs.results import scored_attempts, suite_of
 from crosscause.runs.store import SETTINGS, Run
 from crosscause.runs.traces import trace_of
@@ -31,7 +31,7 @@ from crosscause.scoring.intervals import Estimate
 _MOST_LISTED = 10
 
 
-class Results(BenchmarkScores):
+class BenchmarkResults(BenchmarkScores):
     """One model in one harness."""
 
     run: str
@@ -42,7 +42,7 @@ class Results(BenchmarkScores):
     outcomes: dict[str, int]
     flagged_attempts: int
     """Set aside by the leakage guard."""
-    leakage: dict[str, list[Finding]]
+    leakage: dict[str, list[Leak]]
     """Attempts that are in the scores although they name the issue or the fix."""
     warnings: list[str]
     against_first: Estimate | None = None
@@ -53,12 +53,12 @@ def is_results_folder(folder: Path) -> bool:
     return not (folder / SETTINGS).exists() and bool(bug_folders(folder))
 
 
-def score_all(folders: Sequence[Path], suite_place: str | None = None) -> list[Results]:
+def score_all(folders: Sequence[Path], suite_place: str | None = None) -> list[BenchmarkResults]:
     first, *others = (score_results(folder, suite_place) for folder in folders)
     return [first, *(other.model_copy(update={"against_first": paired_difference(first, other)}) for other in others)]
 
 
-def score_results(folder: Path, suite_place: str | None = None) -> Results:
+def score_results(folder: Path, suite_place: str | None = None) -> BenchmarkResults:
     if (folder / SETTINGS).exists():
         run = Run.open(folder)
         return score_run(run, suite_of(run, suite_place))
@@ -98,75 +98,66 @@ def attempts_by_bug(run: Run, suite: Suite) -> list[tuple[Bug, Guard | None, lis
     return bugs
 
 
-def answer_of(run: Run, attempt: Attempt) -> SubmittedRanges:
+def answer_of(run: Run, attempt: Attempt, guard: Guard | None = None) -> SubmittedRanges:
     name, usage = f"run-{attempt.repeat:02}", attempt.usage
     if attempt.diagnosis is None:
-        return SubmittedRanges(name, None)
+        return SubmittedRanges(name, None, outcome=attempt.outcome)
     document = diagnosis_document(attempt.diagnosis.explanation, attempt.diagnosis.blocks)
     effort = {"api_calls": usage.requests, "total_tokens": usage.tokens, "cost": usage.dollars}
-    steps = trace_of(run.journal(attempt.key)).steps
-    return SubmittedRanges(
-        name, diagnosed_ranges(document), json.dumps(document, indent=2, ensure_ascii=False), effort, steps
-    )
+    trace, text = trace_of(run.journal(attempt.key)), json.dumps(document, indent=2, ensure_ascii=False)
+    leaks = guard.findings(trace) if guard else ()
+    return SubmittedRanges(name, diagnosed_ranges(document), text, effort, trace.steps, leaks, attempt.outcome)
 
 
-def score_run(run: Run, suite: Suite) -> Results:
+def score_run(run: Run, suite: Suite) -> BenchmarkResults:
     bugs, settings = attempts_by_bug(run, suite), run.settings
-    outcomes = Counter(attempt.outcome for _, _, attempts in bugs for attempt in attempts)
-    leakage = {
-        f"{bug.name}/run-{attempt.repeat:02}": findings
-        for bug, guard, attempts in bugs
-        for attempt in attempts
-        if guard and attempt.diagnosis and (findings := guard.findings(trace_of(run.journal(attempt.key))))
-    }
-    answers = [(bug, [answer_of(run, attempt) for attempt in attempts]) for bug, _, attempts in bugs]
+    answers = [(bug, [answer_of(run, attempt, guard) for attempt in attempts]) for bug, guard, attempts in bugs]
     warnings = ["Commands ran without a sandbox."] if "none" in settings.isolation.values() else []
     warnings += _skipped(suite)
     if not find_agent(settings.agent).uses_tools:
         warnings.append("The agent saw no source: this measures what the model remembers or can guess.")
-    return Results(
-        **dict(score_benchmark(answers)),
-        run=str(run.folder),
-        model=settings.model.name if settings.model else None,
-        harness=settings.agent,
-        attempts=outcomes.total(),
-        outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
-        flagged_attempts=flagged_count(run),
-        leakage=leakage,
-        warnings=warnings,
-    )
+    model = settings.model.name if settings.model else None
+    return _results(run.folder, answers, model, settings.agent, flagged_count(run), warnings)
 
 
-def _score_folder(folder: Path, suite: Suite) -> Results:
+def _score_folder(folder: Path, suite: Suite) -> BenchmarkResults:
     labelled = [(case, label) for case in suite if (label := suite.label(case.id))]
     known = {(bug_name(label) or case.id).lower(): (case, label) for case, label in labelled}
-    bugs, leakage, warnings = [], {}, []
-    outcomes: Counter[str] = Counter()
+    bugs, warnings = [], []
     for name, runs in bug_folders(folder).items():
         if name.lower() not in known:
             warnings.append(f"{folder / name}: skipped, since {suite.name} has no such bug.")
             continue
-        answers, guard = [], Guard.of(*known[name.lower()])
-        for run in runs:
-            answer, outcome, findings = read_attempt(run, guard, warnings)
-            answers.append(answer)
-            outcomes[outcome] += 1
-            if findings:
-                leakage[f"{name}/{run.name}"] = findings
-        bugs.append((bug_of(*known[name.lower()]), answers))
+        case, label = known[name.lower()]
+        guard = Guard.of(case, label)
+        bugs.append((bug_of(case, label), [read_attempt(run, guard, warnings) for run in runs]))
     if not bugs:
         raise InputError(f"{folder}: has results for no bug of {suite.name}. Check --suite.")
     more = [f"And {len(warnings) - _MOST_LISTED} more like these."] if len(warnings) > _MOST_LISTED else []
-    return Results(
+    model, harness = setting_of(folder, "model"), setting_of(folder, "harness", "agent")
+    flagged = len(list((folder / FLAGGED).glob("**/*run-[0-9]*/")))
+    return _results(folder, bugs, model, harness, flagged, _skipped(suite) + warnings[:_MOST_LISTED] + more)
+
+
+def _results(
+    folder: Path,
+    bugs: Sequence[tuple[Bug, Sequence[SubmittedRanges]]],
+    model: str | None,
+    harness: str | None,
+    flagged: int,
+    warnings: list[str],
+) -> BenchmarkResults:
+    outcomes = Counter(answer.outcome for _, answers in bugs for answer in answers)
+    return BenchmarkResults(
         **dict(score_benchmark(bugs)),
         run=str(folder),
-        model=setting_of(folder, "model"),
-        harness=setting_of(folder, "harness", "agent"),
+        model=model,
+        harness=harness,
         attempts=outcomes.total(),
         outcomes={outcome: outcomes[outcome] for outcome in OUTCOMES},
-        flagged_attempts=len(list((folder / FLAGGED).glob("**/*run-[0-9]*/"))),
-        leakage=leakage,
-        warnings=_skipped(suite) + warnings[:_MOST_LISTED] + more,
+        flagged_attempts=flagged,
+        leakage={f"{bug.name}/{a.run}": list(a.leaks) for bug, answers in bugs for a in answers if a.leaks},
+        warnings=warnings,
     )
 
 

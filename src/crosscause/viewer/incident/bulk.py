@@ -10,7 +10,7 @@ from crosscause.analysis.observed.exchange import MS
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT
 from crosscause.cases.evidence import Evidence
 from crosscause.errors import InputError, unknown_name
-from crosscause.viewer.incident.rows import MAX_TEXT, Clock
+from crosscause.viewer.incident.rows import MAX_TEXT, JourneyClock
 from crosscause.viewer.listing import Document, Query, in_order
 from crosscause.viewer.search import SEARCH_TEXT, distinct_words, text_of
 
@@ -74,7 +74,7 @@ def _known(kind: str, name: str, sql_of: Mapping[str, str]) -> str:
     return sql_of[name]
 
 
-def log_page(evidence: Evidence, clock: Clock, query: Query) -> Document:
+def log_page(evidence: Evidence, clock: JourneyClock, query: Query) -> Document:
     where, values = _where(query, _LOG_TEXT, {"service": "service = ?", "level": "level = ?"})
     order = _order(query, {"at": "time_ns"}, "n")
     page = f"SELECT n FROM records WHERE {where} ORDER BY {order} LIMIT {query.limit} OFFSET {query.offset}"
@@ -82,7 +82,7 @@ def log_page(evidence: Evidence, clock: Clock, query: Query) -> Document:
     return {"rows": in_order(rows, query), "total": evidence.logs.count(where, values)}
 
 
-def logs_for_report(evidence: Evidence, clock: Clock, own: OwnRecords, most: int) -> Document:
+def logs_for_report(evidence: Evidence, clock: JourneyClock, own: OwnRecords, most: int) -> Document:
     """The journey's own lines, then the nearest warnings and errors in a quarter of the room, then the nearest."""
     distance = f"greatest(0, {own.start_ns} - time_ns, time_ns - {own.end_ns})"
     nearest = f"time_ns IS NULL, {distance}, abs(time_ns - {own.end_ns}), n DESC"
@@ -92,11 +92,11 @@ def logs_for_report(evidence: Evidence, clock: Clock, own: OwnRecords, most: int
     return {"rows": [clock.searchable_row(log) for log in logs], "total": len(evidence.logs)}
 
 
-def trace_page(evidence: Evidence, clock: Clock, query: Query) -> Document:
+def trace_page(evidence: Evidence, clock: JourneyClock, query: Query) -> Document:
     return _traces(evidence, clock, query, _order(query, _TRACE_ORDERS, "time_ns NULLS LAST, trace_id"))
 
 
-def traces_for_report(evidence: Evidence, clock: Clock, own: OwnRecords, most: int) -> Document:
+def traces_for_report(evidence: Evidence, clock: JourneyClock, own: OwnRecords, most: int) -> Document:
     """The journey's own traces, then the nearest in time, each with the text of its spans."""
     order = f"trace_id NOT IN (FROM unnest(?::VARCHAR[])), abs(time_ns - {own.end_ns - clock.skew_ns}), trace_id"
     page = _traces(evidence, clock, Query(limit=most), order, own.trace_ids)
@@ -111,7 +111,7 @@ def traces_for_report(evidence: Evidence, clock: Clock, own: OwnRecords, most: i
     return page | {"rows": in_order(list(rows.values()), Query(sort="at"))}
 
 
-def _all_spans(evidence: Evidence, clock: Clock, *, with_text: bool) -> tuple[str, str]:
+def _all_spans(evidence: Evidence, clock: JourneyClock, *, with_text: bool) -> tuple[str, str]:
     """SQL for the backend's spans and then the page's, on the browser's clock, and the value of its one parameter."""
     page_spans = [
         {name: getattr(span, name) for name in ("trace_id", "service", "name", "time_ns", "duration_ns", "failed")}
@@ -125,7 +125,7 @@ def _all_spans(evidence: Evidence, clock: Clock, *, with_text: bool) -> tuple[st
     return sql, json.dumps(page_spans)
 
 
-def _traces(evidence: Evidence, clock: Clock, query: Query, order: str, *order_values: object) -> Document:
+def _traces(evidence: Evidence, clock: JourneyClock, query: Query, order: str, *order_values: object) -> Document:
     """A trace is named after its first span in the backend, if it has one."""
     spans, page_spans = _all_spans(evidence, clock, with_text=bool(query.words))
     found = " AND ".join(["true", *("bool_or(contains(text, ?))" for _ in query.words)])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from crosscause.cases.evidence import Evidence
 from crosscause.viewer.incident.bulk import IS_CALL
-from crosscause.viewer.incident.rows import Clock
+from crosscause.viewer.incident.rows import JourneyClock
 from crosscause.viewer.listing import Document
 
 MAX_SERIES = 8
@@ -17,7 +17,7 @@ _SERVED = f"{IS_CALL} AND time_ns IS NOT NULL"
 Point = tuple[float | None, float]
 
 
-def charts(evidence: Evidence, clock: Clock) -> list[Document]:
+def charts(evidence: Evidence, clock: JourneyClock) -> list[Document]:
     return [*_from_spans(evidence, clock), *_recorded(evidence, clock)]
 
 
@@ -27,7 +27,7 @@ def _chart(name: str, unit: str | None, note: str, series: Sequence[Document]) -
     return {"name": name, "unit": unit, "note": note, "series": highest[:MAX_SERIES], "total": len(series)}
 
 
-def _from_spans(evidence: Evidence, clock: Clock) -> Iterable[Document]:
+def _from_spans(evidence: Evidence, clock: JourneyClock) -> Iterable[Document]:
     first, last = evidence.spans.query(f"SELECT min(time_ns), max(time_ns) FROM records WHERE {_SERVED}")[0]
     if first is None:
         return
@@ -51,7 +51,7 @@ def _from_spans(evidence: Evidence, clock: Clock) -> Iterable[Document]:
             yield _chart(name, unit, "from all users' spans", series)
 
 
-def _recorded(evidence: Evidence, clock: Clock) -> Iterable[Document]:
+def _recorded(evidence: Evidence, clock: JourneyClock) -> Iterable[Document]:
     first, last = evidence.metrics.query("SELECT min(time_ns), max(time_ns) FROM records")[0]
     step = ((last or 0) - (first or 0)) // _METRIC_BUCKETS + 1
     points: dict[str, dict[tuple[str | None, str], list[Point]]] = defaultdict(lambda: defaultdict(list))

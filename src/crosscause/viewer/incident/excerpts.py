@@ -1,4 +1,4 @@
-"""Blocks of source with the lines around them."""
+"""Blocks of source with the lines around them, alone or as part of a label."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from crosscause.cases.blocks import normal_path, same_file
 from crosscause.cases.case import Case
 from crosscause.cases.diagnosis import Block
+from crosscause.cases.label import Label
 from crosscause.redaction import mask_source
 from crosscause.viewer.listing import Document
 from crosscause.workspace.repositories import local_clone
@@ -27,6 +28,16 @@ def excerpts(blocks: Iterable[Block], case: Case, folder: Path | None = None) ->
         lines = [line[:_WIDEST_LINE] for line in split_lines(mask_source(text or "", block.file))[first - 1 : last]]
         shown.append({**block.model_dump(), "first_line": first, "lines": lines})
     return shown
+
+
+def label_document(label: Label, case: Case) -> Document:
+    return {
+        **label.model_dump(include={"family", "mechanisms", "verdict", "causes", "masked", "decoys"}),
+        "provenance": label.provenance.model_dump(include={"method", "author", "confirmed"}),
+        "healthy": label.healthy,
+        "decisive": [{"evidence_ids": group} for group in label.decisive_evidence],
+        "blocks": excerpts(label.block_sets[0], case) if label.block_sets else [],
+    }
 
 
 def _text_of(name: str, case: Case, folder: Path | None) -> str | None:

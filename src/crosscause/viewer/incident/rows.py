@@ -12,6 +12,7 @@ from crosscause.analysis.observed.trace import end_of, start_of
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.evidence import KINDS, kind_of
 from crosscause.cases.records import Record
+from crosscause.clipping import clip_middle
 from crosscause.viewer.listing import Document
 from crosscause.viewer.search import SEARCH_TEXT, distinct_words, text_of
 
@@ -23,7 +24,7 @@ _SKEWED = ("spans", "logs", "metrics")
 
 
 @dataclass(frozen=True)
-class Clock:
+class JourneyClock:
     """Zero is the start of the journey."""
 
     origin_ns: int
@@ -71,15 +72,19 @@ class Clock:
         if messages := row.get("messages"):
             row["message_count"] = len(messages)
             row["messages"] = [
-                {**self.times(message.time_ns), "sent": message.sent, "text": clipped(message.text, MAX_TEXT_IN_LISTS)}
+                {
+                    **self.times(message.time_ns),
+                    "sent": message.sent,
+                    "text": clip_middle(message.text, MAX_TEXT_IN_LISTS),
+                }
                 for message in messages[-MAX_SOCKET_MESSAGES:]
             ]
         if "frames" in row:
             row["frames"] = [
-                {"url": frame.url, "content": clipped(frame.content, most_text)} for frame in row["frames"]
+                {"url": frame.url, "content": clip_middle(frame.content, most_text)} for frame in row["frames"]
             ]
         long = {name: text for name, text in row.items() if isinstance(text, str) and len(text) > most_text}
-        row |= {name: clipped(text, most_text) for name, text in long.items()}
+        row |= {name: clip_middle(text, most_text) for name, text in long.items()}
         present = {name: value for name, value in row.items() if value is not None}
         return present | {"type": KINDS[kind].prefix if kind in KINDS else kind}
 
@@ -90,12 +95,8 @@ def _holds_its_span(exchange: Exchange) -> bool:
     return exchange.start_ns - 2 * MS <= start_of(entry) and end_of(entry) <= exchange.end_ns + 20 * MS
 
 
-def clipped(text: str, most: int = MAX_TEXT) -> str:
-    return text if len(text) <= most else f"{text[:most]}\n[{len(text) - most:,} more characters are not shown]"
-
-
 def _as_text(attributes: Mapping[str, Any], most: int) -> dict[str, str]:
     return {
-        key: clipped(value if isinstance(value, str) else msgspec.json.encode(value).decode(), most)
+        key: clip_middle(value if isinstance(value, str) else msgspec.json.encode(value).decode(), most)
         for key, value in attributes.items()
     }

@@ -1,7 +1,8 @@
 """Spans in the order of their calls, each with the log lines that it wrote."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+
+from more_itertools import map_reduce
 
 from crosscause.analysis.join.joiner import MAX_RECORDS
 from crosscause.analysis.observed.exchange import Exchange
@@ -36,9 +37,7 @@ def _walk(exchange: Exchange) -> Iterator[tuple[Span, int]]:
 
 def _with_logs(spans: Sequence[tuple[Span, int]], logs: Iterable[Log]) -> list[Branch]:
     """A line follows the calls that its span had begun by then. Lines of no span, such as the edge's, come last."""
-    by_span: dict[str | None, list[Log]] = defaultdict(list)
-    for log in logs:
-        by_span[log.span_id].append(log)
+    by_span = map_reduce(logs, lambda log: log.span_id)
     rows: list[Branch] = []
     open_spans: list[tuple[int, list[Log]]] = []
 

@@ -15,16 +15,17 @@ from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import KINDS, Evidence, kind_of
 from crosscause.cases.label import Label
 from crosscause.cases.records import ConsoleMessage, Record
+from crosscause.clipping import clip_middle
+from crosscause.errors import NotFound
 from crosscause.tools.formatting import request_outcome, timestamp
 from crosscause.viewer.incident import trees
-from crosscause.viewer.incident.answer import label_document
 from crosscause.viewer.incident.bulk import OwnRecords
 from crosscause.viewer.incident.charts import charts
 from crosscause.viewer.incident.diagnosis import analysis_document
-from crosscause.viewer.incident.excerpts import excerpts
-from crosscause.viewer.incident.rows import MAX_TEXT, Clock, clipped
+from crosscause.viewer.incident.excerpts import excerpts, label_document
+from crosscause.viewer.incident.rows import MAX_TEXT, JourneyClock
 from crosscause.viewer.incident.services import failing_path
-from crosscause.viewer.listing import Document, NotFound, Query
+from crosscause.viewer.listing import Document, Query
 from crosscause.viewer.search import SEARCH_TEXT, distinct_words, text_of
 from crosscause.workspace.text import read_source
 
@@ -52,7 +53,8 @@ class IncidentView:
 
     def overview(self) -> Document:
         """All that the first screen shows."""
-        evidence, journey = self.evidence, self.evidence.journey
+        evidence, journey, analysis = self.evidence, self.evidence.journey, self.analysis
+        paths = [failing_path(self.incident, cause) for cause in analysis.causes] if analysis else []
         return {
             **self.case.manifest.model_dump(include={"id", "kind", "alert", "app", "notes"}),
             "title": self.case.manifest.journey or (journey and journey.name),
@@ -69,20 +71,17 @@ class IncidentView:
             "has_source": self._may_have_suspects,
             "has_label": self._label is not None,
             "attachments": list(self.case.files("attachments")),
-            "analysis": self._analysis_document(),
+            "analysis": analysis and analysis_document(analysis) | {"paths": paths},
             "steps": self._steps(),
             "screenshots": [
                 self.clock.row(shot) | {"caption": plain_selectors(shot.caption)} for shot in evidence.screenshots
             ],
             "requests": [self._request_row(exchange) for exchange in self._exchanges.values()],
-            "complaints": self.rows(self._complaints),
+            "complaints": list(map(self.clock.row, self._complaints)),
             "events": self._events(),
-            "page_spans": self.rows(evidence.frontend_spans[:_MOST_PAGE_SPANS]),
+            "page_spans": list(map(self.clock.row, evidence.frontend_spans[:_MOST_PAGE_SPANS])),
             "dom": [self.clock.row(snapshot) | {"content": None, "frames": None} for snapshot in evidence.dom],
         }
-
-    def rows(self, records: Iterable[Record]) -> list[Document]:
-        return [self.clock.row(record) for record in records]
 
     def searchable_rows(self, records: Iterable[Record]) -> list[Document]:
         return [self.clock.searchable_row(record) for record in records]
@@ -146,7 +145,7 @@ class IncidentView:
     def attachment(self, name: str) -> Document:
         if not (file := self.case.files("attachments").get(name)):
             raise NotFound(f"Case {self.case.id} has no attachment {name!r}.")
-        return {"text": clipped(read_source(file) or "(empty, or not text)")}
+        return {"text": clip_middle(read_source(file) or "(empty, or not text)")}
 
     def image(self, name: str) -> bytes:
         """By a screenshot's id, with `healthy-` before it for one of the healthy run."""
@@ -166,8 +165,8 @@ class IncidentView:
         return self._given_analysis or (analyse_incident(self.incident) if is_journey else None)
 
     @cached_property
-    def clock(self) -> Clock:
-        return Clock.of(self.incident.run)
+    def clock(self) -> JourneyClock:
+        return JourneyClock.of(self.incident.run)
 
     @cached_property
     def charts(self) -> list[Document]:
@@ -214,24 +213,18 @@ class IncidentView:
         if not (journey := self.evidence.journey):
             return None
         shown = ("file", "line", "source", "browser", "base_url", "viewport", "saved_sign_in", "expected_to_fail")
-        return {name: getattr(journey, name) for name in shown} | {"error": journey.error and clipped(journey.error)}
+        return {name: getattr(journey, name) for name in shown} | {
+            "error": journey.error and clip_middle(journey.error)
+        }
 
     def _events(self) -> list[Document]:
         """Dialogs, new tabs and downloads. Their ids are the page's own."""
         events = self.evidence.journey.events[:_MOST_COMPLAINTS] if self.evidence.journey else []
         return [
             {"id": f"event-{number}", "type": "event", "kind": event.kind, "handled": event.handled}
-            | {"text": clipped(event.text, _WIDEST_URL), **self.clock.times(event.time_ns)}
+            | {"text": clip_middle(event.text, _WIDEST_URL), **self.clock.times(event.time_ns)}
             for number, event in enumerate(events, 1)
         ]
-
-    def _analysis_document(self) -> Document | None:
-        if not (analysis := self.analysis):
-            return None
-        return {
-            **analysis_document(analysis),
-            "paths": [failing_path(self.incident, cause) for cause in analysis.causes],
-        }
 
     def _steps(self) -> list[Document]:
         """A failed step names the healthy run's screenshot of the same step, if that has one."""

@@ -7,11 +7,10 @@ from typing import Any
 from crosscause.agents.journal import Event, ReplyEvent, ToolEvent
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Change, ConsoleMessage, Log, MetricPoint, Request, Span, Step, StorageItem
+from crosscause.clipping import clip_middle
 from crosscause.runs.results import ScoredAttempt
 from crosscause.tools import formatting
-from crosscause.viewer.incident.answer import label_document
-from crosscause.viewer.incident.excerpts import excerpts
-from crosscause.viewer.incident.rows import clipped
+from crosscause.viewer.incident.excerpts import excerpts, label_document
 from crosscause.viewer.listing import Document
 
 _LINES: dict[type, Callable[[Any], str]] = {
@@ -65,9 +64,9 @@ def _line(evidence: Evidence, evidence_id: str) -> str:
 def _event(event: Event) -> Document:
     if isinstance(event, ReplyEvent):
         reply = event.reply
-        calls = [{"id": call.id, "tool": call.tool, "arguments": clipped(call.arguments)} for call in reply.calls]
-        return {"event": "reply", "text": clipped(reply.text), "calls": calls, "tokens": reply.usage.tokens}
-    shown = event.model_dump() | {"text": clipped(event.text)}
+        calls = [{"id": call.id, "tool": call.tool, "arguments": clip_middle(call.arguments)} for call in reply.calls]
+        return {"event": "reply", "text": clip_middle(reply.text), "calls": calls, "tokens": reply.usage.tokens}
+    shown = event.model_dump() | {"text": clip_middle(event.text)}
     if isinstance(event, ToolEvent):
         shown["arguments"] = " ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in event.arguments.items())
     return shown

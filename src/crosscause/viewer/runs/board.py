@@ -1,49 +1,37 @@
 """The documents of all the runs together."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import permutations
-from typing import NamedTuple
+
+from more_itertools import map_reduce
 
 from crosscause.cases.suite import Suite
+from crosscause.errors import NotFound
 from crosscause.forge.checking.lookalikes import compare
 from crosscause.progress import Progress, silent
 from crosscause.runs.comparison import difference
 from crosscause.runs.store import Run
 from crosscause.runs.table import results_table
-from crosscause.scoring.summary import BREAKDOWN_METRICS, CaseScores, estimates
-from crosscause.viewer.listing import Document, NotFound, Query, page_of
+from crosscause.scoring.summary import BREAKDOWN_METRICS, estimates
+from crosscause.viewer.listing import Document, Query, page_of
 from crosscause.viewer.runs.ranks import Entrant, standings
 from crosscause.viewer.runs.scored import ScoredRun, saved_bytes
 
 _HOW_TO_RESUME = "If it has stopped, the same command with the same `--out` resumes it."
 
 
-class _Given(NamedTuple):
-    run: Run
-    suite: Suite
-    case_keys: Mapping[str, str]
-
-
 class Board:
     def __init__(self) -> None:
-        self.runs: dict[str, _Given] = {}
+        self.runs: dict[str, tuple[Run, Suite, Mapping[str, str]]] = {}
+        """Each run, with its suite and the viewer's key of each of its cases."""
         self._scored: dict[str, ScoredRun] = {}
         self._needs: dict[str, dict[str, str]] = {}
         self._scoring, self._comparing = threading.Lock(), threading.Lock()
 
-    def add(self, key: str, run: Run, suite: Suite, case_keys: Mapping[str, str]) -> None:
-        self.runs[key] = _Given(run, suite, case_keys)
-
     @property
     def scored(self) -> list[ScoredRun]:
-        """A run that is still going is scored again when it has grown."""
-        with self._scoring:
-            for key, given in self.runs.items():
-                if key not in self._scored or self._scored[key].size != saved_bytes(given.run):
-                    self._scored[key] = ScoredRun(key, *given)
-            return list(self._scored.values())
+        return list(map(self._run, self.runs))
 
     def leaderboards(self) -> Document:
         return {"suites": [self._leaderboard(runs) for runs in self._by_suite()]}
@@ -58,16 +46,12 @@ class Board:
         return page_of([row for run in self.scored for row in run.rows], query)
 
     def attempt(self, run_key: str, key: str) -> Document:
-        for run in self.scored:
-            if run.key == run_key and key in run.attempts:
-                return run.attempt(key)
-        raise NotFound(f"There is no attempt {key!r} in a run named {run_key!r}.")
+        if key not in (run := self._run(run_key)).attempts:
+            raise NotFound(f"There is no attempt {key!r} in a run named {run_key!r}.")
+        return run.attempt(key)
 
     def comparison(self, baseline_key: str, run_key: str) -> Document:
-        runs = {run.key: run for run in self.scored}
-        if unknown := {baseline_key, run_key} - runs.keys():
-            raise NotFound(f"There is no run named {unknown.pop()!r}.")
-        baseline, run = runs[baseline_key], runs[run_key]
+        baseline, run = self._run(baseline_key), self._run(run_key)
         found = difference(baseline.result, run.result).model_dump()
         for case in (*found["fixed"], *found["broken"]):
             row = run.attempts[case["after"]["attempt"]][1]
@@ -91,16 +75,23 @@ class Board:
             for run in self.scored:
                 suite = run.suite
                 if suite.content_hash not in self._needs:
-                    labels = {case_id: label for case_id in suite.case_ids if (label := suite.label(case_id))}
-                    likeness = compare(list(suite), labels, progress)
+                    likeness = compare(list(suite), suite.labels(), progress)
                     self._needs[suite.content_hash] = {name: likeness.needs(name) for name in likeness.lookalikes}
                 for row in run.rows:
                     row["needs"] = self._needs[suite.content_hash].get(row["case"])
 
+    def _run(self, key: str) -> ScoredRun:
+        """A run that is still going is scored again when it has grown."""
+        if key not in self.runs:
+            raise NotFound(f"There is no run named {key!r}.")
+        run, suite, case_keys = self.runs[key]
+        with self._scoring:
+            if key not in self._scored or self._scored[key].size != saved_bytes(run):
+                self._scored[key] = ScoredRun(key, run, suite, case_keys)
+            return self._scored[key]
+
     def _by_suite(self) -> list[list[ScoredRun]]:
-        suites = defaultdict(list)
-        for run in self.scored:
-            suites[run.summary.suite_hash].append(run)
+        suites = map_reduce(self.scored, lambda run: run.summary.suite_hash)
         return [sorted(runs, key=lambda run: run.run.settings.created.timestamp()) for runs in suites.values()]
 
     def _leaderboard(self, runs: Sequence[ScoredRun]) -> Document:
@@ -117,8 +108,7 @@ class Board:
 
     def _by_needs(self, run: ScoredRun) -> Document:
         needs = self._needs[run.suite.content_hash]
-        parts: dict[str, list[CaseScores]] = defaultdict(list)
-        for case_id, scores in run.tally.cases.items():
-            if case_id in needs:
-                parts[needs[case_id]].append(scores)
+        parts = map_reduce(
+            (case for case in run.tally.cases if case in needs), needs.__getitem__, run.tally.cases.__getitem__
+        )
         return {value: estimates(cases, BREAKDOWN_METRICS) for value, cases in sorted(parts.items())}

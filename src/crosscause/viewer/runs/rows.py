@@ -62,11 +62,14 @@ def confusion_cells(scored: ScoredAttempt) -> list[str]:
         absent = "(missed)"
     else:
         absent = "healthy" if diagnosis.verdict == "healthy" else f"({diagnosis.verdict.replace('_', ' ')})"
+    innocent = "(extra)" if label.causes else "healthy"
+    if label.verdict:  # Either verdict about the test is right.
+        innocent = absent if scored.scores["exact"] == 1 else f"({label.verdict.replace('_', ' ')})"
     named = list({str(cause): cause for cause in named}.values())
     cells, components = [], scored.case.components
     for part in CONFUSED:
         for truth, answer in _pairs(label, named, part, components):
-            cells.append(f"{part}:{truth or ('(extra)' if label.causes else 'healthy')}{ARROW}{answer or absent}")
+            cells.append(f"{part}:{truth or innocent}{ARROW}{answer or absent}")
     return list(dict.fromkeys(cells))
 
 

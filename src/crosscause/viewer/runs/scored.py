@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping
 from math import fsum
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from crosscause.agents.registry import find_agent
 from crosscause.cases.suite import Suite
 from crosscause.runs.results import RunResult, ScoredAttempt
 from crosscause.runs.store import ATTEMPTS, Run
-from crosscause.runs.table import Cell
+from crosscause.runs.table import PlacedSummary
 from crosscause.viewer.listing import Document
 from crosscause.viewer.runs.attempt import attempt_document
 from crosscause.viewer.runs.rows import attempt_row, confusion_cells
@@ -61,11 +64,9 @@ class ScoredRun:
             "repeats": [_dot(other) for other in self.rows if other["case"] == row["case"]][:MAX_REPEATS_SHOWN],
         }
 
-    def document(self, summary: Cell) -> Document:
+    def document(self, summary: PlacedSummary) -> Document:
         rows = self.rows
-        flaky: dict[str, list[Document]] = {}
-        for row in (row for row in rows if "flaky" in row):
-            flaky.setdefault(row["case"], []).append(_dot(row))
+        flaky = map_reduce((row for row in rows if "flaky" in row), itemgetter("case"), _dot)
         return {
             # A report is passed on, and a folder's path is nobody's business.
             **summary.model_dump(exclude={"run", "warnings"}),

@@ -3,23 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from crosscause.markdown import escaped, one_line
 from crosscause.plurals import several
 from crosscause.review.spreadsheet import guarded
-from crosscause.runs.table import Cell, ResultsTable
+from crosscause.runs.results import PROVENANCE
+from crosscause.runs.table import PlacedSummary, ResultsTable
 from crosscause.scoring.failures import FAILURE_MODES
 from crosscause.scoring.intervals import Estimate
 from crosscause.scoring.journey import COUNTS
 
 _SHOWN_IF_ANY = ("abstained", "other")
 _SMALL_NUMBER = re.compile(r"[1-9][0-9]{0,5}")  # such as a suite's version, which a spreadsheet shows as it is
-_ABOUT_A_RUN = (
-    *("agent", "model", "toolset", "agent_hash", "agent_revision"),
-    *("suite", "suite_version", "suite_hash", "split", "repeats", "cases", "attempts"),
-)
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
@@ -35,7 +32,7 @@ class TextTable(NamedTuple):
     """The columns after these hold numbers."""
 
 
-def _figure(cell: Cell | None, metric: str) -> list[str]:
+def _figure(cell: PlacedSummary | None, metric: str) -> list[str]:
     if cell is None:
         return [""]
     value, scale = cell.metrics.get(metric, Estimate()), 1 if metric in COUNTS else 100
@@ -64,7 +61,7 @@ def failures_table(table: ResultsTable) -> TextTable:
         if mode not in _SHOWN_IF_ANY or any(cell.failure_modes[mode] for cell in table.runs)
     ]
 
-    def line(cell: Cell) -> list[list[str]]:
+    def line(cell: PlacedSummary) -> list[list[str]]:
         scored = cell.attempts - cell.outcomes["infrastructure_error"]
         failed = f"{sum(cell.failure_modes.values()):,} of {scored:,}"
         agent = [cell.column, *(f"({mark})" for mark in cell.marks)]
@@ -74,42 +71,43 @@ def failures_table(table: ResultsTable) -> TextTable:
     return TextTable("Failed attempts, by failure mode.", headings, list(map(line, _in_order(table))), text_columns=2)
 
 
-def _in_order(table: ResultsTable) -> list[Cell]:
+def _in_order(table: ResultsTable) -> list[PlacedSummary]:
     return sorted(table.runs, key=lambda cell: (table.rows.index(cell.row), table.columns.index(cell.column)))
 
 
+def _lines(text: TextTable, escape: Callable[[str], str]) -> list[list[str]]:
+    """The headings and then each row, with every cell on one line. Numbers need no escaping."""
+    rows = ([one_line(" ".join(parts)) for parts in row] for row in text.rows)
+    escaped_rows = ([*map(escape, row[: text.text_columns]), *row[text.text_columns :]] for row in rows)
+    return [[escape(one_line(name)) for name in text.headings], *escaped_rows]
+
+
 def as_markdown(table: ResultsTable, metric: str) -> str:
-    def line(cells: list[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
-    def lines(text: TextTable) -> Iterator[str]:
-        yield from (escaped(one_line(text.caption)), "", line([escaped(one_line(name)) for name in text.headings]))
-        yield line(["---"] * text.text_columns + ["---:"] * (len(text.headings) - text.text_columns))
-        for row in text.rows:
-            cells = [one_line(" ".join(parts)) for parts in row]
-            yield line([*map(escaped, cells[: text.text_columns]), *cells[text.text_columns :]])
-        yield ""
-
-    return "\n".join([*lines(scores_table(table, metric)), *lines(failures_table(table))])
+    lines = []
+    for text in scores_table(table, metric), failures_table(table):
+        headings, *rows = _lines(text, escaped)
+        rule = ["---"] * text.text_columns + ["---:"] * (len(headings) - text.text_columns)
+        lines += [
+            escaped(one_line(text.caption)),
+            "",
+            *(f"| {' | '.join(row)} |" for row in (headings, rule, *rows)),
+            "",
+        ]
+    return "\n".join(lines)
 
 
 def as_latex(table: ResultsTable, metric: str) -> str:
     def plain(text: str) -> str:
-        return re.sub(r"[\\~^|<>\[\]*&%$#_{}]", lambda found: _LATEX[found[0]], one_line(text))
+        return one_line(text).translate(str.maketrans(_LATEX))
 
-    def lines(text: TextTable) -> Iterator[str]:
+    lines = [r"% Needs \usepackage{booktabs}"]
+    for text in scores_table(table, metric), failures_table(table):
+        headings, *rows = (" & ".join(row) + r" \\" for row in _lines(text, plain))
         columns = "l" * text.text_columns + "r" * (len(text.headings) - text.text_columns)
-        yield from (r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{plain(text.caption)}}}")
-        yield from (rf"\begin{{tabular}}{{{columns}}}", r"\toprule")
-        yield from (" & ".join(map(plain, text.headings)) + r" \\", r"\midrule")
-        for row in text.rows:
-            cells = [" ".join(parts) for parts in row]
-            yield " & ".join([*map(plain, cells[: text.text_columns]), *cells[text.text_columns :]]) + r" \\"
-        yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}", "")
-
-    return "\n".join(
-        [r"% Needs \usepackage{booktabs}", *lines(scores_table(table, metric)), *lines(failures_table(table))]
-    )
+        lines += [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{plain(text.caption)}}}"]
+        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", headings, r"\midrule", *rows]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
+    return "\n".join(lines)
 
 
 def as_csv(table: ResultsTable, metric: str) -> str:
@@ -117,12 +115,12 @@ def as_csv(table: ResultsTable, metric: str) -> str:
     measured = (key for cell in table.runs for key, value in cell.metrics.items() if value.count)
     metrics = list(dict.fromkeys([metric, *measured]))
 
-    def record(cell: Cell) -> dict[str, str | float | None]:
+    def record(cell: PlacedSummary) -> dict[str, str | float | None]:
         return {
             "run": cell.name,
             "row": cell.row,
             "column": cell.column,
-            **{name: getattr(cell, name) for name in _ABOUT_A_RUN},
+            **{name: getattr(cell, name) for name in (*PROVENANCE, "split", "repeats", "cases", "attempts")},
             "marks": "; ".join(cell.marks),
             "tags": "; ".join(cell.tags),
             **{

@@ -2,15 +2,11 @@
 
 import shlex
 
-from rich import box
-from rich.table import Table
-from rich.text import Text
-
 from crosscause.audit import tables
 from crosscause.audit.folder import Audit, AuditFolder
 from crosscause.audit.taxonomy import STAGES
 from crosscause.plurals import several
-from crosscause.viewer.terminal.console import err, out, printable
+from crosscause.viewer.terminal.console import out, print_table, say, warn
 
 _SUSPECTS = 10
 _SKIPPED_SHOWN = 10
@@ -21,11 +17,11 @@ def show_audit(audit: Audit, folder: AuditFolder | None) -> None:
     _show(tables.suspect_table(audit.runs, _SUSPECTS))
     for stage in summary.stages:
         if stage.findings:
-            _show(tables.finding_table(stage)._replace(title=STAGES[stage.stage].title), end="")
+            _show(tables.finding_table(stage, STAGES[stage.stage].title), end="")
             out.print(f"Remedy: {stage.remedy}\n", style="dim")
-    _show(tables.verdict_table("Verdicts by benchmark", summary.by_benchmark))
-    _show(tables.verdict_table("Verdicts by agent", summary.by_agent))
-    _show(tables.failure_table(summary))
+    by_stage = tables.stage_tables(summary)
+    for table in (*by_stage["scoring"], *by_stage["agent"]):
+        _show(table)
     called_wrong = tables.called_wrong_table(audit.runs)
     if len(called_wrong.rows) > _SUSPECTS:
         title = f"{called_wrong.title} (the first {_SUSPECTS} of {len(called_wrong.rows):,})"
@@ -39,19 +35,14 @@ def show_audit(audit: Audit, folder: AuditFolder | None) -> None:
     for line in tables.headlines(summary):
         out.print(line, style="bold")
     if folder is None:
-        out.print(
-            "Add --out DIR for the full report and every finding, and --sample N to have people check.", style="dim"
-        )
+        say("Add --out DIR for the full report and every finding, and --sample N to have people check.", "dim")
         return
-    out.print(printable(f"Report: {folder.report}"), soft_wrap=True)
     place = shlex.quote(str(folder.path))
-    out.print(printable(f"See it in the browser: crosscause view {place}"), soft_wrap=True)
+    say(f"Report: {folder.report}")
+    say(f"See it in the browser: crosscause view {place}")
     if summary.review.awaiting_people:
-        advice = (
-            f"That also prints the address for reviewers. When they are done, run `crosscause audit {place}`.\n"
-            f"Or let them fill in a copy of {folder.sheet}, and add --labels FILE --author NAME to that command."
-        )
-        out.print(printable(advice), soft_wrap=True)
+        say(f"That also prints the address for reviewers. When they are done, run `crosscause audit {place}`.")
+        say(f"Or let them fill in a copy of {folder.sheet}, and add --labels FILE --author NAME to that command.")
 
 
 def show_problems(audit: Audit) -> None:
@@ -60,21 +51,13 @@ def show_problems(audit: Audit) -> None:
         lines.append(f"skipped: {len(audit.skipped) - _SKIPPED_SHOWN:,} more, which --json and the report list")
     lines += [f"warning: {warning}" for warning in audit.warnings]
     if unanswered := audit.summary.review.unanswered:
-        lines.append(
-            f"incomplete: {several(unanswered, 'judgement')} owed. Run the command again with its --judge options."
-        )
-    for line in lines:
-        err.print(printable(line), style="yellow", soft_wrap=True)
+        owed = several(unanswered, "judgement")
+        lines.append(f"incomplete: {owed} owed. Run the command again with its --judge options.")
+    warn(lines)
 
 
-def _show(table: tables.Table, end: str = "\n") -> None:
-    if not table.rows:
-        return
-    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-    for column in table.columns:
-        shown.add_column(column, overflow="fold", justify="right" if column == "Runs" else "left")
-    for row in table.rows:
-        shown.add_row(*(Text(printable(cell)) for cell in row))
-    out.print(table.title, style="bold cyan")
-    out.print(shown)
-    out.print(end=end)
+def _show(table: tables.ReportTable, end: str = "\n") -> None:
+    if table.rows:
+        out.print(table.title, style="bold cyan")
+        print_table(table.columns, table.rows, text_columns=len(table.columns))
+        out.print(end=end)

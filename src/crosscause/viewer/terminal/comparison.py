@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from rich.console import Console
 
 from crosscause.plurals import several
-from crosscause.runs.comparison import Comparison, Difference
+from crosscause.runs.comparison import Comparison, RunDifference
 from crosscause.runs.results import Summary
 from crosscause.scoring.regressions import ChangedCase
-from crosscause.viewer.terminal.console import err, out, plain_table, printable
-from crosscause.viewer.terminal.scores import interval, note_false_certainty, number, print_warnings, who
+from crosscause.viewer.terminal.console import err, out, plain_table, printable, say, warn
+from crosscause.viewer.terminal.scores import interval, note_false_certainty, number, who
 
 MOST_CASES_LISTED = 20
 
@@ -34,23 +34,23 @@ def print_comparison(comparison: Comparison) -> None:
         _print_cases(out, "fixed", difference.fixed, "green")
         out.print(_conclusion(difference), style="bold red" if difference.worse else "bold")
         out.print()
-    print_warnings(comparison.warnings)
+    warn(comparison.warnings, out)
 
 
-def print_gate(difference: Difference) -> None:
+def print_gate(difference: RunDifference) -> None:
     """Name the broken cases, whether or not they fail the gate."""
     line = f"{difference.run} against {difference.baseline}: {_conclusion(difference)}"
-    err.print(printable(line), style="red" if difference.worse else None, soft_wrap=True)
+    say(line, "red" if difference.worse else None, err)
     _print_cases(err, "broken", difference.broken, "red")
 
 
 def _print_run(prefix: str, summary: Summary) -> None:
-    out.print(f"{prefix}{printable(summary.run)}: {who(summary)}", style="bold", soft_wrap=True)
-    out.print(printable(summary.citation), style="dim")
+    say(f"{prefix}{printable(summary.run)}: {who(summary)}", "bold")
+    out.print(summary.citation, style="dim")
     out.print()
 
 
-def _conclusion(difference: Difference) -> str:
+def _conclusion(difference: RunDifference) -> str:
     if difference.p_worse is None:
         return "No case has a score in both runs."
     counts = f"{len(difference.broken)} broken and {len(difference.fixed)} fixed of {several(difference.cases, 'case')}"
@@ -64,8 +64,6 @@ def _print_cases(console: Console, word: str, cases: Sequence[ChangedCase], styl
     for case in cases[:MOST_CASES_LISTED]:
         before, after = case.before, case.after
         console.print(f"{word:6} {case.case}  {before.score:.0%} -> {after.score:.0%}", style=style, end="")
-        console.print(printable(f"  was {before.answer}, now {after.answer}"), soft_wrap=True)
+        console.print(f"  was {before.answer}, now {after.answer}", soft_wrap=True)
     if len(cases) > MOST_CASES_LISTED:
-        console.print(
-            f"and {len(cases) - MOST_CASES_LISTED:,} more {word}: `compare --json` lists them all", style="dim"
-        )
+        say(f"and {len(cases) - MOST_CASES_LISTED:,} more {word}: `compare --json` lists them all", "dim", console)

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 
-from rich import box
-from rich.table import Table
-
 from crosscause.forge.checking.checks import Check
 from crosscause.forge.checking.listing import CaseRow
 from crosscause.plurals import several
-from crosscause.viewer.terminal.console import out, printable
+from crosscause.viewer.terminal.console import out, plain_table, printable, say
 
 
 def print_cases(rows: Sequence[CaseRow]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for heading in ("case", "journey", "family", "split", "needs", "answer"):
-        table.add_column(heading, no_wrap=heading != "answer", overflow="fold")
+    table = plain_table("case", "journey", "family", "split", "needs", "answer")
+    table.collapse_padding = True
+    for column in table.columns[:-1]:
+        column.no_wrap = True
     for row in sorted(rows, key=lambda row: (row.app or "", row.journey or "", row.group or "", row.id)):
         journey = row.name or " ".join(filter(None, (row.app, row.journey)))
         family = "unreviewed" if row.confirmed is False else row.family
@@ -30,6 +28,7 @@ def _answer(row: CaseRow) -> str | None:
     return (
         "\n".join(str(cause).replace("/", " ") for cause in row.causes)
         or "\n".join(sorted({block.file for block in row.blocks or ()}))
+        or row.verdict
         or "healthy"
     )
 
@@ -40,10 +39,10 @@ def print_check(check: Check) -> None:
         ceilings = ", ".join(f"{side} {share:.1%}" for side, share in check.ceilings.items())
         answer = " and ".join(check.best_constant.causes) or "healthy"
         out.print(f"Best possible exact score: {ceilings}")
-        out.print(printable(f"Best constant answer: {answer}, {check.best_constant.exact:.1%}"))
+        out.print(f"Best constant answer: {answer}, {check.best_constant.exact:.1%}")
         out.print("Needs: " + ", ".join(f"{side} {count}" for side, count in check.needs.items()))
     for style, found in (("yellow", check.notes), ("red", check.problems)):
         for each in found:
-            out.print(printable(f"{each.name or each.case_id or 'suite'}: {each.message}"), style=style, soft_wrap=True)
+            say(f"{each.name or each.case_id or 'suite'}: {each.message}", style)
     count, notes = len(check.problems), f", {several(len(check.notes), 'note')}" if check.notes else ""
     out.print((several(count, "problem") if count else "No problems") + notes, style="red" if count else "green")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from rich.console import Group as Stacked
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.rule import Rule
@@ -13,8 +14,8 @@ from crosscause.analysis.result import Analysis, ChainLink, RankedCause
 from crosscause.markdown import one_line
 from crosscause.plurals import several
 from crosscause.triage import sentences
-from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
-from crosscause.viewer.terminal.console import err, out, printable
+from crosscause.triage.grouping import DiagnosedRun, Group
+from crosscause.viewer.terminal.console import err, out, printable, warn
 
 _COLOURS = {"cause_found": "red", "healthy": "green"}
 _WIDEST = 110
@@ -33,7 +34,7 @@ def show_run(run: DiagnosedRun) -> None:
         facts = [sentences.KINDS[group.kind], several(len(group.tests), "test"), sentences.history(group)]
         _print(Text())
         _print(Rule(Text(f"{number}. {' · '.join(filter(None, facts))}", style="bold"), style="dim", align="left"))
-        _print(_list(("", Text(printable(one_line(sentences.test_name(test))), "cyan")) for test in group.tests))
+        _print(_list(("", Text(one_line(sentences.test_name(test)), "cyan")) for test in group.tests))
         _print(Text())
         if group.kind == "unknown":
             _print(_prose(sentences.UNKNOWN_OUTCOME))
@@ -43,8 +44,7 @@ def show_run(run: DiagnosedRun) -> None:
 
 def show_warnings(run: DiagnosedRun) -> None:
     warnings = sentences.warnings(run)
-    for warning in warnings[:_MOST_WARNINGS]:
-        err.print(printable(one_line(warning)), style="yellow", soft_wrap=True)
+    warn(map(one_line, warnings[:_MOST_WARNINGS]))
     if len(warnings) > _MOST_WARNINGS:
         err.print(f"{len(warnings) - _MOST_WARNINGS} more notes on the files; --json lists them.", style="yellow")
     if warnings:
@@ -53,26 +53,19 @@ def show_warnings(run: DiagnosedRun) -> None:
 
 def _show_diagnosis(group: Group, *, with_name: bool = True) -> None:
     test = group.tests[0]
-    for part in _answer(group, with_name):
-        _print(part)
-    _show_source(test)
-    for part in _afterword(test.analysis):
-        _print(part)
+    _print(*_answer(group, with_name))
+    if blocks := test.analysis.blocks:
+        from crosscause.viewer.terminal.locate import print_block
+
+        out.print("\nIn the source", style="bold")
+        for number, block in enumerate(blocks, 1):  # Only the likeliest is shown with its code.
+            print_block(number, block, test.source_lines.get(block.file, ()) if number == 1 else ())
+    _print(*_afterword(test.analysis))
 
 
-def _show_source(test: DiagnosedTest) -> None:
-    """The likeliest block with its code, and the others by their place."""
-    if not test.analysis.blocks:
-        return
-    from crosscause.viewer.terminal.locate import print_block
-
-    out.print("\nIn the source", style="bold")
-    for number, block in enumerate(test.analysis.blocks, 1):
-        print_block(number, block, test.source_lines.get(block.file, ()) if number == 1 else ())
-
-
-def _print(part: RenderableType) -> None:
-    for line in out.render_lines(part, out.options.update_width(min(out.width, _WIDEST)), pad=False):
+def _print(*parts: RenderableType) -> None:
+    """Wrapped at a width that is easy to read, and with no spaces at the ends of lines."""
+    for line in out.render_lines(Stacked(*parts), out.options.update_width(min(out.width, _WIDEST)), pad=False):
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         text.rstrip()
         out.print(text, soft_wrap=True)
@@ -92,14 +85,14 @@ def _answer(group: Group, with_name: bool) -> Iterator[RenderableType]:
     name = with_name and (test.file or analysis.test) and sentences.test_name(test)
     lines = [" · ".join(filter(None, facts)), *(f"at {cause.where}" for cause in analysis.causes[:1])]
     lines += [f"test {name}" if name else "", f"failed at {place}" if (place := sentences.failed_at(test)) else ""]
-    yield from (_indented(Text(printable(one_line(line)), "dim")) for line in lines if line)
+    yield from (Padding.indent(Text(one_line(line), "dim"), 2) for line in lines if line)
     if links := sentences.chain(analysis):
         yield Text()
         yield _chain(links, colour)
     for cause in analysis.causes[1:]:
         yield Text()
         yield Text.assemble(("Further cause", f"bold {colour}"), "  ", (printable(sentences.triple(cause)), "bold"))
-        yield _indented(Text(f"at {printable(cause.where)} · confidence {sentences.confidence(cause)}", "dim"))
+        yield Padding.indent(Text(f"at {printable(cause.where)} · confidence {sentences.confidence(cause)}", "dim"), 2)
         yield _chain(cause.chain, colour)
     yield from _section("What differed on the retry", list(map(_link, test.differences)))
     yield from _section("The page", list(map(_prose, sentences.page(analysis))))
@@ -154,7 +147,3 @@ def _list(items: Iterable[tuple[str, Text]], marker_style: str = "dim") -> Rende
     for marker, item in items:
         grid.add_row(f"  {marker} " if marker else "  ", item)
     return grid
-
-
-def _indented(part: RenderableType) -> RenderableType:
-    return Padding(part, (0, 0, 0, 2))

@@ -3,7 +3,7 @@
 from crosscause.money import dollars
 from crosscause.plurals import several
 from crosscause.runs.forecast import Forecast, SweepForecast
-from crosscause.viewer.terminal.console import out, plain_table, printable
+from crosscause.viewer.terminal.console import out, print_table, say
 
 
 def print_forecast(forecast: Forecast) -> None:
@@ -20,14 +20,8 @@ def print_forecast(forecast: Forecast) -> None:
 
 
 def print_sweep_forecast(sweep: SweepForecast) -> None:
-    out.print(
-        f"{several(sweep.attempts, 'attempt')} in {several(len(sweep.runs), 'run')}. Nothing was run.", style="bold"
-    )
-    table = plain_table("run", numbers=("attempts", "typical cost", "high cost"))
-    for name, run in sweep.runs.items():
-        table.add_row(printable(name), f"{run.attempts:,}", dollars(run.typical.dollars), dollars(run.high.dollars))
-    table.add_row(
-        "all", f"{sweep.attempts:,}", dollars(sweep.typical.dollars), dollars(sweep.high.dollars), style="bold"
-    )
-    out.print(table)
+    say(f"{several(sweep.attempts, 'attempt')} in {several(len(sweep.runs), 'run')}. Nothing was run.", "bold")
+    parts: list[tuple[str, Forecast | SweepForecast]] = [*sweep.runs.items(), ("all", sweep)]
+    rows = [(name, f"{of.attempts:,}", dollars(of.typical.dollars), dollars(of.high.dollars)) for name, of in parts]
+    print_table(("run", "attempts", "typical cost", "high cost"), rows, bold="all")
     out.print("To cap the spend of the whole sweep, pass --max-run-dollars.", style="dim")

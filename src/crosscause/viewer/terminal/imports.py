@@ -11,7 +11,7 @@ from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.ingest.report import FileReport, ImportReport
 from crosscause.plurals import several
-from crosscause.viewer.terminal.console import out, printable
+from crosscause.viewer.terminal.console import out, printable, say
 
 _NOUNS = {"console": "console message", "logs": "log entry", "dom_snapshots": "page snapshot"}
 _MOST_IGNORED_FILES = 10
@@ -31,17 +31,15 @@ def show_import(case: Case, report: ImportReport) -> None:
 
 def show_label(case: Case, label: Label, suite: Path) -> None:
     causes = " and ".join(" or ".join(map(str, cause.accepted)) for cause in label.causes)
-    answer = causes or ("healthy" if label.healthy else "source lines only")
-    out.print(printable(f"Case {case.id} is in {suite}, labelled {answer}."), soft_wrap=True)
+    answer = causes or label.verdict or ("healthy" if label.healthy else "source lines only")
+    say(f"Case {case.id} is in {suite}, labelled {answer}.")
     if case.evidence.flags:
-        out.print(
-            "The case holds a flag file. If a flag was the cause, that file gives the answer away.", style="yellow"
-        )
+        say("The case holds a flag file. If a flag was the cause, that file gives the answer away.", "yellow")
     _suggest("eval", suite)
 
 
 def _suggest(command: str, path: Path) -> None:
-    out.print(f"Next: crosscause {command} {shlex.quote(printable(str(path)))}", style="dim", soft_wrap=True)
+    say(f"Next: crosscause {command} {shlex.quote(printable(str(path)))}", "dim")
 
 
 def _show_files(report: ImportReport) -> None:

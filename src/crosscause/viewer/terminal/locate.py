@@ -9,8 +9,9 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from crosscause.cases.diagnosis import Block
-from crosscause.locate.index import Index
+from crosscause.locate.index import SourceIndex
 from crosscause.locate.locator import Location
+from crosscause.money import dollars
 from crosscause.redaction import mask_source
 from crosscause.viewer.terminal.console import out, printable
 from crosscause.workspace.text import read_source, split_lines
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from crosscause.runs.single import ModelAnswer
 
 
-def print_location(location: Location, index: Index) -> None:
+def print_location(location: Location, index: SourceIndex) -> None:
     for number, block in enumerate(location.blocks, 1):
         print_block(number, block, index.file_lines(index.paths.index(block.file)))
     out.print(printable(location.advice), style="yellow" if location.hand_over else "green")
@@ -29,8 +30,6 @@ def print_location(location: Location, index: Index) -> None:
 
 
 def print_model_answer(answer: "ModelAnswer", source: Path) -> None:
-    from crosscause.money import dollars
-
     for number, block in enumerate(answer.diagnosis.blocks, 1):
         path = (source / block.file.replace("\0", "")).resolve()
         text = read_source(path) if path.is_relative_to(source.resolve()) else None

@@ -9,7 +9,7 @@ from crosscause.progress import silent
 from crosscause.triage.diagnoser import Diagnoser
 from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, group_by_cause
 from crosscause.triage.inputs import Subject
-from crosscause.viewer.terminal.console import err, out, printable
+from crosscause.viewer.terminal.console import err, out, say, warn
 from crosscause.viewer.terminal.diagnosis import show_run
 from crosscause.viewer.terminal.forge import print_captured, print_case
 
@@ -25,13 +25,13 @@ def print_failures(cases: Sequence[Case]) -> None:
     show_run(DiagnosedRun(group_by_cause(map(diagnosed, cases))))
     out.print()
     for case in cases:
-        out.print(printable(f"Kept {case.manifest.journey}"), soft_wrap=True)
+        say(f"Kept {case.manifest.journey}")
         print_case(case)
 
 
 def print_stage(activity: str, number: int, total: int | None) -> None:
     """A `Progress` in lines, since a bar would fight with the output of the tests."""
-    err.print(printable(f"{activity} ({number} of {total})"), style="bold", soft_wrap=True)
+    say(f"{activity} ({number} of {total})", "bold", err)
 
 
 def print_captured_tests(captured: "CapturedTests", suite: Suite) -> None:
@@ -40,7 +40,7 @@ def print_captured_tests(captured: "CapturedTests", suite: Suite) -> None:
     for case, label in zip(captured.cases, labels, strict=True):
         if label:
             proven = f"Proven: {label.causes[0]} fails {case.manifest.journey}"
-            out.print(printable(proven), style="green", soft_wrap=True)
+            say(proven, "green")
             print_case(case)
     print_captured(captured.rejections, suite)
     if captured.cases and not any(labels):
@@ -48,10 +48,9 @@ def print_captured_tests(captured: "CapturedTests", suite: Suite) -> None:
     elif not (captured.cases or captured.rejections or captured.skipped or captured.status):
         out.print("No test failed, so there is no case.")
     print_skipped(captured.skipped)
-    for warning in captured.warnings:
-        err.print(warning, style="yellow", soft_wrap=True)
+    warn(captured.warnings)
 
 
 def print_skipped(reasons: Mapping[str, str]) -> None:
     for name, why in reasons.items():
-        err.print(printable(f"Skipped {name}: {why}"), style="dim", soft_wrap=True)
+        say(f"Skipped {name}: {why}", "dim", err)

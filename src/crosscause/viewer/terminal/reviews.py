@@ -1,10 +1,8 @@
 """The agreement figures of a suite's review."""
 
-from rich.text import Text
-
 from crosscause.plurals import several
 from crosscause.review.cases.agreement import Agreement
-from crosscause.viewer.terminal.console import out, plain_table, printable
+from crosscause.viewer.terminal.console import out, plain_table, print_table, printable
 
 
 def _percent(share: float | None) -> str:
@@ -24,16 +22,18 @@ def print_agreement(agreement: Agreement) -> None:
             interval = f"{_percent(exact.low)} to {_percent(exact.high)}"
             cells = (f"{exact.count} of {exact.total}", interval, _percent(reviewer.evidence_cited))
             table.add_row(printable(reviewer.author), f"a {reviewer.rater}", *cells)
+        out.print("", table, "")
+    if len(agreement.reviewers) > 1:
         between = plain_table("between reviewers", numbers=("agreement", "Cohen's kappa"))
         for field, figures in agreement.between_reviewers.items():
             between.add_row(field, _percent(figures.raw), "-" if figures.kappa is None else f"{figures.kappa:.2f}")
-        out.print("", table, "", between, "")
+        out.print(between, "")
     out.print(f"Senior's rulings: {_counts(agreement.rulings)}. Checks by people: {_counts(agreement.human_checks)}.")
     if agreement.objections:
-        table = plain_table("case", "called", "by", "reason")
-        for said in agreement.objections:
-            table.add_row(*(Text(printable(cell)) for cell in (said.case_id, said.answer, said.author, said.reason)))
-        out.print("", table, "")
+        rows = [(said.case_id, said.answer, said.author, said.reason) for said in agreement.objections]
+        out.print()
+        print_table(("case", "called", "by", "reason"), rows, text_columns=4)
+        out.print()
     if agreement.concerns:
         cases = several(len(agreement.concerns), "case")
         out.print(f"Reviewers noted concerns about {cases}; --json lists them.", style="dim")

@@ -5,54 +5,54 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console
 from rich.text import Text
 
 from crosscause.money import dollars
 from crosscause.plurals import several
 from crosscause.runs.results import Summary
 from crosscause.runs.table import ResultsTable
+from crosscause.scoring.blocks import EFFORT
 from crosscause.scoring.failures import FAILURE_MODES
 from crosscause.scoring.intervals import Estimate
 from crosscause.scoring.journey import COUNTS
 from crosscause.scoring.summary import Cost
 from crosscause.viewer.runs.tables import TextTable, failures_table, scores_table
-from crosscause.viewer.terminal.console import out, plain_table, printable
+from crosscause.viewer.terminal.console import out, plain_table, print_table, printable, say, warn
 
 _BAR_CELLS = 20
+_OTHER_COLUMNS = 40
 _FEW_CASES = 30
 
 
 def number(key: str, value: float | None, sign: str = "") -> str:
     if value is None:
         return "-"
-    return f"{value:{sign}.1f}" if key in COUNTS else f"{value:{sign}.1%}"
+    if key == "cost":
+        return dollars(value)
+    return f"{value:{sign},.{int(abs(value) < 100)}f}" if key in (*COUNTS, *EFFORT) else f"{value:{sign}.1%}"
 
 
 def interval(key: str, value: Estimate, sign: str = "") -> str:
     return "-" if value.low is None else f"{number(key, value.low, sign)} to {number(key, value.high, sign)}"
 
 
-def _bar(key: str, value: Estimate) -> Text:
+def _bar(key: str, value: Estimate, width: int) -> Text:
     """The interval on a scale from 0 to 100%, with a dot at the mean."""
     if key in COUNTS or value.mean is None or out.options.ascii_only:
         return Text()
-    low, mean, high = (
-        round((value.mean if at is None else at) * _BAR_CELLS) for at in (value.low, value.mean, value.high)
-    )
+    low, mean, high = (round((value.mean if at is None else at) * width) for at in (value.low, value.mean, value.high))
     spread = "━" * (mean - low) + "●" + "━" * (high - mean)
-    return Text.assemble(("·" * low, "dim"), (spread, "cyan"), ("·" * (_BAR_CELLS - high), "dim"))
+    return Text.assemble(("·" * low, "dim"), (spread, "cyan"), ("·" * (width - high), "dim"))
 
 
 def _print_estimates(heading: str, rows: Mapping[str, tuple[str, Estimate]], column: str, bold: str = "") -> None:
-    table = plain_table(heading, numbers=(column, "95% interval", "", "cases"))
-    for name, (key, value) in rows.items():
-        if value.count:
-            cells = (number(key, value.mean), interval(key, value), _bar(key, value), str(value.count))
-            table.add_row(printable(name), *cells, style="bold" if name == bold else None)
-    if table.rows:
+    known = [(name, key, value) for name, (key, value) in rows.items() if value.count]
+    room = out.width - _OTHER_COLUMNS - max((len(name) for name, _, _ in known), default=0)
+    width = max(_BAR_CELLS // 2, min(_BAR_CELLS, room))  # A long name takes its room from the bar.
+    cells = [(name, number(key, e.mean), interval(key, e), _bar(key, e, width), str(e.count)) for name, key, e in known]
+    if cells:
         out.print()
-        out.print(table)
+        print_table((heading, column, "95% interval", "", "cases"), cells, bold=bold)
 
 
 def note_false_certainty(headline: Estimate | None) -> None:
@@ -88,7 +88,7 @@ def print_summary(summary: Summary) -> None:
     outcomes = [f"{count} {name.replace('_', ' ')}" for name, count in summary.outcomes.items() if count]
     endings = (", ".join(outcomes) or "none") + (f" ({summary.abstentions} abstained)" if summary.abstentions else "")
     out.print(who(summary), style="bold")
-    out.print(printable(summary.citation))
+    out.print(summary.citation)
     out.print(f"{several(summary.attempts, 'attempt')}: {endings}")
     _print_estimates("metric", {key: (key, value) for key, value in summary.metrics.items()}, "mean", headline)
     for facet, parts in summary.breakdowns.items():
@@ -106,31 +106,26 @@ def print_summary(summary: Summary) -> None:
     if summary.cost.usage.requests or summary.cost.usage.dollars is None:
         out.print(_cost_line(summary.cost))
     note_false_certainty(summary.metrics.get(headline))
-    print_warnings(summary.warnings)
+    warn(summary.warnings, out)
     if headline == "block_coverage":
-        out.print(f"For DistDebug-Bench's tables: crosscause distdebug {shlex.quote(summary.run)}", soft_wrap=True)
-    out.print(printable(f"Saved in {summary.run}"), soft_wrap=True, style="dim")
+        say(f"For DistDebug-Bench's tables: crosscause distdebug {shlex.quote(summary.run)}")
+    out.print(f"Saved in {summary.run}", soft_wrap=True, style="dim")
 
 
-def print_warnings(warnings: list[str], console: Console = out) -> None:
-    for warning in warnings:
-        console.print(printable(warning), style="yellow", soft_wrap=True)  # A path in it must stay whole.
-
-
-def print_table(table: ResultsTable, metric: str) -> None:
+def print_sweep(table: ResultsTable, metric: str) -> None:
     _print_scores(scores_table(table, metric))
     _print_failures(failures_table(table))
     usage = table.usage
     if usage.requests or usage.dollars is None:
         out.print(f"{several(usage.requests, 'model reply')}, {usage.tokens:,} tokens, cost {dollars(usage.dollars)}.")
-    print_warnings(table.warnings)
+    warn(table.warnings, out)
     folder = os.path.commonpath([cell.run for cell in table.runs]) or os.curdir
-    out.print(printable(f"Saved in {folder}"), soft_wrap=True, style="dim")
+    out.print(f"Saved in {folder}", soft_wrap=True, style="dim")
 
 
 def _print_scores(text: TextTable) -> None:
     """Columns that do not fit the terminal go on in another table below, since a cut number would mislead."""
-    out.print(printable(text.caption), style="bold")
+    out.print(text.caption, style="bold")
     widths = [
         2 + max(len(part) for part in (heading, *(part for row in text.rows for part in row[place])))
         for place, heading in enumerate(text.headings)
@@ -168,6 +163,6 @@ def _print_failures(text: TextTable) -> None:
     show(below, "bold")
     for place, row in enumerate(rows):
         if place == 0 or text.rows[place][0] != text.rows[place - 1][0]:
-            out.print(printable(text.rows[place][0][0]), style="bold", soft_wrap=True)
+            say(text.rows[place][0][0], "bold")
         show(row)
     out.print()

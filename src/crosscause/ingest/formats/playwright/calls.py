@@ -1,14 +1,13 @@
 """One call as the runner and the browser each recorded it, and what kind of call it is."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-from crosscause.ingest.formats.playwright.events import Call
+from crosscause.ingest.formats.playwright.events import TracedCall
 from crosscause.ingest.values import text
 
-StepKind = Literal["navigate", "action", "expect", "other"]
 TYPING = {"fill", "type", "keyboardType", "keyboardInsertText"}
 _NAVIGATION = {"goto", "reload", "goBack", "goForward"}
 _ACTIONS = {
@@ -18,6 +17,7 @@ _ACTIONS = {
 }
 PREPARATIONS = {"addCookies", "clearCookies", "setNetworkInterceptionPatterns", "setOffline", "setViewportSize"}
 SCRIPTS = {"evaluateExpression", "evaluateExpressionHandle"}
+EVENT_WAITS = {"waitForEventInfo", "__waitInfo__"}
 _CONTAINERS = re.compile(r"(?:hook|fixture|test\.step|attach|test\.attach)(?:@|$)")
 PUBLIC_NAMES = {
     **dict.fromkeys(SCRIPTS, "evaluate"),
@@ -33,84 +33,79 @@ PHASES: dict[str, Literal["setup", "teardown"]] = {
 
 @dataclass(eq=False)
 class CallPair:
-    """One call, as the runner and the browser each told it. Either may be missing."""
+    """The runner's and the browser's record of one call. Either may be missing."""
 
-    runner: Call | None
-    browser: Call | None
+    call: TracedCall
+    """The runner's if there is one, and otherwise the browser's."""
+    ancestors: list[TracedCall]
+    """The runner's hooks, fixtures and steps around it, outermost first."""
+    runner: TracedCall | None = None
+    browser: TracedCall | None = None
+
+    @cached_property
+    def kind(self) -> Literal["navigate", "action", "expect", "other"]:
+        call, method = self.call, self.browser.method if self.browser else ""
+        # If the browser's record is lost, only the call's name is left.
+        name = call.name if not self.browser and "pw:api" in (call.method, call.id.partition("@")[0]) else ""
+        if method in _NAVIGATION or re.match(r"Navigate|page\.goto", name):
+            return "navigate"
+        if method in _ACTIONS or re.match(r"(?i)(?:locator\.)?(?:click|fill|press|check|select)", name):
+            return "action"
+        return "expect" if method == "expect" or _expects(call) else "other"
 
     @property
-    def call(self) -> Call:
-        call = self.runner or self.browser
-        assert call
-        return call
+    def method(self) -> str | None:
+        """As the JavaScript API spells it."""
+        name, method = self.call.name.replace("_", " "), self.browser.method if self.browser else ""
+        if self.kind == "expect":
+            expression = text(self.browser.params.get("expression")) if self.browser else ""
+            found = re.search(r"\bto[A-Z]\w+", name) or re.search(r"\bto(?:[ .][a-z]+)+", f"{expression} {name}"[:60])
+            return found and re.sub(r"[ .](url|css|[a-z])", lambda start: start[1].upper(), found[0])
+        if method in EVENT_WAITS:
+            waits = {"waitForLoadState": r"(?i)load ?state", "waitForURL": "(?i)navigation|for ?url"}
+            return next((wait for wait, sign in waits.items() if re.search(sign, name)), "waitForEvent")
+        return PUBLIC_NAMES.get(method, method) or None
+
+    @property
+    def phase(self) -> Literal["setup", "test", "teardown"]:
+        return PHASES.get([*self.ancestors, self.call][0].name, "test")
+
+    @property
+    def is_container(self) -> bool:
+        return bool(_CONTAINERS.match(self.call.method) or _CONTAINERS.match(self.call.id))
+
+    @property
+    def escaped(self) -> bool:
+        """Whether nothing around the call caught its error."""
+        return all(parent.after is None or parent.error for parent in self.ancestors)
 
 
-def paired(runner_calls: dict[str, Call], browser_calls: list[Call]) -> list[CallPair]:
-    """Newer schemas link the two by id. Older ones give both the same wall time."""
-    merged = {call_id: CallPair(call, None) for call_id, call in runner_calls.items()}
-    by_wall_time = {(text(call.before.get("wallTime")), call.name): call.id for call in runner_calls.values()}
-    alone = []
+def paired(runner_calls: dict[str, TracedCall], browser_calls: list[TracedCall]) -> list[CallPair]:
+    """All calls in time order, without the tries of an `expect.poll` or `toPass` that did not touch the browser.
+
+    Newer schemas link the two records of a call by id. Older ones give both the same wall time.
+    """
+    by_id = {key: CallPair(call, _ancestors(call, runner_calls), runner=call) for key, call in runner_calls.items()}
+    by_wall_time = {(text(pair.call.before.get("wallTime")), pair.call.name): pair for pair in by_id.values()}
+    pairs = list(by_id.values())
     for call in browser_calls:
-        twin = merged.get(text(call.before.get("stepId")) or call.id)
+        twin = by_id.get(text(call.before.get("stepId")) or call.id)
         if twin is None and "wallTime" in call.before:
-            twin = merged.get(by_wall_time.get((text(call.before["wallTime"]), call.name), ""))
+            twin = by_wall_time.get((text(call.before["wallTime"]), call.name))
         if twin is None:
-            alone.append(CallPair(None, call))
+            pairs.append(CallPair(call, _ancestors(call, runner_calls), browser=call))
         elif twin.browser is None or call.error:
             twin.browser = call
-    return [*merged.values(), *alone]
+    kept = (pair for pair in pairs if pair.browser or not any(map(_expects, pair.ancestors[-1:])))
+    return sorted(kept, key=lambda pair: pair.call.time_ns or 0)
 
 
-def is_poll(pair: CallPair, calls: dict[str, Call]) -> bool:
-    """One try of an `expect.poll` or `toPass` that did not touch the browser."""
-    parent = calls.get(text(pair.call.before.get("parentId")))
-    return pair.browser is None and parent is not None and kind_of(CallPair(parent, None)) == "expect"
+def _expects(call: TracedCall) -> bool:
+    return call.method == "expect" or call.id.startswith("expect@") or call.name.startswith("expect.")
 
 
-def kind_of(pair: CallPair) -> StepKind:
-    method = pair.browser.method if pair.browser else ""
-    if method in _NAVIGATION:
-        return "navigate"
-    if method in _ACTIONS:
-        return "action"
-    call = pair.call
-    if pair.browser is None and "pw:api" in (call.method, call.id.partition("@")[0]):  # The browser's part is lost.
-        if re.match(r"Navigate|page\.goto", call.name):
-            return "navigate"
-        if re.match(r"(?i)(?:locator\.)?(?:click|fill|press|check|select)", call.name):
-            return "action"
-    expects = "expect" in (method, call.method) or call.id.startswith("expect@") or call.name.startswith("expect.")
-    return "expect" if expects else "other"
-
-
-def method_of(pair: CallPair) -> str | None:
-    """As the JavaScript API spells it."""
-    name, method = pair.call.name.replace("_", " "), pair.browser.method if pair.browser else ""
-    if kind_of(pair) == "expect":
-        expression = text(pair.browser.params.get("expression")) if pair.browser else ""
-        if found := re.search(r"\bto[A-Z]\w+", name) or re.search(r"\bto(?:[ .][a-z]+)+", f"{expression} {name}"[:60]):
-            return re.sub(r"[ .](url|css|[a-z])", lambda start: start[1].upper(), found[0])
-        return None
-    if method in ("waitForEventInfo", "__waitInfo__"):
-        waits = {"waitForLoadState": r"load ?state", "waitForURL": "navigation|for ?url"}
-        return next((wait for wait, sign in waits.items() if re.search(sign, name, re.IGNORECASE)), "waitForEvent")
-    return PUBLIC_NAMES.get(method, method) or None
-
-
-def phase_of(call: Call, calls: dict[str, Call]) -> Literal["setup", "test", "teardown"]:
-    return PHASES.get([call, *ancestors(call, calls)][-1].name, "test")
-
-
-def is_container(call: Call) -> bool:
-    return bool(_CONTAINERS.match(call.method) or _CONTAINERS.match(call.id))
-
-
-def ancestors(call: Call, calls: dict[str, Call]) -> Iterator[Call]:
-    for _ in range(100):
-        if not (parent := calls.get(text(call.before.get("parentId")))):
-            break
-        yield (call := parent)
-
-
-def end_ns(call: Call) -> int:
-    return (call.time_ns or 0) + int((call.duration_ms or 0) * 1e6)
+def _ancestors(call: TracedCall, calls: dict[str, TracedCall]) -> list[TracedCall]:
+    found: list[TracedCall] = []
+    while len(found) < 100 and (parent := calls.get(text(call.before.get("parentId")))):
+        found.insert(0, call := parent)
+    return found

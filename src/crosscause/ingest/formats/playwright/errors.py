@@ -78,7 +78,7 @@ def _code_blocks(markdown: str) -> list[tuple[str, str]]:
 
 
 def _last_step(journey: Journey) -> int | None:
-    """The tree is taken as the page closes. It shows the failure unless a hook moved on afterwards."""
+    """The number of the step that the tree shows: the failed one, unless a hook moved the page on afterwards."""
     moving = (n for n, step in enumerate(journey.steps, 1) if step.status == "failed" or step.moves_the_page)
     return max(moving, default=len(journey.steps)) or None
 

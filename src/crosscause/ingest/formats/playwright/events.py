@@ -1,15 +1,16 @@
 """The events of one `.trace` member, sorted by what they are, on the wall clock."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from crosscause.ingest.reading import Reading
-from crosscause.ingest.report import Unusable
+from crosscause.files.json_lines import parse_lines
+from crosscause.ingest.report import FileReport
 from crosscause.ingest.sources import Source
-from crosscause.ingest.times import MILLISECOND, in_range
+from crosscause.ingest.times import MICROSECOND, in_range
 from crosscause.ingest.values import (
     Json,
     integer,
@@ -23,35 +24,19 @@ from crosscause.ingest.values import (
 )
 
 
-@dataclass
-class Call:
+class TracedCall:
     """A `before` event with its `after`, which is missing if the call never returned."""
 
-    before: Json
-    time_ns: int | None = None
-    after: Json | None = None
-    log: list[str] = field(default_factory=list)
+    def __init__(self, before: Json, time_ns: int | None, after: Json | None = None) -> None:
+        self.before, self.time_ns, self.after = before, time_ns, after
+        self.id, self.method = text(before.get("callId")), text(before.get("method"))
+        self.name = text(before.get("title") or before.get("apiName"))
+        self.params = mapping(before.get("params"))
+        self.log: list[str] = []
 
     @property
-    def id(self) -> str:
-        return text(self.before.get("callId"))
-
-    @property
-    def method(self) -> str:
-        return text(self.before.get("method"))
-
-    @property
-    def name(self) -> str:
-        return text(self.before.get("title") or self.before.get("apiName"))
-
-    @property
-    def params(self) -> Json:
-        return mapping(self.before.get("params"))
-
-    @property
-    def place(self) -> tuple[str | None, int | None]:
-        """The file and line of the test code that made it."""
-        return place_of(self.before)
+    def end_ns(self) -> int:
+        return (self.time_ns or 0) + int((self.duration_ms or 0) * 1e6)
 
     @property
     def duration_ms(self) -> float | None:
@@ -65,6 +50,7 @@ class Call:
 
 
 def place_of(event: Json) -> tuple[str | None, int | None]:
+    """The file and line of the test's code that an event came from."""
     frames = (frame for frame in mappings(event.get("stack")) if re.search(r"\.\w+$", text(frame.get("file"))))
     return next(((text(frame["file"]), integer(frame.get("line"))) for frame in frames), (None, None))
 
@@ -77,9 +63,8 @@ def message_of(error: Any) -> str:
 @dataclass
 class Member:
     options: Json = field(default_factory=dict)
-    calls: dict[str, Call] = field(default_factory=dict)
-    errors: list[str] = field(default_factory=list)
-    error_places: list[tuple[str | None, int | None]] = field(default_factory=list)
+    calls: dict[str, TracedCall] = field(default_factory=dict)
+    errors: list[Json] = field(default_factory=list)
     page_events: list[Json] = field(default_factory=list)
     console: list[Json] = field(default_factory=list)
     page_errors: list[Json] = field(default_factory=list)
@@ -99,12 +84,12 @@ class Member:
         return self.options.get("origin") == "testRunner" or next(calls, False)
 
     def wall_ns(self, monotonic_ms: Any) -> int | None:
-        """Members can be on unrelated clocks, so each converts its own times."""
+        """A time on this member's own clock as UTC. Two members' clocks can be unrelated."""
         elapsed = number(monotonic_ms)
         if elapsed is None or self._offset_ms is None:
             return None
         microseconds = integer((self._offset_ms + elapsed) * 1000)
-        return in_range(microseconds and microseconds * (MILLISECOND // 1000))
+        return in_range(microseconds and microseconds * MICROSECOND)
 
     def take(self, event: Json) -> None:
         kind = event.get("type")
@@ -116,8 +101,7 @@ class Member:
         elif kind in ("object", "event"):
             self._take_protocol_event(event)
         elif kind == "error":
-            self.errors.append(message_of(event))
-            self.error_places.append(place_of(event))
+            self.errors.append(event)
         elif kind == "console":
             self.console.append(event)
         elif kind == "screencast-frame":
@@ -128,7 +112,7 @@ class Member:
             self.network.append(mapping(event.get("snapshot")))
 
     def take_stacks(self, document: Json) -> None:
-        """Without a runner, where each call was made is in a member of its own."""
+        """Give the calls their places in the code, which a trace without a runner has in a file of their own."""
         files = sequence(document.get("files"))
         for stack in map(sequence, sequence(document.get("stacks"))):
             with suppress(ValueError, TypeError, LookupError):
@@ -147,7 +131,7 @@ class Member:
         call_id = text(event.get("callId"))
         if kind in ("before", "action"):
             self._set_clock(event.get("wallTime"), event.get("startTime"))
-            self.calls[call_id] = Call(event, self.wall_ns(event.get("startTime")))
+            self.calls[call_id] = TracedCall(event, self.wall_ns(event.get("startTime")))
         if not (call := self.calls.get(call_id)):
             return
         if kind == "log":
@@ -157,7 +141,7 @@ class Member:
             call.log += map(text, sequence(event.get("log")))
 
     def _take_protocol_event(self, event: Json) -> None:
-        """Schema 4 has a console message as an object, and later an event that points to it."""
+        """Take a page's event. Schema 4 has a console message as an object, and later an event that points to it."""
         params = mapping(event.get("params"))
         if event.get("class") == "ConsoleMessage" and "initializer" in event:
             message = mapping(event["initializer"])
@@ -173,15 +157,21 @@ class Member:
             self.page_errors.append({"error": "The page crashed.", "time": event.get("time")})
 
 
-def is_member(name: str) -> bool:
-    return re.search(r"\.(?:trace|network)$", name) is not None
+def members_of(files: Mapping[str, Source], report: FileReport, only_calls: bool = False) -> list[Member]:
+    """Read a trace's events. `only_calls` saves time by leaving out the network and the page snapshots."""
 
+    def events_in(name: str) -> Iterator[Json]:
+        lines = (line for line in files[name].lines() if not (only_calls and line.startswith('{"type":"frame-snap')))
+        reason = f"a line of {name} that is not valid JSON"
+        return map(mapping, parse_lines(lines, parse_json, lambda *_: report.skip(reason)))
 
-def events_in(source: Source, reading: Reading, snapshots: bool = True) -> Iterator[Json]:
-    for line in filter(bytes.strip, source.lines()):
-        if not snapshots and line.startswith(b'{"type":"frame-snapshot"'):
-            continue
-        try:
-            yield mapping(parse_json(line))
-        except (ValueError, Unusable):
-            reading.skip(f"a line of {source.file_name} that is not valid JSON")
+    members: dict[str, Member] = defaultdict(Member)
+    for name in sorted(files):
+        if name.endswith(".trace" if only_calls else (".trace", ".network")):
+            for event in events_in(name):
+                members[name.rpartition(".")[0]].take(event)
+    if not only_calls and not any(member.of_runner for member in members.values()):
+        for name, member in members.items():
+            for document in events_in(f"{name}.stacks") if f"{name}.stacks" in files else ():
+                member.take_stacks(document)
+    return list(members.values())

@@ -4,31 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from crosscause.cases.records import Journey, Step
-from crosscause.ingest.formats.playwright.calls import (
-    PHASES,
-    PREPARATIONS,
-    SCRIPTS,
-    CallPair,
-    ancestors,
-    is_container,
-    is_poll,
-    kind_of,
-    method_of,
-    paired,
-    phase_of,
-)
-from crosscause.ingest.formats.playwright.events import Call, Member
-from crosscause.ingest.formats.playwright.failure import (
-    TEST_TIMEOUT,
-    error_in_own_code,
-    errors_in_old_schema,
-    fatal_for_library,
-    fatal_for_runner,
-)
+from crosscause.ingest.formats.playwright import failure
+from crosscause.ingest.formats.playwright.calls import EVENT_WAITS, PHASES, PREPARATIONS, SCRIPTS, CallPair, paired
+from crosscause.ingest.formats.playwright.events import Member, message_of, place_of
 from crosscause.ingest.formats.playwright.titles import error_of, title_of, value_of
 from crosscause.ingest.values import integer, mapping, mappings, text
 
-_WAITS = {"waitForSelector", "waitForFunction", "waitForEventInfo", "__waitInfo__", "waitForTimeout"}
+UNEXPECTED_PASS = "Expected to fail, but passed."
+_WAITS = {"waitForSelector", "waitForFunction", "waitForTimeout", *EVENT_WAITS}
 _READS = {
     *("isVisible", "isHidden", "isEnabled", "isDisabled", "isChecked", "queryCount", "querySelector", "title"),
     *("innerText", "textContent", "innerHTML", "inputValue", "getAttribute", "querySelectorAll", "evalOnSelectorAll"),
@@ -41,20 +24,18 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
     runners = [member for member in members if member.of_runner]
     runner_calls = {call.id: call for member in runners for call in member.calls.values()}
     browser_calls = [call for member in members if not member.of_runner for call in member.calls.values()]
-    errors = [error for member in runners for error in member.errors]
-    merged = [pair for pair in paired(runner_calls, browser_calls) if not is_poll(pair, runner_calls)]
-    merged.sort(key=lambda pair: pair.call.time_ns or 0)
+    errors = [message_of(error) for member in runners for error in member.errors]
+    pairs = paired(runner_calls, browser_calls)
     schema = min((member.version for member in members if member.version), default=_LAST_WITHOUT_ERRORS)
     if schema <= _LAST_WITHOUT_ERRORS and not errors:
-        errors = errors_in_old_schema(merged, runner_calls, schema)
-    failed = fatal_for_runner(merged, runner_calls, errors) if runners else fatal_for_library(merged)
+        errors = failure.errors_in_old_schema(pairs, schema)
+    failed = failure.fatal_for_runner(pairs, errors) if runners else failure.fatal_for_library(pairs)
     if errors and not failed:
-        failed = [error_in_own_code(merged, runner_calls, errors[0], runners[0].error_places)]
-    fatal = {id(pair) for pair in failed}
-    kept = fatal | {id(pair) for pair in _last_reads(merged, fatal)}
-    shown = [pair for pair in merged if id(pair) in kept or _worth_showing(pair)]
+        failed = [failure.error_in_own_code(pairs, errors[0], runners[0].errors)]
+    kept = {*failed, *_last_reads(pairs, failed)}
+    shown = [pair for pair in pairs if pair in kept or _worth_showing(pair)]
     journey = _described(members, fallback_name)
-    journey.steps = [_step(pair, id(pair) in fatal, runner_calls, errors) for pair in shown]
+    journey.steps = [_step(pair, pair in failed, errors) for pair in shown]
     journey.error = "\n\n".join(dict.fromkeys(errors)) or (journey.failed_step.error if journey.failed_step else None)
     # Only a runner knows that a test passed: a plain `assert` leaves nothing in the browser's trace.
     journey.status = "failed" if errors or failed else "passed" if runner_calls else "unknown"
@@ -85,24 +66,24 @@ def _described(members: Sequence[Member], fallback_name: str) -> Journey:
 
 
 def _invert(journey: Journey) -> None:
-    """`test.fail()` passes if it fails, though not by timing out."""
+    """Apply `test.fail()`: a pass becomes a failure, and a failure other than a timeout becomes a pass."""
     if journey.status == "passed":
-        journey.status, journey.error = "failed", "Expected to fail, but passed."
-    elif not TEST_TIMEOUT.match(journey.error or ""):
+        journey.status, journey.error = "failed", UNEXPECTED_PASS
+    elif not failure.TEST_TIMEOUT.match(journey.error or ""):
         journey.status, journey.error = "passed", None
         for step in journey.steps:
             step.status = "passed"
 
 
-def _last_reads(merged: list[CallPair], fatal: set[int]) -> Iterator[CallPair]:
+def _last_reads(pairs: list[CallPair], fatal: list[CallPair]) -> Iterator[CallPair]:
     """What the test read from the page just before it failed or ended, which is what a plain assertion judged."""
     reads: list[CallPair] = []
-    for pair in merged:
-        if id(pair) in fatal:
+    for pair in pairs:
+        if pair in fatal:
             yield from reads[-3:]
         if pair.browser and pair.browser.method in _READS:
             reads.append(pair)
-        elif kind_of(pair) in ("navigate", "action"):
+        elif pair.kind in ("navigate", "action"):
             reads = []
     if not fatal:
         yield from reads[-3:]
@@ -110,35 +91,31 @@ def _last_reads(merged: list[CallPair], fatal: set[int]) -> Iterator[CallPair]:
 
 def _worth_showing(pair: CallPair) -> bool:
     if pair.browser:
-        return kind_of(pair) != "other" or pair.browser.method in _WAITS | SCRIPTS | PREPARATIONS
-    return kind_of(pair) != "other" and not is_container(pair.call)
+        return pair.kind != "other" or pair.browser.method in _WAITS | SCRIPTS | PREPARATIONS
+    return pair.kind != "other" and not pair.is_container
 
 
-def _step(pair: CallPair, fatal: bool, calls: dict[str, Call], test_errors: list[str]) -> Step:
+def _step(pair: CallPair, fatal: bool, test_errors: list[str]) -> Step:
     timed, error = pair.browser or pair.call, error_of(pair, fatal)
-    if fatal and test_errors and TEST_TIMEOUT.match(test_errors[0]) and (not error or "imeout" not in error):
+    if fatal and test_errors and failure.TEST_TIMEOUT.match(test_errors[0]) and (not error or "imeout" not in error):
         error = f"{test_errors[0]}\n{error}"
-    around = [call.name for call in ancestors(pair.call, calls)][::-1]
-    file, line = pair.call.place
+    file, line = place_of(pair.call.before)
+    in_page = pair.browser or pair.kind in ("navigate", "action")
     return Step(
         title=title_of(pair),
-        kind=kind_of(pair),
+        kind=pair.kind,
         status="failed" if fatal else "passed",
         # The browser's clock, since requests and console messages are on it.
         time_ns=timed.time_ns,
         duration_ms=timed.duration_ms if timed.duration_ms is not None else pair.call.duration_ms,
         selector=text(timed.params.get("selector") or pair.call.params.get("locator")) or None,
         error=error if fatal or not error else f"The test went on after this error: {error}",
-        method=method_of(pair),
+        method=pair.method,
         value=value_of(pair) or None,
         negated=bool(timed.params.get("isNot")) or bool(re.search(r'[."]not[. ]', pair.call.name[:20])),
-        actor="api"
-        if timed.method == "fetch"
-        else "page"
-        if pair.browser or kind_of(pair) in ("navigate", "action")
-        else "code",
-        phase=phase_of(pair.call, calls),
-        within=[name for name in around if name not in PHASES],
+        actor="api" if timed.method == "fetch" else "page" if in_page else "code",
+        phase=pair.phase,
+        within=[call.name for call in pair.ancestors if call.name not in PHASES],
         file=file,
         line=line,
     )

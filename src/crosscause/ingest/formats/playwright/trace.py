@@ -9,20 +9,19 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, PageEvent, Request
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, PageEvent, Request, end_ns
 from crosscause.files import decode_text
 from crosscause.ingest.formats.har import add_requests, request_of
 from crosscause.ingest.formats.images import add_image
 from crosscause.ingest.formats.log_fields import level_of
 from crosscause.ingest.formats.playwright.calls import CallPair
 from crosscause.ingest.formats.playwright.errors import numbered_source, read_error_context
-from crosscause.ingest.formats.playwright.events import Member, events_in, is_member, message_of
+from crosscause.ingest.formats.playwright.events import Member, members_of, message_of, place_of
 from crosscause.ingest.formats.playwright.snapshots import Frame, render_page, typed_passwords
 from crosscause.ingest.formats.playwright.steps import journey_of
 from crosscause.ingest.limits import MAX_BODY_BYTES
 from crosscause.ingest.reading import Reading
 from crosscause.ingest.sources import Source
-from crosscause.ingest.times import MILLISECOND
 from crosscause.ingest.values import Json, integer, mapping, mappings, text, without_colours
 
 OLDEST_SCHEMA, NEWEST_SCHEMA = 4, 10
@@ -32,45 +31,21 @@ MOST_PICTURED_STEPS = 30
 RETRY = re.compile(r"-(?:retry|rerun)\d+$")
 
 
-def is_trace(files: Mapping[str, Source]) -> bool:
-    """Whether these files, by their names within a zip or folder, are a trace."""
-    return any(
-        name.endswith(".trace") and "/" not in name and b'"type"' in source.head for name, source in files.items()
-    )
-
-
 def name_of_trace(source: Source) -> str:
-    """For a trace without a title. Runners call each one trace.zip, in a folder that is named after the test."""
+    """A name for a trace without a title: its file's or, for a runner's trace.zip, its folder's."""
     *folders, name = source.name.replace("\\", "/").removesuffix(".zip").split("/")
     return RETRY.sub("", folders[-1] if folders and re.fullmatch(r"trace[\d_-]*", name) else name)
 
 
-def members_of(files: Mapping[str, Source], reading: Reading, only_calls: bool = False) -> list[Member]:
-    members: dict[str, Member] = defaultdict(Member)
-    for name in sorted(files):
-        if is_member(name) and not (only_calls and name.endswith(".network")) and "/" not in name:
-            for event in events_in(files[name], reading, snapshots=not only_calls):
-                members[name.rpartition(".")[0]].take(event)
-    if not only_calls and not any(member.of_runner for member in members.values()):
-        for name, member in members.items():
-            for document in events_in(files[f"{name}.stacks"], reading) if f"{name}.stacks" in files else ():
-                member.take_stacks(document)
-    return list(members.values())
-
-
 def read_trace(files: Mapping[str, Source], reading: Reading) -> None:
-    members = members_of(files, reading)
+    reading.report.format = "playwright"
+    members = members_of(files, reading.report)
     _check_schema(members, reading)
     journey, calls = journey_of(members, name_of_trace(reading.source))
     used_a_browser = any(member.calls for member in members if not member.of_runner)
     if any(name.endswith(".network") for name in files) or any(member.network for member in members):
-        inner = {
-            text(shot.get("frameId"))
-            for member in members
-            for shot in member.snapshots
-            if shot.get("isMainFrame") is False
-        }
-        convert = partial(_request, reading=reading, iframes=inner)
+        inner = (shot for member in members for shot in member.snapshots if shot.get("isMainFrame") is False)
+        convert = partial(_request, reading=reading, iframes={text(shot.get("frameId")) for shot in inner})
         requests = [item for member in members for item in reading.each(member.network, partial(convert, member))]
         add_requests(requests, reading)
     elif used_a_browser:
@@ -102,7 +77,7 @@ def _check_schema(members: list[Member], reading: Reading) -> None:
 
 
 def _add_journey(journey: Journey, reading: Reading) -> None:
-    """Traces of several browser contexts make one journey."""
+    """Add a journey, or join it to the earlier one, since each browser context has a trace of its own."""
     reading.count("journey", len(journey.steps))
     if earlier := reading.recording.journey:
         leading = journey if journey.status == "failed" and earlier.status != "failed" else earlier
@@ -187,7 +162,7 @@ def _page_events(member: Member) -> Iterator[PageEvent]:
 def _source(members: list[Member], journey: Journey, reading: Reading) -> str | None:
     """The test's code where it failed. The trace names each source file after the hash of its path."""
     places = [(step.file, step.line) for step in journey.steps if step.status == "failed"]
-    places += [place for member in members for place in member.error_places]
+    places += [place_of(error) for member in members for error in member.errors]
     for file, line in places:
         digest = hashlib.sha1((file or "").encode(errors="replace"), usedforsecurity=False).hexdigest()
         names = (f"resources/src@{digest}.txt", f"src/{digest}.{(file or '').rpartition('.')[2]}")
@@ -204,7 +179,7 @@ def _add_frames(members: list[Member], journey: Journey, reading: Reading) -> No
     chosen: dict[int, int | None] = {len(frames) - 1: len(journey.steps) or None}
     for number, step in list(enumerate(journey.steps, 1))[-MOST_PICTURED_STEPS:]:
         if step.time_ns:
-            chosen[bisect_right(times, step.time_ns + int((step.duration_ms or 0) * MILLISECOND)) - 1] = number
+            chosen[bisect_right(times, end_ns(step)) - 1] = number
     for index, after in sorted(item for item in chosen.items() if item[0] >= 0):
         time_ns, frame = frames[index]
         if image := _resource(frame, reading):
@@ -214,7 +189,7 @@ def _add_frames(members: list[Member], journey: Journey, reading: Reading) -> No
 
 
 def _add_attachments(members: list[Member], journey: Journey, reading: Reading) -> None:
-    """The runner attaches a screenshot, and the page's accessibility tree, when a test fails."""
+    """Add the screenshot and the accessibility tree that the runner attaches when a test fails."""
     last_step = len(journey.steps) or None
     for call in (call for member in members for call in member.calls.values()):
         for attachment in mappings(mapping(call.after).get("attachments")):

@@ -28,7 +28,7 @@ export function labelFacts(label, ...more) {
   const { method, author, confirmed } = label.provenance;
   const some = (faults) => faults.length > 0 && faults.map(fault);
   return facts([
-    ["Cause", label.healthy ? badge("healthy") : some(label.causes)],
+    ["Cause", label.healthy || label.verdict ? badge(label.verdict ?? "healthy") : some(label.causes)],
     ["Masked", some(label.masked)],
     ["Decoys", some(label.decoys)],
     ...more,

@@ -3,10 +3,10 @@
 import { load } from "viewer/data.js";
 import { h } from "viewer/dom.js";
 import { capital } from "viewer/format.js";
-import { PagedList } from "viewer/list.js";
+import { filter, PagedList } from "viewer/list.js";
 import { currentRoute, go, href } from "viewer/route.js";
-import { field } from "viewer/table.js";
-import { anyOf, button } from "viewer/widgets.js";
+import { column, sortable } from "viewer/table.js";
+import { button } from "viewer/widgets.js";
 
 const link = (row) => h("a.mono", { href: href(["cases", row.key]), tabindex: -1 }, row.key);
 const FIELDS = { app: "All apps", journey: "All journeys", split: "All splits", family: "All families" };
@@ -15,11 +15,11 @@ const FIELDS = { app: "All apps", journey: "All journeys", split: "All splits", 
 function caseList(path, choices) {
   const names = Object.keys(FIELDS).filter((name) => choices[name].length);
   const columns = [
-    { ...field("Case", "key"), sort: "key", cell: link },
-    ...names.map((name) => ({ ...field(capital(name), name), sort: name })),
-    field("Alert", "alert", "wide"),
+    sortable("Case", "key", "", link),
+    ...names.map((name) => sortable(capital(name), name)),
+    column("Alert", "alert", "wide"),
   ];
-  const filters = names.map((name) => ({ name, label: capital(name), options: anyOf(FIELDS[name], choices[name]) }));
+  const filters = names.map((name) => filter(name, capital(name), FIELDS[name], choices[name]));
   return new PagedList({ path, noun: "cases", columns, filters, onpick: (row) => go(["cases", row.key]) });
 }
 

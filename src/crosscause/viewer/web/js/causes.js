@@ -29,7 +29,7 @@ function testLink(test) {
 }
 
 function testList(tests) {
-  const list = (some) => h("ul.tests", some.map(testLink));
+  const list = (some) => h("ul.tests.ruled", some.map(testLink));
   const rest = tests.length > TESTS_IN_VIEW + 1 ? tests.slice(TESTS_IN_VIEW) : [];
   return [
     list(tests.slice(0, tests.length - rest.length)),

@@ -5,7 +5,12 @@ import { fill, h, scrollBackTo } from "viewer/dom.js";
 import { count } from "viewer/format.js";
 import { remember } from "viewer/route.js";
 import { exportButtons, table } from "viewer/table.js";
-import { button, choice, empty, leftOutNotice, problem, searchBox, stepper } from "viewer/widgets.js";
+import { button, choice, empty, leftOutNotice, searchBox, showProblem, stepper } from "viewer/widgets.js";
+
+/** A choice between `all` rows and those whose field `name` has one of `values`. */
+export function filter(name, label, all, values, text = String) {
+  return { name, label, options: [["", all], ...values.map((value) => [value, text(value)])] };
+}
 
 export class PagedList {
   query = {};
@@ -13,10 +18,7 @@ export class PagedList {
   latest = 0;
   body = h(".later");
 
-  /**
-   * A filter is {name, label, options}. A column with `sort` can order the list by that field.
-   * `draw(rows)` replaces the table.
-   */
+  /** `draw(rows)` replaces the table. */
   constructor({ path, noun, columns, filters = [], onpick, draw, limit = PAGE_ROWS }) {
     Object.assign(this, { path, noun, columns, onpick, draw, limit });
     this.controls = { q: searchBox(`Search ${noun}`, (q) => this.change({ q })) };
@@ -24,7 +26,7 @@ export class PagedList {
       this.controls[name] = choice(label, options, (value) => this.change({ [name]: value }));
     }
     this.pager = stepper("page", (by) => this.change({ offset: Math.max(0, this.offset + by * limit) }));
-    const exports = columns && exportButtons(noun.replaceAll(" ", "-"), columns, () => loadAll(path, this.query));
+    const exports = columns && exportButtons(noun, columns, () => loadAll(path, this.query));
     this.element = h(".list", h(".toolbar.sticky", Object.values(this.controls), this.pager, exports), this.body);
   }
 
@@ -58,11 +60,7 @@ export class PagedList {
       const content = rows.length ? (this.draw?.(rows) ?? this.table()) : empty(`No ${noun}.`);
       fill(this.body, leftOutNotice(leftOut, noun), content);
     } catch (error) {
-      if (asked === this.latest)
-        fill(
-          this.body,
-          problem(error, () => this.show(query)),
-        );
+      if (asked === this.latest) showProblem(this.body, error, () => this.show(query));
     }
   }
 

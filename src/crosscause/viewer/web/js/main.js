@@ -14,7 +14,7 @@ import { attemptScreen } from "viewer/runs/attempt.js";
 import { attemptsScreen } from "viewer/runs/attempts.js";
 import { compareScreen, sideBySideScreen } from "viewer/runs/compare.js";
 import { runsScreen } from "viewer/runs/screen.js";
-import { button, problem, prose } from "viewer/widgets.js";
+import { button, prose, showProblem } from "viewer/widgets.js";
 
 // By the first part of the address, and the number of names after it.
 const SCREENS = new Map([
@@ -27,45 +27,36 @@ const SCREENS = new Map([
   ["queues", { 1: reviewScreen }],
 ]);
 const page = document.getElementById("page");
-const nav = h("nav");
+const nav = h("nav.tabs");
 let index = {};
 let sections = [];
 let shown = {};
 let latest = 0;
 
-function sectionsOf({ cases, runs, audits, audits_in_review, queues: allQueues, test_run }) {
+/** A section is a link in the top bar. It is current on its `screens`, or else at and below its `path`. */
+function sectionsOf({ cases, runs, audits, audits_in_review, queues, test_run }) {
+  const each = (title, kind, keys) =>
+    keys.map((key) => ({ title: keys.length > 1 ? `${title} ${key}` : title, path: [kind, key] }));
+  const ofCases =
+    cases.length === 1 ? { title: "Incident", path: ["cases", cases[0]] } : { title: "Cases", path: ["cases"] };
   // Whoever sees an audit is not blind, so its queue is offered only at the reviewers' address.
-  const queues = allQueues.filter((key) => !Object.values(audits_in_review).includes(key));
+  const offered = queues.filter((key) => !Object.values(audits_in_review).includes(key));
   return [
-    runs.length > 0 && {
-      title: "Runs",
-      path: ["runs"],
-      holds: ([name]) => ["runs", "attempts", "compare"].includes(name),
-    },
-    test_run && { title: "Causes", path: ["causes"], holds: ([name]) => ["causes", "cases"].includes(name) },
-    !test_run &&
-      cases.length > 0 && {
-        title: cases.length === 1 ? "Incident" : "Cases",
-        path: cases.length === 1 ? ["cases", cases[0]] : ["cases"],
-        holds: ([name]) => name === "cases",
-      },
-    ...audits.map((key) => ({
-      title: audits.length === 1 ? "Audit" : `Audit ${key}`,
-      path: ["audits", key],
-      holds: ([name, other]) => name === "audits" && other === key,
-    })),
-    ...queues.map((key) => ({
-      title: queues.length === 1 ? "Review" : `Review ${key}`,
-      path: ["queues", key],
-      holds: ([name, other]) => name === "queues" && other === key,
-    })),
+    runs.length > 0 && { title: "Runs", path: ["runs"], screens: ["runs", "attempts", "compare"] },
+    test_run && { title: "Causes", path: ["causes"], screens: ["causes", "cases"] },
+    !test_run && cases.length > 0 && { ...ofCases, screens: ["cases"] },
+    ...each("Audit", "audits", audits),
+    ...each("Review", "queues", offered),
   ].filter(Boolean);
 }
 
 function drawNav(path) {
-  const link = (part) => h("a", { href: href(part.path), "aria-current": part.holds(path) && "page" }, part.title);
+  const holds = (part) => part.screens?.includes(path[0]) ?? part.path.every((name, place) => name === path[place]);
+  const link = (part) => h("a", { href: href(part.path), "aria-current": holds(part) && "page" }, part.title);
   fill(nav, sections.map(link)).querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 }
+
+const sheet = () => fill(page, h(".sheet")).firstChild;
 
 async function show() {
   const asked = ++latest;
@@ -89,7 +80,7 @@ async function show() {
     if (asked !== latest) return;
     shown = {};
     document.title = "Crosscause";
-    fill(page, h(".sheet", problem(error, show)));
+    showProblem(sheet(), error, show);
   }
 }
 
@@ -127,12 +118,4 @@ function start(given) {
 }
 
 document.documentElement.dataset.theme = remembered("theme") ?? "";
-load(["index"]).then(start, (error) =>
-  fill(
-    page,
-    h(
-      ".sheet",
-      problem(error, () => location.reload()),
-    ),
-  ),
-);
+load(["index"]).then(start, (error) => showProblem(sheet(), error, () => location.reload()));

@@ -5,8 +5,16 @@ import { fill, h } from "viewer/dom.js";
 import { download, FORMATS } from "viewer/export.js";
 import { button, problem } from "viewer/widgets.js";
 
-/** The column that shows one field of a row as it is. */
-export const field = (title, name, classes) => ({ title, value: (row) => row[name], class: classes });
+/** `value` is a function of the row, or the name of one of its fields. */
+export function column(title, value, classes, cell) {
+  return { title, value: typeof value === "string" ? (row) => row[value] : value, class: classes, cell };
+}
+
+export const number = (title, value, cell) => column(title, value, "number", cell);
+export const exported = (title, value) => ({ ...column(title, value), hidden: true });
+
+/** A column by whose field a paged list can be ordered. */
+export const sortable = (title, name, ...more) => ({ ...column(title, name, ...more), sort: name });
 
 function walk(event) {
   const row = event.target;
@@ -38,21 +46,21 @@ export function table(columns, rows, { onpick, rowClass } = {}) {
   );
 }
 
-/** `getRows` may be async. */
-export function exportButtons(name, columns, getRows) {
+/** `title` names the file, and `getRows` may be async. */
+export function exportButtons(title, columns, getRows) {
   const kept = columns.filter((column) => column.value);
   const place = h("span.exports");
   const write = async (format) => {
     if (place.nextElementSibling?.matches(".notice")) place.nextElementSibling.remove();
     try {
       const cells = (await getRows()).map((row) => kept.map((column) => column.value(row)));
-      download(name, format, [kept.map((column) => column.title), ...cells]);
+      download(title.toLowerCase().replace(/\W+/g, "-"), format, [kept.map((column) => column.title), ...cells]);
     } catch (error) {
       place.after(problem(error));
     }
   };
-  const buttons = Object.entries(FORMATS).map(([title, format]) =>
-    button(title, () => write(format), { class: "quiet", title: `Export as ${title}` }),
+  const buttons = Object.entries(FORMATS).map(([name, format]) =>
+    button(name, () => write(format), { class: "quiet", title: `Export as ${name}` }),
   );
   return fill(place, buttons);
 }

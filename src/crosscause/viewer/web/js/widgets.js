@@ -1,7 +1,7 @@
 // The small parts that every screen uses.
 
 import { LeftOut } from "viewer/data.js";
-import { fill, h } from "viewer/dom.js";
+import { fill, h, isShortcut, percentOf } from "viewer/dom.js";
 import { capital, count, missing, spaced } from "viewer/format.js";
 
 const TONES = {
@@ -22,6 +22,16 @@ export const button = (text, onclick, attributes = {}) => h("button", { type: "b
 export const block = (text) => h("pre.block", text);
 export const section = (title, ...content) => h("section.part", h("h3", title), ...content);
 
+export const paragraphs = (lines, selector = "p") => lines.filter(Boolean).map((line) => h(selector, prose(line)));
+export const meter = (share, tint) =>
+  h(".meter", h(".", { style: { width: percentOf(share), "--colour": tint ?? "" } }));
+
+/** `entries` holds [colour, text] pairs. An entry with no colour is a remark. */
+export function legend(entries) {
+  const entry = ([tint, text]) => h("span", tint && swatch(tint), text);
+  return h(".legend", entries.filter(Boolean).map(entry));
+}
+
 /** With `retry`, it offers to try again, unless that cannot help. */
 export function problem(error, retry) {
   const isLeftOut = error instanceof LeftOut;
@@ -29,21 +39,14 @@ export function problem(error, retry) {
   return h("p.notice", { class: isLeftOut ? "plain" : "bad", role: "alert" }, prose(error.message), again);
 }
 
+export const showProblem = (place, error, retry) => fill(place, problem(error, retry));
+
 /** Warnings, folded into one line that can be closed. */
 export function warnings(lines) {
   if (!lines.length) return null;
   const [first, ...rest] = new Set(lines);
   const summary = h("summary", prose(first), rest.length > 0 && h("span.dim", ` and ${count(rest.length)} more`));
-  const text = rest.length
-    ? h(
-        "details",
-        summary,
-        h(
-          ".",
-          rest.map((line) => h("p", prose(line))),
-        ),
-      )
-    : h("p", prose(first));
+  const text = rest.length ? h("details", summary, h(".", paragraphs(rest))) : h("p", prose(first));
   const close = button("×", () => banner.remove(), { class: "quiet", "aria-label": "Close the warnings" });
   const banner = h(".notice.warn.warnings", text, close);
   return banner;
@@ -59,13 +62,13 @@ export function prose(text) {
 }
 
 /** A place that shows what `make` resolves to, or why it could not. */
-export function later(make, waiting = "Loading…") {
+export function later(make) {
   const place = h(".later");
   const attempt = () => {
-    fill(place, h("p.empty.waiting", waiting));
+    fill(place, h("p.empty.waiting", "Loading…"));
     make().then(
       (content) => fill(place, content),
-      (error) => fill(place, problem(error, attempt)),
+      (error) => showProblem(place, error, attempt),
     );
   };
   attempt();
@@ -97,9 +100,6 @@ export function choice(label, options, onchange, chosen) {
   return h("select", { "aria-label": label, onchange: (event) => onchange(event.target.value) }, items);
 }
 
-/** The options of a filter: all, or one of `values`. */
-export const anyOf = (all, values, text = String) => [["", all], ...values.map((value) => [value, text(value)])];
-
 /** Previous and next, with `text` between them. `move` is given -1 or 1. */
 export function stepper(noun, move) {
   const text = h("span.dim");
@@ -112,6 +112,19 @@ export function stepper(noun, move) {
   show("", true, true);
   return Object.assign(h("span.pager", previous, text, next), { show });
 }
+
+/** A stepper for the item at `place` of `total`, counted from 1. */
+export function pagerAt(noun, place, total, move) {
+  const pager = stepper(noun, move);
+  pager.show(`${capital(noun)} ${count(place)} of ${count(total)}`, place === 1, place >= total);
+  return pager;
+}
+
+/** A key handler that gives `move` -1 for ← and 1 for →. */
+export const sideways = (move) => (event) => {
+  const by = isShortcut(event) && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (by) move(by);
+};
 
 export function searchBox(placeholder, onchange) {
   let timer;

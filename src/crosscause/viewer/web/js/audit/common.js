@@ -3,7 +3,7 @@
 import { h } from "viewer/dom.js";
 import { capital, spaced } from "viewer/format.js";
 import { href } from "viewer/route.js";
-import { badge } from "viewer/widgets.js";
+import { badge, meter } from "viewer/widgets.js";
 
 const WRONG_LABELS = ["false_negative", "false_pass", "broken_task"];
 const VERDICTS = { passed: "PASS", failed: "FAIL", unscored: "Unscored" };
@@ -19,8 +19,7 @@ export function labelBadge(label) {
 }
 
 export function suspicionBar({ suspicion, verdict }) {
-  const bar = h(".meter", h(".", { style: { width: `${100 * suspicion}%` } }));
-  return verdict !== "unscored" && h("span.suspicion", bar, suspicion.toFixed(2));
+  return verdict !== "unscored" && h("span.suspicion", meter(suspicion, "var(--warn)"), suspicion.toFixed(2));
 }
 
 /** `query` is the list's search, filters and order, so that the run's page can step through the same list. */

@@ -1,11 +1,11 @@
-// The audit's figures: the headline tiles, the four stages, the tiers by agent, and agreement.
+// The audit's figures: the headline tiles, the stages, the tiers by agent, and agreement.
 
 import { isWrong } from "viewer/audit/common.js";
 import { h, percentOf } from "viewer/dom.js";
 import { count, NOTHING, percent, plural } from "viewer/format.js";
 import { href } from "viewer/route.js";
-import { exportButtons, table } from "viewer/table.js";
-import { colour, empty, prose, swatch } from "viewer/widgets.js";
+import { column, exportButtons, exported, number, table } from "viewer/table.js";
+import { colour, empty, legend, paragraphs } from "viewer/widgets.js";
 
 const interval = ({ low, high }) => `95% interval ${percent(low)} to ${percent(high)}`;
 const outOf = ({ count: some, total }) => `${count(some)} of ${count(total)}`;
@@ -13,27 +13,18 @@ const sum = (counts, keep = () => true) =>
   Object.entries(counts).reduce((total, [name, number]) => total + (keep(name) ? number : 0), 0);
 
 function tile(title, figure, ...lines) {
-  return h(
-    "section.card.headline",
-    h("h3", title),
-    h("strong", figure),
-    lines.map((line) => line && h("p.dim", line)),
-  );
+  return h("section.card.headline", h("h3", title), h("strong", figure), paragraphs(lines, "p.dim.small"));
 }
 
 function correctedTile({ corrected, corrected_by, review }) {
   if (!corrected) {
     const reason = review.sampled ? "No sampled run has a blind label yet." : "It needs a sample: `--sample N`.";
-    return tile("Corrected success", NOTHING, prose(reason));
+    return tile("Corrected success", NOTHING, reason);
   }
   const basis = corrected_by === "people" ? "people" : "judges alone";
   const from = `from ${plural(corrected.reviewed, "run")} labelled by ${basis}`;
-  return tile(
-    "Corrected success",
-    percent(corrected.share),
-    corrected.low < corrected.high && interval(corrected),
-    from,
-  );
+  const spread = corrected.low < corrected.high && interval(corrected);
+  return tile("Corrected success", percent(corrected.share), spread, from);
 }
 
 export function headlines(summary) {
@@ -57,31 +48,23 @@ export function headlines(summary) {
   ];
 }
 
+function titledTable(title, columns, rows) {
+  const exports = exportButtons(title, columns, () => rows);
+  return rows.length > 0 && h("section.part", h("header", h("h3", title), exports), table(columns, rows));
+}
+
 /** A table that the server has already put into words. */
 function textTable({ title, columns, rows }) {
-  const shown = columns.map((name, place) => ({
-    title: name,
-    value: (row) => row[place],
-    class: name === "Reason" && place > 0 && "wrap",
-  }));
-  const name = title.toLowerCase().replace(/\W+/g, "-");
-  return h(
-    "section.part",
-    h(
-      "header",
-      h("h3", title),
-      exportButtons(name, shown, () => rows),
-    ),
-    table(shown, rows),
-  );
+  const shown = columns.map((name, place) => column(name, String(place), name === "Reason" && place > 0 && "wrap"));
+  return titledTable(title, shown, rows);
 }
 
 export function stages(key, overview) {
   const link = ({ kind }) => h("a.citation", { href: href(["audits", key], { kinds: kind }) }, kind);
   const columns = [
-    { title: "Finding", cell: link, class: "kind" },
-    { title: "Runs", cell: (row) => count(row.runs), class: "number" },
-    { title: "Meaning", cell: (row) => row.meaning, class: "wrap meaning" },
+    column("Finding", "kind", "kind", link),
+    number("Runs", (row) => count(row.runs)),
+    column("Meaning", "meaning", "wrap meaning"),
   ];
   return overview.stages.map(({ title, remedy, findings, tables }, place) =>
     h(
@@ -105,32 +88,23 @@ function tierBars(title, byAgent, tiers) {
     );
   const rows = Object.entries(byAgent).map(([agent, breakdown]) => ({ agent, ...breakdown }));
   const columns = [
-    { title: "Agent", value: (row) => row.agent, class: "agent" },
-    { title: "Failures", value: (row) => row.failures, class: "number" },
-    {
-      title: "Share in each tier",
-      cell: (row) => h(".tier-bar", Object.entries(row.tiers).map(segment)),
-      class: "wide",
-    },
-    ...Object.entries(tiers).map(([tier, name]) => ({
-      title: name,
-      value: (row) => row.tiers[tier].count,
-      hidden: true,
-    })),
+    column("Agent", "agent", "agent"),
+    number("Failures", "failures"),
+    column("Share in each tier", null, "wide", (row) => h(".tier-bar", Object.entries(row.tiers).map(segment))),
+    ...Object.entries(tiers).map(([tier, name]) => exported(name, (row) => row.tiers[tier].count)),
   ];
-  const exports = exportButtons("tiers-by-agent", columns, () => rows);
-  return rows.length > 0 && h("section.part", h("header", h("h3", title), exports), table(columns, rows));
+  return titledTable(title, columns, rows);
 }
 
 export function tiersByAgent({ summary, tiers }) {
   if (!Object.keys({ ...summary.detected_failures_by_agent, ...summary.labelled_failures_by_agent }).length) {
     return empty("No run is a genuine failure.");
   }
-  const legend = Object.entries(tiers).map(([tier, name]) => h("span", swatch(colour(tier - 1)), `${tier}: ${name}`));
+  const entries = Object.entries(tiers).map(([tier, name]) => [colour(tier - 1), `${tier}: ${name}`]);
   return h(
     "section.padded.figures",
     h("h2", "Why each agent's genuine failures failed"),
-    h(".legend", legend, h("span", swatch("var(--line)"), "Other or unclear")),
+    legend([...entries, ["var(--line)", "Other or unclear"]]),
     tierBars("From the detectors", summary.detected_failures_by_agent, tiers),
     tierBars("From the blind labels", summary.labelled_failures_by_agent, tiers),
   );

@@ -3,13 +3,13 @@
 import { labelBadge, named, runHref, suspicionBar, verdictBadge } from "viewer/audit/common.js";
 import { load, loadAll, settings } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
-import { count, spaced } from "viewer/format.js";
+import { spaced } from "viewer/format.js";
 import { knownAuthor, nameForm, renameButton } from "viewer/review/author.js";
 import { Frames } from "viewer/review/frames.js";
 import { focusPage, handleKey, keyHelp } from "viewer/review/keys.js";
 import { Label } from "viewer/review/label.js";
 import { currentRoute, href, remember } from "viewer/route.js";
-import { button, problem, prose, section, stepper } from "viewer/widgets.js";
+import { pagerAt, problem, prose, section } from "viewer/widgets.js";
 
 const NOT_BLIND = "You can see the findings, so your label is not blind. It changes no rate and no kappa.";
 const sameName = (one, other) => one.toLowerCase() === other.toLowerCase().replace(/\s+/g, " ");
@@ -28,7 +28,7 @@ async function idsInList(key, query, id) {
 
 class RunScreen {
   labelPlace = h(".stack.own-label");
-  body = h(".review");
+  body = h(".review.with-aside");
 
   constructor(key, shown, query, ids) {
     Object.assign(this, { key, query, ids, ...shown });
@@ -52,8 +52,7 @@ class RunScreen {
   head() {
     const { run, ids } = this;
     const place = ids.indexOf(run.id) + 1;
-    const pager = stepper("run", (by) => this.move(by));
-    pager.show(`Run ${count(place)} of ${count(ids.length)}`, place === 1, place === ids.length);
+    const pager = pagerAt("run", place, ids.length, (by) => this.move(by));
     return h(
       ".title",
       h("a", { href: href(["audits", this.key], this.query) }, "‹ All verdicts"),
@@ -99,15 +98,10 @@ class RunScreen {
   }
 
   sameTask() {
-    const line = (row) =>
-      h(
-        "p",
-        verdictBadge(row.verdict),
-        " ",
-        h("a", { href: runHref(this.key, row.id) }, row.agent, row.attempt && ` (${row.attempt})`),
-        " ",
-        labelBadge(row.label),
-      );
+    const line = (row) => {
+      const link = h("a", { href: runHref(this.key, row.id) }, row.agent, row.attempt && ` (${row.attempt})`);
+      return h("p.tags", verdictBadge(row.verdict), link, labelBadge(row.label));
+    };
     return this.same_task.length > 0 && section("Other runs of this task", h(".same-task", this.same_task.map(line)));
   }
 
@@ -127,17 +121,9 @@ class RunScreen {
     const own = this.run.people.find((person) => this.isOwn(person));
     const saved = own && { verdict: own.verdict, category: own.category ?? "", note: own.note ?? "" };
     this.label = new Label({ path: ["audits", this.key], author, item: this.item, saved });
-    fill(
-      this.labelPlace,
-      this.label.form.element,
-      h(
-        "footer",
-        this.label.status,
-        button("Next", () => this.advance(), { class: "primary" }),
-      ),
-      h("p.dim", `Labelling as ${author}. ${NOT_BLIND}`, renameButton()),
-      keyHelp("runs", "next run"),
-    );
+    const form = this.label.draw(() => this.advance());
+    const by = h("p.dim", `Labelling as ${author}. ${NOT_BLIND}`, renameButton());
+    fill(this.labelPlace, form, by, keyHelp("runs", "next run"));
   }
 
   /** Until the next page is on screen, keys do nothing: one meant for it must not relabel this run. */
@@ -159,12 +145,6 @@ class RunScreen {
   advance() {
     if (this.label?.submit() ?? true) this.leaveFor(this.neighbour(1) || href(["audits", this.key], this.query));
   }
-
-  onkey(event) {
-    if (this.body.inert) return;
-    const { frames, label } = this;
-    handleKey(event, { frames, form: label?.form, move: (by) => this.move(by), advance: () => this.advance() });
-  }
 }
 
 export async function auditedRunScreen([key, , id], { step, ...query }) {
@@ -174,6 +154,6 @@ export async function auditedRunScreen([key, , id], { step, ...query }) {
     title: shown.item.title,
     element: screen.element,
     update: (parameters) => screen.frames.showStep(Number(parameters.step ?? shown.run.step)),
-    onkey: (event) => screen.onkey(event),
+    onkey: (event) => handleKey(event, screen),
   };
 }

@@ -6,7 +6,7 @@ import { load, settings } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
 import { count, plural } from "viewer/format.js";
 import { currentRoute, go, href } from "viewer/route.js";
-import { button, disclosure } from "viewer/widgets.js";
+import { button, disclosure, paragraphs } from "viewer/widgets.js";
 
 const REFRESH_MS = 3000;
 const TABS = [
@@ -65,11 +65,11 @@ class AuditScreen {
         reviewers && h("a.where", { href: reviewers, title: about }, "Address for reviewers"),
       ),
       h(".headlines", headlines(summary)),
-      warnings.length > 0 && disclosure(plural(warnings.length, "warning"), () => warnings.map((line) => h("p", line))),
+      warnings.length > 0 && disclosure(plural(warnings.length, "warning"), () => paragraphs(warnings)),
     );
     const tabButton = (tab) =>
       button(
-        [tab.title, tab.name in counts && h("span.count", count(counts[tab.name]))],
+        [tab.title, tab.name in counts && h("span.badge.count", count(counts[tab.name]))],
         () => go(["audits", this.key], { tab: tab.name }),
         { role: "tab", "aria-selected": String(tab === this.tab) },
       );

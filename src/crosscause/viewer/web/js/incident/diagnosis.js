@@ -2,11 +2,11 @@
 
 import { citations, foldedBlocks, labelFacts } from "viewer/answers.js";
 import { load } from "viewer/data.js";
-import { fill, h } from "viewer/dom.js";
+import { h } from "viewer/dom.js";
 import { percent, plural } from "viewer/format.js";
 import { placeOf } from "viewer/incident/inspector.js";
 import { href } from "viewer/route.js";
-import { badge, button, cause, disclosure, later, prose, section, tone, warnings } from "viewer/widgets.js";
+import { badge, button, cause, disclosure, later, paragraphs, prose, section, tone, warnings } from "viewer/widgets.js";
 
 /** The ids that the answer rests on, the strongest first. */
 export function citedBy(analysis) {
@@ -26,7 +26,7 @@ export function heading(incident) {
       h("h1", test?.title ?? title ?? incident.key),
       outcome && outcome !== "unknown" && badge(outcome),
       test?.project && h("span.badge", test.project),
-      h("span.alert", { title: alert.slice(0, 1000) }, headline),
+      h("span.alert.text.dim", { title: alert.slice(0, 1000) }, headline),
       h("span.dim.where", where.filter(Boolean).join(" · ")),
       has_label && labelButton(incident),
     ),
@@ -61,28 +61,26 @@ function context(incident) {
 }
 
 function labelButton(incident) {
-  const card = h("section.card.label");
+  let card;
   const toggle = ({ target }) => {
+    card ??= labelCard(incident);
     if (card.isConnected) card.remove();
-    else
-      target.closest("header").after(
-        fill(
-          card,
-          later(() => labelCard(incident)),
-        ),
-      );
+    else target.closest("header").after(card);
     target.textContent = card.isConnected ? "Hide label" : "Show label";
   };
   return button("Show label", toggle);
 }
 
-async function labelCard(incident) {
-  const label = await load(incident.path("label"));
-  const groups = label.decisive.map((group) => h(".", citations(incident.key, group.evidence_ids)));
-  return [
-    labelFacts(label, ["Decisive evidence", groups.length > 0 && groups]),
-    foldedBlocks(label.blocks, "gold block"),
-  ];
+function labelCard(incident) {
+  const content = later(async () => {
+    const label = await load(incident.path("label"));
+    const groups = label.decisive.map((group) => h(".", citations(incident.key, group.evidence_ids)));
+    return [
+      labelFacts(label, ["Decisive evidence", groups.length > 0 && groups]),
+      foldedBlocks(label.blocks, "gold block"),
+    ];
+  });
+  return h("section.card.label", content);
 }
 
 export function chain(caseKey, links) {
@@ -129,13 +127,8 @@ function whereabouts(incident, found, path) {
 /** What the page showed, as far as the chain has not quoted it. */
 function notices({ page, chain: links }) {
   const unsaid = page?.notices.filter((notice) => !links.some((link) => link.text.includes(notice))) ?? [];
-  return (
-    unsaid.length > 0 &&
-    section(
-      "The page showed",
-      unsaid.map((notice) => h("q.clamped", notice)),
-    )
-  );
+  const quotes = unsaid.map((notice) => h("q.clamped", notice));
+  return quotes.length > 0 && section("The page showed", quotes);
 }
 
 function answer(incident, analysis) {
@@ -191,7 +184,7 @@ export function diagnosis(incident) {
   const { analysis, has_source } = incident.about;
   if (!analysis) return null;
   const { verdict, causes, alternatives, others_heading, collect, paths, basis, model } = analysis;
-  const advice = () => collect.map((line) => h("p", prose(line)));
+  const advice = () => paragraphs(collect);
   const more = h(
     ".more",
     has_source && h("a", { href: href(incident.path(), { tab: "source" }) }, "Suspect source lines"),

@@ -15,7 +15,7 @@ export function differencesView(incident) {
       h("span.dim", capital(row.part)),
       h("span", prose(row.text), " ", citations(incident.key, row.evidence_ids)),
     );
-  const part = (title, rows) => rows.length > 0 && section(title, h("ul.lines", rows.map(line)));
+  const part = (title, rows) => rows.length > 0 && section(title, h("ul.lines.ruled", rows.map(line)));
   const element = later(async () => {
     const rows = await loadAll(incident.path("differences"));
     if (!rows.length) return empty("Nothing differs from the passing run.");

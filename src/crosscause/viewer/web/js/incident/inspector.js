@@ -99,9 +99,9 @@ function backendOf({ rule, candidates, spans, logs }) {
 function socketMessages({ messages, message_count }) {
   if (!messages.length) return null;
   const line = ({ time_ms, sent, text }) =>
-    h("li", h("span.dim", `${sent ? "↑ sent" : "↓ received"} ${timeOfDay(time_ms)}`), h("pre", text));
+    h("li", h("span.dim", `${sent ? "↑ sent" : "↓ received"} ${timeOfDay(time_ms)}`), h("pre.text-as-written", text));
   const part = message_count > messages.length ? `the last ${messages.length} of ` : "";
-  return section(`WebSocket: ${part}${plural(message_count, "message")}`, h("ol.messages", messages.map(line)));
+  return section(`WebSocket: ${part}${plural(message_count, "message")}`, h("ol.messages.ruled", messages.map(line)));
 }
 
 function request(incident, { record, healthy }) {
@@ -185,10 +185,11 @@ function pageEvent(incident, { record }) {
 }
 
 function anyRecord(incident, { record }) {
-  const { id, type, at, time_ms, content, frames, search_text, attributes: _, ...fields } = record;
+  const { id, type, at, time_ms, content, frames, diff, search_text, attributes: _, ...fields } = record;
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const rest = Object.entries(fields).map(([name, value]) => [spaced(name), text(value)]);
-  return [[record.summary ?? record.name ?? record.url ?? id], facts([...timing(record), ...rest]), attributes(record)];
+  const title = record.summary ?? record.name ?? record.url ?? id;
+  return [[title], facts([...timing(record), ...rest]), diff && section("Diff", block(diff)), attributes(record)];
 }
 
 const VIEWS = { step, req: request, span, web: span, log: message, con: message, shot: screenshot, event: pageEvent };

@@ -48,20 +48,8 @@ export function overview(incident, whole, { jump, zoom }) {
   );
   axis.ondrag(tracks, zoom);
   tracks.addEventListener("dblclick", () => zoom(whole));
-  return Object.assign(
-    fill(
-      element,
-      h(
-        ".lane-names",
-        lanes.map(([title, name]) => h(".lane", { class: name }, title)),
-      ),
-      tracks,
-    ),
-    {
-      showWindow([from, to]) {
-        const all = from === whole[0] && to === whole[1];
-        fill(window, !all && placed(".frame", { at: from, duration_ms: to - from }));
-      },
-    },
-  );
+  const names = lanes.map(([title, name]) => h(".lane", { class: name }, title));
+  const showWindow = ([from, to]) =>
+    fill(window, (from !== whole[0] || to !== whole[1]) && placed(".frame", { at: from, duration_ms: to - from }));
+  return { element: fill(element, h(".lane-names", names), tracks), showWindow };
 }

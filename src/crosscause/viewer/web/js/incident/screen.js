@@ -1,13 +1,13 @@
 // One incident: the diagnosis on top, the evidence in tabs, and the chosen record beside them.
 
 import { imageUrl, load, loadRecord } from "viewer/data.js";
-import { fill, h, isShortcut, reveal } from "viewer/dom.js";
+import { fill, h, reveal } from "viewer/dom.js";
 import { compact } from "viewer/format.js";
 import { citedBy, diagnosis, heading } from "viewer/incident/diagnosis.js";
 import { details } from "viewer/incident/inspector.js";
 import { TAB_OF_TYPE, tabsOf } from "viewer/incident/tabs.js";
 import { go, remember } from "viewer/route.js";
-import { button, colour, empty, later } from "viewer/widgets.js";
+import { button, colour, empty, later, sideways } from "viewer/widgets.js";
 
 const LEAST_PIXELS_IN_VIEW = 260;
 const isFarDown = (element) => element.getBoundingClientRect().top > innerHeight - LEAST_PIXELS_IN_VIEW;
@@ -27,7 +27,7 @@ class Incident {
     this.cited = citedBy(about.analysis);
     this.tabs = tabsOf(about);
     this.tabButtons = this.tabs.map((tab) => this.tabButton(tab));
-    this.tabList = h(".tabs", { role: "tablist", onkeydown: (event) => this.walkTabs(event) }, this.tabButtons);
+    this.tabList = h(".tabs", { role: "tablist", onkeydown: sideways((by) => this.walkTabs(by)) }, this.tabButtons);
     this.pane = h(".pane", { role: "tabpanel" });
     this.inspector = h("aside.inspector.closed", { "aria-label": "Details" });
   }
@@ -49,13 +49,11 @@ class Incident {
   tabButton(tab) {
     const size = tab.count?.(this.about);
     const open = () => go(this.path(), { tab: tab.name, ...this.views.get(tab)?.query });
-    return button([tab.title, size > 0 && h("span.count", compact(size))], open, { role: "tab" });
+    return button([tab.title, size > 0 && h("span.badge.count", compact(size))], open, { role: "tab" });
   }
 
-  walkTabs(event) {
-    const by = isShortcut(event) && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!by) return;
-    const next = this.tabButtons.at((this.tabButtons.indexOf(event.target) + by) % this.tabButtons.length);
+  walkTabs(by) {
+    const next = this.tabButtons.at((this.tabButtons.indexOf(document.activeElement) + by) % this.tabButtons.length);
     next.focus();
     next.click();
   }
@@ -179,11 +177,8 @@ function splitter() {
 
 export async function incidentScreen([key], _, { test_run }) {
   const tests = test_run?.groups.flatMap((group) => group.tests.map((test) => ({ group, test })));
-  const incident = new Incident(
-    key,
-    await load(["cases", key]),
-    tests?.find(({ test }) => test.case === key),
-  );
+  const inRun = tests?.find(({ test }) => test.case === key);
+  const incident = new Incident(key, await load(["cases", key]), inRun);
   const summary = h(".summary", heading(incident), diagnosis(incident));
   const evidence = h(".evidence", h(".browser", incident.tabList, incident.pane), splitter(), incident.inspector);
   return {

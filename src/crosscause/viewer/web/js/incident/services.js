@@ -5,7 +5,7 @@ import { h, svg } from "viewer/dom.js";
 import { count, plural } from "viewer/format.js";
 import { layOut, NODE_HEIGHT } from "viewer/incident/layout.js";
 import { href } from "viewer/route.js";
-import { later, swatch } from "viewer/widgets.js";
+import { later, legend } from "viewer/widgets.js";
 
 const NODE_WIDTH = 124;
 const COLUMN = 176;
@@ -58,13 +58,11 @@ export function servicesView(incident) {
     );
     return h(
       ".padded",
-      h(
-        ".legend",
-        nodes.some((node) => node.mark) &&
-          h("span", swatch("var(--bad)"), "The failing path, from the user to the cause"),
-        h("span", "Calls are counted over all users. A service leads to its traces."),
-        total > nodes.length && h("span", `The busiest ${nodes.length} of ${count(total)} services are drawn.`),
-      ),
+      legend([
+        nodes.some((node) => node.mark) && ["var(--bad)", "The failing path, from the user to the cause"],
+        [null, "Calls are counted over all users. A service leads to its traces."],
+        total > nodes.length && [null, `The busiest ${nodes.length} of ${count(total)} services are drawn.`],
+      ]),
       h(
         ".graph",
         svg(

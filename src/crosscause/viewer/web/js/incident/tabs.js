@@ -12,18 +12,14 @@ import { servicesView } from "viewer/incident/services.js";
 import { SnapshotsView } from "viewer/incident/snapshots.js";
 import { Timeline } from "viewer/incident/timeline.js";
 import { CLOCK, TIME, TracesView } from "viewer/incident/traces.js";
-import { PagedList } from "viewer/list.js";
-import { field } from "viewer/table.js";
-import { anyOf, badge, block, disclosure, later, sourceBlock } from "viewer/widgets.js";
+import { filter, PagedList } from "viewer/list.js";
+import { column } from "viewer/table.js";
+import { badge, block, disclosure, later, sourceBlock } from "viewer/widgets.js";
 
-const ID = field("Id", "id", "mono dim minor");
-const LEVEL = { ...field("Level", "level"), cell: (row) => row.level !== "unknown" && badge(row.level, row.level) };
-const LEVELS = {
-  name: "level",
-  label: "Level",
-  options: anyOf("All levels", ["fatal", "error", "warn", "info", "debug"]),
-};
-const message = (name) => ({ ...field("Message", name, "wide mono"), cell: (row) => firstLine(row[name]) });
+const ID = column("Id", "id", "mono dim minor");
+const LEVEL = column("Level", "level", "", (row) => row.level !== "unknown" && badge(row.level, row.level));
+const LEVELS = filter("level", "Level", "All levels", ["fatal", "error", "warn", "info", "debug"]);
+const message = (name) => column("Message", name, "wide mono", (row) => firstLine(row[name]));
 
 function list(incident, part, noun, columns, filters) {
   const onpick = (row) => incident.select(row.id);
@@ -39,8 +35,8 @@ function consoleView(incident) {
 }
 
 function logsView(incident) {
-  const services = { name: "service", label: "Service", options: anyOf("All services", incident.about.services) };
-  const columns = [ID, CLOCK, TIME, LEVEL, field("Service", "service"), message("message")];
+  const services = filter("service", "Service", "All services", incident.about.services);
+  const columns = [ID, CLOCK, TIME, LEVEL, column("Service", "service"), message("message")];
   return list(incident, "logs", "log lines", columns, [services, LEVELS]);
 }
 
@@ -51,15 +47,15 @@ function changesView(incident) {
   return list(incident, "changes", "changes", [
     ID,
     { ...TIME, title: "When", cell: when },
-    field("Service", "service"),
+    column("Service", "service"),
     { title: "Kind", value: (row) => row.kind ?? "flag" },
     { title: "Summary", value: (row) => row.summary ?? `${row.name} ${state(row)}`, class: "wide" },
   ]);
 }
 
 function storageView(incident) {
-  const columns = [field("Area", "area"), field("Name", "name", "mono"), field("Value", "value", "wide mono")];
-  return list(incident, "storage", "stored items", [ID, field("After step", "step", "number"), ...columns]);
+  const columns = [column("Area", "area"), column("Name", "name", "mono"), column("Value", "value", "wide mono")];
+  return list(incident, "storage", "stored items", [ID, column("After step", "step", "number"), ...columns]);
 }
 
 function testView({ about }) {
@@ -83,45 +79,37 @@ function sourceView(incident) {
   return { element };
 }
 
-function counted(name, title, view, ...kinds) {
+/** A tab whose title counts the records of these kinds. */
+function counted(title, view, ...kinds) {
   const count = ({ counts }) => kinds.reduce((sum, kind) => sum + (counts[kind] ?? 0), 0);
-  return { name, title, view, count, applies: ({ counts }) => kinds.some((kind) => kind in counts) };
+  return { ...tab(title, view, ({ counts }) => kinds.some((kind) => kind in counts)), count };
 }
 
-const having = (name, title, view, applies) => ({ name, title, view, applies });
-
+const tab = (title, view, applies) => ({ name: title.toLowerCase(), title, view, applies });
+const spansOr = (kind) => (about) => about.counts.spans || about.counts[kind];
 const hasTimeline = (about) => ["steps", "requests", "screenshots", "page_spans"].some((part) => about[part].length);
+const hasSnapshots = (about) => about.dom.length;
+const REPORT = tab("Report", reportView, ({ kind, attachments }) => kind === "code" || attachments.length);
 
-const REPORT = having("report", "Report", reportView, ({ kind, attachments }) => kind === "code" || attachments.length);
 const TABS = [
-  having("timeline", "Timeline", (incident) => new Timeline(incident), hasTimeline),
-  having("test", "Test", testView, ({ test }) => test?.source || test?.error),
+  tab("Timeline", (incident) => new Timeline(incident), hasTimeline),
+  tab("Test", testView, ({ test }) => test?.source || test?.error),
   REPORT,
-  having("services", "Services", servicesView, ({ counts }) => counts.spans || counts.topology),
-  having("differences", "Differences", differencesView, (about) => about.has_healthy),
-  having("source", "Source", sourceView, (about) => about.has_source),
-  counted("console", "Console", consoleView, "console"),
-  having(
-    "dom",
-    "DOM",
-    (incident) => new SnapshotsView(incident),
-    ({ dom }) => dom.length,
-  ),
-  counted("storage", "Storage", storageView, "storage"),
-  having(
-    "traces",
-    "Traces",
-    (incident) => new TracesView(incident),
-    ({ counts }) => counts.spans || counts.frontend_spans,
-  ),
-  counted("logs", "Logs", logsView, "logs"),
-  having("metrics", "Metrics", metricsView, ({ counts }) => counts.spans || counts.metrics),
-  counted("changes", "Changes", changesView, "changes", "flags"),
+  tab("Services", servicesView, spansOr("topology")),
+  tab("Differences", differencesView, (about) => about.has_healthy),
+  tab("Source", sourceView, (about) => about.has_source),
+  counted("Console", consoleView, "console"),
+  tab("DOM", (incident) => new SnapshotsView(incident), hasSnapshots),
+  counted("Storage", storageView, "storage"),
+  tab("Traces", (incident) => new TracesView(incident), spansOr("frontend_spans")),
+  counted("Logs", logsView, "logs"),
+  tab("Metrics", metricsView, spansOr("metrics")),
+  counted("Changes", changesView, "changes", "flags"),
 ];
 
 /** A case with no evidence at all still has its alert to show. */
 export function tabsOf(about) {
-  const tabs = TABS.filter((tab) => tab.applies(about));
+  const tabs = TABS.filter(({ applies }) => applies(about));
   return tabs.length ? tabs : [REPORT];
 }
 

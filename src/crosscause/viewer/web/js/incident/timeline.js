@@ -7,7 +7,7 @@ import { Axis, extent, placed, timed } from "viewer/incident/axis.js";
 import { overview } from "viewer/incident/overview.js";
 import { messageRow, moreButton, row, spanRow, toggleButton, Tree, waterfall } from "viewer/incident/waterfall.js";
 import { remember } from "viewer/route.js";
-import { button, choice, empty, problem, searchBox } from "viewer/widgets.js";
+import { button, choice, empty, searchBox, showProblem } from "viewer/widgets.js";
 
 const ROWS_AT_ONCE = 400;
 const MOST_OPENED_BY_FILTER = 10;
@@ -73,7 +73,7 @@ export class Timeline {
       about.skew_ms !== 0 && `Backend times are moved by ${duration(-about.skew_ms)} to fit the browser's clock.`;
     const head = h(
       ".sticky",
-      glance,
+      glance.element,
       h(".scale.sticky", h(".controls", this.search, this.chooser, reset), this.axis.ruler),
     );
     fill(this.element, head, waterfall(this.rows), skew && h("p.empty", skew));
@@ -116,10 +116,7 @@ export class Timeline {
       if (found || this.matching) await this.keepOnly(found);
       this.showRows(0, ROWS_AT_ONCE);
     } catch (error) {
-      fill(
-        this.rows,
-        problem(error, () => this.show(this.query)),
-      );
+      showProblem(this.rows, error, () => this.show(this.query));
     }
   }
 
@@ -214,7 +211,7 @@ export class Timeline {
         messages > 0 && h("span.kind", plural(messages, "message")),
         matches > 0 && h("span.kind", `${matches} matching`),
         failed_spans > 0 &&
-          h("span.errors", { title: `${plural(failed_spans, "failed span")} of ${spans}` }, failed_spans),
+          h("span.badge.bad.errors", { title: `${plural(failed_spans, "failed span")} of ${spans}` }, failed_spans),
       ],
       note: [
         h("span.status", { title: request.outcome }, request.outcome.split(" ")[0].toLowerCase()),

@@ -4,29 +4,15 @@ import { fill, h } from "viewer/dom.js";
 import { duration, missing, moment, timeOfDay, utc } from "viewer/format.js";
 import { Axis, extent } from "viewer/incident/axis.js";
 import { Tree, waterfall } from "viewer/incident/waterfall.js";
-import { PagedList } from "viewer/list.js";
+import { filter, PagedList } from "viewer/list.js";
 import { go } from "viewer/route.js";
-import { field } from "viewer/table.js";
-import { anyOf, badge, button, swatch } from "viewer/widgets.js";
+import { column, sortable } from "viewer/table.js";
+import { badge, button, swatch } from "viewer/widgets.js";
 
-export const TIME = {
-  title: "Time",
-  value: (row) => row.at && row.at / 1000,
-  cell: (row) => moment(row.at),
-  class: "number dim minor",
-  sort: "at",
-};
-export const CLOCK = {
-  title: "Clock (UTC)",
-  value: (row) => (missing(row.time_ms) ? null : utc(row.time_ms)),
-  cell: (row) => timeOfDay(row.time_ms),
-  class: "mono dim",
-};
-const OUTCOMES = {
-  name: "outcome",
-  label: "Outcome",
-  options: anyOf("All traces", ["failed"], () => "With a failure"),
-};
+const seconds = (row) => row.at && row.at / 1000;
+const clock = (row) => (missing(row.time_ms) ? null : utc(row.time_ms));
+export const TIME = { ...column("Time", seconds, "number dim minor", (row) => moment(row.at)), sort: "at" };
+export const CLOCK = column("Clock (UTC)", clock, "mono dim", (row) => timeOfDay(row.time_ms));
 
 function columns(incident) {
   const own = new Set([...incident.about.requests, ...incident.about.page_spans].map((row) => row.trace_id));
@@ -38,13 +24,13 @@ function columns(incident) {
   ];
   const failures = (row) => row.failures > 0 && badge("failed", row.failures);
   return [
-    { ...field("Trace", "trace_id", "mono dim minor"), cell: (row) => row.trace_id.slice(-8) },
+    column("Trace", "trace_id", "mono dim minor", (row) => row.trace_id.slice(-8)),
     { ...CLOCK, class: "mono dim minor" },
     TIME,
-    { title: "Begins with", value: (row) => `${row.service} ${row.name}`, cell: name, class: "wide" },
-    { ...field("Spans", "spans", "number minor"), sort: "spans" },
-    { ...field("Failed", "failures", "number"), sort: "failures", cell: failures },
-    { ...field("Duration", "duration_ms", "number"), sort: "duration_ms", cell: (row) => duration(row.duration_ms) },
+    column("Begins with", (row) => `${row.service} ${row.name}`, "wide", name),
+    sortable("Spans", "spans", "number minor"),
+    sortable("Failed", "failures", "number", failures),
+    sortable("Duration", "duration_ms", "number", (row) => duration(row.duration_ms)),
   ];
 }
 
@@ -53,14 +39,18 @@ export class TracesView {
   trace = null;
 
   constructor(incident) {
-    const services = { name: "services", label: "Service", options: anyOf("All services", incident.about.services) };
-    const failedIn = anyOf("Failed in…", incident.about.services, (name) => `Failed in ${name}`);
+    const { services } = incident.about;
+    const filters = [
+      filter("services", "Service", "All services", services),
+      filter("outcome", "Outcome", "All traces", ["failed"], () => "With a failure"),
+      filter("failed_in", "Failed in", "Failed in…", services, (name) => `Failed in ${name}`),
+    ];
     this.incident = incident;
     this.list = new PagedList({
       path: incident.path("traces"),
       noun: "traces",
       columns: columns(incident),
-      filters: [services, OUTCOMES, { name: "failed_in", label: "Failed in", options: failedIn }],
+      filters,
       onpick: (row) => this.goTo(row.trace_id),
     });
   }

@@ -4,7 +4,7 @@ import { loadPage } from "viewer/data.js";
 import { fill, h, isShortcut } from "viewer/dom.js";
 import { count, duration, firstLine } from "viewer/format.js";
 import { placed } from "viewer/incident/axis.js";
-import { button, empty, leftOutNotice, problem, swatch, tone } from "viewer/widgets.js";
+import { button, empty, leftOutNotice, problem, showProblem, swatch, tone } from "viewer/widgets.js";
 
 const TREE_PAGE = 300;
 const DEEPEST_INDENT = 14;
@@ -124,11 +124,7 @@ export class Tree {
       [this.total, this.leftOut] = [page.total, page.leftOut];
       return page.rows.length > 0;
     } catch (error) {
-      if (this.total === null)
-        fill(
-          this.element,
-          problem(error, () => this.retry()),
-        );
+      if (this.total === null) showProblem(this.element, error, () => this.retry());
       this.error = error;
       return false;
     }

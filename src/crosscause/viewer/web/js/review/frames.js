@@ -86,8 +86,8 @@ export class Frames {
       this.notesOn(this.numbers[place]),
       h(
         ".frame-content",
-        images.length > 0 && h(".images", images),
-        h(".texts", sections(Object.entries(frame.sections))),
+        images.length > 0 && h(".images.stack", images),
+        Object.keys(frame.sections).length > 0 && h(".texts.stack", sections(Object.entries(frame.sections))),
       ),
     );
     stops.scrollTop = stops.children[place].offsetTop;

@@ -3,24 +3,15 @@
 import { h } from "viewer/dom.js";
 
 export function keyHelp(items, enter) {
-  const keys = [
-    ["← →", "steps"],
-    ["↑ ↓", items],
-    ...(enter
-      ? [
-          ["Enter", enter],
-          ["/", "write"],
-        ]
-      : []),
-  ];
-  return h(
-    ".keys",
-    keys.map(([key, meaning]) => h("span", h("kbd", key), meaning)),
-  );
+  const keys = { "← →": "steps", "↑ ↓": items, ...(enter && { Enter: enter, "/": "write" }) };
+  const help = ([key, meaning]) => h("span", h("kbd", key), meaning);
+  return h(".keys", Object.entries(keys).map(help));
 }
 
-/** `move` is given -1 or 1, and `advance` is Enter. `form` is absent where nothing can be labelled. */
-export function handleKey(event, { frames, form, move, advance }) {
+/** The screen has `body`, `frames`, `move(by)`, `advance()` and, if its item can be labelled, `label`. */
+export function handleKey(event, screen) {
+  if (screen.body.inert) return;
+  const [frames, form, advance] = [screen.frames, screen.label?.form, () => screen.advance()];
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.target.matches("input")) return;
   const writing = event.target.matches("textarea");
   const tabbedTo = event.target.matches(":is(button, a, summary):focus-visible");
@@ -31,8 +22,8 @@ export function handleKey(event, { frames, form, move, advance }) {
         ArrowRight: () => frames.move(1),
         Home: () => frames.move(-Infinity),
         End: () => frames.move(Infinity),
-        ArrowUp: () => move(-1),
-        ArrowDown: () => move(1),
+        ArrowUp: () => screen.move(-1),
+        ArrowDown: () => screen.move(1),
         Enter: !tabbedTo && advance,
         "/": () => form?.element.querySelector("textarea")?.focus(),
       };

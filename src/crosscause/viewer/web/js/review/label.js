@@ -3,12 +3,12 @@
 import { remembered, save } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
 import { Form } from "viewer/review/form.js";
-import { problem } from "viewer/widgets.js";
+import { button, problem } from "viewer/widgets.js";
 
 const TYPING_PAUSE_MS = 400;
 
 export class Label {
-  status = h("p.status", { role: "status" });
+  status = h("p.status.dim", { role: "status" });
   saving = Promise.resolve(true);
   unsent = null;
 
@@ -24,6 +24,12 @@ export class Label {
     window.onbeforeunload = (event) => {
       if (this.unsent) event.preventDefault();
     };
+  }
+
+  /** The questions, and below them the state of saving beside the button that calls `advance`. */
+  draw(advance) {
+    const next = button("Next", advance, { class: "primary" });
+    return [this.form.element, h("footer", this.status, next)];
   }
 
   get stillToAnswer() {

@@ -1,21 +1,21 @@
 // Blind review. The server sends a reviewer only their own answers.
 
 import { load } from "viewer/data.js";
-import { fill, h, percentOf } from "viewer/dom.js";
+import { fill, h } from "viewer/dom.js";
 import { count } from "viewer/format.js";
 import { knownAuthor, nameForm, renameButton } from "viewer/review/author.js";
 import { Frames } from "viewer/review/frames.js";
 import { focusPage, handleKey, keyHelp } from "viewer/review/keys.js";
 import { Label } from "viewer/review/label.js";
 import { href } from "viewer/route.js";
-import { button, disclosure, empty, prose, stepper } from "viewer/widgets.js";
+import { disclosure, empty, meter, pagerAt, prose } from "viewer/widgets.js";
 
 const NEXT_STEP = "Tell whoever gave you the queue. If you worked on a copy of it, send its folder back.";
 
 class Review {
   head = h(".title");
-  pager = stepper("item", (by) => this.move(by));
-  body = h(".review");
+
+  body = h(".review.with-aside");
 
   constructor(key, author, queue) {
     Object.assign(this, { path: ["queues", key], author, queue });
@@ -61,14 +61,10 @@ class Review {
     this.frames = new Frames(path, item);
     this.label = new Label({ path, author, item, saved: this.isLabelled(id) ? queue.answers[id] : null, onsaved });
     const instructions =
-      queue.instructions && disclosure("Instructions", () => h("p.text-as-written", queue.instructions), !this.done);
-    const footer = h(
-      "footer",
-      this.label.status,
-      button("Next", () => this.advance(), { class: "primary" }),
-    );
-    const help = keyHelp("items", "next unlabelled");
-    this.show(this.frames.element, h("aside.card.stack", instructions, this.label.form.element, footer, help));
+      queue.instructions &&
+      disclosure("Instructions", () => h("p.text-as-written.dim", queue.instructions), !this.done);
+    const form = this.label.draw(() => this.advance());
+    this.show(this.frames.element, h("aside.card.stack", instructions, form, keyHelp("items", "next unlabelled")));
   }
 
   show(...content) {
@@ -98,12 +94,12 @@ class Review {
   drawHead() {
     const { items, title } = this.queue;
     const place = items.indexOf(this.id) + 1;
-    this.pager.show(`Item ${count(place)} of ${count(items.length)}`, place === 1, place === items.length);
+
     fill(
       this.head,
       h("h1", title),
-      this.id && this.pager,
-      h(".meter", h(".", { style: { width: percentOf(this.done / items.length || 0) } })),
+      this.id && pagerAt("item", place, items.length, (by) => this.move(by)),
+      meter(this.done / items.length || 0),
       h("span.dim.where", `${count(this.done)} labelled by ${this.author}`),
       renameButton(),
     );
@@ -119,9 +115,7 @@ class Review {
   }
 
   onkey(event) {
-    if (!this.label || this.body.inert) return;
-    const { frames, label } = this;
-    handleKey(event, { frames, form: label.form, move: (by) => this.move(by), advance: () => this.advance() });
+    if (this.label) handleKey(event, this);
   }
 }
 

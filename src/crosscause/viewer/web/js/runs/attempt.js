@@ -2,12 +2,24 @@
 
 import { citations, foldedBlocks, labelFacts } from "viewer/answers.js";
 import { imageUrl, load, loadPage } from "viewer/data.js";
-import { h, isShortcut } from "viewer/dom.js";
-import { capital, count, dollars, duration, firstLine, percent, plural, readable, spaced } from "viewer/format.js";
+import { h } from "viewer/dom.js";
+import { capital, dollars, duration, firstLine, percent, plural, readable, spaced } from "viewer/format.js";
 import { href } from "viewer/route.js";
 import { attemptHref, MEANINGS, modelOf, repeatDots, score } from "viewer/runs/common.js";
 import { FAILURE_MODES } from "viewer/runs/sweep.js";
-import { badge, block, button, cause, disclosure, empty, facts, picture, prose, stepper } from "viewer/widgets.js";
+import {
+  badge,
+  block,
+  button,
+  cause,
+  disclosure,
+  empty,
+  facts,
+  pagerAt,
+  picture,
+  prose,
+  sideways,
+} from "viewer/widgets.js";
 
 const OPEN_AT_FIRST = 30;
 
@@ -29,7 +41,7 @@ function toolEvent(attempt, event, open) {
     h("strong.mono", event.tool),
     h("span.mono.dim.arguments", event.arguments),
     event.is_error && badge("error"),
-    decisive.length > 0 && h("span.badge.decisive", `decisive: ${decisive.slice(0, 4).join(" ")}`),
+    decisive.length > 0 && h("span.badge.warn.decisive", `decisive: ${decisive.slice(0, 4).join(" ")}`),
   ];
   const content = () => [
     result(event.text, decisive),
@@ -78,7 +90,7 @@ function decisiveGroup(attempt, events, { evidence_ids, text, seen, cited, event
   const call = attempt.events.slice(0, event + 1).filter((other) => other.event === "tool").length;
   const show = () => (events[event].querySelector("mark") ?? events[event]).scrollIntoView({ block: "center" });
   return h(
-    "li",
+    "li.part",
     h(
       ".tags",
       badge(seen ? "ok" : "missed", seen ? "Seen" : "Missed"),
@@ -99,14 +111,21 @@ function resultBadges({ result, failure }) {
 }
 
 function transcriptPart(attempt, events, ...preface) {
-  const content = events.length ? h("ol.transcript", events) : empty("The agent called no tool and no model.");
+  const content = events.length ? h("ol.transcript.stack", events) : empty("The agent called no tool and no model.");
   return part(`Transcript, ${plural(attempt.calls, "tool call")}`, ...preface, content);
+}
+
+function answerParts(attempt, events) {
+  const groups = attempt.decisive.map((group) => decisiveGroup(attempt, events, group));
+  return [
+    part("Answer", answer(attempt)),
+    groups.length > 0 && part("Decisive evidence", h("ul.decisive.stack", groups)),
+  ];
 }
 
 /** An attempt as one of two columns. */
 export function attemptColumn(attempt, side) {
   const events = transcript(attempt);
-  const groups = attempt.decisive.map((group) => decisiveGroup(attempt, events, group));
   const name = h("a", { href: attemptHref(attempt.run, attempt.key) }, `${attempt.run} / ${attempt.key}`);
   return h(
     ".",
@@ -117,8 +136,7 @@ export function attemptColumn(attempt, side) {
       resultBadges(attempt),
       repeatDots(attempt.run, attempt.repeats, attempt.key),
     ),
-    part("Answer", answer(attempt)),
-    groups.length > 0 && part("Decisive evidence", h("ul.decisive", groups)),
+    answerParts(attempt, events),
     transcriptPart(attempt, events),
   );
 }
@@ -140,16 +158,14 @@ function heading(attempt, pager) {
 }
 
 function verdicts(attempt, events) {
-  const { label, decisive } = attempt;
-  const groups = decisive.map((group) => decisiveGroup(attempt, events, group));
+  const { label } = attempt;
   const scores = Object.entries(attempt.scores).map(([metric, value]) => [
     h("span", { title: MEANINGS[metric] }, metric),
     score(metric, value, 0),
   ]);
   return h(
-    "aside",
-    part("Answer", answer(attempt)),
-    groups.length > 0 && part("Decisive evidence", h("ul.decisive", groups)),
+    "aside.stack",
+    answerParts(attempt, events),
     label && part("Label", labelFacts(label), foldedBlocks(label.blocks, "gold block")),
     scores.length > 0 && part("Scores", h(".scores", facts(scores))),
   );
@@ -165,13 +181,7 @@ async function neighbours({ place: given, ...query }) {
     const row = rows[place - 1 - offset + by];
     if (row) location.replace(attemptHref(row.run, row.key, { ...query, place: place + by }));
   };
-  const pager = stepper("attempt", move);
-  pager.show(`${count(place)} of ${count(total)}`, place === 1, place >= total);
-  const onkey = (event) => {
-    const by = isShortcut(event) && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (by) move(by);
-  };
-  return { pager, onkey };
+  return { pager: pagerAt("attempt", place, total, move), onkey: sideways(move) };
 }
 
 export async function attemptScreen([run, key], query) {
@@ -181,6 +191,6 @@ export async function attemptScreen([run, key], query) {
   const scrollToMarks = () => {
     for (const mark of main.querySelectorAll("mark:first-of-type")) mark.parentElement.scrollTop = mark.offsetTop - 120;
   };
-  const element = h(".sheet", heading(attempt, pager), h(".attempt", main, verdicts(attempt, events)));
+  const element = h(".sheet", heading(attempt, pager), h(".attempt.with-aside", main, verdicts(attempt, events)));
   return { title: key, element, update: scrollToMarks, onkey };
 }

@@ -2,12 +2,12 @@
 
 import { h } from "viewer/dom.js";
 import { dollars, duration, spaced } from "viewer/format.js";
-import { PagedList } from "viewer/list.js";
+import { filter, PagedList } from "viewer/list.js";
 import { go } from "viewer/route.js";
 import { attemptHref, MARKS, score } from "viewer/runs/common.js";
 import { FAILURE_MODES } from "viewer/runs/sweep.js";
-import { field } from "viewer/table.js";
-import { anyOf, badge, button } from "viewer/widgets.js";
+import { number, sortable } from "viewer/table.js";
+import { badge, button } from "viewer/widgets.js";
 
 const RESULTS = [
   "correct",
@@ -20,27 +20,21 @@ const RESULTS = [
 ];
 const FILTER_NAMES = { scores: "scored on", stages: "funnel", always: "solved every time" };
 
-const sorted = (title, name, classes) => ({ ...field(title, name, classes), sort: name });
-
 function columns(metric, link) {
+  const scoreIn = (row) => row.scores[metric];
   return [
-    { ...sorted("Attempt", "key"), cell: (row) => h("a.mono", { href: link(row), tabindex: -1 }, row.key) },
-    sorted("Run", "run", "minor"),
+    sortable("Attempt", "key", "", (row) => h("a.mono", { href: link(row), tabindex: -1 }, row.key)),
+    sortable("Run", "run", "minor"),
     MARKS,
-    { ...sorted("Result", "result"), cell: (row) => badge(row.result) },
-    metric && {
-      title: metric,
-      value: (row) => row.scores[metric],
-      cell: (row) => score(metric, row.scores[metric], 0),
-      class: "number",
-    },
-    { ...sorted("Failure", "failure", "minor"), cell: (row) => FAILURE_MODES[row.failure]?.[0] },
-    sorted("Answer", "answer", "mono wrap"),
-    sorted("Label", "truth", "mono wrap"),
-    sorted("Family", "family", "minor"),
-    sorted("Calls", "calls", "number minor"),
-    { ...sorted("Time", "seconds", "number minor"), cell: (row) => duration(1000 * row.seconds) },
-    { ...sorted("Cost", "dollars", "number minor"), cell: (row) => dollars(row.dollars) },
+    sortable("Result", "result", "", (row) => badge(row.result)),
+    metric && number(metric, scoreIn, (row) => score(metric, scoreIn(row), 0)),
+    sortable("Failure", "failure", "minor", (row) => FAILURE_MODES[row.failure]?.[0]),
+    sortable("Answer", "answer", "mono wrap"),
+    sortable("Label", "truth", "mono wrap"),
+    sortable("Family", "family", "minor"),
+    sortable("Calls", "calls", "number minor"),
+    sortable("Time", "seconds", "number minor", (row) => duration(1000 * row.seconds)),
+    sortable("Cost", "dollars", "number minor", (row) => dollars(row.dollars)),
   ].filter(Boolean);
 }
 
@@ -52,7 +46,7 @@ export async function attemptsScreen(_, query) {
     path: ["attempts"],
     noun: "attempts",
     columns: columns(query.scores, link),
-    filters: [{ name: "result", label: "Result", options: anyOf("All results", RESULTS, spaced) }],
+    filters: [filter("result", "Result", "All results", RESULTS, spaced)],
     onpick: (row) => (location.hash = link(row)),
   });
   const chip = ([name, value]) => {

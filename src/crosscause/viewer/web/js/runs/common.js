@@ -3,7 +3,7 @@
 import { h, percentOf } from "viewer/dom.js";
 import { NOTHING, percent } from "viewer/format.js";
 import { href } from "viewer/route.js";
-import { exportButtons, table } from "viewer/table.js";
+import { column, exportButtons, exported, table } from "viewer/table.js";
 import { badge } from "viewer/widgets.js";
 
 export const MEANINGS = {
@@ -35,6 +35,7 @@ export function interval(metric, { low, high }) {
   return low === null ? "no interval" : `${score(metric, low, 0)} to ${score(metric, high, 0)}`;
 }
 
+export const estimateOf = (run) => run.metrics[run.headline];
 export const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
 
 export const attemptsHref = (run, filters) => href(["attempts"], { run: run.key, ...filters });
@@ -44,8 +45,9 @@ export function toAttempts(run, filters, content, attributes = {}) {
   return h("a.figure", { href: attemptsHref(run, filters), ...attributes }, content);
 }
 
-export const tile = (run, filters, text, heat, attributes) =>
-  toAttempts(run, filters, text, { class: "tile", style: { "--heat": heat }, ...attributes });
+/** A cell of a heat map. `heat` runs from 0 to 1. */
+export const tile = (run, filters, text, heat, title, classes = "") =>
+  toAttempts(run, filters, text, { class: `tile ${classes}`, style: { "--heat": heat }, title });
 
 /** The mean and its 95% interval, on a scale from 0 to 100%. */
 export function intervalBar({ mean, low, high }, classes) {
@@ -63,39 +65,30 @@ export const modelOf = (run) => run.model ?? (run.model_free && "no model");
 
 /** What must be known to read a run's scores, such as "incomplete". It goes wherever they go, exports included. */
 export const marks = (run) => run.marks.map((mark) => badge("note", mark));
-export const MARKS = { title: "Marks", value: (run) => run.marks.join("; "), hidden: true };
-export const RUN = [
-  { title: "Run", value: (run) => run.key, cell: (run) => [toAttempts(run, {}, run.key), marks(run)], class: "run" },
-  MARKS,
-];
+export const MARKS = exported("Marks", (run) => run.marks.join("; "));
+export const RUN = [column("Run", "key", "run", (run) => [toAttempts(run, {}, run.key), marks(run)]), MARKS];
 
 /** Columns that give an estimate in full to an export. */
-export function exportedEstimate(title, estimateOf) {
-  const column = (part) => ({ title: `${title} ${part}`, value: (row) => estimateOf(row)?.[part], hidden: true });
-  return ["mean", "low", "high", "count"].map(column);
+export function exportedEstimate(title, estimateIn) {
+  return ["mean", "low", "high", "count"].map((part) => exported(`${title} ${part}`, (row) => estimateIn(row)?.[part]));
 }
 
 export function card(title, about, tools, ...content) {
   return h("section.card", h("header", h(".", h("h2", title), h("p.dim", about)), h(".tools", tools)), ...content);
 }
 
-export function tableCard(title, about, columns, rows, { tools, ...options } = {}) {
-  const name = title.toLowerCase().replaceAll(" ", "-");
-  return card(title, about, [tools, exportButtons(name, columns, () => rows)], table(columns, rows, options));
-}
-
-/** The card takes a whole row of the page. */
-export function fullWidth(element) {
-  element.classList.add("full");
-  return element;
+/** Nothing, if there are no rows. The class `full` gives the card a whole row of the page. */
+export function tableCard(title, about, columns, rows, { tools, classes = "full", ...options } = {}) {
+  const exports = exportButtons(title, columns, () => rows);
+  const element = card(title, about, [tools, exports], table(columns, rows, options));
+  return rows.length > 0 && Object.assign(element, { className: `card ${classes}` });
 }
 
 export function repeatDots(runKey, attempts, current) {
-  const dot = ({ key, result }) =>
-    h(
-      "a.repeat",
-      { href: attemptHref(runKey, key), class: result, title: `${key}: ${result}`, "aria-current": key === current },
-      result === "correct" ? "✓" : "✕",
-    );
+  const dot = ({ key, result }) => {
+    const [tone, sign] = result === "correct" ? ["good", "✓"] : ["bad", "✕"];
+    const attributes = { href: attemptHref(runKey, key), title: `${key}: ${result}`, "aria-current": key === current };
+    return h(`a.badge.repeat.${tone}`, attributes, sign);
+  };
   return h("span.repeats", attempts.map(dot));
 }

@@ -2,63 +2,39 @@
 
 import { labelFacts } from "viewer/answers.js";
 import { load } from "viewer/data.js";
-import { h, isShortcut } from "viewer/dom.js";
-import { count, percent, plural } from "viewer/format.js";
+import { h } from "viewer/dom.js";
+import { capital, count, percent, plural } from "viewer/format.js";
 import { go, href } from "viewer/route.js";
 import { attemptColumn } from "viewer/runs/attempt.js";
-import { fullWidth, MEANINGS, points, tableCard } from "viewer/runs/common.js";
+import { MEANINGS, points, tableCard } from "viewer/runs/common.js";
 import { FAILURE_MODES } from "viewer/runs/sweep.js";
-import { badge, button, choice, empty, problem, stepper } from "viewer/widgets.js";
+import { column, number } from "viewer/table.js";
+import { badge, button, choice, empty, pagerAt, problem, sideways } from "viewer/widgets.js";
 
 function changedCases(title, about, { baseline, run }, cases) {
   const link = (row) => href(["compare", baseline, run, row.case]);
-  const score = (name, side) => ({
-    title: name,
-    value: (row) => row[side].score,
-    cell: (row) => percent(row[side].score, 0),
-    class: "number",
-  });
-  const text = (name, value) => ({ title: name, value, class: "mono wrap" });
+  const score = (side) => (row) => row[side].score;
   const columns = [
-    {
-      title: "Case",
-      value: (row) => row.case,
-      cell: (row) => h("a.mono", { href: link(row), tabindex: -1 }, row.case),
-    },
-    score("Before", "before"),
-    score("After", "after"),
-    text("Answer before", (row) => row.before.answer),
-    text("Answer after", (row) => row.after.answer),
-    text("Label", (row) => row.truth),
-    cases.some((row) => row.failure) && { title: "Failure", value: (row) => FAILURE_MODES[row.failure]?.[0] },
+    column("Case", "case", "", (row) => h("a.mono", { href: link(row), tabindex: -1 }, row.case)),
+    ...["before", "after"].map((side) => number(capital(side), score(side), (row) => percent(row[side].score, 0))),
+    ...["before", "after"].map((side) => column(`Answer ${side}`, (row) => row[side].answer, "mono wrap")),
+    column("Label", "truth", "mono wrap"),
+    cases.some((row) => row.failure) && column("Failure", (row) => FAILURE_MODES[row.failure]?.[0]),
   ].filter(Boolean);
-  const onpick = (row) => (location.hash = link(row));
-  return cases.length > 0 && fullWidth(tableCard(title, about, columns, cases, { onpick }));
+  return tableCard(title, about, columns, cases, { onpick: (row) => (location.hash = link(row)) });
 }
 
 function differences({ metrics }) {
-  const change = (metric, value) => (metric === "extra_calls" ? value.toFixed(1) : points(value));
-  const number = (title, part) => ({
-    title,
-    value: (metric) => metrics[metric][part],
-    cell: (metric) => metrics[metric][part] !== null && change(metric, metrics[metric][part]),
-    class: "number",
-  });
+  const change = (metric, value) => value !== null && (metric === "extra_calls" ? value.toFixed(1) : points(value));
   const columns = [
-    {
-      title: "Metric",
-      value: (metric) => metric,
-      cell: (metric) => [h("code", metric), " ", h("span.dim.small", MEANINGS[metric])],
-    },
-    number("Difference", "mean"),
-    number("Low", "low"),
-    number("High", "high"),
-    { title: "Cases", value: (metric) => metrics[metric].count, class: "number" },
+    column("Metric", "metric", "", ({ metric }) => [h("code", metric), " ", h("span.dim.small", MEANINGS[metric])]),
+    ...Object.entries({ mean: "Difference", low: "Low", high: "High" }).map(([part, title]) =>
+      number(title, part, (row) => change(row.metric, row[part])),
+    ),
+    number("Cases", "count"),
   ];
-  const rows = Object.keys(metrics).filter((metric) => metrics[metric].count);
-  return fullWidth(
-    tableCard("Differences", "The run minus the baseline, in points, with its 95% interval.", columns, rows),
-  );
+  const rows = Object.entries(metrics).flatMap(([metric, estimate]) => (estimate.count ? { metric, ...estimate } : []));
+  return tableCard("Differences", "The run minus the baseline, in points, with its 95% interval.", columns, rows);
 }
 
 function conclusion({ cases, unpaired_cases, fixed, broken, p_worse, worse }) {
@@ -108,8 +84,7 @@ export async function sideBySideScreen([baseline, run, caseId]) {
   const attempts = await Promise.all([open(baseline, before), open(run, after)]);
   const move = (by) =>
     changed[place + by] && location.replace(href(["compare", baseline, run, changed[place + by].case]));
-  const pager = stepper("case", move);
-  pager.show(`${count(place + 1)} of ${count(changed.length)}`, place === 0, place === changed.length - 1);
+
   const known = attempts.find((attempt) => !attempt.error);
   const title = h(
     ".title",
@@ -117,7 +92,7 @@ export async function sideBySideScreen([baseline, run, caseId]) {
     place < broken.length ? badge("failed", "Broken") : badge("ok", "Fixed"),
     h("span.dim.where", `${percent(before.score, 0)} → ${percent(after.score, 0)}`),
     known && h("a.button", { href: href(["cases", known.case_key]) }, "Open the incident"),
-    pager,
+    pagerAt("case", place + 1, changed.length, move),
   );
   const column = (attempt, side) => (attempt.error ? h(".", problem(attempt.error)) : attemptColumn(attempt, side));
   const element = h(
@@ -126,9 +101,5 @@ export async function sideBySideScreen([baseline, run, caseId]) {
     known?.label && h("section.card.stack", h("h2", "Label"), h("p.dim.clamped", known.alert), labelFacts(known.label)),
     h(".side-by-side", column(attempts[0], "Baseline"), column(attempts[1], "Run")),
   );
-  const onkey = (event) => {
-    const by = isShortcut(event) && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (by) move(by);
-  };
-  return { title: caseId, element, onkey };
+  return { title: caseId, element, onkey: sideways(move) };
 }

@@ -4,7 +4,8 @@ import { load } from "viewer/data.js";
 import { fill, h } from "viewer/dom.js";
 import { count, NOTHING, percent, plural } from "viewer/format.js";
 import { currentRoute, remember } from "viewer/route.js";
-import { card, exportedEstimate, interval, RUN, tableCard, tile } from "viewer/runs/common.js";
+import { card, estimateOf, exportedEstimate, interval, RUN, tableCard, tile } from "viewer/runs/common.js";
+import { column } from "viewer/table.js";
 import { choice, empty, problem } from "viewer/widgets.js";
 
 const ARROW = " → ";
@@ -19,20 +20,20 @@ const FACETS = {
 };
 
 function heatMap(facet, given, partsOf) {
-  const runs = given.filter((run) => run.metrics[run.headline].count);
+  const runs = given.filter((run) => estimateOf(run).count);
   const values = [...new Set(runs.flatMap((run) => Object.keys(partsOf(run) ?? {})))].sort();
-  const column = (value) => {
-    const estimateOf = (run) => partsOf(run)?.[value]?.[run.headline];
+  const columns = values.flatMap((value) => {
+    const estimateIn = (run) => partsOf(run)?.[value]?.[run.headline];
     const cell = (run) => {
-      const estimate = estimateOf(run);
+      const estimate = estimateIn(run);
       if (!estimate?.count) return NOTHING;
       const title = `${interval(run.headline, estimate)}, ${plural(estimate.count, "case")}`;
       const text = [percent(estimate.mean, 0), h("small", `n=${estimate.count}`)];
-      return tile(run, { [facet]: value, scores: run.headline }, text, estimate.mean, { title });
+      return tile(run, { [facet]: value, scores: run.headline }, text, estimate.mean, title);
     };
-    return [{ title: value, cell, class: "heat" }, ...exportedEstimate(value, estimateOf)];
-  };
-  return values.length > 0 && tableCard(`By ${facet}`, FACETS[facet], [...RUN, ...values.flatMap(column)], runs);
+    return [column(value, null, "heat", cell), ...exportedEstimate(value, estimateIn)];
+  });
+  return values.length > 0 && tableCard(`By ${facet}`, FACETS[facet], [...RUN, ...columns], runs, { classes: "" });
 }
 
 export function heatMaps(runs) {
@@ -56,33 +57,21 @@ function matrix(run, part, tools) {
   const sorted = (names) => [...new Set(names)].sort((a, b) => order(a).localeCompare(order(b)));
   const truths = sorted(cells.map((cell) => cell.truth));
   const answers = sorted([...truths.filter((truth) => truth !== "(extra)"), ...cells.map((cell) => cell.answer)]);
-  const column = (answer) => {
+  const answerColumn = (answer) => {
     const find = (truth) => cells.find((cell) => cell.truth === truth && cell.answer === answer);
     const cell = (truth) => {
       const found = find(truth);
       if (!found) return h("span.tile.none", { class: truth === answer && "diagonal" }, "·");
       const inRow = cells.filter((other) => other.truth === truth).reduce((sum, other) => sum + other.attempts, 0);
-      const element = tile(run, { confusion: found.cell }, count(found.attempts), found.attempts / inRow, {
-        title: `${truth}${ARROW}${answer}`,
-      });
       const right = truth === answer || (truth === "healthy" && CLEAR_THE_APP.includes(answer));
-      element.classList.add(right ? "diagonal" : "mistaken");
-      return element;
+      const [title, tone] = [`${truth}${ARROW}${answer}`, right ? "diagonal" : "mistaken"];
+      return tile(run, { confusion: found.cell }, count(found.attempts), found.attempts / inRow, title, tone);
     };
-    return {
-      title: answer,
-      heading: h("span", answer),
-      value: (truth) => find(truth)?.attempts ?? 0,
-      cell,
-      class: "heat",
-    };
+    return { ...column(answer, (truth) => find(truth)?.attempts ?? 0, "heat", cell), heading: h("span", answer) };
   };
-  const columns = [{ title: "Label", value: (truth) => truth, class: "run" }, ...answers.map(column)];
-  const element = tableCard("Confusion", "Attempts by the label (rows) and the answer (columns).", columns, truths, {
-    tools,
-  });
-  element.classList.toggle("crowded", answers.length > MOST_LEVEL_HEADINGS);
-  return element;
+  const columns = [column("Label", String, "run"), ...answers.map(answerColumn)];
+  const options = { tools, classes: answers.length > MOST_LEVEL_HEADINGS ? "crowded" : "" };
+  return tableCard("Confusion", "Attempts by the label (rows) and the answer (columns).", columns, truths, options);
 }
 
 export function confusion(runs) {

@@ -4,11 +4,10 @@ import { h, percentOf } from "viewer/dom.js";
 import { count, dollars, NOTHING, percent, plural } from "viewer/format.js";
 import { href } from "viewer/route.js";
 import {
+  estimateOf,
   exportedEstimate,
-  fullWidth,
   interval,
   intervalBar,
-  MARKS,
   MEANINGS,
   modelOf,
   percentAxis,
@@ -18,6 +17,7 @@ import {
   toAttempts,
 } from "viewer/runs/common.js";
 import { FAILURE_MODES } from "viewer/runs/sweep.js";
+import { column, exported, number } from "viewer/table.js";
 import { badge } from "viewer/widgets.js";
 
 const place = ({ standing }) => (standing.rank === null ? NOTHING : `${standing.tied ? "=" : ""}${standing.rank}`);
@@ -39,11 +39,12 @@ function who(run) {
 }
 
 function scale(run, runs) {
-  const headline = (other) => other.metrics[other.headline];
-  const means = runs.filter((other) => other.standing.rank === run.standing.rank).map((other) => headline(other).mean);
+  const means = runs
+    .filter((other) => other.standing.rank === run.standing.rank)
+    .map((other) => estimateOf(other).mean);
   const [low, high] = [Math.min(...means), Math.max(...means)];
   const band = run.standing.tied && h(".tie-band", { style: { left: percentOf(low), width: percentOf(high - low) } });
-  return toAttempts(run, { scores: run.headline }, [band, intervalBar(headline(run))], {
+  return toAttempts(run, { scores: run.headline }, [band, intervalBar(estimateOf(run))], {
     class: "scale-of-scores",
     title: gap(run),
     "aria-label": `Attempts of ${run.key}`,
@@ -67,57 +68,42 @@ function compareLink(order) {
 
 export function leaderboard({ runs, order }) {
   const headline = runs[0].headline;
-  const estimate = (run) => run.metrics[run.headline];
-  const figure = (title, value, text = count, filters = {}) => ({
-    title,
-    value,
-    cell: (run) => toAttempts(run, filters, text(value(run))),
-    class: "number",
-  });
-  const exported = (name) => ({ title: name, value: (run) => run[name], hidden: true });
+  const figure = (title, value, text = count, filters = {}) =>
+    number(title, value, (run) => toAttempts(run, filters, text(value(run))));
   const mean = (run) => [
-    toAttempts(run, { scores: run.headline }, h("strong", percent(estimate(run).mean))),
-    h(".dim.small", interval(run.headline, estimate(run))),
+    toAttempts(run, { scores: run.headline }, h("strong", percent(estimateOf(run).mean))),
+    h(".dim.small", interval(run.headline, estimateOf(run))),
   ];
+  const ifAny = (amount) => (amount === null ? NOTHING : dollars(amount));
   const columns = [
-    { title: "#", cell: place, class: "place" },
-    { title: "Place", value: (run) => run.standing.rank, hidden: true },
-    { title: "Run", value: (run) => run.key, cell: who, class: "run" },
-    ...["agent", "model", "agent_revision", "citation"].map(exported),
-    { ...MARKS, value: (run) => run.standing.notes.join("; ") },
-    { title: "Tags", value: (run) => run.tags.join("; "), hidden: true },
-    { title: headline, about: MEANINGS[headline], cell: mean, class: "number" },
-    ...exportedEstimate(headline, estimate),
-    {
-      title: percentAxis(),
-      cell: (run) => scale(run, runs),
-      class: "bar",
-    },
-    { title: "Toolset", value: (run) => run.toolset, cell: (run) => h("code", run.toolset || "none") },
+    column("#", null, "place", place),
+    exported("Place", (run) => run.standing.rank),
+    column("Run", "key", "run", who),
+    ...["agent", "model", "agent_revision", "citation"].map((name) => exported(name, name)),
+    exported("Marks", (run) => run.standing.notes.join("; ")),
+    exported("Tags", (run) => run.tags.join("; ")),
+    { ...number(headline, null, mean), about: MEANINGS[headline] },
+    ...exportedEstimate(headline, estimateOf),
+    column(percentAxis(), null, "bar", (run) => scale(run, runs)),
+    column("Toolset", "toolset", "", (run) => h("code", run.toolset || "none")),
     figure("Cases", (run) => run.cases),
     figure("Attempts", (run) => run.attempts),
-    { title: "No answer", cell: unanswered },
+    column("No answer", null, "", unanswered),
     figure("Cost", (run) => run.cost.usage.dollars, dollars),
-    figure(
-      "Per correct",
-      (run) => run.cost.dollars_per_correct_answer,
-      (amount) => (amount === null ? NOTHING : dollars(amount)),
-      { result: "correct" },
-    ),
+    figure("Per correct", (run) => run.cost.dollars_per_correct_answer, ifAny, { result: "correct" }),
   ];
   const rowClass = (run) => {
     const first = runs.find((other) => other.standing.rank === run.standing.rank) === run;
     return run.standing.rank === null ? "unranked" : run.standing.tied && (first ? "tied" : "tied continued");
   };
   const about = "Mean and 95% interval. Runs share a place (=) until one is clearly behind them all, case by case.";
-  const card = tableCard("Leaderboard", about, columns, runs, { rowClass, tools: compareLink(order) });
-  card.classList.add("leaderboard", "full");
-  return card;
+  const options = { rowClass, tools: compareLink(order), classes: "leaderboard full" };
+  return tableCard("Leaderboard", about, columns, runs, options);
 }
 
 export function allMetrics(runs) {
   const metrics = [...new Set(runs.flatMap((run) => Object.keys(run.metrics).filter((key) => run.metrics[key].count)))];
-  const column = (run) => {
+  const runColumns = (run) => {
     const cell = (metric) => {
       const estimate = run.metrics[metric];
       if (!estimate?.count) return NOTHING;
@@ -127,13 +113,9 @@ export function allMetrics(runs) {
       ];
     };
     const title = [run.key, ...run.marks.map((mark) => `(${mark})`)].join(" ");
-    return [{ title, cell, class: "number" }, ...exportedEstimate(title, (metric) => run.metrics[metric])];
+    return [number(title, null, cell), ...exportedEstimate(title, (metric) => run.metrics[metric])];
   };
-  const name = {
-    title: "Metric",
-    value: (metric) => metric,
-    cell: (metric) => [h("code", metric), h(".dim.small", MEANINGS[metric])],
-  };
+  const name = column("Metric", String, "", (metric) => [h("code", metric), h(".dim.small", MEANINGS[metric])]);
   const about = "Mean, 95% interval and the number of cases.";
-  return metrics.length > 0 && fullWidth(tableCard("All metrics", about, [name, ...runs.flatMap(column)], metrics));
+  return tableCard("All metrics", about, [name, ...runs.flatMap(runColumns)], metrics);
 }

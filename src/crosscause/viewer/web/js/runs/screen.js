@@ -8,7 +8,7 @@ import { confusion, heatMaps } from "viewer/runs/grids.js";
 import { allMetrics, leaderboard } from "viewer/runs/leaderboard.js";
 import { coverage, flakyCases, funnel } from "viewer/runs/reasons.js";
 import { failureModes, modelsByAgents } from "viewer/runs/sweep.js";
-import { prose } from "viewer/widgets.js";
+import { paragraphs } from "viewer/widgets.js";
 
 function suite(board) {
   const { name, citation, runs, warnings } = board;
@@ -17,11 +17,7 @@ function suite(board) {
     h(".title", h("h1", name), h("span.dim", about)),
     h(
       ".cards",
-      warnings.length > 0 &&
-        h(
-          ".full.stack",
-          warnings.map((text) => h("p.notice.warn", prose(text))),
-        ),
+      warnings.length > 0 && h(".full.stack", paragraphs(warnings, "p.notice.warn")),
       modelsByAgents(board),
       leaderboard(board),
       failureModes(board),

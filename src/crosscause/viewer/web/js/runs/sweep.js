@@ -2,16 +2,8 @@
 
 import { h } from "viewer/dom.js";
 import { count, NOTHING, percent } from "viewer/format.js";
-import {
-  exportedEstimate,
-  fullWidth,
-  interval,
-  MARKS,
-  marks,
-  tableCard,
-  tile,
-  toAttempts,
-} from "viewer/runs/common.js";
+import { exportedEstimate, interval, marks, MARKS, tableCard, tile, toAttempts } from "viewer/runs/common.js";
+import { column, exported, number } from "viewer/table.js";
 
 export const FAILURE_MODES = {
   runaway_exploration: ["Runaway", "Was still calling tools when it reached a limit"],
@@ -26,41 +18,35 @@ const SHOWN_IF_ANY = ["abstained", "other"];
 
 export function modelsByAgents({ rows, columns, runs, citation }) {
   if (rows.length < 2) return null;
-  const column = (name) => {
+  const agentColumns = (name) => {
     const runIn = (row) => runs.find((run) => run.row === row && run.column === name);
     const estimateIn = (row) => runIn(row)?.metrics[runIn(row).headline];
     const cell = (row) => {
       const [run, estimate] = [runIn(row), estimateIn(row)];
       if (!run) return h("span.tile.none", NOTHING);
       const text = [percent(estimate.mean), h("small", interval(run.headline, estimate)), marks(run)];
-      return tile(run, { scores: run.headline }, text, estimate.mean ?? 0, { title: `toolset ${run.toolset}` });
+      return tile(run, { scores: run.headline }, text, estimate.mean ?? 0, `toolset ${run.toolset}`);
     };
-    const noted = { title: `${name} marks`, value: (row) => runIn(row) && MARKS.value(runIn(row)), hidden: true };
-    return [{ title: name, cell, class: "heat" }, ...exportedEstimate(name, estimateIn), noted];
+    const noted = exported(`${name} marks`, (row) => runIn(row) && MARKS.value(runIn(row)));
+    return [column(name, null, "heat", cell), ...exportedEstimate(name, estimateIn), noted];
   };
-  const model = { title: "Model", value: (row) => row, class: "run" };
   const about = `${runs[0].headline} with its 95% interval, on ${citation}.`;
-  return fullWidth(tableCard("Models by agents", about, [model, ...columns.flatMap(column)], rows));
+  return tableCard("Models by agents", about, [column("Model", String, "run"), ...columns.flatMap(agentColumns)], rows);
 }
 
 export function failureModes({ rows, columns, runs }) {
   const failed = (run) => Object.values(run.failure_modes).reduce((sum, attempts) => sum + attempts, 0);
   if (!runs.some(failed)) return null;
   const scored = (run) => run.attempts - run.outcomes.infrastructure_error;
-  const column = ([mode, [title, about]]) => ({
-    title,
-    about,
-    value: (run) => run.failure_modes[mode],
-    cell: (run) => {
-      const attempts = run.failure_modes[mode];
-      if (!attempts) return h("span.tile.none", "·");
-      const share = attempts / scored(run);
-      const element = tile(run, { failure: mode }, [count(attempts), h("small", percent(share, 0))], share);
-      element.classList.add("mistaken");
-      return element;
-    },
-    class: "heat",
-  });
+  const modeColumn = ([mode, [title, about]]) => {
+    const attempts = (run) => run.failure_modes[mode];
+    const cell = (run) => {
+      const share = attempts(run) / scored(run);
+      const text = [count(attempts(run)), h("small", percent(share, 0))];
+      return share ? tile(run, { failure: mode }, text, share, null, "mistaken") : h("span.tile.none", "·");
+    };
+    return { ...column(title, attempts, "heat", cell), about };
+  };
   const modes = Object.entries(FAILURE_MODES).filter(
     ([mode]) => !SHOWN_IF_ANY.includes(mode) || runs.some((run) => run.failure_modes[mode]),
   );
@@ -68,17 +54,12 @@ export function failureModes({ rows, columns, runs }) {
   const ordered = runs.toSorted((a, b) => place(a) - place(b));
   const opensRow = (run) => ordered.find((other) => other.row === run.row) === run;
   const shown = [
-    { title: "Model", value: (run) => run.row, cell: (run) => opensRow(run) && run.row, class: "run" },
-    {
-      title: "Agent",
-      value: (run) => run.column,
-      cell: (run) => [toAttempts(run, {}, run.column), marks(run)],
-      class: "run",
-    },
+    column("Model", "row", "run", (run) => opensRow(run) && run.row),
+    column("Agent", "column", "run", (run) => [toAttempts(run, {}, run.column), marks(run)]),
     MARKS,
-    { title: "Attempts", value: scored, cell: (run) => toAttempts(run, {}, count(scored(run))), class: "number" },
-    ...modes.map(column),
+    number("Attempts", scored, (run) => toAttempts(run, {}, count(scored(run)))),
+    ...modes.map(modeColumn),
   ];
   const about = "Each failed attempt counts under one mode. Hover over a heading for its meaning.";
-  return fullWidth(tableCard("Why attempts failed", about, shown, ordered));
+  return tableCard("Why attempts failed", about, shown, ordered);
 }
