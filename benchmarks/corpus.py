@@ -46,8 +46,9 @@ def has_frame_in_gold(case, label):
 
 def guess_by_file_sizes(cases, labels):
     """The exact score on `test` of copying the answer of the `dev` case whose evidence files are nearest in size."""
-    files = [f"evidence/{kind.file}" for name, kind in KINDS.items() if name != "flags"]
-    sizes = {case.id: [case.path(file).stat().st_size for file in files] for case in cases}
+    kinds = [kind for name, kind in KINDS.items() if name != "flags"]
+    files = {case.id: case.evidence.files for case in cases}
+    sizes = {name: [own[kind.stored_as(own)].stat().st_size for kind in kinds] for name, own in files.items()}
     dev, test = ([case.id for case in cases if case.manifest.split == split] for split in ("dev", "test"))
 
     def distance(one, other):

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Journey, Log, MetricPoint, Request, Screenshot, Span, SpanEvent, Step
+from crosscause.cases.records import Change, Journey, Log, MetricPoint, Request, Screenshot, Span, SpanEvent, Step
 from crosscause.cases.tables import Table
 
 
@@ -36,6 +36,16 @@ def test_records_come_back_whole_and_numbered_in_time_order(tmp_path):
     assert evidence.find("step-2").title == "pay"
     assert evidence.find("span-9") is None
     assert evidence.image(evidence.screenshots[0]) == b"pixels"
+
+
+@pytest.mark.parametrize(("lines", "file"), [(1, "changes.json"), (5000, "changes.json.gz")])
+def test_only_a_long_list_of_changes_is_compressed(tmp_path, lines, file):
+    change = Change(time_ns=1, service="cart", kind="deploy", summary="Tidy up", diff="+line\n" * lines)
+    with Recording() as recording:
+        recording.changes.append(change)
+        evidence = recording.freeze(tmp_path)
+    assert list(evidence.files) == [file] and evidence.changes == [replace(change, id="change-1")]
+    assert evidence.only(["backend"]).has("changes") and not evidence.only(["browser"]).has("changes")
 
 
 def test_a_span_seen_twice_is_kept_once_but_equal_log_lines_both_stay(tmp_path):

@@ -21,6 +21,11 @@ class EvidenceKind(NamedTuple):
     side: Side
     file: str
 
+    def stored_as(self, names: Collection[str], folder: str = "") -> str:
+        """Its name among these files: a long list of changes is compressed, and a short one is not."""
+        compressed = f"{folder}{self.file}.gz"
+        return compressed if compressed in names else folder + self.file
+
 
 KINDS = {
     "journey": EvidenceKind("step", "browser", "journey.json"),
@@ -81,11 +86,11 @@ class Evidence:
 
     def has(self, kind: str) -> bool:
         """Whether this kind was supplied at all. It may have been supplied and be empty."""
-        return KINDS[kind].file in self.files
+        return KINDS[kind].stored_as(self.files) in self.files
 
     def only(self, sides: Collection[Side]) -> "Evidence":
         """The same evidence as if only these sides had been recorded."""
-        hidden = {kind.file for kind in KINDS.values() if kind.side not in sides}
+        hidden = {kind.stored_as(self.files) for kind in KINDS.values() if kind.side not in sides}
         return Evidence({name: path for name, path in self.files.items() if name not in hidden})
 
     def focused(self) -> "Evidence":
@@ -110,5 +115,6 @@ class Evidence:
         return self.files[screenshot.file].read_bytes()
 
     def read(self, kind: str) -> bytes:
-        data = self.files[KINDS[kind].file].read_bytes()
-        return gzip.decompress(data) if KINDS[kind].file.endswith(".gz") else data
+        name = KINDS[kind].stored_as(self.files)
+        data = self.files[name].read_bytes()
+        return gzip.decompress(data) if name.endswith(".gz") else data

@@ -15,6 +15,9 @@ from crosscause.cases.evidence import KINDS, Evidence
 from crosscause.cases.tables import RecordT, Spool
 from crosscause.files.scratch import scratch_folder
 
+LARGEST_PLAIN_CHANGES = 16_384
+"""In bytes. Only changes that have diffs come to more."""
+
 
 class Pile(list[RecordT]):
     """A list that counts as supplied once it was extended, even with nothing."""
@@ -102,4 +105,6 @@ def _numbered(listed: Sequence[RecordT], prefix: str) -> list[RecordT]:
 
 def _write_json(path: Path, value: object) -> None:
     data = msgspec.json.encode(value)
+    if path.name == KINDS["changes"].file and len(data) > LARGEST_PLAIN_CHANGES:
+        path = path.with_name(f"{path.name}.gz")
     path.write_bytes(gzip.compress(data, 6, mtime=0) if path.suffix == ".gz" else data + b"\n")

@@ -64,7 +64,8 @@ def carried(cases: Sequence[Case]) -> Fingerprints | None:
 def fingerprint(case: Case, part: Part) -> str:
     """A hash of all that an agent is told of this part: its task, and the normalised evidence."""
     manifest = case.manifest
-    files = [manifest.files.get(f"evidence/{kind.file}") for kind in KINDS.values() if part in (kind.side, "join")]
+    kinds = [kind for kind in KINDS.values() if part in (kind.side, "join")]
+    files = [manifest.files.get(kind.stored_as(manifest.files, "evidence/")) for kind in kinds]
     cached = cache_folder("views") / _hash([_normaliser_version(), part, files])
     seen = cached.read_text() if cached.exists() else ""
     if not seen:
