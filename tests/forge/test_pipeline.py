@@ -13,10 +13,11 @@ from crosscause.files import read_document
 from crosscause.forge.admission import Admission
 from crosscause.forge.capture import Proven, case_id
 from crosscause.forge.pipeline import Forge
-from crosscause.forge.proving.injection import Injection
+from crosscause.forge.proving.injection import Injection, injections_in
 from crosscause.forge.proving.outcome import Outcome
 from crosscause.forge.proving.reprove import reprove
 from crosscause.forge.proving.trials import Inputs
+from crosscause.forge.rejection import Rejection
 from crosscause.forge.seed import seed_of
 from crosscause.lab.targets.scenario import Scenario
 from crosscause.lab.targets.target import BUNDLED, Target
@@ -61,7 +62,7 @@ def test_the_funnel_says_what_was_rejected_and_why(forged):
 def test_the_seed_is_secret_and_kept_and_the_suite_says_how_new_it_is(forged, tmp_path):
     folder, _, done = forged
     assert seed_of(folder / "suite") == seed_of(folder / "suite") != seed_of(tmp_path) != seed_of(tmp_path)
-    # The seed decides whether the rejected fault came first and took its family's place in `test`.
+    # The seed decides which fault comes first, and two are recorded at once.
     assert done.json["splits"] in ({"test": 2}, {"test": 1, "dev": 1})
     assert (done.json["novelty"]["healthy"], done.json["novelty"]["repeats_core"]) == (1, 0)
 
@@ -109,7 +110,7 @@ def test_a_models_proposals_are_checked_and_captured_by_workers(crosscause, tmp_
     assert len({case.manifest.files["evidence/spans.parquet"] for case in suite}) == 1
 
 
-def forge_without_a_browser(folder, count, *scenarios):
+def forge_without_a_browser(folder, count, *scenarios, rejected=(), **options):
     """Run the forge's bookkeeping over made-up cases. Returns the faults of each case that it asked to capture."""
     target, asked = Target.open(folder), []
     waiting = [Scenario(target=target.reference, journey="look", **scenario) for scenario in scenarios]
@@ -120,6 +121,8 @@ def forge_without_a_browser(folder, count, *scenarios):
     def proven(experiment, member, scratch):
         faults, name = experiment.members[member], case_id(experiment.scenario, member)
         asked.extend(fault.id for fault in faults)
+        if faults[0].id in rejected:
+            return Rejection("did_not_fail", "It passed.")
         label, passed = make_label(name, None), Outcome(faults=[], failures=[], fired=[])
         label.provenance.injection = Injection(
             scenario=experiment.scenario,
@@ -135,9 +138,9 @@ def forge_without_a_browser(folder, count, *scenarios):
         return [proven(experiment, member, scratch) for member in range(len(experiment.members))]
 
     async def run():
-        forge = Forge(Admission(Suite.open_or_new(folder / "suite"), capture), [target], 0, silent)
+        forge = Forge(Admission(Suite.open_or_new(folder / "suite"), capture), [target], 0, silent, **options)
         await forge.recapture_changed(2)
-        await forge.fill(propose, count, 2)
+        await forge.fill(propose, count, 1 if rejected else 2)
 
     asyncio.run(run())
     return asked
@@ -154,6 +157,38 @@ def test_a_change_that_is_undone_is_captured_again_too(tmp_path):
     for status in (500, 429, 500):
         write_target(tmp_path, {**DOWN, "proxy": {**DOWN["proxy"], "status": status}})
         assert forge_without_a_browser(tmp_path, 1, {"faults": ["product-down"]}) == ["product-down"]
+
+
+def dealt(folder):
+    scenarios = (injection.scenario for injection in injections_in(Suite.open(folder / "suite")).values())
+    return {scenario.faults[0]: scenario.split for scenario in scenarios}
+
+
+def test_a_rejected_proposal_gives_its_place_in_test_to_the_next(tmp_path):
+    write_target(tmp_path, DOWN, IDLE)
+    proposals = [{"faults": ["orders-down"]}, {"faults": ["product-down"]}]
+    forge_without_a_browser(tmp_path, 1, *proposals, rejected=["orders-down"])
+    assert dealt(tmp_path) == {"product-down": "test"}
+
+
+@pytest.mark.parametrize(("share", "second"), [(0.4, "dev"), (0.6, "test")])
+def test_the_share_of_test_can_be_chosen(tmp_path, share, second):
+    write_target(tmp_path, DOWN, IDLE)
+    forge_without_a_browser(tmp_path, 2, {"faults": ["product-down"]}, {"faults": ["orders-down"]}, test_share=share)
+    assert dealt(tmp_path) == {"product-down": "test", "orders-down": second}
+
+
+def test_named_faults_are_added_and_other_cases_are_left_alone_even_if_out_of_date(tmp_path):
+    write_target(tmp_path, DOWN)
+    forge_without_a_browser(tmp_path, 1, {"faults": ["product-down"]})
+    write_target(tmp_path, {**DOWN, "proxy": {**DOWN["proxy"], "status": 429}}, IDLE, {**IDLE, "id": "other"})
+    proposals = [{"faults": ["other"]}, {"faults": ["orders-down"]}]
+    assert forge_without_a_browser(tmp_path, 3, *proposals, faults=["orders-down"]) == ["orders-down"]
+
+
+def test_an_unknown_fault_is_refused(crosscause, tmp_path):
+    done = crosscause("forge", "--fault", "product-dawn", *write_target(tmp_path, DOWN))
+    assert done.returncode == 2 and "product-down" in done.stdout + done.stderr
 
 
 def test_a_site_that_is_down_makes_no_case_stale_and_is_not_shared_among_workers(crosscause, tmp_path):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from crosscause.agents.providers import ModelSettings
 from crosscause.cases.suite import Suite
 from crosscause.concurrency import in_parallel
-from crosscause.errors import InputError
+from crosscause.errors import InputError, unknown_name
 from crosscause.forge.admission import Admission
 from crosscause.forge.capture import capturing_here, group_id
 from crosscause.forge.checking import fingerprints
@@ -18,7 +18,7 @@ from crosscause.forge.funnel import Funnel, Verdict, ledger_of
 from crosscause.forge.novelty import public_cases
 from crosscause.forge.proposing.by_model import ModelProposer
 from crosscause.forge.proposing.seeded import SeededProposer
-from crosscause.forge.proposing.splits import Splitter
+from crosscause.forge.proposing.splits import TEST_SHARE, Splitter
 from crosscause.forge.proving.injection import injections_in
 from crosscause.forge.rejection import Rejection
 from crosscause.forge.remote import capturing_on
@@ -44,6 +44,9 @@ class ForgeOptions:
     model: str | None
     reviewers: Sequence[str]
     base_url: str | None
+    test_share: float
+    faults: Sequence[str]
+    """If given, only scenarios that have one of these are made, or captured again."""
 
 
 class ChosenScenario(NamedTuple):
@@ -53,7 +56,16 @@ class ChosenScenario(NamedTuple):
 
 
 class Forge:
-    def __init__(self, admission: Admission, targets: Sequence[Target], seed: int, progress: Progress) -> None:
+    def __init__(
+        self,
+        admission: Admission,
+        targets: Sequence[Target],
+        seed: int,
+        progress: Progress,
+        faults: Sequence[str] = (),
+        test_share: float = TEST_SHARE,
+    ) -> None:
+        self._faults = faults
         self._admission, self._suite, self._progress = admission, admission.suite, progress
         self._targets = {target.reference: target for target in targets}
         self._ledger = ledger_of(self._suite.folder)
@@ -61,7 +73,7 @@ class Forge:
         self._tried = {(verdict.proposal, verdict.inputs) for verdict in verdicts}
         self._rejected = {(verdict.case_id, verdict.inputs) for verdict in verdicts if verdict.reason}
         self._in_suite = {_opening(injection.scenario) for injection in admission.injections.values()}
-        self._seed, self._splitter = seed, Splitter(targets, seed)
+        self._seed, self._splitter = seed, Splitter(targets, seed, test_share)
         for case_id, label in self._suite.labels().items():
             self._splitter.count(label, self._suite.case(case_id).manifest.split)
         self._promised = 0
@@ -86,18 +98,23 @@ class Forge:
 
         async def work() -> None:
             while choice := await self._choose(propose, count):
-                verdicts = await self._process(choice)
-                self._promised -= sum(verdict.reason is not None for verdict in verdicts)
+                for member, verdict in enumerate(await self._process(choice)):
+                    if verdict.reason:
+                        self._promised -= 1
+                        self._splitter.withdraw(choice.experiment, member)
 
         await in_parallel(work, concurrency)
 
     def funnel(self) -> Funnel:
         return Funnel.of(self._ledger.read().records)
 
+    def _is_wanted(self, scenario: Scenario) -> bool:
+        return not self._faults or any(fault in self._faults for member in scenario.members for fault in member)
+
     def _out_of_date(self) -> list[Experiment]:
         changed = {}
         for case_id, injection in self._admission.injections.items():
-            if injection.scenario.target in self._targets:
+            if injection.scenario.target in self._targets and self._is_wanted(injection.scenario):
                 try:
                     experiment = Experiment.of(injection.scenario, self._targets[injection.scenario.target])
                 except InputError:
@@ -114,6 +131,8 @@ class Forge:
             while self._promised < count and (proposal := await propose()):
                 if isinstance(proposal, Verdict):
                     self._ledger.append([proposal])
+                    continue
+                if not self._is_wanted(proposal):
                     continue
                 target = self._targets[proposal.target]
                 proposed = Experiment.of(proposal, target)
@@ -162,6 +181,11 @@ async def forge_suite(
     folder: Path, targets: Sequence[Target], asked: ForgeOptions, progress: Progress = silent
 ) -> tuple[Suite, Funnel]:
     """Run it again with the same folder to go on where it stopped."""
+    known = [name for target in targets for name in target.faults]
+    if unknown := [name for name in asked.faults if name not in known]:
+        raise InputError(unknown_name("fault", unknown[0], known))
+    if asked.faults and asked.model:
+        raise InputError("With --model, the model chooses the faults. Leave out --fault.")
     seed, avoid = seed_of(folder) if asked.seed is None else asked.seed, None if asked.repeat_core else public_cases()
     suite, review = Suite.open_or_new(folder), None
     async with AsyncExitStack() as stack:
@@ -178,7 +202,8 @@ async def forge_suite(
 
             review = (await stack.enter_async_context(Panel.open(asked.reviewers, asked.base_url))).review
         capturing = capturing_on(asked.scheduler, targets) if asked.scheduler else capturing_here()
-        forge = Forge(Admission(suite, await stack.enter_async_context(capturing), review), targets, seed, progress)
+        admission = Admission(suite, await stack.enter_async_context(capturing), review)
+        forge = Forge(admission, targets, seed, progress, asked.faults, asked.test_share)
         await forge.recapture_changed(asked.concurrency)
         await forge.fill(propose, asked.count, asked.concurrency)
     if len(suite):

@@ -17,6 +17,12 @@ def command(
     target: Annotated[
         list[str] | None, option("NAME|FILE", "An app to capture from. Repeatable. Default: the bundled apps.")
     ] = None,
+    fault: Annotated[
+        list[str] | None, option("ID", "Make only cases with this fault, and leave all others alone. Repeatable.")
+    ] = None,
+    test_share: Annotated[
+        float, option("SHARE", "The least share of the suite that is dealt to `test`.", min=0, max=1)
+    ] = 0.4,
     repeat_core: Annotated[bool, switch("--repeat-core", "Also make cases that the public `core` suite has.")] = False,
     concurrency: Annotated[int, option("N", "Scenarios at a time.", min=1, max=256)] = 2,
     scheduler: Annotated[
@@ -46,13 +52,17 @@ def command(
     if reprove:
         if scheduler:
             raise InputError("--reprove runs on this machine only. Leave out --scheduler.")
+        if fault:
+            raise InputError("--reprove checks the whole suite. Leave out --fault.")
         with progress_bar() as progress:
             reproof = run_interruptibly(prove_again(Suite.open(out), concurrency, progress))
         show(reproof, as_json, print_reproof)
         raise typer.Exit(1 if reproof.stale else 0)
     named = map(Target.find, target) if target else map(Target.open, bundled_targets())
     targets = list({each.reference: each for each in named}.values())
-    asked = ForgeOptions(seed, count, repeat_core, concurrency, scheduler, model, reviewer or (), base_url)
+    asked = ForgeOptions(
+        seed, count, repeat_core, concurrency, scheduler, model, reviewer or (), base_url, test_share, fault or ()
+    )
     with progress_bar() as progress:
         suite, funnel = run_interruptibly(forge_suite(out, targets, asked, progress))
     novelty, splits = novelty_of(suite), Counter(case.manifest.split or "none" for case in suite)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crosscause.cases.label import Label
+from crosscause.cases.taxonomy import Family
 from crosscause.forge.proving.labelling import family_of
 from crosscause.lab.targets.scenario import Experiment
 from crosscause.lab.targets.target import Target
@@ -25,23 +26,31 @@ def held_out_mechanisms(targets: Sequence[Target], seed: int) -> set[str]:
 
 
 class Splitter:
-    def __init__(self, targets: Sequence[Target], seed: int) -> None:
-        self._held_out = held_out_mechanisms(targets, seed)
+    def __init__(self, targets: Sequence[Target], seed: int, test_share: float = TEST_SHARE) -> None:
+        self._held_out, self._test_share = held_out_mechanisms(targets, seed), test_share
         self._cases: Counter[tuple[str | None, str | None]] = Counter()
 
     def count(self, label: Label, split: str | None) -> None:
         """Take account of a case that the suite already has."""
         self._cases[label.family, split] += 1
 
+    def withdraw(self, experiment: Experiment, member: int) -> None:
+        """A case that was dealt and then rejected gives its place back."""
+        self._cases[_families(experiment)[member], experiment.scenario.split] -= 1
+
     def assign(self, experiment: Experiment) -> str:
-        journey = experiment.plan.name
-        families = [
-            family_of(faults, healthy=all(journey in fault.harmless_on for fault in faults))
-            for faults in experiment.members
-        ]
+        families = _families(experiment)
         mechanisms = {fault.mechanism_name for faults in experiment.members for fault in faults}
         test, dev = (sum(self._cases[family, split] for family in families) for split in ("test", "dev"))
-        behind = test < TEST_SHARE * (test + dev + len(families))
+        behind = test < self._test_share * (test + dev + len(families))
         split = "test" if mechanisms & self._held_out or behind else "dev"
         self._cases.update((family, split) for family in families)
         return split
+
+
+def _families(experiment: Experiment) -> list[Family]:
+    journey = experiment.plan.name
+    return [
+        family_of(faults, healthy=all(journey in fault.harmless_on for fault in faults))
+        for faults in experiment.members
+    ]
