@@ -149,5 +149,4 @@ We are glad to have you.
     seed="",
     bystanders=("stats.team.example", "cdn.shop.example", "track.mailer.example", "favicon", "webfonts", "/metrics"),
     incidents=INCIDENTS,
-    held_out=True,
 )

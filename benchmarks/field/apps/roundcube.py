@@ -197,5 +197,4 @@ pm.max_children = 3
     seed="",
     bystanders=("zipdownload", "office-logo", "favicon"),
     incidents=INCIDENTS,
-    held_out=True,
 )
