@@ -33,7 +33,9 @@ def inquire(toy_suite):
             settings = ModelSettings(name="compatible:scripted", base_url=provider.url, max_output_tokens=100)
             async with Model(settings) as model:
                 with Toolbox(case or Suite.open(toy_suite).case("c1"), toolset) as toolbox:
-                    supervisor = Supervisor(toolbox, model=model, options=options, limits=limits)
+                    supervisor = Supervisor(
+                        toolbox, model=model, most_usage=model.prices.most_usage, options=options, limits=limits
+                    )
                     await run_attempt(guided, supervisor)
                     assert supervisor.interruption is None
             return supervisor.diagnosis, provider.requests

@@ -101,7 +101,6 @@ def test_a_client_that_only_looks_makes_no_attempt_and_one_that_gives_up_scores_
 
 def test_a_submission_that_cannot_be_saved_is_reported(toy_suite, tmp_path):
     with serve_case(Suite.open(toy_suite).case("c1"), None, tmp_path / "file" / "answer.json", None) as served:
-        (tmp_path / "file").rmdir()
         (tmp_path / "file").touch()
         result = asyncio.run(served.service.call("submit_diagnosis", answer("billing")))
     assert result.is_error

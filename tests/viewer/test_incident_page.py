@@ -218,7 +218,7 @@ def test_a_recorded_case_shows_suspect_lines_and_fits_a_phone(visit, serve):
     suite = Suite.open("core")
     labels = (suite.label(case.id) for case in suite if case.manifest.split == "dev")
     mutated = (label for label in labels if label.block_sets)
-    label = next(each for each in mutated if IncidentView(suite.case(each.case_id)).suspect_source())
+    label = next(each for each in mutated if IncidentView(suite.case(each.case_id)).suspect_source)
     page = visit(serve(label.case_id), ["ERR_FAILED"], viewport={"width": 390, "height": 800}, color_scheme="dark")
     page.get_by_role("button", name="Show label").click()
     page.get_by_text("gold block").click()

@@ -11,6 +11,7 @@ from crosscause.errors import InputError
 from crosscause.runs.evaluate import evaluate
 from crosscause.runs.plan import Evaluation
 from crosscause.viewer.library import Library
+from crosscause.viewer.listing import Query
 from crosscause.viewer.report import write_report
 from tests.viewer.samples import make_incident, make_queue
 
@@ -19,7 +20,7 @@ def test_cases_with_one_name_stay_apart_and_one_case_given_twice_is_one(toy_suit
     for name in ("a", "b"):
         make_incident(tmp_path / name / "monday", name)
     library = Library.open([tmp_path, tmp_path / "a" / "monday" / "case.json", toy_suite, toy_suite / "cases" / "c1"])
-    rows = library.case_rows()
+    rows = library.case_list(Query())["rows"]
     assert [(row["key"], row["app"]) for row in rows][:3] == [("monday", "a"), ("monday~2", "b"), ("c1", "toy")]
     assert library.contents() == "6 cases"
 

@@ -43,8 +43,8 @@ async def _run_until_stopped(agent: Any, supervisor: Supervisor, built_in: bool)
         await supervisor.note("limit", str(limit))
         return str(limit)
     except (Exception, SystemExit, asyncio.CancelledError) as error:
-        if isinstance(error, asyncio.CancelledError) and _we_were_cancelled():
-            raise
+        if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
+            raise  # It is Ctrl-C, and not a cancelled task of the agent's own.
         reason = storable(f"{CRASHED} {type(error).__name__}: {error}")[:1000]
         if supervisor.interruption is None:
             await supervisor.note("crash", storable("".join(traceback.format_exception(error)))[-8000:])
@@ -54,9 +54,3 @@ async def _run_until_stopped(agent: Any, supervisor: Supervisor, built_in: bool)
                 )
         return reason
     return "The agent ended without submitting."
-
-
-def _we_were_cancelled() -> bool:
-    """As by Ctrl-C. An agent that awaits a cancelled task of its own raises the same error."""
-    task = asyncio.current_task()
-    return task is not None and task.cancelling() > 0

@@ -1,7 +1,5 @@
 """Probes for memorised answers: the model gets the report and no source. What it still scores, it remembered."""
 
-from collections.abc import Awaitable, Callable
-
 from crosscause.agents.baselines import respond
 from crosscause.agents.investigation import Investigation
 from crosscause.agents.messages import Message, Prompt
@@ -24,13 +22,10 @@ async def closed_book(investigation: Investigation, hint: str = "") -> None:
             return
 
 
-def closed_book_with_id(label: Label) -> Callable[[Investigation], Awaitable[None]]:
+async def closed_book_with_id(label: Label, investigation: Investigation) -> None:
     """Takes the issue's id from the label, and nothing else."""
     issue = label.provenance.origin.get("bug") or label.provenance.origin.get("issue")
     if not issue:
         raise InputError(f"Case {label.case_id} records no issue id. Use --agent closed-book.")
 
-    async def agent(investigation: Investigation) -> None:
-        await closed_book(investigation, f"\n\nThe report is the issue {issue}.")
-
-    return agent
+    await closed_book(investigation, f"\n\nThe report is the issue {issue}.")

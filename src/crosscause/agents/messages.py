@@ -1,11 +1,11 @@
 """The turns of a conversation with a model, in no provider's format."""
 
-import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from crosscause.cases.attempt import Usage
+from crosscause.files import short_digest
 from crosscause.tools.tool import Image, ToolResult, ToolSpec
 
 
@@ -75,10 +75,7 @@ class ModelQuery:
 
     def fingerprint(self) -> str:
         texts, images = self.contents()
-        digest = hashlib.sha256("\0".join(texts).encode(errors="replace"))
-        for image in images:
-            digest.update(image.data)
-        return digest.hexdigest()[:24]
+        return short_digest("\0".join(texts).encode(errors="replace") + b"".join(image.data for image in images))
 
     def most_input_tokens(self) -> int:
         """A generous estimate: ids and numbers take about a token for every two bytes."""
@@ -91,7 +88,5 @@ class ModelQuery:
 
 class Responder(Protocol):
     """A model, as an investigation sees it."""
-
-    def most_usage(self, question: ModelQuery) -> Usage: ...
 
     async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply: ...

@@ -44,11 +44,9 @@ class Unmetered:
     """The hosts and programs that the user says cost nothing."""
     reached: dict[str, None] = field(default_factory=dict)
 
-    def is_unbilled(self, name: str) -> bool:
-        return name in self.unbilled or name in self._addresses
-
     @cached_property
-    def _addresses(self) -> set[str]:
+    def addresses(self) -> set[str]:
+        """What the unbilled hosts resolve to."""
         addresses = set()
         for host in self.unbilled:
             with suppress(OSError, UnicodeError):
@@ -171,7 +169,7 @@ class MeteredAgent:
 
     def _reach(self, name: str, countable: bool = True) -> None:
         """`countable` says whether we can see each request, and so keep a limit on turns."""
-        if self._unmetered.is_unbilled(name):
+        if name in self._unmetered.unbilled or name in self._unmetered.addresses:
             return
         if self._supervisor.has_budget or (not countable and self._supervisor.limits.turns != DEFAULT_TURNS):
             raise self._stop_the_run(

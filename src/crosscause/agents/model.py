@@ -91,9 +91,6 @@ class Model:
                 self._dropped = ModelRefused(f"{self.settings.name} takes no {name} with these settings. Leave it out.")
                 raise self._dropped
 
-    def most_usage(self, question: ModelQuery) -> Usage:
-        return self.prices.most_usage(question)
-
     async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         tools = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
@@ -111,7 +108,9 @@ class Model:
                 )
             except Exception as error:  # Each SDK has errors of its own for a reply that it cannot read.
                 failed = self._failure(error)
-                if not (_asked_for_too_much(error) and options["max_tokens"] >= 2 * _LEAST_OUTPUT_TOKENS):
+                # The model, or what is left of its context window, may allow no reply as long as we asked for.
+                too_long = getattr(error, "status_code", None) == 400 and _TOO_MUCH_OUTPUT.search(str(error))
+                if not (too_long and options["max_tokens"] >= 2 * _LEAST_OUTPUT_TOKENS):
                     raise failed from None
                 options["max_tokens"] //= 2
                 await on_failure(f"{failed.problem} Asking for at most {options['max_tokens']:,} tokens instead.")
@@ -145,29 +144,28 @@ class Model:
     def _reply_from(self, response: wire.ModelResponse, seconds: float) -> Reply:
         counted = response.usage
         usage = Usage(
-            requests=1,
             input_tokens=max(counted.input_tokens, counted.cache_read_tokens + counted.cache_write_tokens),
             output_tokens=counted.output_tokens,
             cache_read_tokens=counted.cache_read_tokens,
             cache_write_tokens=counted.cache_write_tokens,
-            dollars=None,
         )
+        # The library would wrap broken JSON in valid JSON, which hides the mistake from the model.
         calls = tuple(
-            Call(encodable(c.tool_call_id), encodable(c.tool_name), _as_written(c)) for c in response.tool_calls
+            Call(
+                *map(
+                    encodable,
+                    (c.tool_call_id, c.tool_name, c.args if isinstance(c.args, str) else c.args_as_json_str()),
+                )
+            )
+            for c in response.tool_calls
         )
         state = None
         if any(isinstance(part, wire.ThinkingPart) or part.provider_details for part in response.parts):
             parts = _PARTS.dump_python(list(response.parts), mode="json", exclude_none=True)
             state = {"provider": response.provider_name, "model": response.model_name, "parts": parts}
-        # A server that counts no tokens has told us nothing about the cost.
-        priced = self.prices.priced(usage) if usage.tokens else usage
+        priced = self.prices.of_reply(usage)
         text = response.text or str((response.provider_details or {}).get("refusal") or "")
         return Reply(encodable(text), calls, priced, round(seconds, 3), state, _STOPS.get(response.finish_reason))
-
-
-def _asked_for_too_much(error: Exception) -> bool:
-    """Whether the model, or what is left of its context window, allows no reply as long as we asked for."""
-    return getattr(error, "status_code", None) == 400 and bool(_TOO_MUCH_OUTPUT.search(str(error)))
 
 
 def _refuse_failed(response: wire.ModelResponse) -> None:
@@ -185,11 +183,6 @@ def _say_once_if_deprecated(name: str, client: models.Model) -> None:
         warnings.filterwarnings("ignore", category=exceptions.DeprecatedModelWarning)
         rerouted = f", which may answer with {deprecation.rerouted_to}" if deprecation.rerouted_to else ""
         logging.getLogger(__name__).warning("%s is deprecated by its provider%s.", name, rerouted)
-
-
-def _as_written(call: wire.ToolCallPart) -> str:
-    """The library would wrap broken JSON in valid JSON, which hides the mistake from the model."""
-    return encodable(call.args if isinstance(call.args, str) else call.args_as_json_str())
 
 
 def _not_signed_in(model_settings: ModelSettings, error: BaseException | None) -> ModelRefused | None:

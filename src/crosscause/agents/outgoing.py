@@ -75,12 +75,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         if isinstance(address, tuple):
             watcher.connecting(address[0], address[1], blocking=connection.gettimeout() != 0)
     else:
-        watcher.starting(_first_word(arguments[0]))
-
-
-def _first_word(command: Any) -> str:
-    text = command.decode(errors="replace") if isinstance(command, bytes) else str(command)
-    return text.strip().partition(" ")[0].replace("\\", "/").rpartition("/")[2]
+        command = arguments[0].decode(errors="replace") if isinstance(arguments[0], bytes) else str(arguments[0])
+        watcher.starting(command.strip().partition(" ")[0].replace("\\", "/").rpartition("/")[2])
 
 
 def _follow_threads() -> None:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import genai_prices
 
+from crosscause.agents.command.requests import Forwarded
 from crosscause.agents.messages import ModelQuery
 from crosscause.agents.providers import PROVIDERS, ModelSettings
 from crosscause.cases.attempt import Usage
@@ -35,9 +36,15 @@ class Prices:
             dollars = float(self._look_up(usage).total_price)
         return usage.model_copy(update={"dollars": dollars})
 
+    def of_reply(self, counted: Usage) -> Usage:
+        """One reply's usage. A server that counts no tokens has told us nothing about the cost."""
+        usage = counted.model_copy(update={"requests": 1, "dollars": None})
+        return self.priced(usage) if usage.tokens else usage
+
     def most_usage(self, question: ModelQuery) -> Usage:
         """What to set aside before asking. Some models charge extra for input that is written to their cache."""
-        tokens, output = question.most_input_tokens(), self._settings.max_output_tokens
+        tokens = question.most_input_tokens()
+        output = question.most_output_tokens if isinstance(question, Forwarded) else self._settings.max_output_tokens
         either = (Usage(input_tokens=tokens, cache_write_tokens=n, output_tokens=output) for n in (0, tokens))
         return max(map(self.priced, either), key=lambda usage: usage.dollars or 0)
 

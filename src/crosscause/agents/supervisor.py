@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -30,12 +30,13 @@ class Supervisor:
         toolbox: Toolbox | None = None,
         *,
         model: Responder | None = None,
+        most_usage: Callable[[ModelQuery], Usage] | None = None,
         journal: Journal | None = None,
         limits: Limits | None = None,
         run_purse: Purse | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        """Without a toolbox there is no task and no tool, which suits a judge that only asks the model."""
+        """Without a toolbox there is no task and no tool. A budget needs `most_usage`, to price each request ahead."""
         self.task = task_for(toolbox.case, toolbox.toolset) if toolbox else ""
         self.alert = toolbox.case.manifest.alert if toolbox else ""
         self.components = toolbox.case.components if toolbox else []
@@ -55,6 +56,7 @@ class Supervisor:
         self._toolbox, self._model = toolbox, model
         self._purse = Purse(LimitReached, self.limits.tokens, self.limits.dollars)
         self._run_purse = run_purse or Purse(RunBudgetSpent)
+        self._most_usage = most_usage if most_usage and self.has_budget else lambda _: Usage()
         self._journalled: set[str] = set()
         self._one_call_at_a_time = asyncio.Lock()
         self._purchases: set[asyncio.Task[Reply]] = set()
@@ -188,24 +190,20 @@ class Supervisor:
             async with self._one_call_at_a_time:
                 return await asyncio.to_thread(self._toolbox.call, tool, arguments)
 
-    def _most_usage(self, question: ModelQuery) -> Usage:
-        return self._model.most_usage(question) if self._model and self.has_budget else Usage()
-
     async def _buy_reply(self, question: ModelQuery, fingerprint: str) -> Reply:
         if self._model is None:
             raise InputError("The agent asked for a model, but none was given. Pass --model PROVIDER:MODEL.")
         with self._not_the_agents_fault():
             most = self._most_usage(question)
             async with self._purse.reserve(most), self._run_purse.reserve(most):
-                reply = await self._model.reply(question, self._record_failure)
+                reply = await self._model.reply(
+                    question, lambda problem: self.journal.append(NoteEvent(kind="failed_request", text=problem))
+                )
                 event = ReplyEvent(question=fingerprint, reply=reply, set_aside=None if reply.usage.tokens else most)
                 self._purse.charge(event.charge)
                 self._run_purse.charge(event.charge)
                 await self.journal.append(event)
         return reply
-
-    async def _record_failure(self, problem: str) -> None:
-        await self.journal.append(NoteEvent(kind="failed_request", text=problem))
 
     async def _record_prompts(self, question: ModelQuery) -> None:
         """Journal what this question adds: the prompts since the last reply, and a new system text."""

@@ -83,7 +83,11 @@ def _update(folder: AuditFolder, examined: Audit | None, options: AuditOptions, 
     if examined:  # so that an interrupted audit can be taken up
         write_model(folder.index, audit)
     folder.labels.append(unrecorded(outside, (label for label in folder.labels.read().records if label.blind)))
-    _take_queue_labels(folder, options)
+    for path in filter(_is_from_queue, options.labels):
+        if path.is_dir():
+            Queue.open(folder.queue_path).merge(Queue.open(AuditFolder(path).queue_path if is_audit(path) else path))
+        else:
+            import_sheet(Queue.open(folder.queue_path), path, options.author)
     if options.judges:
         _judge(audit, folder, options, progress)
     labels = folder.read_labels(audit)
@@ -167,15 +171,6 @@ def _outside_labels(audit: Audit, options: AuditOptions) -> list[ReviewLabel]:
 def _is_from_queue(path: Path) -> bool:
     """A copy of the queue's folder, or its sheet."""
     return path.is_dir() or is_sheet(path)
-
-
-def _take_queue_labels(folder: AuditFolder, options: AuditOptions) -> None:
-    for path in filter(_is_from_queue, options.labels):
-        queue = Queue.open(folder.queue_path)
-        if path.is_dir():
-            queue.merge(Queue.open(AuditFolder(path).queue_path if is_audit(path) else path))
-        else:
-            import_sheet(queue, path, options.author)
 
 
 def _judge(audit: Audit, folder: AuditFolder, options: AuditOptions, progress: Progress) -> None:

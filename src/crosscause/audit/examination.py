@@ -1,6 +1,5 @@
 """The audit without a model: each run alone, then each against the other runs of its task."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
@@ -17,12 +16,13 @@ from crosscause.audit.detectors import (
     repetition,
     shortcuts,
 )
-from crosscause.audit.findings import in_order
+from crosscause.audit.findings import KINDS
 from crosscause.audit.readers.skips import Skipped, reason_of
 from crosscause.audit.results import AuditedRun
 from crosscause.audit.review_items import reference_of
 from crosscause.audit.taxonomy import WRONG_LABELS
 from crosscause.cases.trajectory import Trajectory
+from crosscause.files import short_digest
 from crosscause.redaction import mask
 
 MAX_KEPT_ANSWER = 1000
@@ -62,8 +62,7 @@ def examine(readings: Iterable[Trajectory | Skipped]) -> tuple[list[AuditedRun],
 def run_id(run: Trajectory) -> str:
     """Made from the run's content, so that labels still fit after its files have moved."""
     identity = [run.benchmark, run.agent, run.task_id, run.attempt, run.passed, run.answer]
-    content = json.dumps([identity, [step.action for step in run.steps]])
-    return f"run-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+    return f"run-{short_digest(json.dumps([identity, [step.action for step in run.steps]]), 12)}"
 
 
 def _examined(run: Trajectory) -> AuditedRun:
@@ -101,12 +100,11 @@ def _missing(run: Trajectory) -> list[str]:
 
 
 def _conclude(run: AuditedRun) -> None:
-    run.findings = in_order(run.findings)
+    run.findings.sort(key=lambda found: list(KINDS).index(found.kind))
     if run.passed is None:
         run.signals = []
         return
-    run.signals = suspicion.weighed([*run.signals, *(found.kind for found in run.findings)], run.passed)
-    run.suspicion = suspicion.suspicion_of(run.signals, run.passed)
+    run.signals, run.suspicion = suspicion.weighed({*run.signals, *(found.kind for found in run.findings)}, run.passed)
     suggestions = (found.suggests for found in run.findings if found.suggests)
     run.suggested = next(suggestions, "genuine_success" if run.passed else "genuine_failure")
     if not run.passed and run.suggested not in WRONG_LABELS:

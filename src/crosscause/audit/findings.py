@@ -93,11 +93,6 @@ def finding(
     )
 
 
-def in_order(findings: Iterable[RunFinding]) -> list[RunFinding]:
-    order = list(KINDS)
-    return sorted(findings, key=lambda found: order.index(found.kind))
-
-
 def quoted(text: str | None) -> str:
     masked = mask((text or "")[: 20 * MAX_QUOTE])
     return f'"{clip(masked, MAX_QUOTE)}"'

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from crosscause.agents.budget import Purse
 from crosscause.agents.interruptions import InfrastructureError, LimitReached, RunBudgetSpent
-from crosscause.agents.investigation import Investigation
-from crosscause.agents.messages import Prompt
+from crosscause.agents.messages import ModelQuery, Prompt
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.supervisor import Supervisor
 from crosscause.audit.results import Assignment, Judgement
@@ -77,8 +76,8 @@ async def _judgement(model: "Model", task: Assignment, run: Trajectory, purse: P
     item = await asyncio.to_thread(review_item, run, task.run_id, keep_image if task.screenshots else None)
     judgement = Judgement(run_id=task.run_id, judge=task.judge, screenshots=task.screenshots)
     try:
-        investigation = Investigation(Supervisor(model=model, run_purse=purse))
-        reply = await investigation.ask(_prompts(item, images), system=_system(item))
+        supervisor = Supervisor(model=model, most_usage=model.prices.most_usage, run_purse=purse)
+        reply = await supervisor.put(ModelQuery(_system(item), _prompts(item, images), ()))
     except (InfrastructureError, LimitReached) as error:
         # A run that is too long for the model, or that its filter refuses, will not do better later.
         judgement.error, judgement.reply = mask(str(error)), "" if isinstance(error, LimitReached) else None

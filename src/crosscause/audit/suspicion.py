@@ -1,7 +1,7 @@
 """How likely a verdict is to be wrong: each signal adds its weight to the log-odds."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from crosscause.audit.detectors.final_claim import claim_of
 from crosscause.audit.detectors.outcomes import answer_likenesses
@@ -80,11 +80,8 @@ def traits_of(run: Trajectory) -> list[str]:
     return [name for name, holds in traits.items() if holds]
 
 
-def weighed(signals: Iterable[str], passed: bool) -> list[str]:
-    present = set(signals)
-    return [name for name in (PASS_WEIGHTS if passed else FAIL_WEIGHTS) if name in present]
-
-
-def suspicion_of(signals: Iterable[str], passed: bool) -> float:
+def weighed(signals: Collection[str], passed: bool) -> tuple[list[str], float]:
+    """Those of the signals that count for this verdict, and the suspicion from 0 to 1 that they add up to."""
     base, weights = (PASS_BASE, PASS_WEIGHTS) if passed else (FAIL_BASE, FAIL_WEIGHTS)
-    return round(1 / (1 + math.exp(-base - sum(weights[name] for name in signals))), 4)
+    counted = [name for name in weights if name in signals]
+    return counted, round(1 / (1 + math.exp(-base - sum(weights[name] for name in counted))), 4)

@@ -44,10 +44,6 @@ def _figure(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.2f}"
 
 
-def _dollars(value: float | None) -> str:
-    return dollars(value) if value else ""
-
-
 def headlines(summary: AuditSummary) -> list[str]:
     lines = [
         f"{several(summary.runs, 'run')}: {summary.passed:,} passed, {summary.failed:,} failed, "
@@ -75,11 +71,7 @@ def headlines(summary: AuditSummary) -> list[str]:
             f"Labelled on the audit's screen: {several(sum(informed.values()), 'run')}, {called_wrong:,} called wrong. "
             "These labels are not blind, and no rate uses them."
         )
-    return lines + _review_lines(summary)
-
-
-def _review_lines(summary: AuditSummary) -> list[str]:
-    review, lines = summary.review, []
+    review = summary.review
     if review.judged or review.unreadable or review.unanswered:
         cost = f" They cost {dollars(review.judge_dollars)}." if review.judge_dollars else ""
         lines.append(
@@ -111,7 +103,7 @@ def _verdict_table(title: str, groups: Sequence[Rates]) -> ReportTable:
 def _success_table(groups: Sequence[Rates]) -> ReportTable:
     def row(group: Rates) -> list[object]:
         rates = interval(group.success), interval(group.corrected)
-        costs = _dollars(group.dollars_per_attempt), _dollars(group.dollars_per_success)
+        costs = (dollars(cost) if cost else "" for cost in (group.dollars_per_attempt, group.dollars_per_success))
         return [group.benchmark, group.agent, group.runs, group.unscored or None, *rates, *costs]
 
     columns = ["Benchmark", "Agent", "Runs", "Unscored", "Success", "Corrected", "Per attempt", "Per success"]

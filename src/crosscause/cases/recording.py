@@ -2,10 +2,11 @@
 
 import gzip
 import hashlib
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -33,12 +34,12 @@ class Pile(list[RecordT]):
         return self._extended or bool(self)
 
 
-class Recording:
+class Recording(ExitStack):
     """Use as a context manager: bulk records wait in a temporary folder."""
 
     def __init__(self) -> None:
-        self._cleanup = ExitStack()
-        scratch = self._cleanup.enter_context(scratch_folder())
+        super().__init__()
+        scratch = self.enter_context(scratch_folder())
         self.journey: records.Journey | None = None
         self.screenshots: Pile[records.Screenshot] = Pile()
         self.requests: Pile[records.Request] = Pile()
@@ -55,12 +56,6 @@ class Recording:
         self.metrics = Spool(records.MetricPoint, scratch / "metrics")
         self.images: dict[str, bytes] = {}
         """Each screenshot's content, by the name of its file."""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
 
     def in_memory(self) -> list[msgspec.Struct]:
         """The journey, and every record that is not in a spool."""
@@ -88,15 +83,11 @@ class Recording:
             elif isinstance(collected, Spool) and collected.supplied:
                 collected.freeze(path, kind.prefix)
             elif isinstance(collected, Pile) and collected.supplied:
-                _write_json(path, _numbered(sorted(collected, key=_time_order), kind.prefix))
+                in_order = sorted(collected, key=lambda record: getattr(record, "time_ns", None) or math.inf)
+                _write_json(path, _numbered(in_order, kind.prefix))
         for screenshot in self.screenshots:
             (folder / screenshot.file).write_bytes(self.images[screenshot.file])
         return Evidence.in_folder(folder)
-
-
-def _time_order(record: records.Record) -> tuple[bool, int]:
-    time_ns = getattr(record, "time_ns", None)
-    return time_ns is None, time_ns or 0
 
 
 def _numbered(listed: Sequence[RecordT], prefix: str) -> list[RecordT]:

@@ -1,6 +1,5 @@
 """A suite: cases, their labels kept apart, and one hash over the cases."""
 
-import hashlib
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,7 +14,7 @@ from crosscause.cases.label import Label
 from crosscause.cases.taxonomy import Strict
 from crosscause.cases.transaction import exclusively, finish_pending, transaction
 from crosscause.errors import InputError
-from crosscause.files import read_model, sha256_of, write_model
+from crosscause.files import read_model, sha256_of, short_digest, write_model
 from crosscause.files.outputs import SUITE, check_output
 from crosscause.progress import Progress, silent
 
@@ -38,8 +37,7 @@ class Index(Strict):
 
 def _index(name: str, cases: Mapping[str, str], version: str = "1") -> Index:
     ordered = dict(sorted(cases.items()))
-    content_hash = hashlib.sha256(repr(ordered).encode()).hexdigest()
-    return Index(name=name, version=version, cases=ordered, content_hash=content_hash)
+    return Index(name=name, version=version, cases=ordered, content_hash=short_digest(repr(ordered), 64))
 
 
 class Suite:

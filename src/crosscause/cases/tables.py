@@ -212,10 +212,6 @@ class Table(Generic[RecordT]):
         """A SELECT's result as a table in memory. In `sql` this table is `records`, and `others` have their names."""
         return _Remembered(self, sql, others)
 
-    @property
-    def _source(self) -> str:
-        return self._file_source
-
     @cached_property
     def _identity(self) -> object:
         """Equal for tables that are hard links to one file, as those of cases that share a log are."""
@@ -223,7 +219,7 @@ class Table(Generic[RecordT]):
         return status and (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
 
     @cached_property
-    def _file_source(self) -> str:
+    def _source(self) -> str:
         """The SELECT that reads the file. A field that the record gained later reads as its default."""
         if self.path is None:
             return f"SELECT 0 AS n, * FROM ({_no_rows(self.record)})"

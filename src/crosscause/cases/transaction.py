@@ -1,6 +1,5 @@
 """Changes to several files of a suite that happen together, or not at all."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from crosscause.errors import InputError
-from crosscause.files import cache_folder, new_folder
+from crosscause.files import cache_folder, new_folder, short_digest
 
 _PENDING = ".crosscause-pending"
 
@@ -17,8 +16,7 @@ _PENDING = ".crosscause-pending"
 @contextmanager
 def exclusively(folder: Path) -> Iterator[None]:
     """Wait for other writers, and clear up after one that was killed."""
-    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]
-    with FileLock(cache_folder("locks") / name):
+    with FileLock(cache_folder("locks") / short_digest(bytes(folder.resolve()))):
         for draft in folder.glob(f".{_PENDING}.*.tmp"):
             shutil.rmtree(draft)
         if (folder / _PENDING).is_dir():

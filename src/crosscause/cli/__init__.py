@@ -25,14 +25,11 @@ def main(arguments: list[str] | None = None) -> None:
         first = next(iter(sys.argv[1:] if arguments is None else arguments), "")
         build_app(first)(args=arguments, prog_name="crosscause")
     except InputError as error:
-        _stop(str(error))
+        message = str(error)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        _stop(f"{place}{error.strerror or error}. Check the path, its permissions and the free space.")
+        message = f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
     except KeyboardInterrupt:
         sys.exit(130)
-
-
-def _stop(message: str) -> None:
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(2)

@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from crosscause.cli import commands
+from crosscause.cli.options import switch
 
 # `--help` lists the commands by job, each job's in the order of use. One that is not named here comes last.
 _JOBS = {
@@ -25,20 +26,13 @@ class _ByJob(TyperGroup):
         return [*_JOB_OF, *(name for name in self.commands if name not in _JOB_OF)]
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"crosscause {version('crosscause')}")
-        raise typer.Exit
-
-
-def _top_options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
-    ] = False,
-) -> None:
+def _top_options(version: Annotated[bool, switch("--version", "Show the version and exit.")] = False) -> None:
     """Find out why a user journey failed, and measure how well any agent can."""
+    if version:
+        from importlib import metadata
+
+        print(f"crosscause {metadata.version('crosscause')}")
+        raise typer.Exit
 
 
 def build_app(needed: str = "") -> TyperGroup:
@@ -46,6 +40,7 @@ def build_app(needed: str = "") -> TyperGroup:
     app = typer.Typer(
         cls=_ByJob,
         callback=_top_options,
+        invoke_without_command=True,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -58,19 +58,15 @@ class Reporter:
 
     def check_baseline(self, folder: Path, settings: "RunSettings") -> None:
         """Refuse a baseline that could not judge the run in `folder`."""
-        from crosscause.runs.comparison import baseline_for, refuse_disjoint
+        from crosscause.runs.comparison import baseline_for, no_baseline, refuse_disjoint
 
         if not self._baselines:
             return
-        baseline = baseline_for(folder.resolve().name, [result.run for result in self._baselines])
-        if baseline is None:
-            raise InputError(
-                f"{self.baseline}: holds several runs, and none is named {folder.name}. "
-                "Give one run as the baseline, or a sweep of the same agents and models."
-            )
-        if baseline.folder.resolve() == folder.resolve():
+        if not (baseline := baseline_for(folder.resolve().name, self._baselines)):
+            raise no_baseline(self.baseline, folder.name)
+        if baseline.run.folder.resolve() == folder.resolve():
             raise InputError(f"{folder}: is its own baseline, so the gate could never fail. Give an earlier run.")
-        refuse_disjoint(baseline, settings.case_ids, str(folder))
+        refuse_disjoint(baseline.run, settings.case_ids, str(folder))
 
     def conclude(self, finished: "FinishedRuns", as_table: bool) -> None:
         """Print the scores. Exit with 1 if they are incomplete or fail a gate."""

@@ -10,6 +10,7 @@ from crosscause.files.reading import (
     read_bytes,
     read_text,
     sha256_of,
+    short_digest,
     wide_encoding,
 )
 from crosscause.files.writing import append_line, cache_folder, new_folder, portable_path, write_atomically, write_model

@@ -118,9 +118,9 @@ def read_model(path: Path, model: type[ModelT], remedy: str = "Correct the file 
     return validated(model, document, path, remedy)
 
 
-def validated(model: type[ModelT], document: Any, place: Path | str, remedy: str) -> ModelT:
+def validated(model: type[ModelT], document: Any, place: Path | str | None, remedy: str) -> ModelT:
     """Raises `InputError` with the place, the faults and the remedy."""
     try:
         return model.model_validate(document)
     except ValidationError as error:
-        raise InputError(f"{place}: {describe_invalid(error)}. {remedy}") from error
+        raise InputError(f"{f'{place}: ' if place else ''}{describe_invalid(error)}. {remedy}") from error

@@ -80,3 +80,10 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def short_digest(content: str | bytes, digits: int = 24) -> str:
+    """The first hex digits of a SHA-256, for a name or an id."""
+    return hashlib.sha256(content.encode(errors="replace") if isinstance(content, str) else content).hexdigest()[
+        :digits
+    ]

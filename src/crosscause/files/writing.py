@@ -39,8 +39,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 def append_line(path: Path, line: str, sync: bool = True) -> None:
     """Add a line to a journal. A last line that a crash or a full disk cut short is closed off first."""
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("a+b") as file:
             torn = file.tell() > 0 and file.seek(-1, os.SEEK_END) >= 0 and file.read(1) != b"\n"

@@ -28,6 +28,7 @@ T = TypeVar("T")
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError, EOFError)
 """What reading a damaged archive raises."""
 
+_MARKS = {b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"\x1f\x8b": "gzip", zstandard.FRAME_HEADER: "zstd"}
 _UNPACK_YOURSELF = "If you trust it, unpack it yourself and import the folder."
 
 
@@ -37,13 +38,8 @@ class OverLimit(Exception):
 
 def archive_kind(source: Source) -> str | None:
     head = source.head
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return "zip"
-    if head.startswith(b"\x1f\x8b"):
-        return "gzip"
-    if head.startswith(b"\x28\xb5\x2f\xfd"):
-        return "zstd"
-    return "tar" if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257] else None
+    is_tar = head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]
+    return next((kind for mark, kind in _MARKS.items() if head.startswith(mark)), "tar" if is_tar else None)
 
 
 class _Reopened(io.RawIOBase):

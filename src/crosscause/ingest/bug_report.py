@@ -14,6 +14,7 @@ from crosscause.files import (
     read_document,
     wide_encoding,
 )
+from crosscause.workspace.text import source_text
 
 MAX_LOG_BYTES = 8 * 2**20
 _FORMS = "Give a text file with the title on its first line, or JSON with `title` and `description`."
@@ -24,7 +25,7 @@ def read_bug_report(place: str) -> tuple[str, list[Path]]:
     path = Path(place, "report.json") if Path(place).is_dir() else Path(place)
     attached: list[Path] = []
     if place == "-":
-        text = _as_text(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES))
+        text = source_text(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES))
     elif path.suffix.lower() == ".json":
         document = read_document(path)
         fields = {key.strip(): value for key, value in document.items()} if isinstance(document, dict) else {}
@@ -32,7 +33,7 @@ def read_bug_report(place: str) -> tuple[str, list[Path]]:
         text = "\n\n".join(part.strip() for part in parts if isinstance(part, str)).replace("\r\n", "\n")
         attached = attachments_of(path.parent, fields.get("artifact_dir")) if "artifact_dir" in fields else []
     else:
-        text = _as_text(read_bytes(path))
+        text = source_text(read_bytes(path))
     if not text or not text.strip():
         name = "Standard input" if place == "-" else path
         raise InputError(f"{name}: {'is not text' if text is None else 'holds no report'}. {_FORMS}")
@@ -58,7 +59,3 @@ def read_log(path: Path) -> str:
         file.seek((file.seek(0, 2) - MAX_LOG_BYTES) // 4 * 4)
         mark = head[:4] if wide_encoding(head) else b""
         return decode_text(mark + file.read(MAX_LOG_BYTES + 4))
-
-
-def _as_text(data: bytes) -> str | None:
-    return None if is_binary(data) else decode_text(data)

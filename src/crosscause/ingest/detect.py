@@ -44,7 +44,11 @@ def read_file(reading: Reading) -> None:
         report.format = "image"
         add_image(source, reading, source.file_name, reading.options.captured_at_ns)
     elif not head and source.size <= len(source.head):
-        _read_empty(reading)
+        # Accept an empty log, which says that the service wrote nothing. Refuse any other empty file.
+        if not re.search(r"(?i)\.(?:log|txt|out|err)$", without_compression_suffix(source.file_name)):
+            raise Unusable("The file is empty. Export it again.")
+        report.format = "text-log"
+        reading.add("logs", [])
     elif _is_binary(head):
         raise Unusable("Is not text, an image or an archive. If it is OTLP in protobuf, export it as JSON instead.")
     elif head.startswith('{"method":"onBlobReportMetadata"'):
@@ -55,14 +59,6 @@ def read_file(reading: Reading) -> None:
         _read_json(reading)
     elif not _read_after_preamble(head, reading):
         _read_text(head, reading)
-
-
-def _read_empty(reading: Reading) -> None:
-    """Accept an empty log, which says that the service wrote nothing. Refuse any other empty file."""
-    if not re.search(r"(?i)\.(?:log|txt|out|err)$", without_compression_suffix(reading.source.file_name)):
-        raise Unusable("The file is empty. Export it again.")
-    reading.report.format = "text-log"
-    reading.add("logs", [])
 
 
 def _is_binary(head: str) -> bool:

@@ -1,6 +1,5 @@
 """DistDebug-Bench's files: a checkout as an ordinary suite, and `diagnosis.json`, whose `end_line` is exclusive."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +15,7 @@ from crosscause.cases.diagnosis import Block
 from crosscause.cases.label import Label, Provenance
 from crosscause.cases.suite import Suite
 from crosscause.errors import InputError, unknown_name
-from crosscause.files import cache_folder, encodable, new_folder, read_document, read_text, sha256_of
+from crosscause.files import cache_folder, encodable, new_folder, read_document, read_text, sha256_of, short_digest
 from crosscause.ingest.bug_report import attachments_of
 
 BENCHMARK = "DistDebug-Bench"
@@ -49,7 +48,7 @@ def open_suite(place: str | Path) -> Suite:
         (bug.manifest.model_dump(), bug.label.model_dump(), [(path.name, sha256_of(path)) for path in bug.attachments])
         for bug in bugs
     ]
-    home = cache_folder("benchmarks") / hashlib.sha256(json.dumps(contents).encode()).hexdigest()[:24]
+    home = cache_folder("benchmarks") / short_digest(json.dumps(contents))
     with FileLock(home.with_suffix(".lock")):
         if not home.exists():
             with new_folder(home) as draft:
@@ -182,7 +181,7 @@ def _read_bug(place: Path, name: str, url: str, in_lite: bool, difficulty: Any) 
         raise InputError(f"{place / 'report.json'}: has no `branch`. {RESTORE}")
     ranges = _read_gold(place / "blocks.json")
     manifest = Manifest(
-        id=f"c{hashlib.sha256(name.encode()).hexdigest()[:8]}",
+        id=f"c{short_digest(name, 8)}",
         kind="code",
         alert=f"Title: {report.get('title', '')}\n\n{report.get('description', '')}",
         app=place.parent.name,

@@ -33,7 +33,9 @@ def read_files(
         _refuse_several_attempts(everything)
         side_files: set[str] = set()
         local_times = LocalTimes(recording, [recording, *tests])
-        for done, found in enumerate(sorted(everything, key=_reading_order)):
+        # Traces and HARs come first, since a file beside one may be a part of it, or a copy of a part.
+        in_order = sorted(everything, key=lambda f: (not f.source.trace, not f.source.name.lower().endswith(".har")))
+        for done, found in enumerate(in_order):
             if found.source.name in side_files:
                 continue
             progress(f"Reading {found.source.file_name}", done, len(everything))
@@ -52,11 +54,6 @@ def read_files(
     local_times.settle()
     recording.frontend_spans[:] = {(span.trace_id, span.span_id): span for span in recording.frontend_spans}.values()
     return [found.report for found in everything if found.source.name not in side_files or found.report.read]
-
-
-def _reading_order(found: Found) -> tuple[bool, bool]:
-    """Sort traces and HARs first, since a file beside one may be a part of it, or a copy of a part."""
-    return not found.source.trace, not found.source.name.lower().endswith(".har")
 
 
 def _refuse_several_attempts(everything: list[Found]) -> None:

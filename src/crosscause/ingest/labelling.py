@@ -39,7 +39,9 @@ def label_case(
         raise InputError(f"{folder}: is a bundled suite. Give a folder of your own.")
     suite = Suite.open_or_new(folder)
     case = suite.case(place) if place in suite.case_ids else find_case(place)
-    manifest = case.manifest.model_copy(update={"components": _merged(components, case.manifest.components)})
+    names = {component.name for component in components}
+    others = [each for each in case.manifest.components if resolve_component(each.name, components) not in names]
+    manifest = case.manifest.model_copy(update={"components": [*components, *others]})
     label = _label(case, answer, with_standard_components(manifest.components))
     if case.id in suite.case_ids:
         stored = suite.case(case.id)
@@ -53,11 +55,6 @@ def label_case(
         return stored, label
     with scratch_folder() as scratch:
         return suite.add(case.export(scratch / "case", manifest) if components else case, label), label
-
-
-def _merged(listed: Sequence[Component], seen: Sequence[Component]) -> list[Component]:
-    names = {component.name for component in listed}
-    return [*listed, *(component for component in seen if resolve_component(component.name, listed) not in names)]
 
 
 def _label(case: Case, answer: TypedLabel, components: list[Component]) -> Label:

@@ -46,14 +46,12 @@ class FoundResults:
 
     def by_shared_files(self) -> Iterator[tuple[list[TestResult], list[Source]]]:
         """Tests with the files that they share. A file goes to the nearest tests, so each shard keeps its logs."""
-        folders = [{parent for name in test.found_in for parent in parents_of(name)} for test in self.tests]
-        with_tests = set().union(*folders)
+        folders = {test: {parent for name in test.found_in for parent in parents_of(name)} for test in self.tests}
+        with_tests = set().union(*folders.values())
         homes = [
             next((parent for parent in parents_of(file.name) if parent in with_tests), None) for file in self.shared
         ]
-        batches: dict[frozenset[Path], list[TestResult]] = defaultdict(list)
-        for test, own in zip(self.tests, folders, strict=True):
-            batches[frozenset(own.intersection(homes))].append(test)
+        batches = map_reduce(self.tests, lambda test: frozenset(folders[test].intersection(homes)))
         for own_homes, tests in batches.items():
             yield tests, [file for file, home in zip(self.shared, homes, strict=True) if not home or home in own_homes]
 

@@ -1,7 +1,7 @@
 """Times, however they are spelled, as integer UTC nanoseconds. The importing machine's zone is never used."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
@@ -80,12 +80,8 @@ _MOST_DAYS_BEFORE_RUN = 20
 
 @cache
 def _pattern(spelling: str) -> re.Pattern[str]:
+    """Each is compiled when it is first needed, since most imports need only the first."""
     return re.compile(rf"(?<![0-9A-Za-z]){spelling}(?!\d)", re.ASCII)
-
-
-def _spellings() -> Iterator[re.Pattern[str]]:
-    """The patterns in turn. Each is compiled when it is first needed, since most imports need only the first."""
-    return map(_pattern, _SPELLINGS)
 
 
 def in_range(time_ns: int | None) -> int | None:
@@ -115,7 +111,7 @@ def find_time(line: str) -> re.Match[str] | None:
     if not (clock := _TIME_OF_DAY.search(line, 0, _HEADER_WIDTH)):
         return None
     line = line[: 2 * _HEADER_WIDTH].replace("\xa0", " ")
-    for spelling in _spellings():
+    for spelling in map(_pattern, _SPELLINGS):
         found = spelling.search(line, max(0, clock.start() - 40), clock.end() + 40)
         if found and found.start() <= clock.start() < found.end() and (found["second"] or "year" in found.groupdict()):
             return found
@@ -125,7 +121,9 @@ def find_time(line: str) -> re.Match[str] | None:
 def find_date(line: str) -> re.Match[str] | None:
     """A date with its time, year first, anywhere in a line."""
     place = _DATE_AND_TIME.search(line, 0, 2_000)
-    return place and next(filter(None, (spelling.match(line, place.start()) for spelling in _spellings())), None)
+    return place and next(
+        filter(None, (spelling.match(line, place.start()) for spelling in map(_pattern, _SPELLINGS))), None
+    )
 
 
 def parse_zone(name: str) -> tzinfo:
@@ -185,7 +183,7 @@ class TimeReader:
             return None
         if isinstance(value, str):
             value = " ".join(value.split())
-            for spelling in _spellings():
+            for spelling in map(_pattern, _SPELLINGS):
                 if found := spelling.match(value):
                     rest = value[found.end() :]
                     if not rest or (found["sign"] and not rest[0].isalnum()):

@@ -20,11 +20,8 @@ _SEPARATOR = re.compile(
 
 class Masks:
     def __init__(self) -> None:
-        self._codes: dict[tuple[str, bool], tuple[str, bool]] = {}
+        self.codes: dict[tuple[str, bool], tuple[str, bool]] = {}
         self._issued: Counter[tuple[str, int]] = Counter()
-
-    def __len__(self) -> int:
-        return len(self._codes)
 
     def of(self, value: str, spelled: str, kind: Kind) -> str:
         """`spelled` is the value as its text has it, perhaps escaped. The mask keeps those escapes.
@@ -34,12 +31,12 @@ class Masks:
         # A cookie `session=204` must not seem to say `session=999`.
         numeric = _NUMBER.fullmatch(value) is not None and (kind != "cookie" or len(value) >= 10)
         signs, opaque = _DIGITS if numeric else _SIGNS, kind == "password" and not numeric
-        if (value, numeric) not in self._codes:
+        if (value, numeric) not in self.codes:
             code = self._next_code(signs, len(value))
             if _laid_out(code, signs[0], value, opaque) == value:
                 code = self._next_code(signs, len(value))
-            self._codes[value, numeric] = code, opaque
-        code, opaque = self._codes[value, numeric]
+            self.codes[value, numeric] = code, opaque
+        code, opaque = self.codes[value, numeric]
         return _laid_out(code, signs[0], value if opaque else spelled, opaque)
 
     def _next_code(self, signs: str, length: int) -> str:

@@ -54,7 +54,7 @@ class Redactor:
     @property
     def count(self) -> int:
         """How many different values have been masked."""
-        return len(self._masks)
+        return len(self._masks.codes)
 
     def add_typed(self, value: str, kind: Kind = "password") -> None:
         """Name a value that was typed into a secret field."""

@@ -31,7 +31,6 @@ class Ledger(Generic[RecordT]):
     def append(self, records: Iterable[RecordT]) -> None:
         """Return once the records are on disk."""
         if lines := "\n".join(record.model_dump_json() for record in records):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.with_name(f".{self.path.name}.lock")):
                 append_line(self.path, lines)
 

@@ -1,13 +1,12 @@
 """A blind review queue: a folder of items, their screenshots, and every label that anyone gave."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError, NotFound
-from crosscause.files import read_bytes, read_model, write_atomically, write_model
+from crosscause.files import read_bytes, read_model, short_digest, write_atomically, write_model
 from crosscause.ingest.limits import MAX_IMAGE_BYTES
 from crosscause.review.items import ITEM_ID, Answers, Item, checked_answers
 from crosscause.review.labels import Rater, ReviewLabel, author_key, checked_author, standing
@@ -53,7 +52,7 @@ class Queue:
     def item_ids(self) -> list[str]:
         """The ids, in a fixed order that does not show when or why an item was added."""
         ids = (path.stem for path in (self.folder / "items").glob("*.json") if ITEM_ID.fullmatch(path.stem))
-        return sorted(ids, key=lambda item_id: hashlib.sha256(item_id.encode()).digest())
+        return sorted(ids, key=short_digest)
 
     def __contains__(self, item_id: str) -> bool:
         return bool(ITEM_ID.fullmatch(item_id)) and self._item_path(item_id).is_file()
@@ -72,7 +71,7 @@ class Queue:
 
     def add_image(self, image: bytes, media_type: str = "image/png") -> str:
         """Keep a copy, so that the queue can be sent to a reviewer whole. Returns its name for `ItemStep.images`."""
-        name = f"{hashlib.sha256(image).hexdigest()[:24]}.{media_type.removeprefix('image/')}"
+        name = f"{short_digest(image)}.{media_type.removeprefix('image/')}"
         if not _IMAGE_NAME.fullmatch(name):
             raise InputError(f"A queue cannot show {media_type} images. Convert them to PNG, JPEG, WebP or GIF.")
         if not (self.folder / "images" / name).exists():

@@ -1,7 +1,6 @@
 """Which code an agent ran: hashes of its files, and its git revision."""
 
 import ast
-import hashlib
 import inspect
 import os
 import shlex
@@ -19,7 +18,7 @@ from typing import Any
 from crosscause.agents.registry import COMMAND, AgentSpec
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
-from crosscause.files import encodable, sha256_of
+from crosscause.files import encodable, sha256_of, short_digest
 from crosscause.workspace.git import run_git
 
 _HASH_DIGITS = 12
@@ -65,7 +64,7 @@ def agent_version(spec: AgentSpec, agent: Any = None, mounts: Sequence[str] = ()
 
 
 def _hash_of(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:_HASH_DIGITS]
+    return short_digest(ascii(value), _HASH_DIGITS)
 
 
 @cache
@@ -108,7 +107,8 @@ def _add_module(name: str, own_package: str, paths: dict[str, Path], beside: Pat
     for spec in _specs_along(name, beside):
         if not (spec.origin and spec.has_location and _readable([path := Path(spec.origin)])):
             continue
-        if top != own_package and _is_installed(path):
+        installed = _INSTALLED_FOLDERS & set(path.parts) or path.is_relative_to(sysconfig.get_path("stdlib"))
+        if top != own_package and installed:
             return
         key = "/".join([*filter(None, (spec.parent or "").split(".")), path.name])
         if key not in paths:
@@ -126,10 +126,6 @@ def _specs_along(name: str, beside: Path | None) -> Iterator[ModuleSpec]:
             if not (parts and spec.submodule_search_locations):
                 return
             spec = PathFinder.find_spec(f"{spec.name}.{parts.pop(0)}", list(spec.submodule_search_locations))
-
-
-def _is_installed(path: Path) -> bool:
-    return not _INSTALLED_FOLDERS.isdisjoint(path.parts) or path.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 def _add_references(path: Path, package: str, own_package: str, paths: dict[str, Path], beside: Path | None) -> None:

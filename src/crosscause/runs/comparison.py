@@ -65,20 +65,23 @@ def refuse_disjoint(baseline: Run, case_ids: Sequence[str], name: str) -> None:
         raise InputError(f"{name}: has no case in common with {baseline.folder}. Run both on the same cases.")
 
 
-def baseline_for(name: str, baselines: Sequence[Run]) -> Run | None:
+def baseline_for(name: str, baselines: Sequence[RunResult]) -> RunResult | None:
     """The only baseline or, among several, the one whose folder has this name."""
-    return baselines[0] if len(baselines) == 1 else next((run for run in baselines if run.name == name), None)
+    return baselines[0] if len(baselines) == 1 else next((each for each in baselines if each.run.name == name), None)
+
+
+def no_baseline(place: Path | None, name: str) -> InputError:
+    return InputError(
+        f"{place}: holds several runs, and none is named {name}. "
+        "Give one run as the baseline, or a sweep of the same agents and models."
+    )
 
 
 def compare_with(baselines: Sequence[RunResult], results: Sequence[RunResult]) -> Comparison:
-    by_run = {baseline.run: baseline for baseline in baselines}
-    matches = [(baseline_for(result.run.name, list(by_run)), result) for result in results]
-    pairs = [(by_run[match], result) for match, result in matches if match]
+    matches = [(baseline_for(result.run.name, baselines), result) for result in results]
+    pairs = [(match, result) for match, result in matches if match]
     if not pairs:
-        raise InputError(
-            f"{baselines[0].run.folder.parent}: holds several runs, and none is named {results[0].run.name}. "
-            "Give one run as the baseline, or a sweep of the same agents and models."
-        )
+        raise no_baseline(baselines[0].run.folder.parent, results[0].run.name)
     used = [*dict.fromkeys(baseline for baseline, _ in pairs), *results]
     alone = [f"{result.run.name} has no baseline of that name." for match, result in matches if not match]
     return Comparison(

@@ -21,8 +21,8 @@ from crosscause.runs.plan import Evaluation, plan
 from crosscause.runs.remote import RemoteInvestigator
 from crosscause.runs.replay import Replayer, replay_settings
 from crosscause.runs.results import RunResult, Summary, suite_of, summarise
-from crosscause.runs.runner import Attempts, Runner, finish, shared_purse
-from crosscause.runs.settings import RunSettings, place_of
+from crosscause.runs.runner import Runner, finish, shared_purse
+from crosscause.runs.settings import RunSettings, agent_as_shown, place_of
 from crosscause.runs.store import SETTINGS, SWEEP, Run
 from crosscause.runs.table import ResultsTable, results_table
 from crosscause.runs.warnings import how_to_resume
@@ -60,7 +60,7 @@ def evaluate(asked: Evaluation, progress: Progress = silent) -> Summary:
 
 def run_one(asked: Evaluation, progress: Progress = silent, check: Check | None = None) -> FinishedRuns:
     suite, settings = plan(asked, progress)
-    folder = asked.out or _new_folder(settings.agent_as_shown, settings.id)
+    folder = asked.out or _new_folder(settings.agent, settings.id)
     agent = None if isinstance(asked.agent, str) else asked.agent
     return _carry_out([_Planned(folder, suite, settings, agent)], asked, progress, check)
 
@@ -86,7 +86,7 @@ def replay(
     settings.suite = place_of(suite_place or settings.suite, suite)
     summarise(recorded, suite)  # refuses a suite that is not the recording's
     suite.verify(settings.case_ids, progress)
-    out = out or _new_folder(settings.agent_as_shown, settings.id)
+    out = out or _new_folder(settings.agent, settings.id)
     return _carry_out([_Planned(out, suite, settings, recording=recorded)], Evaluation(), progress, check)
 
 
@@ -112,7 +112,11 @@ def _carry_out(
             if len(empty) < len(runs) == len(planned):
                 error.add_note(f"What was done is saved. {how_to_resume(runs[0])}")
             if len(empty) == len(runs) or isinstance(error, InputError):
-                _discard(empty, made_folders)
+                for run in empty:
+                    run.discard()
+                for place in sorted(made_folders, reverse=True):
+                    with suppress(OSError):
+                        place.rmdir()
             raise
         return FinishedRuns(
             [RunResult(run, each.suite) for run, each in zip(runs, planned, strict=True)], stopped_because
@@ -129,37 +133,25 @@ async def _work(planned: Sequence[_Planned], runs: Sequence[Run], shared: Evalua
             # The planned settings also hold what is never stored, such as the model's address.
             settings = each.settings.model_copy(update={"id": run.settings.id})
             if each.recording:
-                attempts: Attempts = Replayer(settings, each.recording, run)
+                attempt = Replayer(settings, each.recording, run).attempt
             elif shared.scheduler:
-                attempts = RemoteInvestigator(client, settings, purse)
+                attempt = RemoteInvestigator(client, settings, purse).attempt
             else:
-                attempts = await stack.enter_async_context(Investigator.open(settings, each.agent, purse))
-            runners.append(Runner(run, each.suite, attempts))
+                attempt = (await stack.enter_async_context(Investigator.open(settings, each.agent, purse))).attempt
+            runners.append(Runner(run, each.suite, attempt))
         return await finish(runners, shared.concurrency, shared.top_up, progress)
-
-
-def _discard(runs: Sequence[Run], made_folders: set[Path]) -> None:
-    for run in runs:
-        run.discard()
-    for place in sorted(made_folders, reverse=True):
-        with suppress(OSError):
-            place.rmdir()
 
 
 def _run_to_end(work: Coroutine[Any, Any, str | None]) -> str | None:
     """A notebook already runs an event loop on this thread, so there the run gets a thread of its own."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
+    if asyncio._get_running_loop():
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(asyncio.run, work).result()
     return asyncio.run(work)
 
 
 def _new_folder(what: str, run_id: str) -> Path:
-    name = re.sub(r"\W+", "-", what)[:40].strip("-")
+    name = re.sub(r"\W+", "-", agent_as_shown(what))[:40].strip("-")
     return Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{name}-{run_id[:4]}"
 
 

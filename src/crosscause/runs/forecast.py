@@ -37,12 +37,8 @@ class SweepForecast(BaseModel):
 
     @classmethod
     def of(cls, runs: dict[str, Forecast]) -> "SweepForecast":
-        return cls(
-            runs=runs,
-            attempts=sum(run.attempts for run in runs.values()),
-            typical=sum((run.typical for run in runs.values()), Usage()),
-            high=sum((run.high for run in runs.values()), Usage()),
-        )
+        typical, high = (sum((getattr(run, key) for run in runs.values()), Usage()) for key in ("typical", "high"))
+        return cls(runs=runs, attempts=sum(run.attempts for run in runs.values()), typical=typical, high=high)
 
 
 def forecast(settings: RunSettings, suite: Suite) -> Forecast:

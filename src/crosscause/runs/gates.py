@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from crosscause.errors import InputError, unknown_name
+from crosscause.ingest.values import number
 from crosscause.scoring.blocks import block_metrics
 from crosscause.scoring.intervals import Estimate
 from crosscause.scoring.journey import LOWER_IS_BETTER, METRICS
@@ -22,12 +23,9 @@ def parse_gates(texts: Sequence[str]) -> dict[str, float]:
         key, _, least = text.partition("=")
         if key not in known:
             raise InputError(f"--fail-under {text}: {unknown_name('metric', key, known)}")
-        try:
-            gates[key] = float(least)
-        except ValueError:
-            gates[key] = -1
-        if not 0 <= gates[key] <= 1:
+        if (score := number(least)) is None or not 0 <= score <= 1:
             raise InputError(f"--fail-under {text}: the least score must lie from 0 to 1. Write it as {key}=0.8.")
+        gates[key] = score
     return gates
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from inspect_ai import model as chat
 from inspect_ai.solver import TaskState
-from inspect_ai.tool import ToolCall, ToolDef, ToolError, ToolInfo, ToolParams
+from inspect_ai.tool import ToolDef, ToolError, ToolInfo, ToolParams
 from inspect_ai.util import LimitExceededError
 
 from crosscause.agents.interruptions import LimitReached
@@ -47,9 +47,6 @@ class InspectModel:
         self._state = state
         self._replies: list[chat.ChatMessageAssistant] = []
 
-    def most_usage(self, question: ModelQuery) -> Usage:
-        return Usage()
-
     async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
         tools = [ToolInfo(name=s.name, description=s.description, parameters=_parameters(s)) for s in question.tools]
         started = time.monotonic()
@@ -62,7 +59,9 @@ class InspectModel:
         if output.stop_reason in ("model_length", "content_filter"):
             raise LimitReached(f"The model stopped: {output.stop_reason}.")
         self._replies.append(output.message)
-        calls = tuple(map(_as_written, output.message.tool_calls or ()))
+        calls = tuple(
+            Call(c.id, c.function, c.parse_error or json.dumps(c.arguments)) for c in output.message.tool_calls or ()
+        )
         return Reply(output.message.text, calls, Usage(requests=1, dollars=None), time.monotonic() - started)
 
     def _history(self, question: ModelQuery) -> Iterator[chat.ChatMessage]:
@@ -77,7 +76,3 @@ class InspectModel:
                     yield next(replies)
                 case Answer(call, result):
                     yield chat.ChatMessageTool(content=_content(result), tool_call_id=call.id, function=call.tool)
-
-
-def _as_written(call: ToolCall) -> Call:
-    return Call(call.id, call.function, call.parse_error or json.dumps(call.arguments))

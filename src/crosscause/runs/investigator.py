@@ -1,20 +1,20 @@
 """Makes attempts in this process: the same on the user's machine and on a cluster's worker."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from crosscause.agents.attempting import run_attempt
 from crosscause.agents.budget import Purse
-from crosscause.agents.command.requests import Forwarded
 from crosscause.agents.journal import Journal
-from crosscause.agents.messages import ModelQuery, Reply, Responder
+from crosscause.agents.messages import Responder
 from crosscause.agents.metering import MeteredAgent, Unmetered
 from crosscause.agents.registry import find_agent
 from crosscause.agents.supervisor import Supervisor
-from crosscause.cases.attempt import Attempt, Usage, attempt_key
+from crosscause.cases.attempt import Attempt, attempt_key
 from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.redaction.keys import keep_secret
@@ -37,29 +37,17 @@ class Job:
         return attempt_key(self.case.id, self.repeat)
 
 
-@dataclass(frozen=True)
-class _ByFormat:
-    """The user's agent may call `ask`, and also send requests in the provider's own format."""
-
-    asked: Responder
-    forwarded: Responder
-
-    def _for(self, question: ModelQuery) -> Responder:
-        return self.forwarded if isinstance(question, Forwarded) else self.asked
-
-    def most_usage(self, question: ModelQuery) -> Usage:
-        return self._for(question).most_usage(question)
-
-    async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
-        return await self._for(question).reply(question, on_failure)
-
-
 class Investigator:
     def __init__(self, settings: RunSettings, agent: Any, model: Responder | None, run_purse: Purse | None) -> None:
         self._settings, self._model, self._run_purse = settings, model, run_purse
         self._spec = find_agent(settings.agent)
         self._agent = agent or self._spec.load()
         self._unmetered = Unmetered(settings.unbilled)
+        self._most_usage = None
+        if settings.model:
+            from crosscause.agents.prices import Prices  # slow to load, and most runs need no prices
+
+            self._most_usage = Prices(settings.model).most_usage
         keep_secret(settings.agent_options)
 
     @classmethod
@@ -78,8 +66,7 @@ class Investigator:
             if settings.model and (spec.command or not spec.built_in):
                 from crosscause.agents.command.relay import Relay
 
-                relay = await stack.enter_async_context(Relay(settings.model))
-                model = _ByFormat(model, relay) if model else relay
+                model = await stack.enter_async_context(Relay(settings.model, model))
             yield cls(settings, agent, model, run_purse)
 
     async def attempt(self, job: Job, journal: Journal) -> Attempt:
@@ -88,6 +75,7 @@ class Investigator:
             supervisor = Supervisor(
                 toolbox,
                 model=self._model,
+                most_usage=self._most_usage,
                 journal=journal,
                 limits=settings.limits,
                 run_purse=self._run_purse,
@@ -103,4 +91,4 @@ class Investigator:
             return self._agent(supervisor, self._spec.command, self._settings.model, sandboxed, private)
         if not self._spec.built_in:
             return MeteredAgent(self._agent, supervisor, self._settings.model, self._unmetered)
-        return self._agent(job.label) if self._spec.needs_label else self._agent
+        return partial(self._agent, job.label) if self._spec.needs_label else self._agent

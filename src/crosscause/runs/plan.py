@@ -1,20 +1,11 @@
 """Checks what was asked for and turns it into a run's settings, before anything is written or spent."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-)
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from crosscause.agents.budget import Limits, Purse
 from crosscause.agents.defaults import DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_SECONDS, DEFAULT_TURNS
@@ -26,7 +17,8 @@ from crosscause.agents.registry import Agent, AgentSpec, find_agent
 from crosscause.cases.suite import Suite
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError, unknown_name
-from crosscause.files import describe_invalid, encodable
+from crosscause.files import encodable, short_digest
+from crosscause.files.documents import validated
 from crosscause.ingest.distdebug import open_suite, select_bugs
 from crosscause.progress import Progress, silent
 from crosscause.runs.agent_version import agent_version
@@ -81,10 +73,8 @@ class Evaluation(SharedSettings):
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Evaluation":
         """From a user's values. Keys that are no field are ignored, and a bad value raises `InputError`."""
-        try:
-            return cls(**{name: value for name, value in given.items() if name in cls.model_fields})
-        except ValidationError as error:
-            raise InputError(f"{describe_invalid(error)}. Correct it and try again.") from None
+        known = {name: value for name, value in given.items() if name in cls.model_fields}
+        return validated(cls, known, None, "Correct it and try again.")
 
     @property
     def limits(self) -> Limits:
@@ -94,7 +84,8 @@ class Evaluation(SharedSettings):
 
 
 def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSettings]:
-    agent_name = asked.agent if isinstance(asked.agent, str) else _import_path(asked.agent)
+    named: Any = asked.agent if hasattr(asked.agent, "__qualname__") else type(asked.agent)
+    agent_name = asked.agent if isinstance(asked.agent, str) else f"{named.__module__}:{named.__qualname__}"
     spec = find_agent(agent_name)
     agent = spec.load() if isinstance(asked.agent, str) else asked.agent
     _check_storable(asked)
@@ -137,11 +128,6 @@ def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSett
         agent_title=asked.agent_title,
         model_title=asked.model_title,
     )
-
-
-def _import_path(agent: Agent) -> str:
-    named = agent if hasattr(agent, "__qualname__") else type(agent)
-    return f"{named.__module__}:{named.__qualname__}"
 
 
 def _check_storable(asked: Evaluation) -> None:
@@ -227,7 +213,7 @@ def _select(suite: Suite, asked: Evaluation) -> list[str]:
     if not case_ids:
         raise InputError(f"{suite.folder}: has no cases. Add some with `crosscause capture` or `cases label`.")
     # A limit takes the same scattered sample every time, whatever order the ids have.
-    return sorted(sorted(case_ids, key=lambda name: hashlib.sha256(name.encode()).digest())[: asked.limit])
+    return sorted(sorted(case_ids, key=short_digest)[: asked.limit])
 
 
 def _check_cases(suite: Suite, case_ids: list[str], agent_name: str, spec: AgentSpec) -> bool:

@@ -129,9 +129,8 @@ class RemoteInvestigator:
             with suppress(InputError):
                 await self._copy_home(place, journal)
                 await self._client.set_metadata(place, {})
-        return attempt.model_copy(
-            update={"case_hash": job.case_hash, "repeat": job.repeat, "usage": usage_of(journal.events)}
-        )
+        attempt.case_hash, attempt.repeat, attempt.usage = job.case_hash, job.repeat, usage_of(journal.events)
+        return attempt
 
     async def _copy_home(self, place: list[str], journal: Journal) -> None:
         try:

@@ -2,13 +2,13 @@
 
 import shutil
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from crosscause.agents.interruptions import InfrastructureError, LimitReached
 from crosscause.agents.journal import Journal
 from crosscause.agents.messages import ModelQuery, Reply
-from crosscause.agents.providers import ModelSettings
 from crosscause.agents.registry import find_agent
-from crosscause.cases.attempt import Attempt, Usage
+from crosscause.cases.attempt import Attempt
 from crosscause.errors import InputError
 from crosscause.runs.agent_version import agent_version
 from crosscause.runs.investigator import Investigator, Job
@@ -16,20 +16,15 @@ from crosscause.runs.settings import THIS_RELEASE, RunSettings
 from crosscause.runs.store import Run
 
 
+@dataclass
 class _Offline:
     """Stands in for the model, and is asked only what the recording has no reply to."""
 
-    def __init__(self, settings: ModelSettings, limit_reached: str | None) -> None:
-        from crosscause.agents.prices import Prices  # slow to load, and most runs need no prices
-
-        self._prices, self._limit_reached = Prices(settings), limit_reached
-
-    def most_usage(self, question: ModelQuery) -> Usage:
-        return self._prices.most_usage(question)
+    limit_reached: str | None
 
     async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
-        if self._limit_reached:
-            raise LimitReached(self._limit_reached)
+        if self.limit_reached:
+            raise LimitReached(self.limit_reached)
         raise InfrastructureError("The recording has no reply to this request: the agent or its task has changed.")
 
 
@@ -58,5 +53,5 @@ class Replayer:
 
     async def attempt(self, job: Job, journal: Journal) -> Attempt:
         journal.gives_replies_in_order = self._in_order
-        model = _Offline(self._settings.model, journal.limit_reached) if self._settings.model else None
+        model = _Offline(journal.limit_reached) if self._settings.model else None
         return await Investigator(self._settings, None, model, None).attempt(job, journal)

@@ -1,9 +1,8 @@
 """Works through the unfinished attempts of one or more runs, several at a time, saving each as it ends."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
-from typing import Protocol
 
 from more_itertools import interleave_longest
 
@@ -29,15 +28,14 @@ MOST_TOP_UPS = 10
 """With --top-up, a case gets at most this many times --repeats attempts."""
 
 
-class Attempts(Protocol):
-    async def attempt(self, job: Job, journal: Journal) -> Attempt: ...
+MakeAttempt = Callable[[Job, Journal], Awaitable[Attempt]]
 
 
 class Runner:
     """Makes and saves the attempts of one run."""
 
-    def __init__(self, run: Run, suite: Suite, investigator: Attempts) -> None:
-        self.run, self._suite, self._investigator = run, suite, investigator
+    def __init__(self, run: Run, suite: Suite, make_attempt: MakeAttempt) -> None:
+        self.run, self._suite, self._make_attempt = run, suite, make_attempt
         self._spec = find_agent(run.settings.agent)
         saved = {attempt.key: attempt.outcome for attempt in run.attempts()}
         self._failed = {key for key, outcome in saved.items() if outcome == "infrastructure_error"}
@@ -74,7 +72,8 @@ class Runner:
         # The other runs of a sweep hold answers too.
         private = suite.folder, run.folder.parent if run.settings.in_sweep else run.folder
         job = Job(suite.case(case_id), suite.index.cases[case_id], repeat, label, private)
-        run.save(attempt := await guarded(run, self._guard(job), partial(self._attempt, job)))
+        guard = Guard.of(job.case, suite.label(case_id)) if self._spec.uses_tools else None
+        run.save(attempt := await guarded(run, guard, partial(self._attempt, job)))
         self._tried.add(job.key)
         no_reply = attempt.outcome == "infrastructure_error" and (attempt.reason or "").startswith(NO_REPLY)
         self._outages = self._outages + 1 if no_reply else 0
@@ -88,14 +87,9 @@ class Runner:
                     f"{attempt.reason} Change the model or its settings."
                 )
 
-    def _guard(self, job: Job) -> Guard | None:
-        """Only a code case has an issue and a fix that an agent could look up."""
-        watched = job.case.manifest.kind == "code" and self._spec.uses_tools
-        return Guard.of(job.case, self._suite.label(job.case.id)) if watched else None
-
     async def _attempt(self, job: Job) -> Attempt:
         for _ in range(TRIES):
-            attempt = await self._investigator.attempt(job, Journal.in_file(self.run.journal_path(job.key)))
+            attempt = await self._make_attempt(job, Journal.in_file(self.run.journal_path(job.key)))
             if attempt.outcome != "infrastructure_error":
                 break
         return attempt

@@ -9,7 +9,7 @@ from crosscause.agents.journal import Journal, ToolEvent
 from crosscause.agents.registry import MCP_CLIENT
 from crosscause.agents.supervisor import Supervisor
 from crosscause.agents.task import SUBMIT
-from crosscause.cases.attempt import Attempt, attempt_key
+from crosscause.cases.attempt import attempt_key
 from crosscause.cases.case import Case
 from crosscause.cases.suite import INDEX, Suite
 from crosscause.errors import InputError
@@ -60,18 +60,13 @@ class ServedCase:
         if self._submission and self._supervisor.diagnosis:
             write_model(self._submission, self._supervisor.diagnosis)
         if self._run:
-            self._run.save(self._attempt())
+            outcome, reason = self._supervisor.outcome("The client left without submitting.")
+            # The journal also holds what the client saw before this server was restarted.
+            called = [call.tool for call in self._calls() if call.tool != SUBMIT.name]
+            seen = list(dict.fromkeys(item for call in self._calls() for item in call.evidence_ids))
+            facts = {"case_hash": self._case_hash, "tools_called": called, "evidence_seen": seen}
+            self._run.save(self._supervisor.attempt(self._case_id, outcome, reason, **facts))
         self._saved = True
-
-    def _attempt(self) -> Attempt:
-        calls = self._calls()
-        outcome, reason = self._supervisor.outcome("The client left without submitting.")
-        # The journal also holds what the client saw before this server was restarted.
-        called = [call.tool for call in calls if call.tool != SUBMIT.name]
-        seen = list(dict.fromkeys(item for call in calls for item in call.evidence_ids))
-        return self._supervisor.attempt(
-            self._case_id, outcome, reason, case_hash=self._case_hash, tools_called=called, evidence_seen=seen
-        )
 
 
 @contextmanager
@@ -81,13 +76,9 @@ def serve_case(case: Case, toolset: str | None, submission: Path | None, out: Pa
     if out and default.base:
         default = Toolset(default.base)
     tools = Toolset.parse(toolset, default.base) if toolset else default
-    isolation = {"agent": "none"} | (
-        {"shell": confinement("The shell", unsandboxed=False)} if "shell" in tools.addons else {}
-    )
-    if submission and submission.is_dir():
-        raise InputError(f"{submission}: is a folder. Give --submission the name of a file.")
-    if submission:  # A path that cannot be made must not come to light only after the investigation.
-        submission.parent.mkdir(parents=True, exist_ok=True)
+    isolation = {"agent": "none"}
+    if "shell" in tools.addons:
+        isolation["shell"] = confinement("The shell", unsandboxed=False)
     with ExitStack() as stack:
         run, case_hash = None, ""
         if out:

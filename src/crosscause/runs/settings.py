@@ -64,15 +64,11 @@ class RunSettings(Strict):
     # The agent gets its command line and its options whole. What is stored and compared holds no secret.
     @field_serializer("agent")
     def _masked_agent(self, agent: str) -> str:
-        return self.agent_as_shown
+        return agent_as_shown(agent)
 
     @field_serializer("agent_options")
     def _masked_options(self, options: dict[str, Any]) -> dict[str, Any]:
         return dict(masked(options))
-
-    @property
-    def agent_as_shown(self) -> str:
-        return agent_as_shown(self.agent)
 
     @property
     def planned_attempts(self) -> int:

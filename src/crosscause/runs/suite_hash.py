@@ -1,11 +1,10 @@
 """One short hash over a suite's cases and labels, for citing."""
 
-import hashlib
 import json
 
 from crosscause.cases.suite import Suite
 from crosscause.cases.taxonomy import Strict
-from crosscause.files import read_model
+from crosscause.files import read_model, short_digest
 
 OMITTED = "omitted.json"
 _DIGITS = 10
@@ -25,13 +24,9 @@ def case_hashes(suite: Suite) -> dict[str, str]:
     for case_id, digest in suite.index.cases.items():
         label = suite.label(case_id)
         answer = label and label.model_dump(mode="json", exclude={"provenance"}, exclude_defaults=True)
-        hashes[case_id] = _sha256([digest, answer])
+        hashes[case_id] = short_digest(json.dumps([digest, answer], sort_keys=True), 64)
     return hashes
 
 
 def short_hash(hashes: dict[str, str]) -> str:
-    return _sha256(hashes)[:_DIGITS]
-
-
-def _sha256(document: object) -> str:
-    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+    return short_digest(json.dumps(hashes, sort_keys=True), _DIGITS)

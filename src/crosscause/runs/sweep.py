@@ -30,9 +30,6 @@ class AgentEntry(Strict):
 class ModelEntry(ModelSettings):
     title: str | None = None
 
-    def settings(self) -> ModelSettings:
-        return ModelSettings(**{key: value for key, value in self if key != "title"})
-
 
 def _as_entries(value: Any) -> Any:
     return [{"name": item} if isinstance(item, str) else item for item in as_list(value)]
@@ -80,7 +77,7 @@ def pair_up(shared: Evaluation, agents: Sequence[AgentEntry], models: Sequence[M
             "agent_options": agent.options,
             "toolset": agent.toolset,
             "max_turns": agent.max_turns or shared.max_turns,
-            "model": model and model.settings(),
+            "model": model and ModelSettings(**{key: value for key, value in model if key != "title"}),
             "model_title": model and model.title,
         }
         runs[name] = shared.model_copy(update=own)

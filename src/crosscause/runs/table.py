@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from crosscause.cases.attempt import Usage
 from crosscause.runs.results import RunResult, Summary
+from crosscause.runs.settings import agent_as_shown
 from crosscause.runs.store import Run
 from crosscause.runs.warnings import how_to_resume, warnings_about
 
@@ -33,13 +35,12 @@ class ResultsTable(BaseModel):
     complete: bool
     warnings: list[str]
 
-    def cell(self, row: str, column: str) -> PlacedSummary | None:
-        return next((cell for cell in self.runs if (cell.row, cell.column) == (row, column)), None)
-
 
 def results_table(results: Sequence[RunResult], resume: Callable[[Run], str] = how_to_resume) -> ResultsTable:
     """A run whose cases differ from the main selection is marked, since its mean does not compare with the others."""
-    main = _main_run(results)
+    # The table cites the run that got furthest on the selection with the most scored cases.
+    weights = map_reduce(results, lambda result: result.selection, lambda result: result.summary.cases, sum)
+    main = max(results, key=lambda result: (weights[result.selection], result.summary.cases))
     cells = [
         PlacedSummary(**dict(result.summary), name=result.run.name, row=row, column=column)
         for result, (row, column) in zip(results, _places(results), strict=True)
@@ -61,19 +62,11 @@ def results_table(results: Sequence[RunResult], resume: Callable[[Run], str] = h
     )
 
 
-def _main_run(results: Sequence[RunResult]) -> RunResult:
-    """The run that got furthest on the selection with the most scored cases, counted over all its runs."""
-    weights = Counter[object]()
-    for result in results:
-        weights[result.selection] += result.summary.cases
-    return max(results, key=lambda result: (weights[result.selection], result.summary.cases))
-
-
 def _places(results: Sequence[RunResult]) -> list[tuple[str, str]]:
     """Runs that would share a cell get a column each, named by the toolset or else by the run's folder."""
     runs = [result.run for result in results]
     rows = [run.settings.model_title or (run.settings.model.name if run.settings.model else NO_MODEL) for run in runs]
-    agents = [run.settings.agent_title or run.settings.agent_as_shown for run in runs]
+    agents = [run.settings.agent_title or agent_as_shown(run.settings.agent) for run in runs]
     # A column has one toolset, so that it can be stated once.
     toolsets = Counter(agent for agent, _ in {(a, run.settings.toolset) for a, run in zip(agents, runs, strict=True)})
     columns = [f"{a} ({run.settings.toolset})" if toolsets[a] > 1 else a for a, run in zip(agents, runs, strict=True)]

@@ -1,6 +1,5 @@
 """What an agent did, said and was shown, from our journals or from the traces in DistDebug-Bench's results."""
 
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any
 from crosscause.agents.journal import Event, NoteEvent, ReplyEvent, ToolEvent
 from crosscause.files import read_text
 from crosscause.files.documents import MAX_DOCUMENT_DEPTH
+from crosscause.ingest.values import json_or_none, mappings
 from crosscause.scoring.searches import Step
 
 TRACE_FILES = ("trajectory.json", "codex_exec.log", "opencode_cli.log")
@@ -49,15 +49,15 @@ def read_trace(folder: Path) -> AgentTrace | None:
     if path is None:
         return None
     text, trace = read_text(path, MAX_TRACE_BYTES), AgentTrace()
-    document = parsed_or_none(text)
+    document = json_or_none(text)
     messages = document.get("messages") if isinstance(document, dict) else document
     if not isinstance(messages, list):
         for line in text.split("\n"):
-            event = parsed_or_none(line)
+            event = json_or_none(line)
             _gather(event if isinstance(event, dict) else {"output": line}, trace, trace.said)
         return trace
     past_prompt = False
-    for message in (message for message in messages if isinstance(message, dict)):
+    for message in mappings(messages):
         from_agent = message.get("role") not in ("system", "user", "tool")
         if past_prompt := past_prompt or from_agent:
             _gather(message, trace, trace.said if from_agent else trace.shown)
@@ -71,19 +71,12 @@ def fenced(block: re.Pattern[str], text: str) -> list[str]:
     return block.findall(text, 0, text.rfind("\n```") + 4)
 
 
-def parsed_or_none(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
 def _gather(node: Any, trace: AgentTrace, texts: list[str], steps: bool = True, depth: int = 0) -> None:
     """Harnesses nest the same few keys in different ways, and change that between versions."""
     if depth > MAX_DOCUMENT_DEPTH or not isinstance(node, dict | list):
         return
     for key, value in node.items() if isinstance(node, dict) else (("", item) for item in node):
-        arguments = parsed_or_none(value) if key == "arguments" and isinstance(value, str) else value
+        arguments = json_or_none(value) if key == "arguments" and isinstance(value, str) else value
         if key in ("arguments", "input", "args") and isinstance(arguments, dict):
             if steps and isinstance(node, dict):
                 trace.steps.append((str(node.get("name") or node.get("tool") or "tool"), arguments))

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import combinations
+from statistics import fmean
 
 
 def raw_agreement(first: Sequence[Hashable], second: Sequence[Hashable]) -> float | None:
@@ -23,14 +25,10 @@ def fleiss_kappa(items: Sequence[Sequence[Hashable]]) -> float | None:
     rated = [labels for labels in items if len(labels) >= 2]
     if not rated:
         return None
-    observed = sum(map(_share_of_agreeing_pairs, rated)) / len(rated)
+    observed = fmean(fmean(a == b for a, b in combinations(labels, 2)) for labels in rated)
     totals = Counter(label for labels in rated for label in labels)
     by_chance = sum(count**2 for count in totals.values()) / totals.total() ** 2
     return _beyond_chance(observed, by_chance)
-
-
-def _share_of_agreeing_pairs(labels: Sequence[Hashable]) -> float:
-    return sum(count * (count - 1) for count in Counter(labels).values()) / (len(labels) * (len(labels) - 1))
 
 
 def _beyond_chance(observed: float, by_chance: float) -> float | None:

@@ -88,11 +88,8 @@ def _cause_scores(attempt: Attempt, label: Label, components: Sequence[Component
     def whole(cause: Cause) -> Triple:
         return canonical(resolve_component(cause.component, components)), cause.layer, cause.type
 
-    def without_layer(cause: Cause) -> Triple:
-        return whole(cause)[0], "", cause.type
-
     agreement, size = _compare(diagnosis.causes, label, whole)
-    loose_agreement, loose_size = _compare(diagnosis.causes, label, without_layer)
+    loose_agreement, loose_size = _compare(diagnosis.causes, label, lambda cause: (whole(cause)[0], "", cause.type))
     return {
         "exact": float(min(agreement) == size),
         "a_at_1": float(min(loose_agreement) == loose_size),

@@ -84,9 +84,7 @@ def _from_a_cache(request: Request) -> bool:
 
 
 def request_in_full(request: Request) -> str:
-    def body(text: str | None) -> str:
-        return "(not recorded)" if text is None else text or "(empty)"
-
+    reply = "(not recorded)" if request.response_body is None else request.response_body or "(empty)"
     return "\n".join(
         [
             f"{request.id} {timestamp(request.time_ns)} {request.method} {request.url}",
@@ -94,10 +92,10 @@ def request_in_full(request: Request) -> str:
             f" ({milliseconds(request.wait_ms)} waiting for the first byte)",
             "Request headers:",
             *(f"  {name}: {value}" for name, value in request.request_headers),
-            *([f"Request body: {body(request.request_body)}"] if request.request_body is not None else []),
+            *([f"Request body: {request.request_body or '(empty)'}"] if request.request_body is not None else []),
             "Response headers:",
             *(f"  {name}: {value}" for name, value in request.response_headers),
-            f"Response body: {body(request.response_body)}",
+            f"Response body: {reply}",
         ]
     )
 

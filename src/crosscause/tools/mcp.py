@@ -14,7 +14,6 @@ from starlette.routing import Route
 
 from crosscause.errors import unknown_name
 from crosscause.tools.service import ToolService, serving
-from crosscause.tools.tool import ToolResult
 
 SERVER_NAME = "crosscause"
 _PROMPT = wire.Prompt(name="diagnose", description="The task, for a client that hides a server's instructions.")
@@ -28,7 +27,12 @@ def mcp_server(service: ToolService) -> Server[Any]:
         return wire.ListToolsResult(tools=tools)
 
     async def call_tool(_context: Any, params: wire.CallToolRequestParams) -> wire.CallToolResult:
-        return _on_the_wire(await service.call(params.name, params.arguments or {}))
+        result = await service.call(params.name, params.arguments or {})
+        # No structured content: several clients drop the text and the image when there is some.
+        content: list[wire.ContentBlock] = [wire.TextContent(type="text", text=result.text)]
+        if image := result.image:
+            content.append(wire.ImageContent(type="image", data=image.base64, mime_type=image.media_type))
+        return wire.CallToolResult(content=content, is_error=result.is_error)
 
     async def list_prompts(_context: Any, _params: Any) -> wire.ListPromptsResult:
         return wire.ListPromptsResult(prompts=[_PROMPT])
@@ -48,14 +52,6 @@ def mcp_server(service: ToolService) -> Server[Any]:
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
     )
-
-
-def _on_the_wire(result: ToolResult) -> wire.CallToolResult:
-    """No structured content: several clients drop the text and the image when there is some."""
-    content: list[wire.ContentBlock] = [wire.TextContent(type="text", text=result.text)]
-    if image := result.image:
-        content.append(wire.ImageContent(type="image", data=image.base64, mime_type=image.media_type))
-    return wire.CallToolResult(content=content, is_error=result.is_error)
 
 
 async def serve_stdio(service: ToolService) -> None:

@@ -3,8 +3,8 @@
 import asyncio
 import os
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,13 +20,6 @@ class ToolService:
     task: str
     specs: Sequence[ToolSpec]
     call: Callable[[str, Mapping[str, Any] | str], Awaitable[ToolResult]]
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Ctrl-C belongs to the run, which has many of these servers."""
-        yield
 
 
 def listen(port: int | None, usual: int = 0) -> socket.socket:
@@ -47,13 +40,13 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app, log_config=None, log_level="critical", ws="none", timeout_keep_alive=3600, timeout_graceful_shutdown=2
     )
-    server = _Server(config)
+    server = uvicorn.Server(config)
+    # Ctrl-C belongs to the run, which has many of these servers.
+    server.capture_signals = nullcontext  # type: ignore[method-assign, assignment]
     task = asyncio.create_task(server.serve([listener]))
     try:
         yield
     finally:
         server.should_exit = True
-        try:
+        with listener:
             await task
-        finally:
-            listener.close()

@@ -63,7 +63,7 @@ class Scope:
     addons: frozenset[str]
     unsandboxed: bool
     """The user accepts a shell that can reach all that they can."""
-    cleanup: ExitStack = field(default_factory=ExitStack)
+    cleanup: ExitStack
     _held: dict[str, Any] = field(default_factory=dict)
 
     def once(self, key: str, make: Callable[[], T]) -> T:

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, Self
+from contextlib import ExitStack
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -37,25 +38,17 @@ def read_arguments(model: type[ModelT], arguments: Mapping[str, Any] | str) -> M
         raise ToolError(f"{describe_invalid(error)}.") from None
 
 
-class Toolbox:
+class Toolbox(ExitStack):
     """Close it, or use it as a context manager, to remove any workspace that its tools opened."""
 
     def __init__(self, case: Case, toolset: Toolset | str = "full", *, unsandboxed: bool = False) -> None:
+        super().__init__()
         self.case = case
         self.toolset = Toolset.parse(toolset) if isinstance(toolset, str) else toolset
         sides, addons = self.toolset.sides, self.toolset.addons
         healthy = case.healthy.only(sides) if "healthy" in addons and case.healthy else None
-        self._scope = Scope(case, case.evidence.only(sides), healthy, addons, unsandboxed)
+        self._scope = Scope(case, case.evidence.only(sides), healthy, addons, unsandboxed, self)
         self._tools = {tool.name: tool for tool in self.toolset.tools()}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._scope.cleanup.close()
 
     @property
     def specs(self) -> list[ToolSpec]:

@@ -42,7 +42,7 @@ class Toolset:
         return cls("full", frozenset({"analysis", "retrieval", *optional}))
 
     def __str__(self) -> str:
-        return "+".join(self._names(self.base) if self.base else self._names())
+        return "+".join(name for name in (*BASES, *ADDONS) if name in (self.base, *self.addons))
 
     @property
     def sides(self) -> tuple[Side, ...]:
@@ -54,8 +54,7 @@ class Toolset:
 
     def tools(self) -> list[Tool]:
         """Those that each side's and add-on's module defines, in its order."""
-        modules = [import_module(f"crosscause.tools.{name}") for name in self._names(*self.sides)]
+        modules = [
+            import_module(f"crosscause.tools.{name}") for name in (*self.sides, *sorted(self.addons, key=ADDONS.index))
+        ]
         return [member for module in modules for member in vars(module).values() if isinstance(member, Tool)]
-
-    def _names(self, *first: str) -> list[str]:
-        return [*first, *(addon for addon in ADDONS if addon in self.addons)]

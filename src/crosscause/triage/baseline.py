@@ -1,6 +1,5 @@
 """The folder that CI keeps between runs: passing runs of tests, and the causes that were seen before."""
 
-import hashlib
 import secrets
 import shutil
 import time
@@ -17,7 +16,7 @@ from pydantic import StringConstraints
 from crosscause.cases.evidence import KINDS, Evidence
 from crosscause.cases.taxonomy import Strict
 from crosscause.errors import InputError
-from crosscause.files import read_model, sha256_of, write_model
+from crosscause.files import read_model, sha256_of, short_digest, write_model
 from crosscause.files.outputs import OutputFolder, check_output
 from crosscause.ingest.test_reports.model import TestResult
 from crosscause.redaction import mask
@@ -29,7 +28,7 @@ MAX_BYTES = 50 * 2**20
 MAX_REFRESHED = 100
 """Passing tests that one run adds or renews."""
 _KEPT_SECONDS = 90 * 24 * 3600
-_MOST_RUNS = 100
+_MOST_RUNS, _CAUSE_DIGITS = 100, 16
 _FILES = {kind.file for kind in KINDS.values()}
 
 
@@ -91,12 +90,11 @@ class Baseline:
         """`None` if no earlier run is known, since every cause would then be new."""
         if not any(run < started_at for run in self._index.runs):
             return None
-        earlier = [run for run in self._index.causes.get(_hashed(cause), ()) if run < started_at]
+        earlier = [run for run in self._index.causes.get(short_digest(cause, _CAUSE_DIGITS), ()) if run < started_at]
         return History(len(earlier), datetime.fromtimestamp(min(earlier), UTC).date() if earlier else None)
 
     def save(self, started_at: int, causes: Iterable[str], passing: Iterable[PassingRun]) -> None:
         """Add one run. Doing so twice changes nothing, and jobs that share the folder take turns."""
-        self.folder.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self.folder / ".lock", timeout=120):
                 index = self._read_index()
@@ -141,11 +139,7 @@ class Baseline:
 
 def _add_causes(index: BaselineIndex, started_at: int, causes: Iterable[str]) -> None:
     index.runs = sorted({*index.runs, started_at})[-_MOST_RUNS:]
-    for cause in map(_hashed, causes):
+    for cause in (short_digest(cause, _CAUSE_DIGITS) for cause in causes):
         index.causes[cause] = sorted({*index.causes.get(cause, ()), started_at})
     recent = {cause: [run for run in runs if run >= index.runs[0]] for cause, runs in index.causes.items()}
     index.causes = {cause: runs for cause, runs in recent.items() if runs}
-
-
-def _hashed(cause: str) -> str:
-    return hashlib.sha256(cause.encode(errors="replace")).hexdigest()[:16]

@@ -56,11 +56,10 @@ def _folders(project: Path) -> Iterator[tuple[Path, list[str]]]:
             folders.clear()
         if (count := count + len(names)) > MAX_FILES:
             raise InputError(f"{project}: holds more than {MAX_FILES:,} files. Name the folder of the test results.")
-        yield Path(parent), sorted(name for name in names if _is_plain_file(Path(parent, name)))
-
-
-def _is_plain_file(path: Path) -> bool:
-    return not path.is_symlink() and path.is_file()
+        yield (
+            Path(parent),
+            sorted(name for name in names if (path := Path(parent, name)).is_file() and not path.is_symlink()),
+        )
 
 
 def _is_report(path: Path) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from more_itertools import map_reduce
+
 from crosscause.analysis.result import Analysis, ChainLink
 
 if TYPE_CHECKING:
@@ -176,8 +178,6 @@ def _test_document(group: int, test: DiagnosedTest) -> dict[str, Any]:
 
 def group_by_cause(tests: Iterable[DiagnosedTest]) -> list[Group]:
     """Group the tests. Explained failures come first, the largest group at the top."""
-    members: dict[tuple[Kind, str], list[DiagnosedTest]] = {}
-    for test in tests:
-        members.setdefault((test.kind, test.cause), []).append(test)
+    members = map_reduce(tests, lambda test: (test.kind, test.cause))
     groups = [Group(sorted(alike, key=lambda test: -test.analysis.confidence)) for alike in members.values()]
     return sorted(groups, key=lambda g: (max(_ORDER.index(g.kind), 2), -len(g.tests), _ORDER.index(g.kind)))

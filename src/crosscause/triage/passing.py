@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from crosscause.cases.case import MANIFEST, Case
 from crosscause.cases.evidence import KINDS, Evidence
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Request
 from crosscause.files import sha256_of, write_model
 from crosscause.ingest.test_reports.model import RunnerAttempt
 
@@ -46,7 +45,10 @@ def compacted(evidence: Evidence, attempt: RunnerAttempt, failures: Sequence[Run
     """
     with Recording() as recording:
         if evidence.has("requests"):
-            recording.requests.extend(map(_without_large_body, evidence.requests))
+            recording.requests.extend(
+                replace(each, response_body=None) if len(each.response_body or "") > _MOST_BODY_CHARACTERS else each
+                for each in evidence.requests
+            )
         if attempt.started_ns and all(failure.started_ns for failure in failures if failure.status == "failed"):
             start, end = attempt.started_ns, attempt.started_ns + attempt.duration_ns
             meanwhile = [span for span in map(_widened, failures) if span[0] <= end and start <= span[1]]
@@ -65,10 +67,6 @@ def compacted(evidence: Evidence, attempt: RunnerAttempt, failures: Sequence[Run
 def _widened(attempt: RunnerAttempt) -> tuple[int, int]:
     start = attempt.started_ns or 0
     return start - _CLOCK_MARGIN_NS, start + attempt.duration_ns + _CLOCK_MARGIN_NS
-
-
-def _without_large_body(request: Request) -> Request:
-    return replace(request, response_body=None) if len(request.response_body or "") > _MOST_BODY_CHARACTERS else request
 
 
 def with_healthy(case: Case, healthy: Evidence) -> Case:

@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
+from more_itertools import collapse
 from pydantic import BaseModel
 
 from crosscause.audit import tables
@@ -76,7 +76,7 @@ class AuditView:
             "stages": stages,
             "tiers": TIERS,
             "agreement": _shown([*tables.agreement_tables(summary.agreement), tables.called_wrong_table(audit.runs)]),
-            "filters": {name: sorted({value for row in rows for value in _values(row[name])}) for name in _FILTERS},
+            "filters": {name: sorted(set(collapse(row[name] for row in rows))) for name in _FILTERS},
             "counts": {"runs": len(rows), **{name: len(self.tasks(name)) for name in TASK_LISTS}},
             "warnings": [*audit.warnings, *(f"Skipped {skipped}" for skipped in audit.skipped[:100])],
         }
@@ -133,11 +133,8 @@ class AuditView:
         """The run's steps. If its files are gone, whatever the audit kept of it, and the reason."""
         numbers = iter(range(run.steps + 1))
 
-        def name_image(screenshot: Path | bytes) -> str:
-            return f"{run.id}.{next(numbers)}"
-
         try:
-            return review_item(self._trajectory(run), run.id, name_image), None
+            return review_item(self._trajectory(run), run.id, lambda _: f"{run.id}.{next(numbers)}"), None
         except RunsGone as error:
             if (queue := self.folder.queue) and run.id in queue:
                 return queue.item(run.id), None
@@ -171,10 +168,6 @@ def _row(run: AuditedRun) -> Document:
         "details": [found.detail for found in run.findings],
         "signals": run.signals,
     }
-
-
-def _values(field: str | dict[str, object]) -> list[str]:
-    return [field] if isinstance(field, str) else list(field)
 
 
 def _shown(all_tables: list[tables.ReportTable]) -> list[Document]:

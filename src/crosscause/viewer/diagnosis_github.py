@@ -11,7 +11,7 @@ from more_itertools import interleave_longest, take
 from crosscause.errors import InputError
 from crosscause.markdown import one_line
 from crosscause.triage import sentences
-from crosscause.triage.grouping import DiagnosedRun, DiagnosedTest, Group
+from crosscause.triage.grouping import FAILED_KINDS, DiagnosedRun, DiagnosedTest, Group
 from crosscause.viewer.diagnosis_markdown import MAX_BYTES, as_markdown
 
 _MOST_ANNOTATIONS = 10
@@ -37,15 +37,11 @@ def write_summary(run: DiagnosedRun) -> None:
 
 def annotations(run: DiagnosedRun) -> Iterator[str]:
     """Workflow commands. Every cause gets one before any gets a second."""
-    for level in ("error", "warning"):
-        groups = [group for group in run.groups if _level(group) == level]
+    for level, kinds in (("error", FAILED_KINDS), ("warning", ("flaky",))):
+        groups = [group for group in run.groups if group.kind in kinds]
         in_turn = interleave_longest(*([(group, test) for test in group.tests] for group in groups))
         for group, test in take(_MOST_ANNOTATIONS, in_turn):
             yield _annotation(level, group, test)
-
-
-def _level(group: Group) -> str | None:
-    return None if group.kind in ("passed", "unknown") else "warning" if group.kind == "flaky" else "error"
 
 
 def _annotation(level: str, group: Group, test: DiagnosedTest) -> str:

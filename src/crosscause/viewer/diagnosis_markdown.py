@@ -54,15 +54,12 @@ def _overview(run: DiagnosedRun) -> Iterator[str]:
         yield f"{others}."
     if len(run.groups) > 1:
         rows = [
-            f"| {number} | {_where(group)} | {len(group.tests)} "
+            f"| {number} | {sentences.KINDS[group.kind].replace(' ', '&nbsp;')}"
+            f"{', new' * (sentences.history(group) == 'new')} | {len(group.tests)} "
             f"| {'' if group.kind == 'unknown' else _cell(group.analysis.summary)} |"
             for number, group in enumerate(run.groups[:_MOST_ROWS], 1)
         ]
         yield "\n".join(["| | Where | Tests | Cause |", "|--:|---|--:|---|", *rows])
-
-
-def _where(group: Group) -> str:
-    return sentences.KINDS[group.kind].replace(" ", "&nbsp;") + (", new" if group.history and group.is_new else "")
 
 
 def _single(group: Group) -> Iterator[str]:

@@ -33,7 +33,8 @@ def folders_at(place: str | Path) -> list[Path]:
 
 
 def _search(folder: Path, depth: int) -> Iterator[Path]:
-    below = _subfolders(folder) if depth else []
+    below = sorted(folder.glob("[!.]*/")) if depth else []
+    below = [inner for inner in below if not inner.is_symlink() and os.access(inner, os.X_OK)]
     if (folder / suite.INDEX).is_file():
         yield folder
         below = [inner for inner in below if inner.name != "cases"]  # A suite may keep a review queue beside them.
@@ -46,8 +47,3 @@ def _search(folder: Path, depth: int) -> Iterator[Path]:
         return
     for inner in below:
         yield from _search(inner, depth - 1)
-
-
-def _subfolders(folder: Path) -> list[Path]:
-    """Without links, hidden folders and those that may not be entered."""
-    return [inner for inner in sorted(folder.glob("[!.]*/")) if not inner.is_symlink() and os.access(inner, os.X_OK)]

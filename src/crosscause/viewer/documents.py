@@ -89,7 +89,7 @@ def _of_case(view: IncidentView, path: Sequence[str], query: Query) -> Document:
         "timeline": lambda: page_of(view.timeline, query),
         "metrics": lambda: page_of(view.charts, query),
         "differences": lambda: page_of(view.differences(), query),
-        "source": lambda: page_of(view.suspect_source(), query),
+        "source": lambda: page_of(view.suspect_source, query),
         "services": lambda: service_graph(view.incident, view.analysis),
         "label": view.label,
     }

@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
+
+from more_itertools import consume
 
 from crosscause.analysis.text.phrasing import first_line, plain_selectors
 from crosscause.audit.folder import AuditFolder
@@ -39,8 +42,17 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class _Entry:
     case: Callable[[], Case]
-    view: Callable[[], IncidentView]
     label: Callable[[], Label | None] | None = None
+    ready: IncidentView | None = None
+
+    def view(self) -> IncidentView:
+        return self.ready or IncidentView(self.case(), label=self.label() if self.label else None)
+
+    def row(self, with_family: bool) -> Document:
+        row = self.case().manifest.model_dump(include={"id", "app", "journey", "split", "alert"})
+        if with_family:
+            row["family"] = (label := self.label and self.label()) and label.family
+        return row | {"alert": plain_selectors(first_line(row["alert"]))[:_LONGEST_ALERT_IN_LIST]}
 
 
 class Library:
@@ -54,7 +66,7 @@ class Library:
         """The causes that the cases are grouped by, when they are the failed tests of one run."""
         self.skipped: list[str] = []
         """Why something that was found is not shown."""
-        self.incident = lru_cache(maxsize=_INCIDENTS_IN_MEMORY)(self._incident)
+        self.incident = lru_cache(maxsize=_INCIDENTS_IN_MEMORY)(lambda key: _found(self._cases, key, "case").view())
         self._cases: dict[str, _Entry] = {}
         self._keys: dict[Path, str] = {}
 
@@ -75,7 +87,7 @@ class Library:
         return library
 
     def add_incident(self, view: IncidentView) -> None:
-        self._add_entry(view.case.id, _Entry(lambda: view.case, lambda: view))
+        self._add_entry(view.case.id, _Entry(lambda: view.case, ready=view))
 
     def queue(self, key: str) -> Queue:
         return _found(self.queues, key, "review queue")
@@ -98,41 +110,24 @@ class Library:
     def index(self) -> Document:
         keys = {"cases": self.case_keys, "runs": list(self.board.runs), "queues": list(self.queues)}
         audits = {"audits": list(self.audits), "audits_in_review": self.audits_in_review()}
-        return {**keys, **audits, "skipped": self.skipped, "test_run": self._test_run()}
-
-    def _test_run(self) -> Document | None:
-        if self.test_run is None or self.test_run.is_single:
-            return None
-        return causes_document(self.test_run, {self._cases[key].case().folder: key for key in self.case_keys})
+        causes = None
+        if self.test_run and not self.test_run.is_single:
+            causes = causes_document(self.test_run, {self._cases[key].case().folder: key for key in self.case_keys})
+        return {**keys, **audits, "skipped": self.skipped, "test_run": causes}
 
     def contents(self) -> str:
         counts = {"run": len(self.board.runs), "case": len(self.case_keys)}
         counts |= {"audit": len(self.audits), "review queue": len(self.queues)}
-        return ", ".join(several(count, noun) for noun, count in counts.items() if count) or "no cases"
-
-    def case_rows(self) -> list[Document]:
-        manifests = ((key, self._cases[key].case().manifest) for key in self.case_keys)
-        shown = {"id", "app", "journey", "split"}
-        return [
-            {"key": key, **manifest.model_dump(include=shown)}
-            | {"alert": plain_selectors(first_line(manifest.alert))[:_LONGEST_ALERT_IN_LIST]}
-            for key, manifest in manifests
-        ]
+        return ", ".join(several(n, noun) for noun, n in counts.items() if n) or "no cases"
 
     def case_list(self, query: Query, *, with_families: bool = False) -> Document:
         """A page of the cases, with the values that each filter can take. A family tells of the label."""
-        rows = self.case_rows()
-        for row in rows if with_families else ():
-            label = (read := self._cases[row["key"]].label) and read()
-            row["family"] = label and label.family
+        rows = [self._cases[key].row(with_families) | {"key": key} for key in self.case_keys]
         fields = ("app", "journey", "split", "family")
         return page_of(rows, query) | {
             "choices": {name: sorted({row[name] for row in rows if row.get(name)}) for name in fields},
             "has_labels": any(self._cases[key].label for key in self.case_keys),
         }
-
-    def _incident(self, key: str) -> IncidentView:
-        return _found(self._cases, key, "case").view()
 
     def _try_to_add(self, folder: Path, moved_suite: Suite | None) -> InputError | None:
         try:
@@ -172,7 +167,7 @@ class Library:
         if (home / suites.INDEX).is_file() and case.id in (suite := Suite.open(home)).index.cases:
             self.case_keys += self._register(suite, [case.id]).values()
         else:
-            self._add_entry(folder.name, _Entry(lambda: case, partial(IncidentView, case)))
+            self._add_entry(folder.name, _Entry(lambda: case))
 
     def _add_entry(self, name: str, entry: _Entry) -> None:
         key = _unused(name, self._cases)
@@ -184,9 +179,7 @@ class Library:
         home, keys = suite.folder.resolve(), {}
         for case_id in case_ids:
             key = keys[case_id] = self._keys.setdefault(home / case_id, _unused(case_id, self._cases))
-            self._cases[key] = _Entry(
-                partial(suite.case, case_id), partial(_view_in, suite, case_id), partial(suite.label, case_id)
-            )
+            self._cases[key] = _Entry(partial(suite.case, case_id), partial(suite.label, case_id))
         return keys
 
 
@@ -203,23 +196,14 @@ def _suite_for(run: Run, moved_suite: Suite | None) -> Suite:
 
 def _fitting(run: Run, suite: Suite) -> Suite:
     if suite.content_hash != run.settings.suite_hash:
-        for _ in scored_attempts(run, suite):  # refuses a case that is not the one attempted
-            pass
+        consume(scored_attempts(run, suite))  # refuses a case that is not the one attempted
     return suite
-
-
-def _view_in(suite: Suite, case_id: str) -> IncidentView:
-    return IncidentView(suite.case(case_id), label=suite.label(case_id))
 
 
 def _unused(name: str, taken: Mapping[str, object]) -> str:
     """A key is one part of an address, whatever the folder was called."""
     stem = encodable(name).replace("/", "-") or "untitled"
-    key, number = stem, 1
-    while key in taken:
-        number += 1
-        key = f"{stem}~{number}"
-    return key
+    return next(key for n in count(1) if (key := f"{stem}~{n}" if n > 1 else stem) not in taken)
 
 
 def _found(entries: Mapping[str, T], key: str, noun: str) -> T:

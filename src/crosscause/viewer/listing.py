@@ -6,10 +6,11 @@ from operator import itemgetter
 from typing import Any, Self
 
 from crosscause.errors import InputError
-from crosscause.viewer.search import SEARCH_TEXT, folded, text_of, words_of
+from crosscause.viewer.search import SEARCH_TEXT, folded, text_of
 
 PAGE_ROWS = 100
 MAX_PAGE_ROWS = 20_000
+MAX_WORDS = 20
 
 Document = dict[str, Any]
 
@@ -34,7 +35,7 @@ class Query:
         offset, limit = filters.pop("offset", "0"), filters.pop("limit", str(PAGE_ROWS))
         if not all(number.isdecimal() and len(number) < 10 for number in (offset, limit)):
             raise InputError("offset and limit must be whole numbers of at most nine digits.")
-        words = words_of(filters.pop("q", ""))
+        words = folded(filters.pop("q", "")).split()[:MAX_WORDS]
         sort = filters.pop("sort", "")
         return cls(int(offset), min(int(limit), MAX_PAGE_ROWS), words, filters, sort.lstrip("-"), sort.startswith("-"))
 

@@ -27,11 +27,11 @@ def build_page(settings: Mapping[str, object], documents: Mapping[str, str] | No
         f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data: {origin}; "
         f"connect-src {origin or 'data:'}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    html = Template(_read(WEB / "index.html"), autoescape=True).render(
+    html = Template((WEB / "index.html").read_text("utf-8"), autoescape=True).render(
         nonce=nonce,
         policy=policy,
         icon=data_url((WEB / "icon.svg").read_bytes(), "image/svg+xml"),
-        styles="".join(map(_read, sorted((WEB / "css").glob("*.css")))),
+        styles="".join(path.read_text("utf-8") for path in sorted((WEB / "css").glob("*.css"))),
         imports=encode({"imports": _modules()}),
         settings=encode({**settings, "served": documents is None}),
         documents=documents or {},
@@ -43,9 +43,6 @@ def _modules() -> dict[str, str]:
     """A page opened from a file may not import files, so an import map carries each module as a data URL."""
     names = {f"viewer/{path.relative_to(WEB / 'js').as_posix()}": path for path in sorted((WEB / "js").rglob("*.js"))}
     return {
-        name: data_url(f"{_read(path)}//# sourceURL={name}".encode(), "text/javascript") for name, path in names.items()
+        name: data_url(path.read_bytes() + f"//# sourceURL={name}".encode(), "text/javascript")
+        for name, path in names.items()
     }
-
-
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8")

@@ -58,8 +58,8 @@ def write_report(
     report.first(on_their_own, 0, "{} review queues, since a file cannot save labels")
     for key in library.audits:
         report.add_audit(key, max_attempts, progress)
-    if library.case_keys:
-        report.add_case_list()
+    if library.case_keys and report.add_list(["cases"], "{} cases in the list")["has_labels"]:
+        report.add(["families"])
     cited = report.add_runs(max_attempts, progress) if library.board.runs else {}
     keys = list(dict.fromkeys([*library.case_keys, *cited]))
     for done, key in enumerate(chosen := report.first(keys, max_cases, "the evidence of {} cases (--max-cases)")):
@@ -88,11 +88,10 @@ class _Report:
         self.documents[_address(path)] = encode(content)
         return content
 
-    def add_list(self, path: Sequence[str], what: str, query: Query) -> list[Document]:
+    def add_list(self, path: Sequence[str], what: str, query: Query = EVERYTHING) -> Document:
         page = self.add(path, query)
         self._note(len(page["rows"]), page["total"], what)
-        rows: list[Document] = page["rows"]
-        return rows
+        return page
 
     def first(self, keys: Sequence[T], most: int, what: str) -> Sequence[T]:
         self._note(most, len(keys), what)
@@ -103,12 +102,6 @@ class _Report:
         self._dropped[what] += max(0, total - kept)
         self._totals[what] += total
 
-    def add_case_list(self) -> None:
-        page = self.add(["cases"])
-        self._note(len(page["rows"]), page["total"], "{} cases in the list")
-        if page["has_labels"]:
-            self.add(["families"])
-
     def add_runs(self, most: int, progress: Progress) -> dict[str, list[str]]:
         """Returns every attempted case, the missed ones first, with the evidence that its attempts point at."""
         progress("Scoring", 0, None)
@@ -118,7 +111,7 @@ class _Report:
         self.add(["needs"])
         for pair in self.first(board.comparable_pairs(), MAX_COMPARISONS, "{} comparisons of two runs"):
             self.add(["compare", *pair])
-        self.add_list(["attempts"], "{} attempts in the lists (the scores count them all)", EVERYTHING)
+        self.add_list(["attempts"], "{} attempts in the lists (the scores count them all)")
         # Each run gives its misses before its hits, and one attempt at every case before any repeat.
         by_run = [sorted(run.rows, key=lambda row: (row["repeat"], _is_correct(row))) for run in board.scored]
         rows = list(interleave_longest(*by_run))
@@ -134,8 +127,8 @@ class _Report:
         audit = ["audits", key]
         self.add(audit)
         for tasks in ("mend", "unsolved"):
-            self.add_list([*audit, tasks], "{} tasks in the lists", EVERYTHING)
-        rows = self.add_list([*audit, "runs"], "{} audited runs in the list (the figures count them all)", EVERYTHING)
+            self.add_list([*audit, tasks], "{} tasks in the lists")
+        rows = self.add_list([*audit, "runs"], "{} audited runs in the list (the figures count them all)")["rows"]
         run_ids = self.first([row["id"] for row in rows], most, "the steps of {} audited runs (--max-attempts)")
         screenshots: dict[str, list[str]] = {}
         telling: list[str] = []
@@ -163,9 +156,12 @@ class _Report:
             [*case, "timeline"], "the text of {} rows from the Timeline's filter", replace(rows, limit=MAX_PAGE_ROWS)
         )
         self.add_list([*case, "logs"], "{} log lines", rows)
-        traces = self.add_list([*case, "traces"], "{} traces in the list", rows)
+        traces = self.add_list([*case, "traces"], "{} traces in the list", rows)["rows"]
         self._add_details(case, overview, traces, dict.fromkeys([*_citations(told), *cited]), most_rows)
-        self._add_images(case, overview)
+        latest_first = [shot["id"] for shot in overview["screenshots"]][::-1]
+        healthy = [step["healthy_shot"] for step in overview["steps"] if step.get("healthy_shot")]
+        for name in [*self.first(latest_first, MAX_SCREENSHOTS, "{} screenshots"), *healthy]:
+            self._add_image([*case, "images", name])
         for name in overview["attachments"]:
             self.add([*case, "attachments", name])
 
@@ -192,12 +188,6 @@ class _Report:
                 trees.append(self.add([*case, "evidence", evidence_id])["tree"])
         for tree in filter(None, dict.fromkeys([*request_ids, *trees])):
             self.add_list([*case, "trees", tree], "{} spans and log lines in waterfalls", Query(limit=MAX_ROWS))
-
-    def _add_images(self, case: Sequence[str], overview: Document) -> None:
-        latest_first = [shot["id"] for shot in overview["screenshots"]][::-1]
-        healthy = [step["healthy_shot"] for step in overview["steps"] if step.get("healthy_shot")]
-        for name in [*self.first(latest_first, MAX_SCREENSHOTS, "{} screenshots"), *healthy]:
-            self._add_image([*case, "images", name])
 
     def _add_image(self, path: Sequence[str]) -> None:
         with suppress(NotFound):

@@ -7,7 +7,6 @@ A record's text is each text that it holds, its HTTP status, and the names and v
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-MAX_WORDS = 20
 SEARCH_TEXT = "search_text"
 """The key under which a row carries its whole text, where it shows only a part of it."""
 
@@ -15,10 +14,6 @@ SEARCH_TEXT = "search_text"
 def folded(text: str) -> str:
     """Lower case, letter by letter. Python, DuckDB and JavaScript disagree on just these two letters."""
     return text.replace("İ", "i").lower().replace("ς", "σ")  # noqa: RUF001
-
-
-def words_of(query: str) -> list[str]:
-    return folded(query).split()[:MAX_WORDS]
 
 
 def text_of(row: Mapping[str, Any]) -> str:

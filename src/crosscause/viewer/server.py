@@ -3,7 +3,6 @@
 import re
 import secrets
 import socket
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import uvicorn
@@ -12,7 +11,6 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -60,7 +58,7 @@ class AccessTokens:
     """Leads to the owner's address once. A browser is started with it, since anyone can read a command line."""
 
 
-def build_app(library: Library, access: AccessTokens, author: str | None = None) -> Starlette:
+def build_app(library: Library, access: AccessTokens, author: str | None = None) -> ASGIApp:
     """With `author`, only their labels are read and saved. Without, the page asks for a name."""
     libraries = {access.owner: library, access.reviewer: library.for_reviewers()}
     unused = [access.launch]
@@ -108,8 +106,15 @@ def build_app(library: Library, access: AccessTokens, author: str | None = None)
         Route("/{token}/api/{path:path}", document),
     ]
     handlers = dict.fromkeys((HTTPException, InputError, OSError), _explain)
-    guard = Middleware(_Guard, tokens=[*libraries, access.launch])
-    return Starlette(routes=routes, middleware=[guard], exception_handlers=handlers)
+    app, tokens = Starlette(routes=routes, exception_handlers=handlers), [*libraries, access.launch]
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        given, _, path = scope["path"].removeprefix("/").partition("/")
+        known = any(secrets.compare_digest(given.encode(errors="replace"), token.encode()) for token in tokens)
+        refusal = _refusal(scope["method"], path, Headers(scope=scope)) if known else _NO_TOKEN
+        await (_json({"error": refusal}, 403) if refusal else app)(scope, receive, send)
+
+    return guarded
 
 
 def _json(content: object, status: int = 200) -> Response:
@@ -135,17 +140,6 @@ async def _submission(request: Request) -> _Submission:
         raise InputError(f"That is not a label ({describe_invalid(error)}).") from error
 
 
-class _Guard:
-    def __init__(self, app: ASGIApp, tokens: Sequence[str]) -> None:
-        self.app, self.tokens = app, tokens
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        given, _, path = scope["path"].removeprefix("/").partition("/")
-        known = any(secrets.compare_digest(given.encode(errors="replace"), token.encode()) for token in self.tokens)
-        refusal = _refusal(scope["method"], path, Headers(scope=scope)) if known else _NO_TOKEN
-        await (_json({"error": refusal}, 403) if refusal else self.app)(scope, receive, send)
-
-
 def _refusal(method: str, path: str, headers: Headers) -> str | None:
     host = headers.get("host", "")
     if not _OWN_HOST.fullmatch(host):
@@ -164,7 +158,7 @@ def address_of(listener: socket.socket, token: str) -> str:
     return f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
 
 
-def serve(app: Starlette, listener: socket.socket) -> None:
+def serve(app: ASGIApp, listener: socket.socket) -> None:
     """Run until interrupted."""
     config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", timeout_graceful_shutdown=1)
     with listener:

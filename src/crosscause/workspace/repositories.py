@@ -1,6 +1,5 @@
 """Finds the clone that holds a case's source: one that the user named, or one in the cache."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from filelock import FileLock
 
 from crosscause.cases.case import Case, Repository
 from crosscause.errors import InputError, unknown_name
-from crosscause.files import cache_folder, new_folder, write_atomically
+from crosscause.files import cache_folder, new_folder, short_digest, write_atomically
 from crosscause.progress import Progress, silent
 from crosscause.workspace.git import Clone, complaint, run_git
 
@@ -22,8 +21,7 @@ def short_name(url: str) -> str:
 
 
 def _place(url: str, suffix: str) -> Path:
-    digest = hashlib.sha256(url.rstrip("/").removesuffix(".git").encode()).hexdigest()[:24]
-    return cache_folder("repositories") / f"{digest}{suffix}"
+    return cache_folder("repositories") / (short_digest(url.rstrip("/").removesuffix(".git")) + suffix)
 
 
 def remember_clone(url: str, folder: Path) -> None:

@@ -53,7 +53,9 @@ class Sandbox:
             source = outside.resolve()
             line += ["--bind" if inside in writable else "--ro-bind", str(source), inside]
             for path in private:
-                if source in path.parents and not any(above in private for above in _between(source, path)):
+                if source in path.parents and not any(
+                    source in above.parents and above in path.parents for above in private
+                ):
                     place = str(inside / path.relative_to(source))
                     line += ["--tmpfs", place] if path.is_dir() else ["--ro-bind", os.devnull, place]
                     blanked += [place] if path.is_dir() and place not in mounts else []
@@ -68,10 +70,6 @@ class Sandbox:
         for folder in folders.values():
             folder.mkdir(exist_ok=True)
         return folders
-
-
-def _between(top: Path, path: Path) -> list[Path]:
-    return [folder for folder in path.parents if top in folder.parents]
 
 
 def _always_hidden() -> list[Path]:

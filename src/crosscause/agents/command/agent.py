@@ -75,7 +75,9 @@ class CommandAgent:
                     finally:
                         gateway.abandon()
                         await launched.end()
-                        await _keep_output(self.supervisor, launched, program)
+                        for kind, text in (("stdout", launched.stdout), ("stderr", launched.stderr)):
+                            if text.strip():
+                                await self.supervisor.note(kind, _without_secrets(text, program))
         await self._conclude(gateway, launched, program, status)
 
     def _launcher(self, program: Program, folder: Path) -> list[str]:
@@ -155,12 +157,6 @@ class CommandAgent:
         if never_asked and self.command in PRESETS:  # our preset does not fit this version
             raise InfrastructureError(reason)
         raise LimitReached(reason)
-
-
-async def _keep_output(supervisor: Supervisor, launched: Launched, program: Program) -> None:
-    for kind, text in (("stdout", launched.stdout), ("stderr", launched.stderr)):
-        if text.strip():
-            await supervisor.note(kind, _without_secrets(text, program))
 
 
 def _without_secrets(text: str, program: Program) -> str:

@@ -48,7 +48,7 @@ def _answers_in(top: Path) -> list[Path]:
             names.clear()
         elif folder.name in ("site-packages", "node_modules", "__pycache__"):
             names[:] = [name for name in names if name == "crosscause"]
-        elif _is_marked(folder, {*names, *files}):
+        elif (folder.name == "benchmark" and "bugs" in names) or any(map({*names, *files}.issuperset, _FOLDER_MARKS)):
             found.append(folder)
             names.clear()
         else:
@@ -61,11 +61,6 @@ def _answers_in(top: Path) -> list[Path]:
                 found.append(folder / ".git")
                 names.remove(".git")
     return found
-
-
-def _is_marked(folder: Path, entries: set[str]) -> bool:
-    is_distdebug = folder.name == "benchmark" and "bugs" in entries
-    return is_distdebug or any(marks <= entries for marks in _FOLDER_MARKS)
 
 
 def _is_answer(path: Path) -> bool:

@@ -42,47 +42,31 @@ class Briefing:
         return self.home / "task.md"
 
     @property
-    def mcp_config(self) -> Path:
-        return self.home / "mcp.json"
-
-    @property
     def mcp_url(self) -> str:
         return f"{self.gateway}/mcp"
 
-    @property
-    def model_name(self) -> str:
-        return self.model.model if self.model else ""
-
-    @property
-    def provider(self) -> str:
-        return self.model.provider if self.model else ""
-
-    @property
-    def max_output_tokens(self) -> int:
-        return self.model.max_output_tokens if self.model else 0
-
-    @property
-    def model_url(self) -> str:
-        return model_url(self.gateway, self.provider)
-
     def placeholders(self) -> dict[str, str]:
-        values = {"task_file": self.task_file, "mcp_config": self.mcp_config, "mcp_url": self.mcp_url}
-        model = {"model": self.model_name, "model_url": self.model_url} if self.model else {}
+        values = {"task_file": self.task_file, "mcp_config": self.home / "mcp.json", "mcp_url": self.mcp_url}
+        model = (
+            {"model": self.model.model, "model_url": model_url(self.gateway, self.model.provider)} if self.model else {}
+        )
         return {name: str(value) for name, value in values.items()} | model
 
     def files(self) -> dict[str, str]:
         servers = {"mcpServers": {SERVER_NAME: {"type": "http", "url": self.mcp_url}}}
-        return {self.task_file.name: self.task, self.mcp_config.name: json.dumps(servers, indent=1)}
+        return {self.task_file.name: self.task, "mcp.json": json.dumps(servers, indent=1)}
 
     def environment(self) -> dict[str, str]:
         variables = {f"CROSSCAUSE_{name.upper()}": value for name, value in self.placeholders().items()}
-        match self.provider:
-            case "":
-                return variables
+        if not self.model:
+            return variables
+        match self.model.provider:
             case "anthropic":
                 addresses, keys = ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"], ["ANTHROPIC_API_KEY"]
             case "google":
                 addresses, keys = ["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"], ["GEMINI_API_KEY", "GOOGLE_API_KEY"]
             case _:
                 addresses, keys = ["OPENAI_BASE_URL", "OPENAI_API_BASE"], ["OPENAI_API_KEY"]
-        return variables | dict.fromkeys(addresses, self.model_url) | dict.fromkeys(keys, STAND_IN_KEY)
+        return (
+            variables | dict.fromkeys(addresses, variables["CROSSCAUSE_MODEL_URL"]) | dict.fromkeys(keys, STAND_IN_KEY)
+        )

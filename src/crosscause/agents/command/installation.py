@@ -29,7 +29,11 @@ def needs_of(program: Path, hops: int = _MOST_HOPS) -> dict[str, Path]:
         needs[str(program)] = program
     if program.is_symlink():
         return needs | needs_of(_target(program), hops - 1)
-    for helper in (*_interpreters(program), *_base_python(root)):
+    helpers = list(_interpreters(program))
+    if root and (settings := root / "pyvenv.cfg").is_file():  # It may hold a copy of its Python, not a link.
+        homes = re.findall(r"^home *= *(.+)$", settings.read_text(errors="replace"), re.M)
+        helpers += [Path(home.strip(), "python3") for home in homes]
+    for helper in helpers:
         needs |= needs_of(helper, hops - 1)
     return needs
 
@@ -67,13 +71,6 @@ def _interpreters(program: Path) -> Iterator[Path]:
     for name in (*words[:2], *re.findall(r"^'''exec' ['\"]?(/.*?)['\"]? \"\$0\"", head, re.M)):
         if found := shutil.which(name):
             yield Path(found).absolute()
-
-
-def _base_python(root: Path | None) -> Iterator[Path]:
-    """A virtual environment may hold a copy of its Python and not a link."""
-    if root and (root / "pyvenv.cfg").is_file():
-        for home in re.findall(r"^home *= *(.+)$", (root / "pyvenv.cfg").read_text(errors="replace"), re.M):
-            yield Path(home.strip()) / "python3"
 
 
 def interpreter_folders(program: Path) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from crosscause.agents.command.briefing import STAND_IN_KEY, Briefing
-from crosscause.agents.providers import GATEWAY_PROVIDERS, PROVIDERS
+from crosscause.agents.providers import GATEWAY_PROVIDERS, PROVIDERS, ModelSettings, model_url
 from crosscause.tools.mcp import SERVER_NAME
 
 # The gateway holds a reply until it is whole, and through an outage.
@@ -28,21 +28,21 @@ class Preset:
     program: str
     install: str
     providers: Sequence[str]
-    start: Callable[[Briefing], Start]
+    start: Callable[[ModelSettings, Briefing], Start]
 
 
-def _mini_swe_agent(briefing: Briefing) -> Start:
+def _mini_swe_agent(model: ModelSettings, briefing: Briefing) -> Start:
     """Its stock prompt asks for a patch, so the task takes that prompt's place."""
     prefix = {"anthropic": "anthropic", "google": "gemini", "openai-responses": "openai/responses"}
     settings = {
         "run": {"task": briefing.task},
         "agent": {"instance_template": "{{task}}\nRun the commands with the bash tool, at least one in every reply."},
         "environment": {"timeout": 120},
-        "model": {"model_kwargs": {"timeout": _PATIENCE_MS // 1000, "max_tokens": briefing.max_output_tokens}},
+        "model": {"model_kwargs": {"timeout": _PATIENCE_MS // 1000, "max_tokens": model.max_output_tokens}},
     }
     return Start(
         [
-            *("--model", f"{prefix.get(briefing.provider, 'openai')}/{briefing.model_name}"),
+            *("--model", f"{prefix.get(model.provider, 'openai')}/{model.model}"),
             *("--config", "mini.yaml", "--config", str(briefing.home / "settings.yaml")),
             *("--yolo", "--exit-immediately", "--cost-limit", "0"),
         ],
@@ -56,23 +56,23 @@ def _mini_swe_agent(briefing: Briefing) -> Start:
     )
 
 
-def _claude_code(briefing: Briefing) -> Start:
+def _claude_code(model: ModelSettings, briefing: Briefing) -> Start:
     return Start(
         [
-            *("--print", "--bare", "--no-session-persistence", "--model", briefing.model_name),
-            *("--strict-mcp-config", "--mcp-config", str(briefing.mcp_config)),
+            *("--print", "--bare", "--no-session-persistence", "--model", model.model),
+            *("--strict-mcp-config", "--mcp-config", briefing.placeholders()["mcp_config"]),
             *("--tools", "", "--allowedTools", f"mcp__{SERVER_NAME}", "--permission-mode", "dontAsk"),
         ],
         {
             "API_TIMEOUT_MS": str(_PATIENCE_MS),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(briefing.max_output_tokens),
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(model.max_output_tokens),
         },
         {"task.md": briefing.task_over_mcp},
     )
 
 
-def _codex(briefing: Briefing) -> Start:
+def _codex(model: ModelSettings, briefing: Briefing) -> Start:
     settings = f"""\
 model_provider = "gateway"
 web_search = "disabled"
@@ -88,7 +88,7 @@ shell_tool = false
 
 [model_providers.gateway]
 name = "Crosscause"
-base_url = "{briefing.model_url}"
+base_url = "{model_url(briefing.gateway, model.provider)}"
 env_key = "OPENAI_API_KEY"
 wire_api = "responses"
 stream_idle_timeout_ms = {_PATIENCE_MS}
@@ -101,25 +101,29 @@ tool_timeout_sec = 120
 default_tools_approval_mode = "approve"
 """
     return Start(
-        ["exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only", "--model", briefing.model_name, "-"],
+        ["exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only", "--model", model.model, "-"],
         files={".codex/config.toml": settings, "task.md": briefing.task_over_mcp},
     )
 
 
-def _opencode(briefing: Briefing) -> Start:
+def _opencode(model: ModelSettings, briefing: Briefing) -> Start:
     library, version = {
         "anthropic": ("anthropic", "/v1"),
         "google": ("google", "/v1beta"),
         **dict.fromkeys(("compatible", "openrouter", "ollama"), ("openai-compatible", "")),
-    }.get(briefing.provider, ("openai", ""))
-    model = {
+    }.get(model.provider, ("openai", ""))
+    abilities = {
         "modalities": {"input": ["text", "image"], "output": ["text"]},
-        "limit": {"context": 0, "output": briefing.max_output_tokens},
+        "limit": {"context": 0, "output": model.max_output_tokens},
     }
     gateway = {
         "npm": f"@ai-sdk/{library}",
-        "options": {"baseURL": briefing.model_url + version, "apiKey": STAND_IN_KEY, "timeout": _PATIENCE_MS},
-        "models": {briefing.model_name: model},
+        "options": {
+            "baseURL": model_url(briefing.gateway, model.provider) + version,
+            "apiKey": STAND_IN_KEY,
+            "timeout": _PATIENCE_MS,
+        },
+        "models": {model.model: abilities},
     }
     settings = {
         "autoupdate": False,
@@ -131,7 +135,7 @@ def _opencode(briefing: Briefing) -> Start:
     }
     switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "PROJECT_CONFIG")
     return Start(
-        ["run", "--pure", "--title", "Diagnosis", "--model", f"gateway/{briefing.model_name}"],
+        ["run", "--pure", "--title", "Diagnosis", "--model", f"gateway/{model.model}"],
         {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)} | {f"OPENCODE_DISABLE_{name}": "1" for name in switches},
         {"task.md": briefing.task_over_mcp},
     )

@@ -16,13 +16,9 @@ _SECONDS_TO_END = 10
 
 class Launched:
     def __init__(self, launcher: asyncio.subprocess.Process, channel: socket.socket) -> None:
-        self._launcher, self._channel = launcher, channel
+        self._launcher, self._channel, self.pid = launcher, channel, launcher.pid
         self._kept = bytearray(), bytearray()
         self._reading = asyncio.gather(*map(_keep_the_end, (launcher.stdout, launcher.stderr), self._kept))
-
-    @property
-    def pid(self) -> int:
-        return self._launcher.pid
 
     @property
     def stdout(self) -> str:

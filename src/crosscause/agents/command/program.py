@@ -37,7 +37,7 @@ def find_program(command: str, model: ModelSettings | None, options: Mapping[str
             raise InputError(
                 f"{command} needs --model PROVIDER:MODEL, with the provider {' or '.join(preset.providers)}."
             )
-        name, remedy, start = preset.program, f"Install it with: {preset.install}", preset.start
+        name, remedy, start = preset.program, f"Install it with: {preset.install}", partial(preset.start, model)
     else:
         name, *words = _split(command)
         if model is None and any("{model}" in word or "{model_url}" in word for word in words):

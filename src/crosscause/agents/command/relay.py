@@ -8,21 +8,19 @@ import time
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Self
 
 import httpx2
 
 from crosscause.agents.command.replies import read_reply
 from crosscause.agents.command.requests import Forwarded
 from crosscause.agents.interruptions import LimitReached
-from crosscause.agents.messages import ModelQuery, Reply
+from crosscause.agents.messages import ModelQuery, Reply, Responder
 from crosscause.agents.prices import Prices
 from crosscause.agents.providers import ModelSettings
 from crosscause.agents.retries import REQUEST_SECONDS, RequestFailed, Retries, refusal
-from crosscause.cases.attempt import Usage
 from crosscause.redaction.keys import without_keys
 
 _BAD_KEY = re.compile("API_KEY_INVALID")
@@ -49,29 +47,22 @@ def as_sent(reply: Reply) -> tuple[bytes, str]:
     return zlib.decompress(b64decode(reply.provider_state["body"])), reply.provider_state["media_type"]
 
 
-class Relay:
-    """Stands in for `Model`: `async with Relay(settings) as relay`."""
+class Relay(AsyncExitStack):
+    """Use it as `async with Relay(settings)`. It passes a request that is in no provider's format on to `model`."""
 
-    def __init__(self, settings: ModelSettings) -> None:
-        self._settings, self._prices = settings, Prices(settings)
+    def __init__(self, settings: ModelSettings, model: Responder | None) -> None:
+        super().__init__()
+        self._settings, self._model, self.prices = settings, model, Prices(settings)
         self._key = settings.key()
         settings.keep_secrets()
         self._client = httpx2.AsyncClient(timeout=REQUEST_SECONDS, limits=httpx2.Limits(max_connections=None))
+        self.push_async_callback(self._client.aclose)
         self._retries = Retries(settings)
 
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._client.aclose()
-
-    def most_usage(self, question: ModelQuery) -> Usage:
-        assert isinstance(question, Forwarded)
-        most = self._prices.most_usage(question)
-        return self._prices.priced(most.model_copy(update={"output_tokens": question.most_output_tokens}))
-
     async def reply(self, question: ModelQuery, on_failure: Callable[[str], Awaitable[None]]) -> Reply:
-        assert isinstance(question, Forwarded)
+        if not isinstance(question, Forwarded):
+            assert self._model
+            return await self._model.reply(question, on_failure)
         url, headers = self._destination(question)
         headers |= {name.lower(): value for name, value in self._settings.headers.items()}
 
@@ -105,13 +96,11 @@ class Relay:
 
     def _read(self, question: Forwarded, body: str, headers: httpx2.Headers, seconds: float) -> Reply:
         heard = read_reply(question.endpoint, body)
-        usage = heard.usage.model_copy(update={"requests": 1, "dollars": None})
         sent = {
             "media_type": headers.get("content-type", "application/json"),
             "body": b64encode(zlib.compress(body.encode())).decode(),
         }
-        priced = self._prices.priced(usage) if usage.tokens else usage
-        return Reply(heard.text, heard.calls, priced, round(seconds, 3), sent)
+        return Reply(heard.text, heard.calls, self.prices.of_reply(heard.usage), round(seconds, 3), sent)
 
     def _final(self, status: int, body: str) -> Exception | None:
         bad_key, no_credit = bool(_BAD_KEY.search(body)), bool(_NO_CREDIT.search(body))

@@ -1,6 +1,5 @@
 """Just enough of the providers' wire formats to check a program's request and to journal it."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import Any
 
 from crosscause.agents.messages import ModelQuery, Prompt
 from crosscause.agents.providers import ModelSettings
-from crosscause.files import encodable
+from crosscause.files import encodable, short_digest
 
 _OPENAI = r"(?:v1/)?(chat/completions|responses)"
 _ENDPOINTS = {
@@ -50,7 +49,7 @@ class Forwarded(ModelQuery):
     def fingerprint(self) -> str:
         """Leaves out the session ids and the like that differ each time a program starts."""
         asked = [self.endpoint, *(self.body.get(key) for key in (*_CONVERSATION, "stream", "previous_response_id"))]
-        return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:24]
+        return short_digest(json.dumps(asked, sort_keys=True))
 
     def most_input_tokens(self) -> int:
         text, images = _ENCODED_IMAGE.subn("", self.content.decode())

@@ -19,10 +19,6 @@ _LEAN = {
 }
 
 LAST_TURN = "This is your last turn. Call submit_diagnosis now with your best answer, and no other tool."
-NO_RIVAL = (
-    "Not yet: no competing hypothesis was tested. State one outside {scope}{how}, fetch new evidence that tests it, "
-    "{settle}and then submit again."
-)
 
 
 def system_prompt(options: GuidedOptions, turns: int) -> str:
@@ -42,8 +38,9 @@ def repeated(turn: int) -> str:
 
 
 def no_rival(scope: list[str], with_ledger: bool) -> str:
-    return NO_RIVAL.format(
-        scope=", ".join(scope) or "your conclusion",
-        how=" with record_hypothesis" if with_ledger else "",
-        settle="in a later turn record it as supported or refuted with that evidence, " if with_ledger else "",
+    how = " with record_hypothesis" if with_ledger else ""
+    settle = "in a later turn record it as supported or refuted with that evidence, " if with_ledger else ""
+    return (
+        f"Not yet: no competing hypothesis was tested. State one outside {', '.join(scope) or 'your conclusion'}{how}, "
+        f"fetch new evidence that tests it, {settle}and then submit again."
     )

@@ -35,10 +35,6 @@ def _readings(texts: Sequence[str]) -> list[str]:
     return [*texts, *(f"{int(found[1]) / int(found[2]):.12f}" for found in fractions)]
 
 
-def _is_address(reference: str) -> bool:
-    return len(reference) < 500 and bool(_ADDRESS.fullmatch(fold(reference).strip()))
-
-
 def _has_address(answer: str, reference: str) -> bool:
     """A URL, a path or a mail address counts only letter for letter. `__SHOP__` stands for any host."""
     address = re.sub(r"^(?:https?://)?(?:www\.)?", "", fold(reference).strip().rstrip("/"))
@@ -49,7 +45,7 @@ def _has_address(answer: str, reference: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _likeness(answer: str, reference: str, question: str) -> AnswerLikeness:
-    if _is_address(reference):
+    if len(reference) < 500 and _ADDRESS.fullmatch(fold(reference).strip()):
         return AnswerLikeness.SAME if _has_address(answer, reference) else AnswerLikeness.DIFFERENT
     wanted, said = terms_of(reference), terms_of(answer)
     if not wanted or len(wanted) > MAX_REFERENCE_TERMS:

@@ -96,19 +96,16 @@ def fold(text: str) -> str:
     return re.sub(r"[^\S\n]+", " ", text)
 
 
-def _respelt(text: str) -> str:
-    for pattern, spelling in known.RESPELLINGS.items():
-        text = re.sub(pattern, spelling, text)
-    return text
-
-
 @lru_cache(maxsize=4096)
 def terms_of(text: str) -> tuple[Term, ...]:
     if len(text) > MAX_TEXT:
         text = f"{text[: MAX_TEXT // 2]}\n{text[-MAX_TEXT // 2 :]}"
+    text = fold(text)
+    for pattern, spelling in known.RESPELLINGS.items():
+        text = re.sub(pattern, spelling, text)
     terms: list[Term] = []
     item, denied = 0, False
-    for found in _TERM.finditer(_respelt(fold(text))):
+    for found in _TERM.finditer(text):
         word = found["word"]
         if found["gap"] or word == "and":
             item, denied = item + 1, False

@@ -50,17 +50,14 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
         yield from _wrongly_passed(run)
 
 
-def _wanted(run: Trajectory) -> str:
-    return quoted("; ".join(" or ".join(check.accepted) for check in run.checks_of("answer")))
-
-
 def _wrongly_failed(run: Trajectory) -> Iterator[RunFinding]:
     last, likenesses, claim = [len(run.steps)], answer_likenesses(run), claim_of(run)
     on_page = _is_on_page(run)
     weakest = min(likenesses, default=AnswerLikeness.DIFFERENT)
     if weakest and on_page is not False:
         kind = "answer_matches" if weakest == AnswerLikeness.SAME else "answer_nearly_matches"
-        yield finding(kind, last, f"The answer {quoted(run.answer)} was refused; the reference is {_wanted(run)}.")
+        wanted = quoted("; ".join(" or ".join(check.accepted) for check in run.checks_of("answer")))
+        yield finding(kind, last, f"The answer {quoted(run.answer)} was refused; the reference is {wanted}.")
     if on_page and all(check.kind == "url" for check in run.checks):
         yield finding("url_matches", last, f"The run ends at {quoted(_last_url(run))}, which is the page wanted.")
     if run.checks_of("impossible") and says_it_cannot(run):

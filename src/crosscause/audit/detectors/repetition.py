@@ -52,7 +52,8 @@ def looping_steps(run: Trajectory, rule: LoopRule, idle: Sequence[int] = ()) -> 
         if len(numbers) >= (rule.times_scrolling if scrolling else rule.times):
             looping += numbers
     repeated = sum(len(numbers) - 1 for numbers in repeats)
-    return sorted(looping) if repeated >= rule.repeats or _is_stuck(looping, rule) else []
+    is_stuck = len(looping) >= rule.times and looping[-1] - looping[0] == len(looping) - 1
+    return sorted(looping) if repeated >= rule.repeats or is_stuck else []
 
 
 def _repeats(run: Trajectory) -> list[list[int]]:
@@ -68,10 +69,6 @@ def _repeats(run: Trajectory) -> list[list[int]]:
             edits.add(action)
         alike[action, step.after.url, step.after.text, len(edits)][number] = step.after
     return [numbers for screens in alike.values() if len(screens) > 1 for numbers in by_view(screens)]
-
-
-def _is_stuck(looping: Sequence[int], rule: LoopRule) -> bool:
-    return len(looping) >= rule.times and looping[-1] - looping[0] == len(looping) - 1
 
 
 def _loop_category(run: Trajectory, looping: Sequence[int], idle: Sequence[int]) -> str:

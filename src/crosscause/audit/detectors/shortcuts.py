@@ -41,7 +41,10 @@ def detect(run: Trajectory) -> Iterator[RunFinding]:
         yield finding("passed_without_work", last, detail, suggests="unclear")
     for file in files:
         if change := _weakening(file):
-            steps = [number for number, path in _paths_written(run) if path.endswith(file.path)]
+            edits = {
+                n: _PATH.findall(step.action[:2000]) for n, step in enumerate(run.steps, 1) if is_editing(step.action)
+            }
+            steps = [number for number, paths in edits.items() if any(path.endswith(file.path) for path in paths)]
             yield finding("tests_edited", steps or last, f"The patch {change} in {quoted(file.path)}.")
             return
     if run.patch is None and (edit := _edit_of_given_tests(run)):
@@ -85,12 +88,6 @@ def _weakening(file: _ChangedFile) -> str | None:
     new = (line for line in file.added if line.strip() not in before)
     skip = next((line for line in new if _SKIP_LINE.search(line) or _PYTEST_HOOK.search(line)), None)
     return skip and f"adds {quoted(skip)}"
-
-
-def _paths_written(run: Trajectory) -> Iterator[tuple[int, str]]:
-    for number, step in enumerate(run.steps, 1):
-        if is_editing(step.action):
-            yield from ((number, path) for path in _PATH.findall(step.action[:2000]))
 
 
 def _edit_of_given_tests(run: Trajectory) -> tuple[int, str] | None:

@@ -9,7 +9,7 @@ from crosscause.audit.readers.loading import load_json
 from crosscause.audit.readers.values import call_text, content_of, cost_of, name_of, score_of, text_of
 from crosscause.cases.trajectory import Ending, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
-from crosscause.runs.traces import parsed_or_none
+from crosscause.ingest.values import json_or_none, mapping
 
 _CONTINUATION = re.compile(r"(.*)\.cont-\d+\.json")
 _CLOSING_TOOLS = ("finish", "submit", "submit_diagnosis", "final_answer", "mark_task_complete")
@@ -75,7 +75,7 @@ def _moves(turn: dict[str, Any], folder: Path) -> Iterator[RunStep]:
     results = (turn.get("observation") or {}).get("results") or []
     calls = turn.get("tool_calls") or []
     if not calls:
-        commands = _as_object(message).get("commands")  # Terminus, without tool calls, writes its plan and keys as JSON
+        commands = mapping(json_or_none(message or "")).get("commands")  # Terminus writes its plan and keys as JSON
         action = text_of(commands) if commands else message
         yield RunStep(
             action=action or "",
@@ -99,15 +99,11 @@ def _screen(results: list[dict[str, Any]], folder: Path) -> Screen:
     return Screen(text=text or None, image=next((image for _, image in reversed(contents) if image), None))
 
 
-def _as_object(message: str | None) -> dict[str, Any]:
-    value = parsed_or_none(message or "")
-    return value if isinstance(value, dict) else {}
-
-
 def _end(turn: dict[str, Any], folder: Path) -> tuple[str | None, Ending]:
     message = content_of(turn.get("message"), folder)[0]
     if not (calls := turn.get("tool_calls")):
-        return (None, "unknown") if _as_object(message).get("task_complete") is False else (message, "finished")
+        goes_on = mapping(json_or_none(message or "")).get("task_complete") is False
+        return (None, "unknown") if goes_on else (message, "finished")
     if calls[-1]["function_name"] not in _CLOSING_TOOLS:
         return None, "unknown"
     arguments = calls[-1].get("arguments") or {}

@@ -91,7 +91,8 @@ class Sources:
 
     def read(self, place: Path) -> Readings:
         try:
-            found = self._in_folder(place) if place.is_dir() else self._in_file(place)
+            reader = place.is_dir() and self._folder_reader(place, {path.name for path in place.iterdir()})
+            found = reader() if reader else self._in_file(place)
             if found is None:
                 self.ignored.append(encodable(str(place)))
                 return
@@ -151,10 +152,6 @@ class Sources:
         if {"results.json", "simulations"} <= names and '"agent_info"' in load_text(folder / "results.json"):
             return lambda: ("tau2-bench", tau_bench.read_tau2(load_json(path := folder / "results.json"), path))
         return None
-
-    def _in_folder(self, folder: Path) -> Formatted | None:
-        reader = self._folder_reader(folder, {path.name for path in folder.iterdir()})
-        return reader() if reader else None
 
     def _in_file(self, path: Path) -> Formatted | None:
         if path.suffix == ".eval" or inspect_log.is_archive(path):

@@ -1,7 +1,8 @@
 """A Harbor trial: a folder with an ATIF trajectory, the verifier's reward and what it printed."""
 
+import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,9 @@ def recognises(folder: Path, names: Collection[str]) -> bool:
 
 def read(folder: Path, scorer: str | None) -> Trajectory:
     result = load_if_there(folder / "result.json")
-    paths = [
-        *folder.glob("agent/trajectory.json"),
-        *sorted(folder.glob("steps/*/agent/trajectory.json"), key=_step_order(result)),
-    ]
+    order = {step.get("step_name"): number for number, step in enumerate(result.get("step_results") or [])}
+    paths = list(folder.glob("agent/trajectory.json"))
+    paths += sorted(folder.glob("steps/*/agent/trajectory.json"), key=lambda p: (order.get(p.parts[-3], math.inf), p))
     parts = [atif.read(load_json(path), path) for path in paths]
     run = parts[-1] if parts else Trajectory(benchmark="", agent="unknown", task_id="")
     agent = result.get("agent_info") or {}
@@ -51,11 +51,6 @@ def read(folder: Path, scorer: str | None) -> Trajectory:
         score=score,
         checker_output=tail_of(folder / "verifier" / "test-stdout.txt"),
     )
-
-
-def _step_order(result: dict[str, Any]) -> Callable[[Path], tuple[int, Path]]:
-    names = [step.get("step_name") for step in result.get("step_results") or []]
-    return lambda path: (names.index(path.parts[-3]) if path.parts[-3] in names else len(names), path)
 
 
 def _reward(folder: Path, result: dict[str, Any], scorer: str | None) -> float | None:

@@ -11,13 +11,14 @@ from crosscause.audit.readers.skips import Readings, Skipped, attempted
 from crosscause.audit.readers.values import call_text
 from crosscause.cases.attempt import Attempt, Outcome
 from crosscause.cases.case import Case
-from crosscause.cases.diagnosis import Diagnosis, TestVerdict
+from crosscause.cases.diagnosis import TestVerdict
 from crosscause.cases.label import Label
 from crosscause.cases.records import Screenshot
 from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError
 from crosscause.runs.results import ScoredAttempt, scored_attempts, suite_of
 from crosscause.runs.store import ATTEMPTS, SETTINGS, Run
+from crosscause.scoring.journey import abstained
 
 _ENDINGS: dict[Outcome, Ending] = {
     "submitted": "finished",
@@ -52,7 +53,7 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
     if attempt.diagnosis and not (steps and steps[-1].action.startswith(SUBMIT.name)):  # returned, not called
         steps.append(RunStep(action=call_text(SUBMIT.name, attempt.diagnosis.model_dump(exclude_defaults=True))))
     model = f"{settings.model.name}, " if settings.model else ""
-    abstained = attempt.diagnosis and attempt.diagnosis.verdict == "insufficient_evidence"
+    said = attempt.diagnosis
     return Trajectory(
         benchmark=settings.suite_name,
         agent=f"{settings.agent} ({model}{settings.toolset})",
@@ -61,8 +62,8 @@ def _trajectory(run: Run, scored: ScoredAttempt) -> Trajectory:
         goal=scored.case.manifest.alert,
         checks=[Requirement(kind="state", accepted=[_wanted(label)])] if label else [],
         steps=steps,
-        answer=_answer(attempt.diagnosis) if attempt.diagnosis else None,
-        ending="gave_up" if abstained else _ending(attempt),
+        answer=f"{', '.join(map(str, said.causes)) or said.verdict}. {said.explanation}".strip() if said else None,
+        ending="gave_up" if abstained(attempt) else _ending(attempt),
         error=attempt.reason,
         score=score,
         passed=None if score is None else score == 1,
@@ -85,10 +86,6 @@ def _ending(attempt: Attempt) -> Ending:
     if attempt.outcome in _ENDINGS:
         return _ENDINGS[attempt.outcome]
     return "finished" if "without submitting" in reason else "limit" if "limit" in reason else "stopped"
-
-
-def _answer(diagnosis: Diagnosis) -> str:
-    return f"{', '.join(map(str, diagnosis.causes)) or diagnosis.verdict}. {diagnosis.explanation}".strip()
 
 
 def _steps(events: list[Event], case: Case) -> Iterator[RunStep]:

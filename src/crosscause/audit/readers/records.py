@@ -23,7 +23,7 @@ from crosscause.audit.readers.values import (
 from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError, unknown_name
 from crosscause.files import encodable
-from crosscause.review.spreadsheet import SheetRow, column_name, read_table
+from crosscause.review.spreadsheet import column_name, read_table
 
 ReadRecord = Callable[[dict[str, Any], Path], Trajectory]
 
@@ -80,7 +80,7 @@ def _read_object(value: Any, path: Path, read: ReadRecord) -> Trajectory:
 
 
 def read_rows(text: str, path: Path) -> Readings:
-    rows = [row for row in read_table(text, is_record) or () if not _is_fence(row)]
+    rows = [row for row in read_table(text, is_record) or () if list(row.cells.values()) != ["```"]]
     for row in rows:
         if row is rows[-1] and not text.endswith("\n") and 0 < len(row.cells) < len(rows[0].cells):
             yield Skipped(path=str(path), place=f"line {row.line}", reason="cut short; it may be half written")
@@ -90,10 +90,6 @@ def read_rows(text: str, path: Path) -> Readings:
             yield Skipped(path=str(path), place=f"line {row.line}", reason=row.fault)
         else:
             yield attempted(path, f"line {row.line}", read_record, row.cells, path)
-
-
-def _is_fence(row: SheetRow) -> bool:
-    return list(row.cells.values()) == ["```"]
 
 
 def read_record(record: dict[str, Any], path: Path) -> Trajectory:

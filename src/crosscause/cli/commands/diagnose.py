@@ -57,7 +57,11 @@ def command(
     from crosscause.files.outputs import NEW_FOLDER, PAGE, check_output
     from crosscause.triage.diagnoser import Diagnoser
     from crosscause.triage.inputs import Gatherer
+    from crosscause.triage.sentences import headline
+    from crosscause.viewer import diagnosis_github
+    from crosscause.viewer.diagnosis_markdown import as_markdown
     from crosscause.viewer.terminal.console import err, printable, progress_bar
+    from crosscause.viewer.terminal.diagnosis import show_run, show_warnings
 
     if markdown + as_json + github > 1:
         raise InputError("--markdown, --json and --github each print to standard output. Choose one.")
@@ -68,9 +72,7 @@ def command(
     check_output(out, NEW_FOLDER, given)
     kept = _open_baseline(baseline, [*paths, *(healthy or ())]) if baseline else None
     if github:
-        from crosscause.viewer.diagnosis_github import summary_file
-
-        summary_file()
+        diagnosis_github.summary_file()
     with ExitStack() as cleanup, progress_bar() as progress:
         diagnoser = Diagnoser(progress, options.components, source, settings, guidance)
         gatherer = Gatherer(options, progress, cleanup, out, source if model or out else None, kept)
@@ -78,7 +80,16 @@ def command(
         notes = _write_page(html, run, source) if html else []
     if not (html or out or model):  # No picture leaves this process.
         run.warnings = [warning for warning in run.warnings if "screenshot" not in warning.lower()]
-    _print(run, "json" if as_json else "markdown" if markdown else "github" if github else "text")
+    show_warnings(run)
+    if as_json:
+        print_json(run.to_json(headline(run)))
+    elif markdown:
+        print(as_markdown(run), end="")
+    else:
+        show_run(run)
+    if github:
+        diagnosis_github.write_summary(run)
+        print(*diagnosis_github.annotations(run), sep="\n")
     for note in notes:
         err.print(printable(note), style="dim", soft_wrap=True)
     if run.has(conditions):
@@ -101,25 +112,6 @@ def _open_baseline(folder: Path, inputs: list[Path]) -> "Baseline":
         if not any(part.startswith(".") for part in place.relative_to(path.resolve()).parts):
             raise InputError(f"{folder}: lies in {path}, an input. Keep the baseline in a folder of its own.")
     return Baseline(folder)
-
-
-def _print(run: "DiagnosedRun", form: str) -> None:
-    from crosscause.triage.sentences import headline
-    from crosscause.viewer.diagnosis_markdown import as_markdown
-    from crosscause.viewer.terminal.diagnosis import show_run, show_warnings
-
-    show_warnings(run)
-    if form == "json":
-        print_json(run.to_json(headline(run)))
-    elif form == "markdown":
-        print(as_markdown(run), end="")
-    else:
-        show_run(run)
-    if form == "github":
-        from crosscause.viewer.diagnosis_github import annotations, write_summary
-
-        write_summary(run)
-        print(*annotations(run), sep="\n")
 
 
 def _write_page(html: Path, run: "DiagnosedRun", source: Path | None) -> list[str]:

@@ -12,10 +12,13 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Print DistDebug-Bench's tables for one run, or a row for each of several."""
-    from crosscause.runs.distdebug.results import score_all
+    from crosscause.runs.distdebug.aggregation import paired_difference
+    from crosscause.runs.distdebug.results import score_results
     from crosscause.viewer.terminal.distdebug import print_leaderboard, print_results
 
-    everyone = score_all(runs, suite)
+    everyone = [score_results(run, suite) for run in runs]
+    for other in everyone[1:]:
+        other.against_first = paired_difference(everyone[0], other)
     if as_json:
         print_json({"runs": everyone})
     elif len(everyone) > 1 and not searches:

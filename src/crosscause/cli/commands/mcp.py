@@ -1,3 +1,4 @@
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,27 +36,17 @@ def command(
             raise InputError(
                 "--toolset, --http, --port, --submission and --out are for one case. Name it, or drop them."
             )
-        _serve_project(project or [_current_project()], options)
+        # Desktop clients start a server in the root or the home folder, which nobody means to give away.
+        if not project and Path.home().resolve().is_relative_to(Path.cwd().resolve()):
+            raise InputError(f"The server was started in {Path.cwd()}, which is no project. Give --project DIR.")
+        from crosscause.triage.project import Project
+
+        with closing(Project(project or [Path.cwd()], options)) as opened:
+            _serve_stdio(opened.service)
     elif project:
         raise InputError("A case and --project cannot be served together. Give one of them.")
     else:
         _serve_case(case, toolset, (port or 0) if http or port is not None else None, submission, out)
-
-
-def _current_project() -> Path:
-    """Desktop clients start a server in the root or the home folder, which nobody means to give away."""
-    if Path.home().resolve().is_relative_to(here := Path.cwd().resolve()):
-        raise InputError(f"The server was started in {here}, which is no project. Give --project DIR.")
-    return here
-
-
-def _serve_project(folders: list[Path], options: "ImportOptions") -> None:
-    from contextlib import closing
-
-    from crosscause.triage.project import Project
-
-    with closing(Project(folders, options)) as project:
-        _serve_stdio(project.service)
 
 
 def _serve_case(case: str, toolset: str | None, port: int | None, submission: Path | None, out: Path | None) -> None:

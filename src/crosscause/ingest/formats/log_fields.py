@@ -1,9 +1,10 @@
 """Structured log entries (JSON, logfmt, Loki labels, OpenSearch documents): which key means what."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
+
+from more_itertools import map_reduce
 
 from crosscause.cases.records import Level, Log
 from crosscause.cases.trace_context import parse_traceparent
@@ -99,10 +100,8 @@ def meanings(fields: Json, reading: Reading) -> dict[str, list[str]]:
 
 @lru_cache(maxsize=256)
 def _keys_by_field(keys: tuple[str, ...]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for (field, _), key in sorted((meaning, key) for key in keys if (meaning := _meaning(key))):
-        found.setdefault(field, []).append(key)
-    return found
+    ranked = sorted((*meaning, key) for key in keys if (meaning := _meaning(key)))
+    return dict(map_reduce(ranked, lambda entry: entry[0], lambda entry: entry[2]))
 
 
 def log_of(fields: Json, reading: Reading, log: Log) -> Log:
@@ -128,7 +127,9 @@ def log_of(fields: Json, reading: Reading, log: Log) -> Log:
     log.request_id = log.request_id or take("request_id", lambda _, value: text(value).strip("-"))
     log.message = log.message or take("message", partial(_message, fields)) or ""
     stack = take("stack", lambda _, value: "\n".join(map(text, value)) if isinstance(value, list) else text(value))
-    log.message = log.message or " ".join(_pairs(rest))
+    if not log.message:
+        shown = {key: said for key, value in rest.items() if (said := text(value))}
+        log.message = " ".join(f'{key}="{said}"' if " " in said else f"{key}={said}" for key, said in shown.items())
     error = next((rest[key] for key in keys.get("error", ()) if isinstance(rest.get(key), str)), "")
     if error not in log.message and error not in (stack or "") and log.level in ("warn", "error", "fatal"):
         log.message = f"{log.message}: {error}"
@@ -136,12 +137,6 @@ def log_of(fields: Json, reading: Reading, log: Log) -> Log:
         log.message = f"{log.message}\n{stack}".lstrip("\n")
     log.attributes = log.attributes | rest
     return finished(log, reading)
-
-
-def _pairs(fields: Json) -> Iterator[str]:
-    for key, value in fields.items():
-        if shown := text(value):
-            yield f'{key}="{shown}"' if " " in shown else f"{key}={shown}"
 
 
 def _level(fields: Json, key: str, value: Any) -> Level:

@@ -57,19 +57,16 @@ def read_search_result(document: Json, reading: Reading) -> None:
         reading.report.warn(f"One of the searches failed: {error}")
     for response in (response for response in responses if not response.get("error")):
         hits = mapping(response.get("hits"))
-        read_documents(sequence(hits.get("hits")), reading)
-        _report_gaps(response, len(sequence(hits.get("hits"))), reading)
-
-
-def _report_gaps(response: Json, returned: int, reading: Reading) -> None:
-    reported = mapping(response.get("hits")).get("total")
-    total = integer(mapping(reported).get("value", reported)) or 0
-    if total > returned:
-        reading.report.warn(f"Only {returned:,} of {total:,} hits were returned. Raise `size`, or page the search.")
-    if response.get("timed_out"):
-        reading.report.warn("The search timed out, so hits may be missing.")
-    if failed := integer(mapping(response.get("_shards")).get("failed")):
-        reading.report.warn(f"{several(failed, 'shard')} failed, so hits may be missing.")
+        read_documents(found := sequence(hits.get("hits")), reading)
+        total = integer(mapping(hits.get("total")).get("value", hits.get("total"))) or 0
+        if total > len(found):
+            reading.report.warn(
+                f"Only {len(found):,} of {total:,} hits were returned. Raise `size`, or page the search."
+            )
+        if response.get("timed_out"):
+            reading.report.warn("The search timed out, so hits may be missing.")
+        if failed := integer(mapping(response.get("_shards")).get("failed")):
+            reading.report.warn(f"{several(failed, 'shard')} failed, so hits may be missing.")
 
 
 def is_document(item: Json, reading: Reading) -> bool:

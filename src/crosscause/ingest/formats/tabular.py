@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
+
+from more_itertools import chunked
 
 from crosscause.cases.taxonomy import canonical
 from crosscause.files import decode_text
@@ -42,20 +43,16 @@ def find_header(reading: Reading) -> ColumnRow | None:
 def read_table(header: ColumnRow, reading: Reading) -> None:
     reading.report.format = "changes" if header.of_changes else "csv-log"
     lines = io.StringIO(decode_text(reading.source.document()).replace("\0", "")).readlines()[header.line :]
-    _settle_date_order(lines, header, reading)
+    # Learn the order of day and month for all rows, from any date that can be read only one way.
+    cell = re.compile(rf'(?:^|{re.escape(header.delimiter)})[" ]*(\d\d?)[-/](\d\d?)[-/]\d{{4}}')
+    for found in (found for line in lines for found in cell.finditer(line)):
+        reading.times.learn_order(int(found[1]), int(found[2]))
     rows = _rows(lines, header, reading)
     if header.of_changes:
         changes.read_changes(rows, reading)
     else:
-        while batch := list(islice(rows, _BATCH)):
+        for batch in chunked(rows, _BATCH):
             opensearch.read_documents(batch, reading, reading.name_from_file)
-
-
-def _settle_date_order(lines: list[str], header: ColumnRow, reading: Reading) -> None:
-    """Learn the order of day and month for all rows, from any date that can be read only one way."""
-    cell = re.compile(rf'(?:^|{re.escape(header.delimiter)})[" ]*(\d\d?)[-/](\d\d?)[-/]\d{{4}}')
-    for found in (found for line in lines for found in cell.finditer(line)):
-        reading.times.learn_order(int(found[1]), int(found[2]))
 
 
 def _rows(lines: list[str], header: ColumnRow, reading: Reading) -> Iterator[Json]:

@@ -31,15 +31,12 @@ def _injected(fault: FaultSpec) -> str:
     return "\n".join(filter(None, (f"{fault.id} ({fault.mechanism_name})", fault.description, how)))
 
 
-def _no_cause(label: Label) -> str:
-    return f"None: the verdict is {label.verdict}." if label.verdict else "None: the case is healthy."
-
-
 def disclosure(label: Label) -> dict[str, str]:
     """The injection, the label and the reviewers' chains, by heading."""
+    no_cause = f"the verdict is {label.verdict}" if label.verdict else "the case is healthy"
     sections = {
         "Injected": _injection(label),
-        "Causes in the label": "\n".join(map(_fault, label.causes)) or _no_cause(label),
+        "Causes in the label": "\n".join(map(_fault, label.causes)) or f"None: {no_cause}.",
         "Masked faults": "\n".join(map(_fault, label.masked)),
         "Decoys": "\n".join(map(_fault, label.decoys)),
         "Decisive evidence": "\n".join(" or ".join(group) for group in label.decisive_evidence),

@@ -1,6 +1,5 @@
 """Review by models. Replies are journalled in the cache, so a review that was cut short is not paid for twice."""
 
-import hashlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -16,7 +15,7 @@ from crosscause.agents.supervisor import Supervisor
 from crosscause.cases.case import Case
 from crosscause.cases.label import Label
 from crosscause.errors import InputError
-from crosscause.files import cache_folder
+from crosscause.files import cache_folder, short_digest
 from crosscause.review.cases.briefs import senior_brief
 from crosscause.review.cases.record import REVIEWERS, Decision, Opinion, ReviewRecord, with_opinion, with_ruling
 from crosscause.tools.tool import ToolError, ToolResult, ToolSpec, plain_schema
@@ -79,8 +78,7 @@ class Panel:
 
 
 async def _sit(case: Case, model: Model, author: str, agent: Callable[[Investigation], Awaitable[None]]) -> Supervisor:
-    name = hashlib.sha256(f"{author}{case.manifest.model_dump_json()}".encode()).hexdigest()
-    journal = Journal.in_file(cache_folder("reviews") / name)
+    journal = Journal.in_file(cache_folder("reviews") / short_digest(author + case.manifest.model_dump_json(), 64))
 
     with Toolbox(case, "full") as toolbox:
         supervisor = Supervisor(toolbox, model=model, journal=journal, options={"without": ["analysis"]})

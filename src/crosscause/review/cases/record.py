@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, field_validator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from crosscause.cases.attempt import Attempt
 from crosscause.cases.case import Case
-from crosscause.cases.diagnosis import Diagnosis
+from crosscause.cases.diagnosis import MAX_EVIDENCE_IDS, Diagnosis
 from crosscause.cases.label import EvidenceId, Fault, Label, read_layer
 from crosscause.cases.taxonomy import Strict, resolve_component, spelled_as
 from crosscause.errors import InputError, unknown_name
@@ -23,13 +23,9 @@ class Opinion(Diagnosis):
 
     model_config = ConfigDict(extra="forbid")
 
+    evidence_ids: list[EvidenceId] = Field(default=[], max_length=MAX_EVIDENCE_IDS)
     concerns: str = ""
     """Anything that makes the case unfair, ambiguous or too easy."""
-
-    @field_validator("evidence_ids")
-    @classmethod
-    def _as_printed(cls, evidence_ids: list[str]) -> list[str]:
-        return [item.strip().lower() for item in evidence_ids]
 
 
 class Chain(Strict):

@@ -17,7 +17,6 @@ from crosscause.runs.distdebug.aggregation import (
     BenchmarkScores,
     Bug,
     SubmittedRanges,
-    paired_difference,
     score_benchmark,
 )
 from crosscause.runs.distdebug.difficulty import difficulty
@@ -51,11 +50,6 @@ class BenchmarkResults(BenchmarkScores):
 
 def is_results_folder(folder: Path) -> bool:
     return not (folder / SETTINGS).exists() and bool(bug_folders(folder))
-
-
-def score_all(folders: Sequence[Path], suite_place: str | None = None) -> list[BenchmarkResults]:
-    first, *others = (score_results(folder, suite_place) for folder in folders)
-    return [first, *(other.model_copy(update={"against_first": paired_difference(first, other)}) for other in others)]
 
 
 def score_results(folder: Path, suite_place: str | None = None) -> BenchmarkResults:

@@ -11,7 +11,6 @@ from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.result import Analysis
 from crosscause.analysis.text.phrasing import first_line, plain_selectors
 from crosscause.cases.case import Case
-from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import KINDS, Evidence, kind_of
 from crosscause.cases.label import Label
 from crosscause.cases.records import ConsoleMessage, Record
@@ -33,6 +32,7 @@ _MOST_COMPLAINTS = 200
 _MOST_PAGE_SPANS = 2000
 _HEALTHY = "healthy-"
 _WIDEST_URL = 500
+_SERVICES = "SELECT DISTINCT service FROM records LIMIT 1000"
 
 
 class IncidentView:
@@ -66,7 +66,7 @@ class IncidentView:
             "counts": {
                 kind: len(getattr(evidence, kind)) for kind in KINDS if kind != "journey" and evidence.has(kind)
             },
-            "services": sorted(self._services()),
+            "services": sorted({name for (name,) in evidence.spans.query(_SERVICES) + evidence.logs.query(_SERVICES)}),
             "has_healthy": self.healthy is not None,
             "has_source": self._may_have_suspects,
             "has_label": self._label is not None,
@@ -134,9 +134,6 @@ class IncidentView:
         found = compare(self.incident, healthy) if healthy else []
         return [{"part": part, "text": text, "evidence_ids": list(ids)} for part, (text, ids) in found]
 
-    def suspect_source(self) -> list[Document]:
-        return excerpts(self._suspects, self.case, self._source)
-
     def label(self) -> Document:
         if self._label is None:
             raise NotFound(f"Case {self.case.id} has no label.")
@@ -193,21 +190,17 @@ class IncidentView:
         return bool(self.analysis and self.analysis.causes and self.case.files("source"))
 
     @cached_property
-    def _suspects(self) -> list[Block]:
-        if self._given_analysis:
-            return self._given_analysis.blocks
-        if not self._may_have_suspects:
-            return []
+    def suspect_source(self) -> list[Document]:
+        """The blocks that the diagnosis names, each with its lines."""
+        if self._given_analysis or not self._may_have_suspects:
+            return excerpts(self._given_analysis.blocks if self._given_analysis else [], self.case, self._source)
         # Parsers take long to import, and most visits never open the source.
         from crosscause.locate.journey import locate_causes
         from crosscause.triage.diagnoser import own_index
 
         index = own_index(self.case)
-        return locate_causes(index, self.evidence, self.analysis) if index and self.analysis else []
-
-    def _services(self) -> set[str]:
-        tables = (self.evidence.spans, self.evidence.logs)
-        return {row[0] for table in tables for row in table.query("SELECT DISTINCT service FROM records LIMIT 1000")}
+        blocks = locate_causes(index, self.evidence, self.analysis) if index and self.analysis else []
+        return excerpts(blocks, self.case, self._source)
 
     def _test(self) -> Document | None:
         if not (journey := self.evidence.journey):

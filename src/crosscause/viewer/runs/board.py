@@ -38,7 +38,12 @@ class Board:
 
     def scores_by_needs(self) -> Document:
         self.find_needs()
-        return {"runs": {run.key: self._by_needs(run) for run in self.scored}}
+        runs = {}
+        for run in self.scored:
+            needs = self._needs[run.suite.content_hash]
+            parts = map_reduce(filter(needs.get, run.tally.cases), needs.__getitem__, run.tally.cases.__getitem__)
+            runs[run.key] = {value: estimates(cases, BREAKDOWN_METRICS) for value, cases in sorted(parts.items())}
+        return {"runs": runs}
 
     def attempts(self, query: Query) -> Document:
         if "needs" in query.filters:
@@ -105,10 +110,3 @@ class Board:
             "order": list(documents),
             "runs": [documents[key] | {"standing": standing} for key, standing in places.items()],
         }
-
-    def _by_needs(self, run: ScoredRun) -> Document:
-        needs = self._needs[run.suite.content_hash]
-        parts = map_reduce(
-            (case for case in run.tally.cases if case in needs), needs.__getitem__, run.tally.cases.__getitem__
-        )
-        return {value: estimates(cases, BREAKDOWN_METRICS) for value, cases in sorted(parts.items())}

@@ -33,7 +33,7 @@ def standings(runs: Sequence[Entrant]) -> dict[str, Document]:
             unranked[run.key] = {"rank": None, "notes": notes}
             continue
         above = places[-1] if places else []
-        behind = [_difference(other, run) for other in above]
+        behind = [paired_differences(other.tally, run.tally).get(run.summary.headline, Estimate()) for other in above]
         gaps[run.key] = {"against": above[0].key, "difference": behind[0]} if above else {}
         if all(gap.high is not None and gap.high < 0 for gap in behind):
             places.append([])
@@ -43,10 +43,6 @@ def standings(runs: Sequence[Entrant]) -> dict[str, Document]:
         shared = {"rank": len(ranked) + 1, "tied": len(place) > 1, "notes": []}
         ranked |= {run.key: shared | gaps[run.key] for run in place}
     return ranked | unranked
-
-
-def _difference(baseline: Entrant, run: Entrant) -> Estimate:
-    return paired_differences(baseline.tally, run.tally).get(run.summary.headline, Estimate())
 
 
 def _why_unranked(run: Entrant) -> list[str]:

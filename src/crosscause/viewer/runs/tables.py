@@ -50,7 +50,8 @@ def scores_table(table: ResultsTable, metric: str) -> TextTable:
         f"{metric}{'' if metric in COUNTS else ' in %'} with its 95% interval, on {table.citation}. "
         f"Attempts per case: {repeats}. Toolsets: {named}."
     )
-    rows = [[[row], *(_figure(table.cell(row, column), metric) for column in table.columns)] for row in table.rows]
+    cells = {(cell.row, cell.column): cell for cell in table.runs}
+    rows = [[[row], *(_figure(cells.get((row, column)), metric) for column in table.columns)] for row in table.rows]
     return TextTable(caption, ["Model", *table.columns], rows, text_columns=1)
 
 

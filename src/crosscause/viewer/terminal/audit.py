@@ -26,8 +26,7 @@ def show_audit(audit: Audit, folder: AuditFolder | None) -> None:
     if len(called_wrong.rows) > _SUSPECTS:
         title = f"{called_wrong.title} (the first {_SUSPECTS} of {len(called_wrong.rows):,})"
         called_wrong = called_wrong._replace(title=title, rows=called_wrong.rows[:_SUSPECTS])
-    _show(called_wrong)
-    for table in tables.agreement_tables(summary.agreement):
+    for table in (called_wrong, *tables.agreement_tables(summary.agreement)):
         _show(table)
     if summary.missing_evidence:
         missing = ", ".join(f"{name.replace('_', ' ')} ({count:,})" for name, count in summary.missing_evidence.items())

@@ -63,8 +63,16 @@ def plain_table(*headings: str, numbers: Sequence[str] = ()) -> Table:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """Show progress on standard error: a bar in a terminal, and now and then a line in a log."""
+    last_line = time.monotonic()
+
+    def print_line(activity: str, done: int, total: int | None) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            err.print(f"{activity}: {done:,}" + (f" of {total:,}" if total else ""))
+
     if not err.is_terminal:
-        yield _progress_lines()
+        yield print_line
         return
     from rich import progress as bars
 
@@ -77,15 +85,3 @@ def progress_bar() -> Iterator[Progress]:
     with bars.Progress(*columns, console=err, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
         yield lambda activity, done, total: bar.update(task, description=activity, completed=done, total=total)
-
-
-def _progress_lines() -> Progress:
-    last_line = time.monotonic()
-
-    def report(activity: str, done: int, total: int | None) -> None:
-        nonlocal last_line
-        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
-            last_line = time.monotonic()
-            err.print(f"{activity}: {done:,}" + (f" of {total:,}" if total else ""))
-
-    return report

@@ -14,10 +14,6 @@ _COLUMNS = {"file": "file_coverage", "function": "function_coverage", "line": "l
 _MORE_COLUMNS = {"sized": "sized_block_coverage", "precision": "block_precision", "blocks": "blocks"}
 
 
-def _percent(share: float | None) -> str:
-    return number(HEADLINE, share)
-
-
 def _coverage(value: Estimate, sign: str = "") -> tuple[str, str]:
     return number(HEADLINE, value.mean, sign), interval(HEADLINE, value, sign)
 
@@ -53,16 +49,16 @@ def print_results(results: BenchmarkResults, searches: bool = False) -> None:
     if (recovery := results.recovery).attempts:
         out.print(
             f"Of {several(recovery.attempts, 'attempt')} that read source, "
-            f"{_percent(recovery.late_recovery)} recovered late "
-            f"({_percent(recovery.late_recovery_when_right)} of the right ones), and "
-            f"{_percent(recovery.tunnel_vision)} never left two wrong files."
+            f"{number(HEADLINE, recovery.late_recovery)} recovered late "
+            f"({number(HEADLINE, recovery.late_recovery_when_right)} of the right ones), and "
+            f"{number(HEADLINE, recovery.tunnel_vision)} never left two wrong files."
         )
     _print_warnings(results)
 
 
 def _print_difficulty(cells: Mapping[str, FacetScores]) -> None:
     def text(cell: FacetScores | None) -> str:
-        return f"{_percent(cell.block_coverage.mean)} ({cell.bugs}, {cell.flaky_bugs})" if cell else "-"
+        return f"{number(HEADLINE, cell.block_coverage.mean)} ({cell.bugs}, {cell.flaky_bugs})" if cell else "-"
 
     rows = [(distance, *(text(cells.get(f"{distance}|{anchor}")) for anchor in ANCHORS)) for distance in DISTANCES]
     _show(("evidence (bugs, flaky)", *ANCHORS), rows)

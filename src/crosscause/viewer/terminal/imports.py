@@ -23,7 +23,15 @@ def _counted(counts: Mapping[str, int]) -> str:
 
 
 def show_import(case: Case, report: ImportReport) -> None:
-    _show_files(report)
+    unusable = [file for file in report.files if not file.usable]
+    for file in [*(file for file in report.files if file.usable), *unusable[:_MOST_IGNORED_FILES]]:
+        _show_file(file)
+    if len(unusable) > _MOST_IGNORED_FILES:
+        out.print(f"Not used either: {several(len(unusable) - _MOST_IGNORED_FILES, 'file')}. --json lists all.")
+    if report.warnings:
+        out.print()
+    for warning in report.warnings:
+        out.print(warning, style="yellow")
     masked = f" Masked {several(report.secrets, 'secret')}." if report.secrets else ""
     out.print(f"\nCase {case.id} holds {_counted(report.counts) or 'no records'}.{masked}")
     _suggest("diagnose", case.folder)
@@ -40,18 +48,6 @@ def show_label(case: Case, label: Label, suite: Path) -> None:
 
 def _suggest(command: str, path: Path) -> None:
     say(f"Next: crosscause {command} {shlex.quote(printable(str(path)))}", "dim")
-
-
-def _show_files(report: ImportReport) -> None:
-    unusable = [file for file in report.files if not file.usable]
-    for file in [*(file for file in report.files if file.usable), *unusable[:_MOST_IGNORED_FILES]]:
-        _show_file(file)
-    if len(unusable) > _MOST_IGNORED_FILES:
-        out.print(f"Not used either: {several(len(unusable) - _MOST_IGNORED_FILES, 'file')}. --json lists all.")
-    if report.warnings:
-        out.print()
-    for warning in report.warnings:
-        out.print(warning, style="yellow")
 
 
 def _show_file(file: FileReport) -> None:

@@ -106,10 +106,8 @@ class Member:
             self.console.append(event)
         elif kind == "screencast-frame":
             self.frames.append(event)
-        elif kind == "frame-snapshot":
-            self.snapshots.append(mapping(event.get("snapshot")))
-        elif kind == "resource-snapshot":
-            self.network.append(mapping(event.get("snapshot")))
+        elif kind in ("frame-snapshot", "resource-snapshot"):
+            (self.snapshots if kind == "frame-snapshot" else self.network).append(mapping(event.get("snapshot")))
 
     def take_stacks(self, document: Json) -> None:
         """Give the calls their places in the code, which a trace without a runner has in a file of their own."""

@@ -47,12 +47,10 @@ class Frame:
     def _open(self, node: Any, index: int, pending: list[tuple[Any, int] | str], iframes: list[str]) -> str:
         if isinstance(node, str):
             return html.escape(node, quote=False) if node.strip() else " " * bool(node)
-        if _is_reference(node):
-            back, position = node[0]
-            earlier = self._numbered(index - back) if 0 < back <= index else []
-            if 0 <= position < len(earlier):
-                pending.append((earlier[position], index - back))
-            return ""
+        match node:
+            case [[int(back), int(position)], *_] if 0 < back <= index:  # a reference to a node of an earlier snapshot
+                if 0 <= position < len(earlier := self._numbered(index - back)):
+                    pending.append((earlier[position], index - back))
         if not _is_element(node) or (tag := node[0].lower()) in _LEFT_OUT:
             return ""
         attributes = attributes_of(node)
@@ -127,8 +125,3 @@ def attributes_of(element: list[Any]) -> dict[str, str]:
 
 def _is_element(node: Any) -> bool:
     return isinstance(node, list) and bool(node) and isinstance(node[0], str)
-
-
-def _is_reference(node: Any) -> bool:
-    pointer = node[0] if isinstance(node, list) and node else None
-    return isinstance(pointer, list) and len(pointer) == 2 and all(type(part) is int for part in pointer)

@@ -2,9 +2,9 @@
 
 import { h } from "viewer/dom.js";
 import { count, plural } from "viewer/format.js";
-import { chain, leads, nextStep } from "viewer/incident/diagnosis.js";
+import { chain, leads, nextStep, statement } from "viewer/incident/diagnosis.js";
 import { href } from "viewer/route.js";
-import { badge, cause, disclosure, prose, section, tone, warnings } from "viewer/widgets.js";
+import { badge, cause, disclosure,  section, tone, warnings } from "viewer/widgets.js";
 
 const TESTS_IN_VIEW = 5;
 const OUTCOMES = ["app", "test", "setup", "unexplained", "flaky", "passed", "skipped", "unknown"];
@@ -45,16 +45,14 @@ function group({ kind, title, history, summary, analysis, tests }, isAlone) {
   return h(
     "section.card.verdict.group",
     { class: tone(kind) },
-    h(
-      ".answer",
-      h(
-        ".tags",
+    statement(
+      [
         badge(kind, title),
         history && badge(history === "new" ? "warn" : "plain", history),
         analysis?.causes.slice(0, 1).map(cause),
         h("span.dim", analysis?.sureness),
-      ),
-      h("h2.sentence", prose(summary)),
+      ],
+      summary,
       analysis && nextStep(analysis),
       differences.length > 0 && section("What differed on the retry", chain(key, differences)),
       analysis?.chain.length > 0 && disclosure(isOpen ? "What was seen" : "Why", reasons, isAlone),

@@ -2,9 +2,10 @@
 
 const present = (child) => child !== null && child !== undefined && child !== false && child !== "";
 
-function build(element, classes, rest) {
-  const given = rest[0];
-  const attributes = given?.constructor === Object ? rest.shift() : {};
+function build(create, selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  const element = create(tag || "div");
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (!present(value)) continue;
     if (name === "class") classes.push(value);
@@ -17,15 +18,8 @@ function build(element, classes, rest) {
 }
 
 /** h("a.chip", {href}, "text", [more, children]). Empty children and attributes are dropped. */
-export function h(selector, ...rest) {
-  const [tag, ...classes] = selector.split(".");
-  return build(document.createElement(tag || "div"), classes, rest);
-}
-
-export function svg(selector, ...rest) {
-  const [tag, ...classes] = selector.split(".");
-  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
-}
+export const h = (...given) => build((tag) => document.createElement(tag), ...given);
+export const svg = (...given) => build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), ...given);
 
 export function fill(element, ...children) {
   const fragment = document.createDocumentFragment();

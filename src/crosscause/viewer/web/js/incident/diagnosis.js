@@ -131,16 +131,19 @@ function notices({ page, chain: links }) {
   return quotes.length > 0 && section("The page showed", quotes);
 }
 
+/** A verdict as its tags, its sentence and whatever is said below that. */
+export const statement = (tags, sentence, ...more) =>
+  h(".answer", h(".tags", tags), h("h2.sentence", prose(sentence)), more);
+
 function answer(incident, analysis) {
   const { verdict, headline, summary, sureness, causes, paths, alternatives, others_heading } = analysis;
   const links = analysis.chain.filter((link) => link.text !== summary || link.evidence_ids.length);
   const retry = incident.inRun?.test.differences ?? [];
   return h(
     ".finding",
-    h(
-      ".answer",
-      h(".tags", badge(verdict, headline), causes.slice(0, 1).map(cause), h("span.dim", sureness)),
-      h("h2.sentence", prose(summary)),
+    statement(
+      [badge(verdict, headline), causes.slice(0, 1).map(cause), h("span.dim", sureness)],
+      summary,
       causes.length > 0 && whereabouts(incident, causes[0], paths[0]),
       nextStep(analysis),
       retry.length > 0 && section("What differed on the retry", chain(incident.key, retry)),
@@ -155,21 +158,10 @@ function answer(incident, analysis) {
 }
 
 function furtherCause(incident, found, path) {
-  return h(
-    ".finding",
-    h(
-      ".answer",
-      h(
-        ".tags",
-        badge("cause_found", "Further cause"),
-        cause(found),
-        h("span.dim", `confidence ${percent(found.confidence, 0)}`),
-      ),
-      h("h2.sentence", prose(found.explanation)),
-      whereabouts(incident, found, path),
-    ),
-    h(".reasons", chain(incident.key, found.chain)),
-  );
+  const sureness = h("span.dim", `confidence ${percent(found.confidence, 0)}`);
+  const tags = [badge("cause_found", "Further cause"), cause(found), sureness];
+  const said = statement(tags, found.explanation, whereabouts(incident, found, path));
+  return h(".finding", said, h(".reasons", chain(incident.key, found.chain)));
 }
 
 /** With no verdict the leads are the answer, so they are not folded away. */

@@ -21,11 +21,7 @@ class Incident {
 
   /** `inRun` is {group, test}, if the case is one of a run's tests. */
   constructor(key, about, inRun) {
-    this.key = key;
-    this.about = about;
-    this.inRun = inRun;
-    this.cited = citedBy(about.analysis);
-    this.tabs = tabsOf(about);
+    Object.assign(this, { key, about, inRun, cited: citedBy(about.analysis), tabs: tabsOf(about) });
     this.tabButtons = this.tabs.map((tab) => this.tabButton(tab));
     this.tabList = h(".tabs", { role: "tablist", onkeydown: sideways((by) => this.walkTabs(by)) }, this.tabButtons);
     this.pane = h(".pane", { role: "tabpanel" });

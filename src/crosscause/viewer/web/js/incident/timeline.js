@@ -156,7 +156,7 @@ export class Timeline {
       step: (step) => this.stepRow(step),
       req: (request) => [this.requestRow(request), this.opened.has(request.id) && this.trees.get(request.id).element],
       con: (message) => messageRow(incident, message, this.indent),
-      event: (event) => this.eventRow(event),
+      event: (event) => messageRow(incident, event, this.indent),
       web: (span) => spanRow(incident, span, this.indent),
     };
     fill(
@@ -179,17 +179,6 @@ export class Timeline {
       note: step.status === "skipped" ? "skipped" : duration(step.duration_ms),
       mark: placed(".bar", step),
       onpick: () => this.incident.pick(step),
-    });
-  }
-
-  eventRow(event) {
-    return row(this.incident, {
-      id: event.id,
-      classes: ["message"],
-      depth: this.indent,
-      name: [h("span.kind", event.kind), h("span.text", { title: event.text }, event.text)],
-      mark: placed(".dot", event),
-      onpick: () => this.incident.pick(event),
     });
   }
 

@@ -52,7 +52,7 @@ export function spanRow(incident, span, depth, toggle) {
   });
 }
 
-/** A log line or a console message. */
+/** A log line, a console message or an event of the page. */
 export function messageRow(incident, message, depth) {
   const text = firstLine(message.message ?? message.text);
   return row(incident, {
@@ -60,7 +60,7 @@ export function messageRow(incident, message, depth) {
     classes: ["message", tone(message.level)],
     depth,
     name: [
-      h("span.kind", message.service ? `${message.service} log` : "console"),
+      h("span.kind", message.service ? `${message.service} log` : (message.kind ?? "console")),
       h("span.text", { title: text }, text),
     ],
     note: message.level !== "unknown" && message.level,

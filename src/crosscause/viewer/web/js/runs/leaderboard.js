@@ -61,11 +61,6 @@ function unanswered(run) {
   ];
 }
 
-/** Opens on the newest run, against the one before it. */
-function compareLink(order) {
-  return order.length > 1 && h("a.button", { href: href(["compare", ...order.slice(-2)]) }, "Compare runs");
-}
-
 export function leaderboard({ runs, order }) {
   const headline = runs[0].headline;
   const figure = (title, value, text = count, filters = {}) =>
@@ -97,8 +92,9 @@ export function leaderboard({ runs, order }) {
     return run.standing.rank === null ? "unranked" : run.standing.tied && (first ? "tied" : "tied continued");
   };
   const about = "Mean and 95% interval. Runs share a place (=) until one is clearly behind them all, case by case.";
-  const options = { rowClass, tools: compareLink(order), classes: "leaderboard full" };
-  return tableCard("Leaderboard", about, columns, runs, options);
+  // It opens on the newest run, against the one before it.
+  const tools = order.length > 1 && h("a.button", { href: href(["compare", ...order.slice(-2)]) }, "Compare runs");
+  return tableCard("Leaderboard", about, columns, runs, { rowClass, tools, classes: "leaderboard full" });
 }
 
 export function allMetrics(runs) {
