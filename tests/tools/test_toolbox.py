@@ -1,4 +1,5 @@
 import re
+from functools import reduce
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,8 @@ from crosscause.cases.recording import Recording
 from crosscause.cases.records import Change, Request, Span
 from crosscause.tools.paging import PAGE_CHARACTERS, page_of_text
 from crosscause.tools.span_tree import tree_rows
-from crosscause.tools.toolbox import Toolbox
+from crosscause.tools.tool import ToolError
+from crosscause.tools.toolbox import Toolbox, parse_arguments
 from tests.support.incidents import OTHER_TRACE, TRACE, make_case
 
 
@@ -155,3 +157,11 @@ def test_cohorts_keys_diffs_and_cached_replies_can_be_seen(tmp_path):
     assert "a = 2" not in call("get_recent_changes").text
     assert call("get_recent_changes", {"id": "change-1"}).text.endswith("-a = 1\n+a = 2")
     assert ["cache" in line for line in call("get_network_requests").text.splitlines()] == [False, True]
+
+
+@pytest.mark.parametrize("wrap", [lambda inner: [inner], lambda inner: (inner,), lambda inner: {"key": inner}])
+def test_arguments_from_a_program_are_measured_without_being_parsed(wrap, monkeypatch):
+    monkeypatch.delattr("json.loads")
+    assert parse_arguments({"query": wrap("x"), "level": None}) == {"query": wrap("x")}
+    with pytest.raises(ToolError, match="nested"):
+        parse_arguments({"query": reduce(lambda inner, _: wrap(inner), range(100), "x")})

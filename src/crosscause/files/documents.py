@@ -77,7 +77,7 @@ def check_extent(document: Any, path: Path | str) -> None:
     level, values = [document], 0
     for _ in range(MAX_DOCUMENT_DEPTH + 1):
         containers = [
-            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list | tuple)
         ]
         values += sum(map(len, containers))
         if values > MAX_DOCUMENT_VALUES:

@@ -49,7 +49,8 @@ def parse_documents(content: str) -> Iterator[Any]:
     while (gap := _BETWEEN_DOCUMENTS.match(content, position)) and gap.end() < len(content):
         try:
             document, position = _LENIENT.raw_decode(content, gap.end())
-            yield _LENIENT.decode(encodable(json.dumps(document, ensure_ascii=False)))
+            written = json.dumps(document, ensure_ascii=False)
+            yield document if (mended := encodable(written)) == written else _LENIENT.decode(mended)
         except RecursionError:
             raise ValueError("it is nested too deeply to parse (many hundreds of levels)") from None
 

@@ -19,8 +19,8 @@ def parse_arguments(arguments: Mapping[str, Any] | str | None) -> dict[str, Any]
     """Arguments as a model wrote them. Models send null and "" for filters that they mean to leave out."""
     try:
         parsed = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments or {}
-        written = json.dumps(parsed, ensure_ascii=False, default=str).encode()  # refuses half a surrogate pair
-        check_extent(json.loads(written), "The arguments")
+        check_extent(parsed, "The arguments")
+        json.dumps(parsed, ensure_ascii=False, default=str).encode()  # refuses half a surrogate pair
     except InputError as error:
         raise ToolError(str(error)) from None
     except (ValueError, TypeError, RecursionError) as error:
