@@ -12,11 +12,13 @@ import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 
+from crosscause import InputError, evaluate
 from crosscause.cases.suite import Suite
 from crosscause.runs.served import serve_case
 from crosscause.runs.store import Run
 from crosscause.tools.mcp import mcp_server
 from crosscause.tools.toolbox import Toolbox
+from crosscause.workspace import sandbox
 from tests.support.incidents import TRACE, answer, make_case
 
 CALLS = [("view_screenshot", {}), ("get_network_requests", {}), ("get_traces", {"trace_id": TRACE})]
@@ -125,3 +127,12 @@ def test_a_server_on_stdio_ends_when_it_is_told_to_though_its_input_is_open(toy_
         assert b'"result"' in server.stdout.readline()
         server.terminate()
         assert server.wait(120) == -signal.SIGTERM
+
+
+def test_a_missing_sandbox_is_refused_with_the_remedies_that_the_command_has(toy_suite, tmp_path, monkeypatch):
+    monkeypatch.setattr(sandbox, "why_unavailable", lambda: "bubblewrap is not installed")
+    case = Suite.open(toy_suite).case("c1")
+    with pytest.raises(InputError, match=r"leave `shell` out of the toolset\.$"), serve_case(case, "shell", None, None):
+        pass
+    with pytest.raises(InputError, match="leave `shell` out of the toolset, or pass --unsandboxed"):
+        evaluate(toy_suite, agent="idle", toolset="full+shell", out=tmp_path / "run")

@@ -105,7 +105,7 @@ def test_a_command_that_fills_the_disk_is_stopped_and_the_next_one_has_room(call
 
 def test_without_bubblewrap_the_shell_needs_an_opt_out(case, monkeypatch):
     monkeypatch.setattr(sandbox, "why_unavailable", lambda: "bubblewrap is not installed")
-    with Toolbox(case, "shell") as toolbox, pytest.raises(InputError, match="--unsandboxed"):
+    with Toolbox(case, "shell") as toolbox, pytest.raises(InputError, match=r"leave `shell` out of the toolset\.$"):
         toolbox.call("run_shell", {"command": "ls"})
     with Toolbox(case, "shell", unsandboxed=True) as toolbox:
         assert toolbox.call("run_shell", {"command": "ls lease"}).text.startswith("lessor.go")

@@ -25,7 +25,7 @@ from crosscause.runs.agent_version import agent_version
 from crosscause.runs.settings import RunSettings, place_of
 from crosscause.tools.toolset import SOURCE_ADDONS, Toolset
 from crosscause.workspace.repositories import name_clones, prepare_sources
-from crosscause.workspace.sandbox import confinement
+from crosscause.workspace.sandbox import NO_SHELL, OPT_OUT, confinement
 
 
 def as_list(value: Any) -> Any:
@@ -105,7 +105,7 @@ def plan(asked: Evaluation, progress: Progress = silent) -> tuple[Suite, RunSett
 
         isolation["agent"] = check_command(spec.command, asked.model, asked.agent_options, asked.unsandboxed)
     if "shell" in toolset.addons:
-        isolation["shell"] = confinement("The shell", asked.unsandboxed)
+        isolation["shell"] = confinement("The shell", asked.unsandboxed, NO_SHELL, OPT_OUT)
     if toolset.reads_source:
         name_clones(asked.clones, suite)
         prepare_sources([suite.case(case_id) for case_id in case_ids], progress)

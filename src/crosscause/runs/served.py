@@ -20,7 +20,7 @@ from crosscause.tools.service import ToolService
 from crosscause.tools.tool import ToolResult
 from crosscause.tools.toolbox import Toolbox
 from crosscause.tools.toolset import Toolset
-from crosscause.workspace.sandbox import confinement
+from crosscause.workspace.sandbox import NO_SHELL, confinement
 
 
 class ServedCase:
@@ -78,7 +78,7 @@ def serve_case(case: Case, toolset: str | None, submission: Path | None, out: Pa
     tools = Toolset.parse(toolset, default.base) if toolset else default
     isolation = {"agent": "none"}
     if "shell" in tools.addons:
-        isolation["shell"] = confinement("The shell", unsandboxed=False)
+        isolation["shell"] = confinement("The shell", False, NO_SHELL)
     with ExitStack() as stack:
         run, case_hash = None, ""
         if out:

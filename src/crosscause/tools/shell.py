@@ -15,7 +15,7 @@ from crosscause.tools.source import WORKSPACE_INSIDE, workspace_of
 from crosscause.tools.tool import Scope, Tool, ToolError, ToolResult
 from crosscause.workspace.checkout import FILE_TIME
 from crosscause.workspace.limits import SandboxLimits
-from crosscause.workspace.sandbox import Finished, Sandbox, confinement, run_limited
+from crosscause.workspace.sandbox import NO_SHELL, Finished, Sandbox, confinement, run_limited
 from crosscause.workspace.text import read_source, walk_files
 
 SECONDS = 60
@@ -32,7 +32,7 @@ def run_shell(
     Files in /tmp last from one command to the next. A command has 60 seconds, and long output is cut."""
     if "\0" in command:
         raise ToolError("The command holds a NUL character. Remove it.")
-    isolation, arguments = confinement("The shell", scope.unsandboxed), ["bash", "-c", command]
+    isolation, arguments = confinement("The shell", scope.unsandboxed, NO_SHELL), ["bash", "-c", command]
     workspace = workspace_of(scope)
     root = scope.once("masked workspace", lambda: _mask_in_place(workspace))
     if isolation == "none":

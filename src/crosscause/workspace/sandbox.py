@@ -18,6 +18,8 @@ from crosscause.workspace.limits import CHECK_SECONDS, SandboxLimits
 from crosscause.workspace.repositories import remembered_clones
 
 BASE_ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8", "PAGER": "cat"}
+NO_SHELL = "leave `shell` out of the toolset"
+OPT_OUT = "pass --unsandboxed to let it run as you, within reach of the labels, your files and the network"
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # Enough of /etc to start programs. The rest of it can hold keys.
@@ -93,16 +95,13 @@ def why_unavailable() -> str | None:
     return None
 
 
-def confinement(what: str, unsandboxed: bool) -> str:
-    """How `what` will be confined, for a run to record. Refuses if it cannot be, and the user has not opted out."""
+def confinement(what: str, unsandboxed: bool, *remedies: str) -> str:
+    """How `what` will be confined, for a run to record. If it cannot be, refuses with the command's own `remedies`."""
     if unsandboxed:
         return "none"
     SandboxLimits.from_environment()
     if reason := why_unavailable():
-        raise InputError(
-            f"{what} needs a sandbox, but {reason}. "
-            "Or pass --unsandboxed to let it run as you, within reach of the labels, your files and the network."
-        )
+        raise InputError(f"{what} needs a sandbox, but {reason}. Mend that, or {', or '.join(remedies)}.")
     return "bubblewrap"
 
 

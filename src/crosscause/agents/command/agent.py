@@ -28,7 +28,7 @@ from crosscause.redaction.keys import keep_secret, without_keys
 from crosscause.tools.service import serving
 from crosscause.tools.shell_face import install_commands
 from crosscause.workspace.limits import CHECK_SECONDS, SandboxLimits
-from crosscause.workspace.sandbox import BASE_ENVIRONMENT, Sandbox, confinement
+from crosscause.workspace.sandbox import BASE_ENVIRONMENT, OPT_OUT, Sandbox, confinement
 
 HOME_INSIDE = Path("/attempt")
 _NOT_RUNNABLE = (126, 127)
@@ -40,7 +40,7 @@ def check_command(command: str, model: ModelSettings | None, options: Mapping[st
     if os.name != "posix":
         raise InputError("Outside programs cannot be run as agents on Windows. Use WSL, or `crosscause mcp`.")
     find_program(command, model, options)
-    return confinement("An outside agent", unsandboxed)
+    return confinement("An outside agent", unsandboxed, OPT_OUT)
 
 
 @dataclass(frozen=True)
