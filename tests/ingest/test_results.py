@@ -200,3 +200,14 @@ def test_pytest_outcomes_come_from_its_pictures_or_its_report(tmp_path, find):
     )
     look, pay = find(tmp_path).tests
     assert (look.outcome, pay.failing.failure.line, len(pay.failing.traces)) == ("passed", 9, 1)
+
+
+@pytest.mark.parametrize("first", ["config", "suites", "errors", "stats"])
+def test_the_keys_of_a_json_report_may_come_in_any_order(tmp_path, find, first):
+    run = {"expectedStatus": "passed", "results": [{"status": "failed", "stdout": [{"text": "x" * 100_000}]}]}
+    suites = [{"specs": [{"title": "pays", "tests": [run]}]}]
+    report = {"suites": suites, "errors": [], "stats": {"unexpected": 1}, "config": {"forbidOnly": False}}
+    printed_before = '> shop@1.0.0 test\n{"errors": ["from the web server"]}\n'
+    (tmp_path / "results.json").write_text(printed_before + json.dumps({first: None} | report, indent=2))
+    [test] = find(tmp_path).tests
+    assert test.outcome == "failed"

@@ -5,6 +5,7 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import islice
 from typing import Any
 
 from crosscause.files import decode_text
@@ -19,7 +20,9 @@ from crosscause.ingest.values import Json, integer, mapping, mappings, parse_doc
 
 BLOB_START = re.compile(r'(?s).{0,600}"onBlobReportMetadata"')
 # With `> results.json`, npm's and dotenv's own lines come first.
-JSON_START = re.compile(r'(?s)(?=.*"forbidOnly")(?:.*?\n\ufeff?)??[ \t]*(?=\{\s*"config"\s*:\s*\{)')
+_JSON_OPENING = r'(?m:^)\ufeff?[ \t]*(?=\{\s*"(?:config|suites|errors|stats)"\s*:\s*[{\[])'
+JSON_START = re.compile(rf'(?s)(?=.*"(?:forbidOnly|expectedStatus)").*?{_JSON_OPENING}')
+_MOST_OPENINGS = 20
 HTML_START = re.compile(r"(?s).{0,2000}<title>Playwright Test Report</title>")
 _NEWEST_BLOB = 2
 _HTML_DATA = re.compile(r"playwrightReportBase64[^,;]{0,200}?data:application/zip;base64,([A-Za-z0-9+/=]+)")
@@ -60,10 +63,11 @@ def read_blob(source: Source, notes: FileReport) -> TestReport:
 
 def read_json(source: Source, notes: FileReport) -> TestReport:
     content = decode_text(source.document())
-    start = JSON_START.match(content)
+    starts = islice(re.finditer(_JSON_OPENING, content), _MOST_OPENINGS)
     try:
-        document = mapping(next(parse_documents(content[start.end() if start else 0 :])))
-    except ValueError:
+        documents = (next(parse_documents(content[start.end() :])) for start in starts)
+        document = next(found for found in documents if found.keys() & {"config", "suites"})
+    except (ValueError, StopIteration):
         raise Unusable("Is a Playwright JSON report that is cut short or damaged. Copy it again.") from None
     report = TestReport([], list(map(_failure, sequence(document.get("errors")))), _shard(document.get("config")))
     for entry, test in _tests(document.get("suites"), "file"):
