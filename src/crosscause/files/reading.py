@@ -9,6 +9,8 @@ from pathlib import Path
 from crosscause.errors import InputError
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
+TOTALS_LABEL = re.compile(r"(?:(?:grand |sub-?)?totals?|average):?", re.I)
+"""The first cell of a row that a spreadsheet adds under a table."""
 
 _ENCODINGS = (
     *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),

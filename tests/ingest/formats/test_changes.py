@@ -52,3 +52,12 @@ def test_exported_log_entries_are_not_changes(imported):
 def test_unknown_columns_are_refused_with_those_that_are_needed(imported):
     with pytest.raises(InputError, match="time, service and summary"):
         imported({"a.csv": "a,b\n1,2\n"})
+
+
+@pytest.mark.parametrize("totals", ["Total,,2", ",Grand total:,2 entries"])
+@pytest.mark.parametrize(("column", "kind"), [("message", "logs"), ("summary", "changes")])
+def test_a_row_of_totals_is_no_record(imported, totals, column, kind):
+    rows = f"service,time,{column}\ncart,2026-01-01T00:00:00Z,down\ntotals,2026-01-01T00:00:01Z,up\n{totals}\n"
+    result = imported({"export.csv": rows})
+    assert [record.service for record in getattr(result.evidence, kind)] == ["cart", "totals"]
+    assert "a row of totals" in result.warnings and "line 4" in result.warnings

@@ -1,7 +1,6 @@
 """Runs as flat records, in JSON lines, a JSON list or CSV: our minimal form, and BrowserGym summaries in it."""
 
 import json
-import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -23,6 +22,7 @@ from crosscause.audit.readers.values import (
 from crosscause.cases.trajectory import Ending, Requirement, RunStep, Screen, Trajectory
 from crosscause.errors import InputError, unknown_name
 from crosscause.files import encodable
+from crosscause.files.reading import TOTALS_LABEL
 from crosscause.review.spreadsheet import column_name, read_table
 
 ReadRecord = Callable[[dict[str, Any], Path], Trajectory]
@@ -40,7 +40,6 @@ _OTHER_NAMES = {
     "cost_usd": ("dollars", "cost"),
 }
 _OF_A_RUN = {"passed", "score", "answer", "steps"}
-_TOTAL = re.compile(r"(?:grand )?totals?:?|average:?", re.I)
 
 
 def _named(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,7 +83,7 @@ def read_rows(text: str, path: Path) -> Readings:
     for row in rows:
         if row is rows[-1] and not text.endswith("\n") and 0 < len(row.cells) < len(rows[0].cells):
             yield Skipped(path=str(path), place=f"line {row.line}", reason="cut short; it may be half written")
-        elif row is rows[-1] and _TOTAL.fullmatch(_named(row.cells).get("task_id", "")):
+        elif row is rows[-1] and TOTALS_LABEL.fullmatch(_named(row.cells).get("task_id", "")):
             yield Skipped(path=str(path), place=f"line {row.line}", reason="a row of totals, and no run; remove it")
         elif row.fault:
             yield Skipped(path=str(path), place=f"line {row.line}", reason=row.fault)

@@ -10,6 +10,7 @@ from more_itertools import chunked
 
 from crosscause.cases.taxonomy import canonical
 from crosscause.files import decode_text
+from crosscause.files.reading import TOTALS_LABEL
 from crosscause.ingest.formats import changes, opensearch
 from crosscause.ingest.formats.log_fields import meanings
 from crosscause.ingest.reading import Reading
@@ -18,6 +19,7 @@ from crosscause.ingest.values import Json
 
 _MOST_TITLE_LINES = 20
 _COLUMN_NAME = re.compile(r"[^\d\W][\w .@()/#%-]{0,60}|[@#][\w.]*|")
+_TIME = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d|\d{10}")
 _BATCH = 5_000
 
 
@@ -68,6 +70,8 @@ def _rows(lines: list[str], header: ColumnRow, reading: Reading) -> Iterator[Jso
                 reading.skip("a row with more cells than the header has names; put quotes around text with commas")
             elif sum(map(bool, cells)) < 2:
                 reading.skip("a row with only one cell")
+            elif TOTALS_LABEL.fullmatch(next(filter(None, cells))) and not any(map(_TIME.search, cells)):
+                reading.skip("a row of totals")
             else:
                 yield {name: cell for name, cell in zip(header.names, cells, strict=False) if name}
     except csv.Error as error:
