@@ -1,5 +1,5 @@
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Log, Request
+from crosscause.cases.records import LogEntry, Request
 
 START, SECOND = 1_790_000_000 * 10**9, 10**9
 
@@ -8,13 +8,13 @@ def evidence_with(folder, entries):
     with Recording() as recording:
         recording.requests.append(Request(time_ns=START + 100 * SECOND, duration_ms=1_000, method="GET", url="/"))
         recording.logs.extend(
-            Log(time_ns=START + n * SECOND // 200, service="web", message="ok") for n in range(entries)
+            LogEntry(time_ns=START + n * SECOND // 200, service="web", message="ok") for n in range(entries)
         )
         recording.logs.extend(
             [
-                Log(time_ns=START + 50 * SECOND, service="web", level="error", message="early error"),
-                Log(time_ns=START + 20 * SECOND, service="db", message="last words"),
-                Log(service="web", message="no time"),
+                LogEntry(time_ns=START + 50 * SECOND, service="web", level="error", message="early error"),
+                LogEntry(time_ns=START + 20 * SECOND, service="db", message="last words"),
+                LogEntry(service="web", message="no time"),
             ]
         )
         return recording.freeze(folder)

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Change, Journey, Log, MetricPoint, Request, Screenshot, Span, SpanEvent, Step
+from crosscause.cases.records import Change, Journey, LogEntry, MetricPoint, Request, Screenshot, Span, SpanEvent, Step
 from crosscause.cases.tables import Table
 
 
@@ -51,7 +51,7 @@ def test_only_a_long_list_of_changes_is_compressed(tmp_path, lines, file):
 def test_a_span_seen_twice_is_kept_once_but_equal_log_lines_both_stay(tmp_path):
     with Recording() as recording:
         recording.spans.extend([span("1", 1000), span("1", 1001), span("1", 1002, kind="server")])
-        recording.logs.extend([Log(service="cart", message="retrying")] * 2)
+        recording.logs.extend([LogEntry(service="cart", message="retrying")] * 2)
         evidence = recording.freeze(tmp_path)
 
     assert [item.time_ns for item in evidence.spans] == [1000, 1002]
@@ -71,13 +71,13 @@ def test_empty_is_not_the_same_as_not_supplied(tmp_path):
 
 
 def test_a_field_added_after_a_table_was_written_reads_as_its_default(tmp_path):
-    class LaterLog(Log, kw_only=True):
+    class LaterLog(LogEntry, kw_only=True):
         host: str | None = None
         sampled: bool = True
         tags: list[str] = []
 
     with Recording() as recording:
-        recording.logs.extend([Log(service="cart", message="up")])
+        recording.logs.extend([LogEntry(service="cart", message="up")])
         later = Table(LaterLog, recording.freeze(tmp_path).logs.path)
 
     assert later.select("sampled") == [LaterLog(id="log-1", service="cart", message="up")]
@@ -88,7 +88,7 @@ def test_a_field_added_after_a_table_was_written_reads_as_its_default(tmp_path):
 def test_logs_are_frozen_in_time_order_however_they_came(tmp_path, batches, backwards):
     with Recording() as recording:
         for times in batches:
-            recording.logs.extend(Log(time_ns=time_ns, service="a", message="b") for time_ns in times)
+            recording.logs.extend(LogEntry(time_ns=time_ns, service="a", message="b") for time_ns in times)
         if backwards:
             recording.logs.rewrite(lambda log: replace(log, time_ns=log.time_ns and 4 - log.time_ns))
         assert [log.time_ns for log in recording.freeze(tmp_path).logs][:4] == [1, 2, 2, 3]

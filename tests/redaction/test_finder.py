@@ -4,7 +4,7 @@ import json
 import pytest
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.ingest.options import ImportOptions
 from crosscause.redaction.redactor import Redactor
 
@@ -231,7 +231,7 @@ def test_the_quick_search_of_stored_lines_misses_nothing():
     options = ImportOptions(secret_names=["X-Tenant-Proof"])
     for text in texts:
         with Recording() as recording:
-            recording.logs.extend([Log(service="cart", message=text)])
+            recording.logs.extend([LogEntry(service="cart", message=text)])
             Redactor(options.secret_names, options.public_cookies).redact(recording)
             assert (
                 [log.message for log in recording.logs]

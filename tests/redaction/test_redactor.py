@@ -14,7 +14,7 @@ from playwright import sync_api
 
 from crosscause.cases import records
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Log, Request, Step, StorageItem
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, LogEntry, Request, Step, StorageItem
 from crosscause.errors import InputError
 from crosscause.ingest.importer import import_case, read_into
 from crosscause.redaction import Redactor
@@ -168,7 +168,7 @@ def after_typing(selector, value, text, field="response_body"):
         step = Step(title=f'Fill {selector} with "{value}"', selector=selector)
         recording.journey = Journey(name="log in", status="passed", steps=[step])
         recording.requests.append(Request(method="POST", url="http://shop.test/admin", **{field: text}))
-        recording.logs.extend([Log(service="cart", message=text)])
+        recording.logs.extend([LogEntry(service="cart", message=text)])
         read_into(recording, [])
         assert value not in step.title.removeprefix(f"Fill {selector}")
         return getattr(recording.requests[0], field), next(iter(recording.logs)).message

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from crosscause.analysis.engine import analyse
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Log, Request
+from crosscause.cases.records import LogEntry, Request
 from crosscause.ingest.importer import import_case
 from crosscause.redaction import Redactor
 from tests.support.exports import TRACE
@@ -62,7 +62,7 @@ def test_json_stays_valid_and_keeps_its_shape(sent, received, style):
 @pytest.mark.parametrize("name", ["password", "tokens", "cookies"])
 def test_an_empty_value_under_a_secret_name_is_no_secret(name, value):
     lines = [f'got {{"{name}":{value},"total":0}}', f'got {{"items":{value},"total":0}}']
-    _, logs = redacted(logs=[Log(service="api", message=line) for line in lines])
+    _, logs = redacted(logs=[LogEntry(service="api", message=line) for line in lines])
     assert [log.message for log in logs] == lines
 
 
@@ -79,7 +79,7 @@ def test_origins_routes_and_join_keys_survive_whatever_holds_them(host, route, n
     headers = [("traceparent", parent), ("x-request-id", request_id), ("cookie", f"{name}={quote(held, safe='')}")]
     [request], [log] = redacted(
         Request(method="POST", url=url, request_headers=headers, request_body=json.dumps({name: held})),
-        logs=[Log(service="api", message=f"POST {route} 500", trace_id=TRACE, request_id=request_id)],
+        logs=[LogEntry(service="api", message=f"POST {route} 500", trace_id=TRACE, request_id=request_id)],
     )
     assert (request.url, request.request_headers[:2]) == (url, headers[:2])
     assert (log.message, log.trace_id, log.request_id) == (f"POST {route} 500", TRACE, request_id)

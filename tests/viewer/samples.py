@@ -16,7 +16,7 @@ from crosscause.cases.records import (
     DomSnapshot,
     FrameSnapshot,
     Journey,
-    Log,
+    LogEntry,
     MetricPoint,
     PageEvent,
     Request,
@@ -76,9 +76,9 @@ def _record(recording, text, failed, other_traces, backend_ahead_ns):
         ]
     )
     ours = {"time_ns": start + 50 * MS, "trace_id": TRACE, "span_id": f"{4:016x}"}
-    recording.logs.extend([Log(service="billing", level="error", message=f"refused {text}", **ours)] * failed)
+    recording.logs.extend([LogEntry(service="billing", level="error", message=f"refused {text}", **ours)] * failed)
     recording.logs.extend(
-        Log(time_ns=start + (2000 + n) * MS, service="adverts", level="info", message=f"shown {n}")
+        LogEntry(time_ns=start + (2000 + n) * MS, service="adverts", level="info", message=f"shown {n}")
         for n in range(other_traces)
     )
     recording.metrics.extend(
@@ -144,10 +144,10 @@ def _record_chat(recording, selector, failed):
     recording.frontend_spans.append(
         Span(time_ns=NOON, duration_ns=MS, trace_id="f" * 32, span_id="e" * 16, service="page", name="render rooms")
     )
-    recording.logs.extend([Log(**ours, level="info", message=f"{'padding ' * 700}postscript", attributes=awkward)])
-    recording.logs.extend([Log(time_ns=NOON + 500 * MS, service="queue", level="info", message="meanwhile")])
+    recording.logs.extend([LogEntry(**ours, level="info", message=f"{'padding ' * 700}postscript", attributes=awkward)])
+    recording.logs.extend([LogEntry(time_ns=NOON + 500 * MS, service="queue", level="info", message="meanwhile")])
     recording.logs.extend(
-        Log(time_ns=NOON - (3600 + n) * 10**9, service="cron", level="error", message=f"job {n} failed")
+        LogEntry(time_ns=NOON - (3600 + n) * 10**9, service="cron", level="error", message=f"job {n} failed")
         for n in range(2500 if failed else 0)
     )
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from crosscause.cases.case import Manifest, new_case
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Log, Request, Span
+from crosscause.cases.records import LogEntry, Request, Span
 from crosscause.cases.suite import Suite
 from crosscause.viewer.incident.view import IncidentView
 from tests.support.incidents import NOON
@@ -142,7 +142,7 @@ def test_a_body_is_indented_and_otherwise_shown_as_it_was_sent(visit, serve, tmp
 def test_a_case_with_one_kind_of_evidence_opens_on_it(visit, serve, tmp_path):
     cases = {
         "requests": ([Request(time_ns=NOON, method="GET", url="http://app.test/a", status=500)], ["Timeline"], "/a"),
-        "logs": ([Log(time_ns=NOON, service="cart", message="out of memory")], ["Logs1"], "out of memory"),
+        "logs": ([LogEntry(time_ns=NOON, service="cart", message="out of memory")], ["Logs1"], "out of memory"),
         "spans": (
             [Span(time_ns=NOON, trace_id="a" * 32, span_id="b" * 16, service="cart", name="sweep", kind="internal")],
             ["Services", "Traces", "Metrics"],

@@ -70,7 +70,7 @@ class Evidence:
     flags = _listed("flags", records.FlagState)
     topology = _listed("topology", records.Dependency)
     spans = _table("spans", records.Span)
-    logs = _table("logs", records.Log)
+    logs = _table("logs", records.LogEntry)
     metrics = _table("metrics", records.MetricPoint)
 
     def __init__(self, files: Mapping[str, Path]) -> None:

@@ -1,6 +1,6 @@
 """The part of a large log that bears on one test, so that a diagnosis need not search all of it."""
 
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.cases.tables import Table
 
 _MOST_ENTRIES_SEARCHED = 50_000
@@ -11,7 +11,7 @@ _IS_COMPLAINT = "level IN ('warn', 'error', 'fatal')"
 _LANDMARKS = "(SELECT unnest(min(n, 100) || max(n, 10)) AS n FROM records GROUP BY service ORDER BY 1 LIMIT 5000)"
 
 
-def log_excerpt(logs: Table[Log], start_ns: int, end_ns: int) -> Table[Log]:
+def log_excerpt(logs: Table[LogEntry], start_ns: int, end_ns: int) -> Table[LogEntry]:
     """A log of up to 50,000 entries whole. Of a larger one, with their ids unchanged:
 
     the entries of this period and a margin, the warnings and errors nearest to it, each service's first and last

@@ -52,7 +52,7 @@ class Recording(ExitStack):
         self.topology: Pile[records.Dependency] = Pile()
         # A client and its server may share a span id, so the kind is part of a span's identity.
         self.spans = Spool(records.Span, scratch / "spans", identity=("trace_id", "span_id", "kind", "service"))
-        self.logs = Spool(records.Log, scratch / "logs")
+        self.logs = Spool(records.LogEntry, scratch / "logs")
         self.metrics = Spool(records.MetricPoint, scratch / "metrics")
         self.images: dict[str, bytes] = {}
         """Each screenshot's content, by the name of its file."""

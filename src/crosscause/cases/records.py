@@ -220,7 +220,7 @@ class Span(Record, kw_only=True):
     """Trace id and span id of each linked span."""
 
 
-class Log(Record, kw_only=True):
+class LogEntry(Record, kw_only=True):
     time_ns: int | None = None
     service: str
     level: Level = "unknown"
@@ -279,3 +279,6 @@ class Dependency(Record, kw_only=True):
     caller: str
     callee: str
     protocol: str | None = None
+
+
+Log = LogEntry  # The name that analysis, locate, lab and forge import.

@@ -9,7 +9,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Log, Request, Step, period_of
+from crosscause.cases.records import LogEntry, Request, Step, period_of
 from crosscause.cases.tables import Spool
 from crosscause.cases.trace_context import request_id, trace_id_of
 from crosscause.ingest.report import FileReport
@@ -33,7 +33,7 @@ class _LocalLog:
     """The entries without a zone that one service wrote to one file."""
 
     report: FileReport
-    held: Spool[Log]
+    held: Spool[LogEntry]
     seconds: set[int] = field(default_factory=set)
     mentions: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     """When it logged a path or an id of one of the browser's requests."""
@@ -70,14 +70,14 @@ class LocalTimes:
             first, last = self._zoned or (second, second)
             self._zoned = min(first, second), max(last, second)
 
-    def hold(self, logs: Sequence[Log], report: FileReport) -> Sequence[Log]:
+    def hold(self, logs: Sequence[LogEntry], report: FileReport) -> Sequence[LogEntry]:
         """Keep the entries that have no zone, and return the others."""
         others = [log for log in logs if not log.zone_unknown]
         for log in others[:1] + others[-1:]:
             self.saw(log.time_ns)
         if len(others) == len(logs):
             return logs
-        batches: defaultdict[str, list[Log]] = defaultdict(list)
+        batches: defaultdict[str, list[LogEntry]] = defaultdict(list)
         before = None
         for log in logs:
             if log.zone_unknown:
@@ -119,10 +119,10 @@ class LocalTimes:
     def _clock(self, report: FileReport, service: str) -> _LocalLog:
         if (report.path, service) not in self._clocks:
             folder = self._recording.logs.folder.with_name(f"local-{len(self._clocks)}")
-            self._clocks[report.path, service] = _LocalLog(report, Spool(Log, folder))
+            self._clocks[report.path, service] = _LocalLog(report, Spool(LogEntry, folder))
         return self._clocks[report.path, service]
 
-    def _keep(self, logs: list[Log], clock: _LocalLog) -> None:
+    def _keep(self, logs: list[LogEntry], clock: _LocalLog) -> None:
         for log in logs:
             second = (log.time_ns or 0) // SECOND
             clock.seconds.add(second)

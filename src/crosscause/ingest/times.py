@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.errors import InputError
 from crosscause.ingest.options import DEFAULT_OPTIONS, DateOrder, ImportOptions
 from crosscause.ingest.values import LARGEST_INTEGER
@@ -172,7 +172,7 @@ class TimeReader:
             self._complain("zone", "Times without a zone were read as UTC. If that is wrong, give --zone.")
         return time_ns
 
-    def set_time(self, log: Log, value: Any) -> int | None:
+    def set_time(self, log: LogEntry, value: Any) -> int | None:
         log.time_ns, log.zone_unknown = self.read_local(value), self.zoneless
         return log.time_ns
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from crosscause.cases.records import Change, Level, Log, Span
+from crosscause.cases.records import Change, Level, LogEntry, Span
 from crosscause.cases.taxonomy import canonical, resolve_component, spelled_as
 from crosscause.clipping import clip
 from crosscause.errors import unknown_name
@@ -37,7 +37,7 @@ def search_logs(
     if not scope.evidence.has("logs"):
         return not_recorded("logs")
     if id:
-        log = item_by_id(scope, id, "logs", Log)
+        log = item_by_id(scope, id, "logs", LogEntry)
         return page_of_text(formatting.log_in_full(log), offset, log.id)
     logs = scope.evidence.logs
     where = Conditions(scope, logs)

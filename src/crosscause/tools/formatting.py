@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from crosscause.cases.records import Change, ConsoleMessage, Log, MetricPoint, Request, Span, Step, StorageItem
+from crosscause.cases.records import Change, ConsoleMessage, LogEntry, MetricPoint, Request, Span, Step, StorageItem
 from crosscause.cases.trace_context import trace_id_of
 from crosscause.clipping import clip
 
@@ -152,7 +152,7 @@ def span_in_full(span: Span) -> str:
     )
 
 
-def log_line(log: Log) -> str:
+def log_line(log: LogEntry) -> str:
     level = log.level != "unknown" and log.level.upper()
     said = f" {log.message[:_LOG_WIDTH]} "
     unsaid = {
@@ -169,7 +169,7 @@ def log_line(log: Log) -> str:
     )
 
 
-def log_in_full(log: Log) -> str:
+def log_in_full(log: LogEntry) -> str:
     ids = {"trace": log.trace_id, "span": log.span_id, "request": log.request_id, "from": log.origin}
     heading = words(log.id, timestamp(log.time_ns), log.service, log.level.upper())
     known = {name: value for name, value in ids.items() if value}

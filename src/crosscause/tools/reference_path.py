@@ -9,7 +9,7 @@ from crosscause.cases.records import (
     Change,
     ConsoleMessage,
     DomSnapshot,
-    Log,
+    LogEntry,
     MetricPoint,
     Record,
     Request,
@@ -72,7 +72,7 @@ def _calls_for(record: Record, own_traces: Collection[str | None]) -> list[ToolC
             return calls("get_frontend_spans", {}, {"contains": record.name})
         case Change():
             return calls("get_recent_changes", {}, {"service": record.service})
-        case Log() if record.trace_id not in own_traces:
+        case LogEntry() if record.trace_id not in own_traces:
             service = {"service": record.service}
             narrow = {**service, "query": record.message[:40]}
             lately = {**narrow, "since": timestamp(record.time_ns) if record.time_ns else None}
@@ -80,7 +80,7 @@ def _calls_for(record: Record, own_traces: Collection[str | None]) -> list[ToolC
         case Span():
             trace = record.trace_id
             return calls("get_traces", {"trace_id": trace}, {"trace_id": trace, "service": record.service})
-        case Log():
+        case LogEntry():
             own = {"trace_id": record.trace_id, "service": record.service}
             return calls("search_logs", {"trace_id": record.trace_id}, own, {**own, "query": record.message[:40]})
         case MetricPoint():

@@ -10,7 +10,7 @@ from crosscause.analysis.result import ChainLink
 from crosscause.analysis.text.phrasing import quoted
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.cases.taxonomy import Component
 from crosscause.ingest.test_reports.model import RunnerAttempt
 from crosscause.triage.inputs import Subject
@@ -39,7 +39,7 @@ def differences(subject: Subject, components: Sequence[Component]) -> list[Chain
 
 
 def _logged_only_during(failed: RunnerAttempt, passed: RunnerAttempt, evidence: Evidence) -> Iterator[ChainLink]:
-    def complaints(attempt: RunnerAttempt) -> dict[tuple[str, str], Log]:
+    def complaints(attempt: RunnerAttempt) -> dict[tuple[str, str], LogEntry]:
         start = attempt.started_ns or 0
         where = f"({IS_COMPLAINT}) AND time_ns BETWEEN ? AND ?"
         logs = evidence.logs.select(where, [start, start + attempt.duration_ns], limit=500)

@@ -6,7 +6,7 @@ from typing import Any
 
 from more_itertools import map_reduce
 
-from crosscause.cases.records import Level, Log
+from crosscause.cases.records import Level, LogEntry
 from crosscause.cases.trace_context import parse_traceparent
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
@@ -104,7 +104,7 @@ def _keys_by_field(keys: tuple[str, ...]) -> dict[str, list[str]]:
     return dict(map_reduce(ranked, lambda entry: entry[0], lambda entry: entry[2]))
 
 
-def log_of(fields: Json, reading: Reading, log: Log) -> Log:
+def log_of(fields: Json, reading: Reading, log: LogEntry) -> LogEntry:
     """Fill what `log` does not know yet from flat `fields`. The keys that were not used become its attributes."""
     keys, rest = meanings(fields, reading), dict(fields)
 
@@ -174,7 +174,7 @@ def _trace_id(key: str, value: Any) -> str | None:
     return hex_id(spelled, 32) if len(spelled) >= 12 else None
 
 
-def finished(log: Log, reading: Reading) -> Log:
+def finished(log: LogEntry, reading: Reading) -> LogEntry:
     """Bound the message, and take from its first line the ids that no field gave."""
     if len(log.message) > MAX_LOG_ENTRY_CHARACTERS:
         reading.report.warn(f"Entries longer than {MAX_LOG_ENTRY_CHARACTERS:,} characters were cut to that length.")
@@ -189,7 +189,7 @@ def may_hold_ids(data: bytes) -> bool:
     return b"0" * 32 in folded or _FOLDED_NAME_OF_ID.search(folded) is not None
 
 
-def add_ids(log: Log, line: str) -> None:
+def add_ids(log: LogEntry, line: str) -> None:
     if not (log.trace_id and log.request_id) and ("id" in (lowered := line.lower()) or "traceparent" in lowered):
         first = min(place for place in (lowered.find("id"), lowered.find("traceparent")) if place >= 0)
         for found in _IDS_IN_TEXT.finditer(line, max(0, first - len("correlation_"))):

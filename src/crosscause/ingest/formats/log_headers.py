@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from crosscause.cases.records import Level, Log
+from crosscause.cases.records import Level, LogEntry
 from crosscause.ingest.formats.log_fields import add_ids, may_hold_ids
 from crosscause.ingest.formats.log_levels import end_of_level
 from crosscause.ingest.formats.log_requests import request_fields
@@ -49,7 +49,7 @@ class KnownHeaders:
         self._widths: list[int] = []
         self._services: dict[str, tuple[str | None, str]] = {}
 
-    def learn(self, line: str, content: str, service: str | None, log: Log) -> None:
+    def learn(self, line: str, content: str, service: str | None, log: LogEntry) -> None:
         """`log` is what `parse_line` made of `content`, which is `line` without the prefix that names `service`."""
         self._attempts += 1
         if self._attempts > _MOST_ATTEMPTS:
@@ -93,7 +93,7 @@ class KnownHeaders:
             level=log.level,
         )
 
-    def read(self, block: str, first_number: int) -> Iterator[tuple[int, str, str | None, Log | None]]:
+    def read(self, block: str, first_number: int) -> Iterator[tuple[int, str, str | None, LogEntry | None]]:
         """For each line: its number, its text and, if its header is known, its prefix's service and its entry."""
         data = block.encode()
         headers, widths, origin = self._headers, self._widths, f"{self._file_name}:"
@@ -120,7 +120,9 @@ class KnownHeaders:
             if header.fraction_ns:
                 time_ns += header.fraction_ns * int(line[header.fraction])
             message = line[header.message].rstrip()
-            log = Log(time_ns=time_ns, service=service, level=header.level, message=message, origin=f"{origin}{number}")
+            log = LogEntry(
+                time_ns=time_ns, service=service, level=header.level, message=message, origin=f"{origin}{number}"
+            )
             if zoneless:
                 log.zone_unknown = True
             if "/" in message:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.ingest.formats.log_fields import log_of, meanings
 from crosscause.ingest.formats.log_levels import leading_level, level_around, level_of_failure
 from crosscause.ingest.formats.log_requests import request_fields
@@ -25,9 +25,9 @@ _RAILS_STARTED = re.compile(r'Started [A-Z]+ ".*" for \S+ at (.{19,30})$')
 _REQUEST_TAG = re.compile(r"(?:\[[\w.:-]{1,60}\] ){0,3}?\[([0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8})\](?: |$)")
 
 
-def parse_line(line: str, reading: Reading, fields: Json | None, time_ns: int | None = None) -> tuple[Shape, Log]:
+def parse_line(line: str, reading: Reading, fields: Json | None, time_ns: int | None = None) -> tuple[Shape, LogEntry]:
     """Read a line as if it began an entry. `fields` are the line as JSON, and `time_ns` outranks its own time."""
-    log = Log(time_ns=time_ns, service=UNKNOWN_SERVICE, message="")
+    log = LogEntry(time_ns=time_ns, service=UNKNOWN_SERVICE, message="")
     if fields is not None:
         return "json", log_of(flatten(fields), reading, log)
     if "=" in line and (pairs := _logfmt(line)) and meanings(pairs, reading).keys() & {"time", "level", "message"}:
@@ -55,7 +55,7 @@ def has_dates_within(head: str) -> bool:
     return 2 * sum(_header_time(line) is None and find_date(line) is not None for line in lines) > len(lines)
 
 
-def read_time_within(log: Log, reading: Reading) -> None:
+def read_time_within(log: LogEntry, reading: Reading) -> None:
     """Take a date and time from anywhere in the line, if it is near the run."""
     if found := find_date(log.message):
         time_ns = reading.times.of_match(found)
@@ -70,7 +70,7 @@ def _header_time(line: str) -> re.Match[str] | None:
     return found if not before or before.endswith("[") or len(_WORD.findall(before)) < 2 else None
 
 
-def _read_header(log: Log, reading: Reading) -> Shape:
+def _read_header(log: LogEntry, reading: Reading) -> Shape:
     line = log.message
     level = leading_level(line)
     if level and line[0].islower() and (stamp := _TIME_AS_FIELD.search(line)):  # winston's simple format

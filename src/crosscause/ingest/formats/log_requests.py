@@ -3,7 +3,7 @@
 import re
 from http import HTTPStatus
 
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.ingest.values import Json, path_of
 
 METHOD, PATH, STATUS = "http.request.method", "url.path", "http.response.status_code"
@@ -47,7 +47,7 @@ class RailsRequests:
     def __init__(self) -> None:
         self._started: dict[tuple[str, str | None], Json] = {}
 
-    def note(self, log: Log) -> None:
+    def note(self, log: LogEntry) -> None:
         key = log.service, log.request_id
         if log.message.startswith("Started ") and METHOD in log.attributes:
             if len(self._started) >= _MOST_OPEN_REQUESTS:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import inf
 
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.ingest.formats.log_fields import finished
 from crosscause.ingest.formats.log_headers import KnownHeaders
 from crosscause.ingest.formats.log_levels import CRASH, level_of_failure
@@ -53,7 +53,7 @@ _BATCH = 5_000
 class _OpenEntry:
     """An entry that may still get more lines."""
 
-    log: Log
+    log: LogEntry
     shape: Shape
     among_bare_lines: bool
     in_traceback: bool = False
@@ -71,13 +71,13 @@ class _OpenEntry:
             self.in_traceback = False
         self.in_go_trace = self.in_go_trace or line.startswith("goroutine ")
 
-    def is_continued_by(self, log: Log) -> bool:
+    def is_continued_by(self, log: LogEntry) -> bool:
         """Whether `log` is a frame or a blank line of this exception, which Rails 5 and 6 log as separate entries."""
         follows_blank = not self.log.message and not any(self.more)
         is_part = follows_blank or not log.message.strip() or _CONTINUES.match(log.message) is not None
         return is_part and log.request_id == self.log.request_id
 
-    def takes(self, line: str, shape: Shape, log: Log) -> bool:
+    def takes(self, line: str, shape: Shape, log: LogEntry) -> bool:
         """Whether a line that is not plainly part of a stack trace still belongs to this entry."""
         if shape != "bare" or CRASH.match(line):
             return False
@@ -100,10 +100,10 @@ class _Stream:
     """The lines of one service. Compose and journalctl interleave several in a file."""
 
     open: _OpenEntry | None = None
-    plain: Log | None = None
+    plain: LogEntry | None = None
     """In place of `open`: an entry with a known header, which needs no more work unless a line is added to it."""
-    last_timed: Log | None = None
-    untimed: list[Log] = field(default_factory=list)
+    last_timed: LogEntry | None = None
+    untimed: list[LogEntry] = field(default_factory=list)
     """Entries that wait for a neighbour's time."""
     printed_ns: int | None = None
 
@@ -131,7 +131,7 @@ class _LogReader:
         self._headers = KnownHeaders(reading.times, self._file_name, lambda: reading.name_from_file)
         self._has_dates_within = has_dates_within(reading.source.text_head)
         self._rails = RailsRequests()
-        self._done: list[Log] = []
+        self._done: list[LogEntry] = []
 
     def read_block(self, block: str, first_number: int) -> None:
         streams, done, idle, known = self._streams, self._done, self._unwrapper.is_idle, 0
@@ -206,7 +206,7 @@ class _LogReader:
                 "No entry has a time. Add --timestamps to `docker logs` or `kubectl logs`, or give --field time=KEY."
             )
 
-    def _begin(self, stream: _Stream, shape: Shape, log: Log, own: Line) -> None:
+    def _begin(self, stream: _Stream, shape: Shape, log: LogEntry, own: Line) -> None:
         self._close(stream)
         if log.service == UNKNOWN_SERVICE:
             log.service = own.service or self._reading.name_from_file
@@ -223,7 +223,7 @@ class _LogReader:
         self.shapes[shape] += 1
         stream.open, stream.printed_ns = self._entry(log, shape), own.printed_ns
 
-    def _entry(self, log: Log, shape: Shape) -> _OpenEntry:
+    def _entry(self, log: LogEntry, shape: Shape) -> _OpenEntry:
         among_bare_lines = self.shapes["bare"] > self.shapes["timed"] // 2
         return _OpenEntry(log, shape, among_bare_lines, log.message.rstrip(": ").endswith(_TRACEBACK))
 
@@ -247,7 +247,7 @@ class _LogReader:
             if len(stream.untimed) >= _BATCH:
                 self._release(stream, None)
 
-    def _release(self, stream: _Stream, after: Log | None) -> None:
+    def _release(self, stream: _Stream, after: LogEntry | None) -> None:
         """Give the waiting entries a neighbour's time, or else the time at which a CI job printed them."""
         neighbour = _neighbour(stream.last_timed, after, self._reading.times.near_ns)
         time_ns, zone_unknown = (neighbour.time_ns, neighbour.zone_unknown) if neighbour else (stream.printed_ns, False)
@@ -257,7 +257,7 @@ class _LogReader:
         stream.untimed = []
 
 
-def _neighbour(before: Log | None, after: Log | None, run_ns: int | None) -> Log | None:
+def _neighbour(before: LogEntry | None, after: LogEntry | None, run_ns: int | None) -> LogEntry | None:
     """Whose time fits the entries between these two. None if that time might wrongly put them outside the run."""
     # A server prints what went wrong with a request just before the request's own line, or just after.
     if after and _status(after) >= 400:
@@ -272,7 +272,7 @@ def _neighbour(before: Log | None, after: Log | None, run_ns: int | None) -> Log
     return None if first + _SHORT_GAP_NS < run_ns < last - _SHORT_GAP_NS else before or after
 
 
-def _status(log: Log) -> int:
+def _status(log: LogEntry) -> int:
     return integer(log.attributes.get(STATUS)) or 0
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.ingest.formats.log_fields import finished, log_of
 from crosscause.ingest.formats.log_lines import parse_line
 from crosscause.ingest.formats.prometheus import query_result
@@ -29,7 +29,7 @@ def read_loki(document: Json, reading: Reading) -> None:
         )
 
 
-def _stream(stream: Json, reading: Reading) -> Iterator[Log]:
+def _stream(stream: Json, reading: Reading) -> Iterator[LogEntry]:
     for entry in sequence(stream.get("values")):
         if len(sequence(entry)) < 2:
             reading.skip("an entry that is not a time and a line")
@@ -43,15 +43,15 @@ def is_saved_entry(document: Json) -> bool:
     return isinstance(document.get("line"), str) and "timestamp" in document
 
 
-def saved_entry(document: Json, reading: Reading) -> Log:
+def saved_entry(document: Json, reading: Reading) -> LogEntry:
     labels = mapping(document.get("labels")) | mapping(document.get("fields"))
     return _entry(document["timestamp"], document["line"], labels, reading)
 
 
-def _entry(time: Any, line: str, labels: Json, reading: Reading) -> Log:
+def _entry(time: Any, line: str, labels: Json, reading: Reading) -> LogEntry:
     """Parse a line, which is often JSON or logfmt. Loki's time and service outrank the line's own."""
     line = without_colours(line).strip()
-    known = Log(time_ns=reading.times.read(time), service=UNKNOWN_SERVICE, message=line or " ")
+    known = LogEntry(time_ns=reading.times.read(time), service=UNKNOWN_SERVICE, message=line or " ")
     labelled = log_of(flatten(labels), reading, known)
     log = parse_line(line, reading, json_object(line), labelled.time_ns)[1]
     if labelled.service not in (UNKNOWN_SERVICE, "unknown_service") or log.service == UNKNOWN_SERVICE:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from crosscause.cases.records import Log, Span, SpanEvent
+from crosscause.cases.records import LogEntry, Span, SpanEvent
 from crosscause.ingest.formats import loki
 from crosscause.ingest.formats.log_fields import log_of, meanings
 from crosscause.ingest.formats.spans import (
@@ -98,7 +98,7 @@ def read_documents(documents: Iterable[Any], reading: Reading, service: str = UN
     if spans := [record for record in records if isinstance(record, tuple)]:
         add_spans(spans, reading)
     if len(records) > len(spans) or not records:
-        reading.add("logs", [record for record in records if isinstance(record, Log)])
+        reading.add("logs", [record for record in records if isinstance(record, LogEntry)])
 
 
 def _fields(hit: Json) -> Json:
@@ -113,7 +113,7 @@ def _is_span(fields: Json) -> bool:
     return {"traceId", "spanId", "startTime"} <= fields.keys()
 
 
-def _record(hit: Json, reading: Reading, service: str) -> Log | tuple[list[Span], Json]:
+def _record(hit: Json, reading: Reading, service: str) -> LogEntry | tuple[list[Span], Json]:
     if loki.is_saved_entry(hit):
         return loki.saved_entry(hit, reading)
     fields = _fields(hit)
@@ -125,7 +125,7 @@ def _record(hit: Json, reading: Reading, service: str) -> Log | tuple[list[Span]
     mapped = {key: fields[key] for key in reading.options.fields.values() if key in fields}
     if "message" not in meanings(named | mapped, reading):
         reading.report.warn("Some documents have no message, so their fields stand in. Give --field message=KEY.")
-    log = log_of(named | mapped, reading, Log(service=UNKNOWN_SERVICE, message=""))
+    log = log_of(named | mapped, reading, LogEntry(service=UNKNOWN_SERVICE, message=""))
     log.service = service if log.service == UNKNOWN_SERVICE else log.service
     log.attributes = {key: value for key, value in log.attributes.items() if value not in ("", None)}
     return log

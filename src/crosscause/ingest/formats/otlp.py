@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 
-from crosscause.cases.records import Log, MetricPoint, Span, SpanEvent
+from crosscause.cases.records import LogEntry, MetricPoint, Span, SpanEvent
 from crosscause.ingest.formats.log_fields import level_of, level_of_severity, log_of
 from crosscause.ingest.formats.spans import (
     NO_IDS,
@@ -266,9 +266,9 @@ def _event(raw: Json) -> SpanEvent:
     )
 
 
-def _log(resource: Json, reading: Reading, raw: Json) -> Log:
+def _log(resource: Json, reading: Reading, raw: Json) -> LogEntry:
     body, level = _plain(raw.get("body")), level_of_severity(raw.get("severityNumber"))
-    known = Log(
+    known = LogEntry(
         time_ns=_whole(raw.get("timeUnixNano"), "time") or _whole(raw.get("observedTimeUnixNano"), "time") or None,
         service=service_of(resource),
         level=level_of(raw.get("severityText")) if level == "unknown" else level,

@@ -8,10 +8,10 @@ from crosscause.analysis.join.joiner import MAX_RECORDS
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed.trace import start_of
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Log, Span
+from crosscause.cases.records import LogEntry, Span
 from crosscause.tools.span_tree import in_tree_order
 
-Branch = tuple[Span | Log, int]
+Branch = tuple[Span | LogEntry, int]
 """A record and its depth."""
 
 
@@ -35,11 +35,11 @@ def _walk(exchange: Exchange) -> Iterator[tuple[Span, int]]:
             waiting += [(child, depth + 1) for child in sorted(trace.children(span), key=start_of)[::-1]]
 
 
-def _with_logs(spans: Sequence[tuple[Span, int]], logs: Iterable[Log]) -> list[Branch]:
+def _with_logs(spans: Sequence[tuple[Span, int]], logs: Iterable[LogEntry]) -> list[Branch]:
     """A line follows the calls that its span had begun by then. Lines of no span, such as the edge's, come last."""
     by_span = map_reduce(logs, lambda log: log.span_id)
     rows: list[Branch] = []
-    open_spans: list[tuple[int, list[Log]]] = []
+    open_spans: list[tuple[int, list[LogEntry]]] = []
 
     def close(down_to: int) -> None:
         while open_spans and open_spans[-1][0] >= down_to:

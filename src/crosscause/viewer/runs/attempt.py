@@ -6,7 +6,7 @@ from typing import Any
 
 from crosscause.agents.journal import Event, ReplyEvent, ToolEvent
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Change, ConsoleMessage, Log, MetricPoint, Request, Span, Step, StorageItem
+from crosscause.cases.records import Change, ConsoleMessage, LogEntry, MetricPoint, Request, Span, Step, StorageItem
 from crosscause.clipping import clip_middle
 from crosscause.runs.results import ScoredAttempt
 from crosscause.tools import formatting
@@ -19,7 +19,7 @@ _LINES: dict[type, Callable[[Any], str]] = {
     ConsoleMessage: formatting.console_line,
     StorageItem: formatting.storage_line,
     Span: formatting.span_line,
-    Log: formatting.log_line,
+    LogEntry: formatting.log_line,
     MetricPoint: formatting.metric_line,
     Change: formatting.change_line,
 }
