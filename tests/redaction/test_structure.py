@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from crosscause.analysis.engine import analyse
@@ -51,6 +51,7 @@ def redacted(*requests, logs=()):
 
 @settings(max_examples=150, derandomize=True)
 @given(documents, documents, st.sampled_from([{}, {"indent": 1}, {"separators": (",", ":")}]))
+@example({"password": 1.0000000000000002e16, "tokens": None}, {"password": "tokens"}, {})
 def test_json_stays_valid_and_keeps_its_shape(sent, received, style):
     bodies = {"request_body": json.dumps(sent, **style), "response_body": json.dumps(received, **style)}
     [request], _ = redacted(Request(method="POST", url="http://shop.test/", **bodies))

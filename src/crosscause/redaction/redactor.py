@@ -67,9 +67,13 @@ class Redactor:
         if not (secrets := self._secrets(text, name, kind, where)):
             return text
         masked = self._masked(text, secrets)
-        if _breaks_json(text, masked):
-            return json.dumps(visit_value(json.loads(text), name, self.text), ensure_ascii=False)
-        return masked
+        if not _breaks_json(text, masked):
+            return masked
+
+        def visit(text: str, name: str = "", kind: Kind | None = None, where: Where = "text") -> str:
+            return text if not name and f'"{text}":' in masked else self.text(text, name, kind, where)  # A key stays.
+
+        return json.dumps(visit_value(json.loads(text), name, visit), ensure_ascii=False)
 
     def source(self, text: str, file_name: str) -> str:
         """A source or settings file with its secrets masked. Every line keeps its number."""
