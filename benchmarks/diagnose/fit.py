@@ -38,16 +38,16 @@ SETS = {
     "core/healthy": 0.3,
     "core/backend": 0.1,
 }
-CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
+CREDIT = {"right": 1.0, "placed": 0.4, "open": 0.15, "misled": 0.0}
 STIFFNESS = 0.5
 # A weight that the data say little about stays near its prior. A feature that is not listed has 0.
 PRIORS = {
     4: "stated",
     3: "explained close_twin",
-    2: "plausible named_by_error awaited test_changed changed_by_proxy",
+    2: "plausible named_by_error awaited test_changed changed_by_proxy used_to_pass",
     1: """server_error broken_script state_lost script_threw element_blocked unexplained before_any_action
         users_request after_action shares_words stated_by_backend new telling holds_the_value
-        very_slow page_in_error page_repeats_it has_effect""",
+        very_slow page_in_error page_repeats_it has_effect own_input""",
     -1: """recurring got_past checks_had_passed no_browser page_troubled slow differs
         untied wrong_content logged_error passed_unexplained""",
     -2: """minor_error odd_reply no_reaction incidental earlier_page other_host follows_another asked_for_by_test
@@ -110,7 +110,7 @@ def fitted(examples: list[dict]) -> dict[str, float]:
         np.array([CREDIT[row["grade"]] for row in rows]),
         np.array([prior_of.get(name, 0.0) for name in names]),
     )
-    none_right = np.array([all(row["grade"] != "right" for row in e["candidates"]) for e in examples], float)
+    none_right = np.array([all(CREDIT[row["grade"]] < 0.4 for row in e["candidates"]) for e in examples], float)
     counts = np.array([SETS[example["set"]] for example in examples])
 
     def loss(weights):

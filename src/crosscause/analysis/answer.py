@@ -49,6 +49,8 @@ def aftermath(incident: Incident) -> list[Cited]:
     if page and other and (new := page.only_here(other)):
         since = "Unlike in the passing run" if incident.usual_page else "Since the last action"
         links.append(link(f"{since}, the page shows {listed([quoted(text, 100) for text in new], 8)}.", page.id))
+    if page and incident.usual_page and (lost := incident.usual_page.only_here(page)):
+        links.append(link(f"It lacks the passing run's {listed([quoted(text, 100) for text in lost], 5)}.", page.id))
     if action:
         own = [call for call in incident.recent if incident.is_own(call.request.url) and not run.is_routine(call)]
         calls = [*filter(run.is_users_write, own), *own][:5]

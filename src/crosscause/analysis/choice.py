@@ -41,7 +41,7 @@ def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHT
     # Signs of one kind in one place are no independent evidence, so only the strongest counts.
     places: dict[str, dict[frozenset[str], Candidate]] = defaultdict(dict)
     for candidate in sorted(odds, key=lambda candidate: -odds[candidate]):
-        place = candidate.cause.component if candidate.cause else "test"
+        place = candidate.cause.component.removesuffix(" frontend") if candidate.cause else "test"
         places[place].setdefault(frozenset(candidate.features & _KINDS), candidate)
     total = 1 + sum(odds[each] for same in places.values() for each in same.values())
     weighed = []

@@ -1,17 +1,16 @@
 """Everything that differs between a failing run and a healthy one, with no judgement of what matters."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, Literal
+from typing import Literal
 
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline
 from crosscause.analysis.observed_run import ObservedRun
-from crosscause.analysis.text.payloads import differences, is_volatile, leaves, name_of
+from crosscause.analysis.text.payloads import differences
 from crosscause.analysis.text.phrasing import duration, listed, plain_selectors, quoted
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.clipping import clip
@@ -21,7 +20,6 @@ Part = Literal["steps", "requests", "console", "page", "storage", "spans", "logs
 _TELLING_HEADERS = ("content-type", "content-security-policy", "access-control-allow-origin", "location", "set-cookie")
 _EXPIRY = re.compile(r"(?i); *expires=[^;]*?GMT")
 _MOST_PER_ITEM = 5
-_DEEPEST_LIST = 6
 _MOST_PAGE_LINES = 15
 
 
@@ -51,15 +49,12 @@ def _requests(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
         if usual is None:
             yield link(f"{exchange.label} ({_outcome(exchange)}) is not made in the passing run", exchange.id)
             continue
-        moved: list[str] = []
-        reply = _in_order_of(usual.reply, exchange.reply, moved)
-        if changes := list(islice(_changes(usual, exchange, reply), _MOST_PER_ITEM)):
-            yield link(f"{exchange.label}: {'; '.join(changes)}", exchange.id)
-        if moved:
-            lists = listed([name_of(path) for path in dict.fromkeys(moved)])
-            reordered.append(
-                link(f"{exchange.label}: the reply has the entries of {lists} in another order", exchange.id)
-            )
+        changes = list(islice(_changes(usual, exchange), _MOST_PER_ITEM))
+        found = link(f"{exchange.label}: {'; '.join(changes)}", exchange.id)
+        if not all("in another order" in change for change in changes):
+            yield found
+        elif changes:
+            reordered.append(found)
     for route, usual_ones in healthy.by_route.items():
         made = len(run.by_route.get(route, ()))
         if made < len(usual_ones) and usual_ones[0].role in ("api", "document"):
@@ -67,36 +62,11 @@ def _requests(incident: Incident, healthy: ObservedRun) -> Iterator[Cited]:
     yield from reordered
 
 
-def _in_order_of(usual: Any, value: Any, moved: list[str], path: str = "", depth: int = 0) -> Any:
-    """`value` with its lists in the order that `usual` has. The path of each reordered list is added to `moved`."""
-    if depth > _DEEPEST_LIST or usual == value:
-        return value
-    if isinstance(usual, dict) and isinstance(value, dict):
-        prefix = path and f"{path}."
-        return {key: _in_order_of(usual.get(key), v, moved, prefix + key, depth + 1) for key, v in value.items()}
-    if not (isinstance(usual, list) and isinstance(value, list) and len(usual) == len(value)):
-        return value
-    places = defaultdict(list)
-    for place, entry in reversed(list(enumerate(value))):
-        places[_lasting_part(entry)].append(place)
-    twins = [found.pop() if (found := places[_lasting_part(entry)]) else None for entry in usual]
-    paired = [place for place in twins if place is not None]
-    if paired != sorted(paired):
-        moved.append(path)
-        others = iter(sorted(set(range(len(value))) - set(paired)))
-        value = [value[next(others) if place is None else place] for place in twins]
-    return [_in_order_of(old, new, moved, f"{path}[]", depth + 1) for old, new in zip(usual, value, strict=True)]
-
-
-def _lasting_part(entry: Any) -> tuple[str, ...]:
-    return tuple(sorted(repr(leaf) for leaf in leaves(entry) if not is_volatile(*leaf)))
-
-
 def _outcome(exchange: Exchange) -> str:
     return str(exchange.status or clip(exchange.request.failure or exchange.request.state, 60))
 
 
-def _changes(usual: Exchange, exchange: Exchange, reply: Any) -> Iterator[str]:
+def _changes(usual: Exchange, exchange: Exchange) -> Iterator[str]:
     before, after = usual.request, exchange.request
     if _outcome(usual) != _outcome(exchange):
         yield f"{_outcome(exchange)} where the passing run has {_outcome(usual)}"
@@ -109,7 +79,7 @@ def _changes(usual: Exchange, exchange: Exchange, reply: Any) -> Iterator[str]:
         old, new = (_EXPIRY.sub("", request.response_header(name) or "") for request in (before, after))
         if gist(old) != gist(new):
             yield f"{name} is {quoted(new, 80)} against {quoted(old, 80)}"
-    changes = list(dict.fromkeys(f"the reply {change}" for change in differences(usual.reply, reply)))
+    changes = list(dict.fromkeys(f"the reply {change}" for change in differences(usual.reply, exchange.reply)))
     yield from changes
     old_size, new_size = (len(request.response_body or "") for request in (before, after))
     recorded = None not in (before.response_body, after.response_body)

@@ -111,6 +111,15 @@ class Incident:
         return None
 
     @property
+    def lost_input(self) -> Step | None:
+        """The step that entered the text which the test then looks for, if the page now has that text nowhere."""
+        step, sought = self.step, (self.step and self.step.sought) or ""
+        if not (step and self.page) or len(sought) < 4 or step.negated or self.page.shows(sought):
+            return None
+        typed = (each for each in self.run.steps[: step.number - 1] if each.kind == "action" and each.value)
+        return next((each for each in typed if sought.casefold() in (each.value or "").casefold()), None)
+
+    @property
     def passed_as_it_is(self) -> bool:
         """Whether the passing run gets past the failed step with the same steps and the same input."""
         return bool(self.usual_step) and all(gist(a.title) == gist(b.title) for a, b in self._steps_side_by_side())

@@ -34,7 +34,7 @@ _POLICY = re.compile(r"(?i)Content.Security.Policy|X-Frame-Options")
 _STORAGE_DENIED = re.compile(
     r"(?i)(local|session)Storage.*denied|exceeded the quota|QuotaExceeded|operation is insecure"
 )
-_THROWN = re.compile(r"\b(Type|Reference|Syntax|Range|Security|ChunkLoad)Error\b")
+_THROWN = re.compile(r"\b(Type|Reference|Syntax|Range|Security|ChunkLoad)Error\b|(?s:^Error: .*\n +at )")
 _BY_THE_BROWSER = re.compile(r"(?i)failed to load resource|net::|Refused to|^Warning:|has been ignored|WebSocket conn")
 _REDIRECTS_THAT_MAKE_A_LOOP = 8
 _LOOKAHEAD = 20
@@ -97,7 +97,7 @@ def _of_request(run: ObservedRun, exchange: Exchange, refusal: ConsoleMessage | 
         recent = (other for other in run.by_url[request.url][-30:] if other.start_ns >= time_ns - 5000 * MS)
         if sum(bool(other.redirect_path) for other in recent) >= _REDIRECTS_THAT_MAKE_A_LOOP:
             yield Observation("redirect_loop", time_ns, exchange)
-        elif SIGN_IN.search(target) and not SIGN_IN.search(exchange.path):
+        elif SIGN_IN.search(target) and not SIGN_IN.search(exchange.place):
             yield Observation("sent_to_sign_in", time_ns, exchange)
     elif not exchange.is_asset and exchange.succeeded:
         yield from _of_body(exchange)

@@ -53,6 +53,7 @@ class Owners:
             if evidence.has("spans"):
                 self._observed.update(dict(evidence.spans.query("SELECT service, count(*) FROM records GROUP BY 1")))
         del self._observed["ci"]
+        self.services = set(self._observed)
         self.stores = {service for service in self._observed if _ANY_STORE.search(service)}
         callees = {edge.callee for run in runs for edge in run.evidence.topology}
         listed = [c.name for c in self.components if c.name not in (EDGE.name, CLIENT.name)]

@@ -24,7 +24,7 @@ _LAYOUTS = {
     "postgres": r" \[\d+\] (?:\S+ )?(?:LOG|ERROR|FATAL):  ",
     "mysql": r" \d+ \[(?:System|Note|Warning|ERROR)\] ",
     "redis": r"^\d+:[MCS] \d\d \w{3} \d{4} ",
-    "php": r"\] PHP \w",
+    "php": r"\]:? PHP \w",
 }
 
 

@@ -4,14 +4,21 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urljoin, urlsplit
 
 from crosscause.analysis.observed.access_log import Access, is_proxy
-from crosscause.analysis.observed.operation import Operation, operation_of
+from crosscause.analysis.observed.operation import Operation, operation_of, routing
 from crosscause.analysis.observed.trace import Trace
 from crosscause.analysis.page.page import Page
 from crosscause.analysis.step import network_error
-from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, embedded_settings, parse_json, telling_part
+from crosscause.analysis.text.payloads import (
+    MAX_BODY_CHARACTERS,
+    MISSING,
+    by_event,
+    embedded_settings,
+    parse_json,
+    telling_part,
+)
 from crosscause.cases.records import Log, Request
 from crosscause.clipping import clip
 
@@ -61,6 +68,13 @@ def split_url(url: str) -> SplitResult:
         return urlsplit(f"//host{rest.removeprefix(host)}")._replace(scheme=scheme.rstrip(":"), netloc=host)
 
 
+def place_of(url: str) -> str:
+    """The path, with the part of the query or of the fragment that chooses the page."""
+    parts = split_url(url)
+    route = f"#{parts.fragment.partition('?')[0]}" if parts.fragment.startswith(("/", "!")) else ""
+    return clip((parts.path or "/") + routing(parse_qsl(parts.query)) + route)
+
+
 def template(path: str) -> str:
     """A path with its ids and content hashes taken out."""
     return _IDENTIFIER.sub("*", path)
@@ -108,19 +122,20 @@ class Exchange:
         return self.url.path or "/"
 
     @cached_property
-    def operation(self) -> Operation | None:
-        return operation_of(self.sent, self.url.query)
+    def operation(self) -> Operation:
+        return operation_of(self.sent, self.fields)
+
+    @property
+    def place(self) -> str:
+        return self.path + self.operation.suffix
 
     @cached_property
     def route(self) -> str:
-        return self._naming(template(self.path))
+        return f"{self.request.method} {template(self.path)}{self.operation.suffix}"
 
     @cached_property
     def label(self) -> str:
-        return clip(self._naming(self.path))
-
-    def _naming(self, path: str) -> str:
-        return f"{self.request.method} {path}" + (f" ({self.operation.name})" if self.operation else "")
+        return clip(f"{self.request.method} {self.place}")
 
     @property
     def answer(self) -> str:
@@ -162,7 +177,7 @@ class Exchange:
 
     @property
     def is_write(self) -> bool:
-        if (self.operation and self.operation.only_reads) or _LONG_POLL.search(self.request.url):
+        if self.operation.only_reads or _LONG_POLL.search(self.request.url):
             return False
         return self.role in ("api", "document") and self.request.method in ("POST", "PUT", "PATCH", "DELETE")
 
@@ -188,7 +203,8 @@ class Exchange:
 
     @property
     def redirect_path(self) -> str:
-        return split_url(self.request.response_header("location") or "").path if 300 <= self.status < 400 else ""
+        target = self.request.response_header("location") if 300 <= self.status < 400 else None
+        return place_of(urljoin(self.path, target) if target.startswith((".", "?")) else target) if target else ""
 
     @cached_property
     def media_type(self) -> str:
@@ -197,7 +213,9 @@ class Exchange:
 
     @cached_property
     def reply(self) -> Any:
-        """The response as JSON, or `MISSING`."""
+        """The response as JSON, or `MISSING`. For a socket, the last message of each kind that it received."""
+        if self.request.messages:
+            return by_event(frame.text for frame in self.request.messages[-200:] if not frame.sent)
         return parse_json(self.request.response_body) if self.role == "api" else MISSING
 
     @cached_property
@@ -222,6 +240,18 @@ class Exchange:
     def sent(self) -> Any:
         """The request's body as JSON, or `MISSING`."""
         return parse_json(self.request.request_body)
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """Those of its query string and of its form."""
+        is_form = "urlencoded" in (self.request.request_header("content-type") or "") and self.sent is MISSING
+        form = (self.request.request_body or "")[:MAX_BODY_CHARACTERS] if is_form else ""
+        return dict(parse_qsl(f"{self.url.query}&{form}", keep_blank_values=True))
+
+    @property
+    def input(self) -> Any:
+        """Its JSON, or else its fields."""
+        return self.fields if self.sent is MISSING else self.sent
 
     @property
     def start_ns(self) -> int:

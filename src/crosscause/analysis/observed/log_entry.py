@@ -12,15 +12,17 @@ _EXCEPTION = r"^\W{0,3}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|error
 _TROUBLE = (
     r"(?i)still waiting for|deadlock|lock wait|timed out|denied|refused|failed|cannot |could not|can't |unable to"
     r"|out of memory|no space|insufficient|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught"
-    r"|\berror[:\]]|\bE[A-Z]{4,}:"
+    r"|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
 )
 IS_COMPLAINT = (
-    "(service != 'ci' AND (level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "
+    "(service != 'ci' AND left(message, 60) NOT ILIKE '%deprecat%' AND "
+    "(level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "
     f"(regexp_matches(message, '(?m){_EXCEPTION}') OR regexp_matches(left(message, 400), $${_TROUBLE}$$)))))"
 )
 """SQL for the entries that may report a fault. A CI job's own output holds the test's error, so it is left out."""
 
 _WHO_ASKED = re.compile(r', (?:client|server|host|referr?er|request): (?:"[^"]*"|[^,]*)')
+_REQUEST_AFTER = re.compile(r"(?<=.{30})\((GET|POST|PUT|PATCH|DELETE) /.*")
 _PREFIX = re.compile(r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|\[\w+\] \d+#\d+:(?: \*\d+)?|\d+#\d+:(?: \*\d+)?) +")
 _PLACE = re.compile(
     r'File "([^"]+)", line (\d+)'
@@ -31,7 +33,8 @@ _LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/py
 
 def is_error(log: Log) -> bool:
     return log.level in ("error", "fatal") or (
-        log.level != "warn" and bool(_exceptions(log) or re.search(r"Error: E[A-Z]{4}", log.message[:500]))
+        log.level != "warn"
+        and bool(_exceptions(log) or re.search(r"Error: E[A-Z]{4}|^.{0,30} Error: ", log.message[:500]))
     )
 
 
@@ -51,7 +54,7 @@ def headline(log: Log) -> str:
 
 def log_key(log: Log) -> tuple[str, str]:
     """Equal for two occurrences of one complaint."""
-    return log.service, gist(headline(log))
+    return log.service, gist(_REQUEST_AFTER.sub("", headline(log)))
 
 
 def place_in_source(log: Log) -> str | None:

@@ -1,26 +1,37 @@
-"""GraphQL and JSON-RPC send every call to one address, so a call's name is in what it carries."""
+"""GraphQL, JSON-RPC and front controllers send every call to one path, so a call's name is in what it carries."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl
 
 from crosscause.clipping import clip
 
 _GRAPHQL = re.compile(r"\s*(?:(query|mutation|subscription)\s*(\w*)[^{]*)?\{\s*(\w+)")
+_ROUTING = re.compile(
+    r"(?i)_?(action|task|do|op|cmd|call|controller|module|(rest_)?route|page|r)=/?[a-z][a-z_./:-]{0,40}"
+)
 
 
 class Operation(NamedTuple):
-    name: str
-    only_reads: bool
+    suffix: str
+    """What follows the path in the call's name."""
+    only_reads: bool = False
 
 
-def operation_of(body: Any, query_string: str) -> Operation | None:
+def routing(fields: Iterable[tuple[str, Any]]) -> str:
+    """The fields that choose a handler, as in `?controller=task&action=save`."""
+    chosen = "&".join(filter(_ROUTING.fullmatch, (f"{name}={value}" for name, value in fields)))
+    return chosen and clip(f"?{chosen}", 100)
+
+
+def operation_of(body: Any, fields: dict[str, str]) -> Operation:
+    """`fields` are those of the query string and of a form."""
     call = body[0] if isinstance(body, list) and body else body
-    if not isinstance(call, dict):
-        call = dict(parse_qsl(query_string)) if "operationName=" in query_string else {}
+    call = call if isinstance(call, dict) else fields
     if "jsonrpc" in call and "method" in call:
-        return Operation(clip(str(call["method"]), 60), only_reads=False)
+        return Operation(f" ({clip(str(call['method']), 60)})")
     document = _GRAPHQL.match(str(call.get("query"))[:2000])
-    name = call.get("operationName") or (document and (document[2] or document[3]))
-    # A persisted operation comes without its text, so it may be a mutation.
-    return Operation(clip(str(name), 60), bool(document and document[1] != "mutation")) if name else None
+    if name := call.get("operationName") or (document and (document[2] or document[3])):
+        # A persisted operation comes without its text, so it may be a mutation.
+        return Operation(f" ({clip(str(name), 60)})", bool(document and document[1] != "mutation"))
+    return Operation(routing(fields.items()))

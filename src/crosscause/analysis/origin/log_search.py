@@ -55,7 +55,8 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
     own = [log for log in tied if not incident.is_usual(log) or exchange.status >= 500]
     # Where whole seconds or other users blur the picture, the entry nearest to the reply is the likeliest.
     loose.sort(key=lambda log: abs((log.time_ns or 0) - (run.skew_ns or 0) - end_ns) // (100 * MS))
-    return sorted({log.id: log for log in (*own, *loose)}.values(), key=lambda log: not is_error(log))
+    found = {log.id: log for log in (*own, *loose)}.values()
+    return sorted(found, key=lambda log: (not is_error(log), incident.is_background(log)))
 
 
 def _number(log: Log) -> str:

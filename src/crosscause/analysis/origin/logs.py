@@ -35,6 +35,7 @@ _UNREACHABLE = re.compile(
     r"|server closed the connection|lost connection"
 )
 _ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =])(\d{2,5})\b(?!:\d)")
+_PATH = re.compile(r"(?<![:/\w])/\S+")
 _STORE_TROUBLE = re.compile(
     r"(?i)still waiting for|lock wait|lock timeout|deadlock|connection slots|too many (clients|connections)|MISCONF"
     r"|read.only (transaction|replica|option)|--read-only|OOM command|max number of clients|statement timeout"
@@ -89,12 +90,17 @@ def store_quoted_in(incident: Incident, exchange: Exchange) -> FaultOrigin | Non
 
 
 def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[Log]) -> FaultOrigin | None:
-    """A store whose log ends in a shutdown, when the app's error is about a connection."""
-    if re.search(r"(?i)connect|database", " ".join([exchange.message, *map(headline, by_app[:1])])):
-        for store in sorted(incident.owners.stores):
-            if (last := last_words(incident.run, store, exchange.end_ns)) and re.search("(?i)shut ?down", last.message):
-                return _down(incident, store, by_app[0] if by_app else last, exchange.end_ns)
-    return None
+    """A store that was shut down, when the app's error is about a connection."""
+    is_lost = re.search(r"(?i)connect|database", " ".join([exchange.message, *map(headline, by_app[:1])]))
+    store = _stopped(incident, incident.owners.stores, exchange.end_ns) if is_lost else None
+    last = store and last_words(incident.run, store, exchange.end_ns)
+    return _down(incident, store, next(iter(by_app), last), exchange.end_ns) if store and last else None
+
+
+def _stopped(incident: Incident, services: set[str], time_ns: int) -> str | None:
+    """The first of these whose log ends in a shutdown."""
+    ends = (last_words(incident.run, service, time_ns) for service in sorted(services)[:20])
+    return next((log.service for log in ends if log and re.search(r"(?i)shut(ting)? ?down|killed", log.message)), None)
 
 
 def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> FaultOrigin:
@@ -177,7 +183,10 @@ def _of_unanswered_call(incident: Incident, exchange: Exchange | None, log: Log,
     address = _ADDRESS.search(said)
     writer = replace(writer, where=address and f"{address[1]}:{address[2]}", advice="")
     named = (address and owners.listening_on(address[2], log.service)) or owners.store_named_in(log.message)
-    named = named or owners.named_in(said.replace(log.service, ""))
+    others = owners.services - owners.proxies - {log.service}
+    named = named or _stopped(incident, others, incident.end_ns)
+    named = named or owners.named_in(_PATH.sub("", said).replace(log.service, ""))
+    named = named or owners.named_in(" ".join(incident.new_errors), sorted(others))
     if exchange and TIMED_OUT.search(said) and (exchange.request.duration_ms or 0) >= 1000:
         slow = None if named else slow_callee(incident, exchange, exchange.request.duration_ms or 0)
         writer = slow.after(logged(log)) if slow else replace(writer, type="latency")

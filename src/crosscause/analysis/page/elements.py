@@ -126,6 +126,8 @@ class Tree:
                 parent.children.append(element)
         self.elements = list(self.by_node.values())
         self._read_texts(seen)
+        for element in self.elements:
+            element.hidden |= bool(element.parent and element.parent.hidden)
         self._read_labels()
 
     def _read_texts(self, seen: str | None) -> None:

@@ -68,6 +68,7 @@ _NOTHING_THERE = re.compile(
 _CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(most recent call last\).{1,400}")
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
 _FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})
+_DIALOGS = ("dialog", "alertdialog")
 _SHORT_PAGE = 600
 
 
@@ -117,7 +118,7 @@ class Page:
         named, kept = CONTROLS | FIELDS | {"heading"}, []
         inside: set[Element] = set()
         for element in self.tree.elements:
-            if element.hidden:
+            if element.hidden or element.tag == "option":
                 continue
             if (element.role in named and element.name) or (element.own_text and element.parent not in inside):
                 kept.append(element)
@@ -161,7 +162,9 @@ class Page:
                 taken.add(element)
             if element in taken or element.hidden or len(element.text) < 4 or "announcer" in marks:
                 continue
-            if element.role in ("dialog", "alertdialog"):
+            if element.role in _DIALOGS and self.aria and not any(e.role in _DIALOGS for e in self.aria.elements):
+                taken.add(element)  # A style sheet hides it.
+            elif element.role in _DIALOGS:
                 is_error = re.search(r"(?i)\b(?:error|failed)\b", element.text[:60]) and len(element.text) < 600
                 yield Notice(clip(element.text, 300), "dialog", bool(is_error))
             elif (element.role in ("alert", "status") or _NOTICE_CLASS.search(marks)) and len(element.text) < 400:
@@ -231,8 +234,11 @@ class Page:
 
     def only_here(self, other: "Page") -> list[str]:
         """Its texts that the other lacks, apart from those that differ only in numbers."""
-        theirs = {gist(element.wording) for element in other.visible}
-        return [element.wording for element in self.visible if gist(element.wording) not in theirs]
+        # An accessibility tree hides more than HTML does, so it counts only if both have one.
+        is_mixed = self._html and other._html and bool(self._aria) != bool(other._aria)
+        ours, theirs = ((Page(page._html) if is_mixed and page._html else page).visible for page in (self, other))
+        known = {gist(element.wording) for element in theirs}
+        return [element.wording for element in ours if gist(element.wording) not in known]
 
     def shows(self, text: str) -> bool:
         return " ".join(text.split()).casefold() in self._searchable[0]

@@ -28,6 +28,7 @@ _STATE = re.compile(
     r"<?element(\(s\))? not found>?|None|visible|hidden|enabled|disabled|attached|detached|editable|broken"
     r"|(not |un)?(empty|loaded|checked|focused)|inactive|(at least )?\d+ elements|(in )?viewport.*"
 )
+_BRACKETS = re.compile(r"[-+ ]*(Array |Object )?[][{},]*|@@.*")
 _METHOD = r"\)\.(?:not\.|resolves\.|soft\.)*(to\w+)\(|^(?:\w*Error: )?(?:[A-Za-z]+\.)+([\w$]+): "
 _PYTHON_CLAIM = r"(?:Locator|Page (URL|title)) expected (?:not )?to (be|have|contain) ?([a-zA-Z]*)"
 _LOCATOR = r"(?m)^\s*Locator: +(.+)|(?:waiting for|violation:) ((?:locator|frame_?[lL]ocator|get_?[bB]y\w+)\(.*\))"
@@ -64,7 +65,7 @@ class FailedStep:
     @cached_property
     def message(self) -> str:
         """The error without its call log."""
-        return re.split(r"Call log:|\n=+ logs =+", self.error)[0].strip()
+        return re.split(r"Call [lL]og:|\n=+ logs =+", self.error)[0].strip()
 
     @property
     def headline(self) -> str:
@@ -151,9 +152,12 @@ class FailedStep:
         return wants_a_number and self.subject != "url" and is_another and not NO_VALUE.search(got)
 
     def _diff(self, sign: str) -> str | None:
-        """One side of a difference that is printed line by line."""
-        lines = re.split(r"\+ Received[ a-z]+\+ \d+\n", self.message)[1:]
-        return (lines and " ".join(re.findall(rf"(?m)^(?:\s*[{sign}] +|    (?=\"))(.*?),?$", lines[0]))) or None
+        """One side of a difference that is printed line by line: the lines that only it has, or else all of them."""
+        body = "".join(re.split(r"\+ Received[ a-z]+\+ \d+\n", self.message)[1:2]).strip("\n").partition("\n\n")[0]
+        lines = [(line[0], line[1:].strip()) for line in body.splitlines() if not _BRACKETS.fullmatch(line)]
+        minus, plus = ({text for mark, text in lines if mark == each} for each in "-+")
+        shown = (text for mark, text in lines if mark == sign or (mark == " " and minus == plus))
+        return re.sub(r'^" ?| ?"(,?)(?: " ?|$)', r"\1 ", " ".join(filter(None, shown))).strip(", ") or None
 
     @cached_property
     def expected_text(self) -> Text | None:
@@ -192,6 +196,8 @@ class FailedStep:
             return False
         if self.counts:
             return self.counts[1] == 0 < self.counts[0]
+        if "\n+ Array []" in self.message:
+            return True
         if re.search(r"(?:^|element(\(s\))? )not found|Failed to find element", self.message):
             return True
         # Old versions report a missing element as "hidden" or as empty text, but log no element.
@@ -287,6 +293,9 @@ class FailedStep:
         if self.expected is not None and self.received is not None:
             wanted = f"{'not ' * self.negated}{quoted(self.expected, 120)}"
             return f"The test expected {wanted}{what and ' of '}{what}, and received {quoted(self.received, 160)}."
+        if (self.expected is None) != (self.received is None) and "\n+ Received" in self.message:
+            has = f"lacks {quoted(self.expected)}" if self.expected else f"also has {quoted(self.received or '')}"
+            return f"The list that the test checks{what and ' in '}{what} {has}."
         said = clip(self.message, 200) if self.record.kind == "expect" else self.headline
         name = "The test" if self.record.actor == "code" else f"The step {named(self.record)}"
         if not said:

@@ -90,6 +90,11 @@ class Locator:
         return [part for piece in pieces if piece and (part := _of_selector(piece)).engine != "describe"]
 
     @cached_property
+    def in_frame(self) -> list[Part]:
+        """The parts that apply within the innermost iframe. All of them, if it enters none."""
+        return self.parts[max((n for n, part in enumerate(self.parts, 1) if part.engine == "control"), default=0) :]
+
+    @cached_property
     def target(self) -> Part:
         """The last part that finds elements. Those after it only filter them."""
         finding = (part for part in reversed(self.parts) if part.engine not in ("nth", "visible", "control", "or"))

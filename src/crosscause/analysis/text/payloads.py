@@ -3,9 +3,12 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+from rapidfuzz.distance import Prefix
 
 from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
@@ -23,6 +26,7 @@ _VOLATILE_VALUE = re.compile(
     r"(?s).*([0-9a-fA-F-]{12}|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,11}\b|\*\*\*).*|(?=.*\d.*\d)(?=.*[a-zA-Z])[\w+/=-]{16,}"
 )
 _MESSAGE_KEY = re.compile(r"(?i)(error|errors\[\]|code|message|msg|detail|reason|description|stderr)$")
+_EVENT_KEY = re.compile(r"\[\]|(.*[._])?(type|event|topic|method|action)")
 _INLINE_SCRIPT = re.compile(r"(?s)<script\b(?![^<>]*(?:html|template))[^<>]*>(.{0,200000}?)</script>")
 _SETTING = re.compile(
     r"""([A-Za-z_][\w-]{1,60})["']?\s*[:=]\s*("[^"\n]{0,200}"|'[^'\n]{0,200}'|true|false|null|\d+\b)"""
@@ -40,6 +44,17 @@ def parse_json(text: str | None) -> Any:
         return json.loads(text.removeprefix("\ufeff").removeprefix(")]}'").removeprefix("while(1);").lstrip(",\n"))
     except (ValueError, RecursionError):
         return MISSING
+
+
+def by_event(messages: Iterable[str]) -> Any:
+    """The JSON messages of a socket by the name that each gives itself, or `MISSING`."""
+    named = {}
+    # Socket.IO puts a number before its JSON.
+    for message in (parse_json(text.lstrip("0123456789")) for text in messages):
+        names = (value for path, value in leaves(message) if _EVENT_KEY.fullmatch(path) and isinstance(value, str))
+        if message is not MISSING:
+            named[next(names, "")] = message[1:] if isinstance(message, list) and len(message) > 1 else message
+    return named or MISSING
 
 
 def embedded_settings(html: str) -> Any:
@@ -105,7 +120,7 @@ def name_of(path: str) -> str:
 
 @dataclass(frozen=True)
 class Difference:
-    kind: Literal["renamed", "removed", "retyped", "emptied", "resized", "changed"]
+    kind: Literal["renamed", "removed", "retyped", "emptied", "resized", "reordered", "changed"]
     path: str
     before: Any
     after: Any
@@ -118,9 +133,17 @@ class Difference:
         if self.kind == "removed":
             return f"lacks {name}, which the passing run has"
         if self.kind == "resized":
-            return f"has {len(self.after)} entries in {name} where the passing run has {len(self.before)}"
-        field = f"{name} = " if self.path else ""
-        return f"has {field}{show(self.after)} where the passing run has {show(self.before)}"
+            fewer, more = sorted((self.before[:_MAX_ITEMS], self.after[:_MAX_ITEMS]), key=len)
+            known = set(map(_lasting_part, fewer))
+            odd = next((f", such as {_name_of_entry(e)}" for e in more if _lasting_part(e) not in known), "")
+            has = "lacks" if len(self.after) < len(self.before) else "has more"
+            return f"{has} entries in {name}{odd}: {len(self.after)} where the passing run has {len(self.before)}"
+        if self.kind == "reordered":
+            return f"has the entries of {name} in another order than the passing run"
+        now, usual = self.after, self.before
+        if isinstance(now, str) and isinstance(usual, str) and (start := Prefix.similarity(now, usual) - 20) > 10:
+            now, usual = f"…{now[start:]}", f"…{usual[start:]}"
+        return f"has {f'{name} = ' if self.path else ''}{show(now)} where the passing run has {show(usual)}"
 
 
 def differences(before: Any, after: Any, path: str = "", depth: int = 0) -> Iterator[Difference]:
@@ -139,13 +162,40 @@ def differences(before: Any, after: Any, path: str = "", depth: int = 0) -> Iter
         for key in (key for key in before if key in after):
             yield from differences(before[key], after[key], _under(path, key), depth + 1)
     elif isinstance(before, list):
-        if len(before) != len(after):
-            yield Difference("resized", path, before, after)
-            return  # Its entries can no longer be paired by their place.
-        for old, new in zip(before[:_MAX_ITEMS], after, strict=False):
-            yield from differences(old, new, f"{path}[]", depth + 1)
+        yield from _list_differences(before, after, path, depth)
     elif not is_volatile(path, before):
         yield Difference("changed", path, before, after)
+
+
+def _list_differences(before: list[Any], after: list[Any], path: str, depth: int) -> Iterator[Difference]:
+    if len(before) != len(after):
+        yield Difference("resized", path, before, after)
+        return  # Its entries can no longer be paired by their place.
+    order = _order_of(before[:_MAX_ITEMS], after[:_MAX_ITEMS])
+    for old, place in zip(before, order, strict=False):
+        yield from differences(old, after[place], f"{path}[]", depth + 1)
+    if order != sorted(order):
+        yield Difference("reordered", path, before, after)
+
+
+def _order_of(before: list[Any], after: list[Any]) -> list[int]:
+    """The place in `after` of each entry of `before`. Those with no equal there take the places that are left."""
+    places = defaultdict(list)
+    for place, entry in reversed(list(enumerate(after))):
+        places[_lasting_part(entry)].append(place)
+    twins = [found.pop() if (found := places[_lasting_part(entry)]) else None for entry in before]
+    if (paired := [place for place in twins if place is not None]) == sorted(paired):
+        return list(range(len(after)))
+    others = (place for place in range(len(after)) if place not in paired)
+    return [next(others) if place is None else place for place in twins]
+
+
+def _lasting_part(entry: Any) -> tuple[str, ...]:
+    return tuple(sorted(repr(leaf) for leaf in leaves(entry) if not is_volatile(*leaf)))
+
+
+def _name_of_entry(entry: Any) -> str:
+    return show(next((value for path, value in leaves(entry) if re.search("(?i)(name|title|subject)$", path)), entry))
 
 
 def _key_differences(before: dict[str, Any], after: dict[str, Any], path: str) -> Iterator[Difference]:
@@ -198,6 +248,8 @@ def field_showing(payload: Any, shown: str | None, unlike: str | None, about: fr
         for path, value in leaves(payload)
         if not is_volatile(path, value) and same_value(value, shown, path, unlike)
     ]
+    # A text that is only a small part of what is shown does not account for it.
+    fields = [f for f in fields if not isinstance(f.value, str) or 3 * len(f.value) >= min(len(shown or ""), 150)]
     fields.sort(key=lambda field: field.value != shown)
     named = [field for field in fields if words(field.path) & about]
     # Some entry of a list, and some word of a long text, is bound to be a small number.

@@ -101,7 +101,8 @@ def _untaken(incident: Incident, write: Exchange, poll: Exchange) -> FaultOrigin
     if sent is None:
         return None
     taken = (span for run in incident.runs for span in run.evidence.spans.select("kind = 'consumer'", limit=200))
-    taker = next((span.service for span in taken if span.attributes.get(_QUEUE) == sent.attributes.get(_QUEUE)), None)
+    queue = sent.attributes.get(_QUEUE)
+    taker = next((span.service for span in taken if queue and span.attributes.get(_QUEUE) == queue), None)
     told = link(f"{sent.service} queued `{clip(sent.name, 80)}`, and no span shows that anyone took it.", sent.id)
     owner = incident.owners.of_service(taker) if taker else incident.owners.behind(poll)
     return in_backend(owner, "availability", told, clip(sent.name, 80))

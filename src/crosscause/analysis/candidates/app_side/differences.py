@@ -20,6 +20,7 @@ from crosscause.analysis.origin.requests import (
     origin_of_form,
     origin_of_hidden_error,
 )
+from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.text.payloads import (
     MISSING,
     NO_VALUE,
@@ -60,6 +61,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             seen = f"{file.answer}, but not as the app sent it."
             yield fault(incident, kind_of_file(file), at_edge("asset", changed), seen, file)
     if incident.healthy:
+        yield from _other_events(incident)
         yield from _other_storage(incident, incident.healthy)
 
 
@@ -71,7 +73,7 @@ def _features(incident: Incident, change: Difference) -> dict[str, Any]:
     is_switch = is_word or isinstance(change.after, bool) or STATE_KEY.search(change.path)
     return {
         "holds_the_value": step and (lost or same_value(change.before, step.sought, change.path, step.received)),
-        "telling": is_switch if change.kind == "changed" else change.kind != "resized",
+        "telling": is_switch if change.kind == "changed" else change.kind not in ("resized", "reordered"),
         "shares_words": step and words(change.path) & step.words,
     }
 
@@ -113,11 +115,25 @@ def _other_reply(incident: Incident, healthy: ObservedRun, exchange: Exchange, u
         yield fault(incident, "differs", origin, seen, exchange, incidental=otherwise, **_features(incident, first))
 
 
+def _other_events(incident: Incident) -> Iterator[Candidate]:
+    """A socket's messages come as they happen, so only their names and forms are compared."""
+    for socket in (call for call in incident.run.examined_calls if call.request.messages):
+        usual = next((c for c in incident.runs[-1].by_route.get(socket.route, ()) if c.request.messages), None)
+        for change in differences(usual.reply, socket.reply) if usual else ():
+            is_twin = change.kind == "renamed" and ("." in change.path or likeness(change.path, change.after) > 0.6)
+            if is_twin or change.kind == "retyped":
+                seen = f"What the server sent on {clip(socket.path)} {change}."
+                yield fault(incident, "differs", origin_of_form(incident, socket), seen, socket, telling=True)
+                return
+
+
 def _other_request(incident: Incident, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
     if exchange.writes_before == usual.writes_before and exchange.request.sent_by != "test":
-        changes = (change for change in differences(usual.sent, exchange.sent) if change.kind != "resized")
+        # A form or an address carries whatever the test typed and the server drew, so only its names are compared.
+        kinds = ("renamed", "removed", "emptied", *(() if exchange.sent is MISSING else ("retyped", "changed")))
+        changes = (change for change in differences(usual.input, exchange.input) if change.kind in kinds)
         for change in _most_telling_first(incident, changes)[:1]:
-            seen = f"What the page sent to {clip(exchange.path)} {change}."
+            seen = f"What the page sent to {clip(exchange.place)} {change}."
             origin = in_page(incident.owners.of_sender(exchange), _type_of(change))
             yield fault(incident, "differs", origin, seen, exchange, **_features(incident, change))
 

@@ -37,15 +37,18 @@ _MOST_REPLIES = 40
 def candidates(incident: Incident) -> Iterator[Candidate]:
     page, step = incident.document, incident.step
     calls = incident.run.calls_between(page.start_ns if page else 0, incident.end_ns)
-    usable = (call for call in calls if call.succeeded and call.reply is not MISSING and call.end_ns <= incident.end_ns)
+    usable = (
+        c for c in calls if c.succeeded and c.reply is not MISSING and (c.is_stream or c.end_ns <= incident.end_ns)
+    )
     latest = {call.route: call for call in usable if call.request.answered_by != "test"}
     replies = sorted(latest.values(), key=lambda reply: reply.end_ns)[-_MOST_REPLIES:]
     for exchange in replies:
-        if not incident.counterpart(exchange):
+        is_alone = not (incident.counterpart(exchange) or exchange.is_stream)
+        if is_alone:
             yield from _empty(incident, exchange)
         if step:
             yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
-        if step and step.subject == "element" and not incident.counterpart(exchange):
+        if step and step.subject == "element" and is_alone:
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
             yield from _not_drawn(incident, step, exchange, incident.page) if incident.page else ()
 
@@ -68,7 +71,8 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     if wrong and isinstance(wrong.value, str) and (step.got_error or wrong.value in step.locator_code):
         wrong = None  # It is only what the test asked for, or what an error message quotes.
     later = incident.run.calls_between(exchange.end_ns, incident.end_ns)
-    if wrong and any(incident.run.is_users_write(call) and call is not exchange for call in later):
+    is_outdated = step.action and not incident.recent and exchange.end_ns < incident.start_ns
+    if wrong and (is_outdated or any(incident.run.is_users_write(call) and call is not exchange for call in later)):
         return  # It was right until the user changed something.
     if wrong and not usual:
         text = f"The page shows {got} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
@@ -115,7 +119,7 @@ def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: P
         text = f"{exchange.label} lists {others} in {name_of(path)}, and not {quoted(sought, 40)}."
         yield _traced(incident, "wrong_content", origin_of_content(incident, exchange, path), text, exchange, path)
     is_asked = words(exchange.label) & (step.words | words(step.action.title if step.action else ""))
-    if step.received or step.negated or not (is_asked or held or exchange in incident.recent):
+    if step.received or step.negated or step.obstacle or not (is_asked or held or exchange in incident.recent):
         return
     phrases = [field for field in texts if _PHRASE.fullmatch(field.value)]
     phrases = held or [field for field in phrases if "[]" in field.path] or (phrases if is_asked else [])
@@ -158,7 +162,7 @@ def _write_before(incident: Incident, exchange: Exchange) -> Exchange | None:
     """The user's last write, if it is this request or went to whoever answered this one."""
     run, owners = incident.run, incident.owners
     earlier = run.calls_between(exchange.start_ns - 30 * 10**9, exchange.start_ns)[-30:]
-    writes = [c for c in earlier if run.is_users_write(c) and not SIGN_IN.search(c.path) and "token" not in c.path]
+    writes = [c for c in earlier if run.is_users_write(c) and not SIGN_IN.search(c.place) and "token" not in c.path]
     if not writes or not (exchange.trace or words(exchange.label) & words(writes[-1].label)):
         return None
     just_now = not run.moves_between(writes[-1].start_ns, exchange.start_ns)

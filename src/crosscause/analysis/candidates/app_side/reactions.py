@@ -9,6 +9,7 @@ from typing import Any
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.app_side.scripts import changed_script
 from crosscause.analysis.candidates.candidate import Candidate, Kind
+from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
@@ -45,9 +46,23 @@ def _in_page_code(incident: Incident, owner: str, seen: str, cited: object, plac
     if changed:
         file, told = changed
         origin = replace(in_page(incident.owners.of_script(file.request.url), origin.type, told), where=clip(file.path))
-    return fault(
-        incident, "no_reaction", origin, seen, None, cited, place=place, telling=changed, new=incident.passed_as_it_is
-    )
+    if markup := _changed_markup(incident):
+        origin = origin.after(markup)
+    features = {"telling": changed, "used_to_pass": incident.passed_as_it_is}
+    return fault(incident, "no_reaction", origin, seen, None, cited, place=place, **features)
+
+
+def _changed_markup(incident: Incident) -> Cited | None:
+    """How the element that the step needs, or the one that it last used, differs from the passing run's."""
+    step, usual = incident.step, incident.usual_page
+    if not (step and usual and incident.page):
+        return None
+    for locator in (step.locator, step.action and step.action.selector and Locator(step.action.selector)):
+        now, before = (page.find(locator or None) for page in (incident.page, usual))
+        changes = differences(dict(before.node.attrib), dict(now.node.attrib)) if now and before else ()
+        if change := next((each for each in changes if each.path not in ("class", "style", "value")), None):
+            return link(f"The element {quoted(now.wording if now else '', 60)} {change}.", incident.page.id)
+    return None
 
 
 def _type_of_failure(step: FailedStep | None) -> FaultType:
@@ -85,7 +100,11 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
     clicked = page.find(Locator(action.selector)) if page and action.selector else None
     widget = f" from <{clip(clicked.custom_element, 60)}>" if clicked and clicked.custom_element else ""
     place = f"the page's reaction to {last.label if last else named(action)}{widget}"
-    return _in_page_code(incident, incident.widget_owner, seen, last.id if last else action.id, place)
+    found = _in_page_code(incident, incident.widget_owner, seen, last.id if last else action.id, place)
+    if entered := incident.lost_input:
+        found.links = [*found.links, link(f"The test itself had entered that, with {named(entered)}.", entered.id)]
+        found.features.add("own_input")
+    return found
 
 
 def _scripts_off(incident: Incident) -> Iterator[Candidate]:

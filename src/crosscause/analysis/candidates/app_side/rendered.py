@@ -27,8 +27,12 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     step, document = incident.step, incident.document
     if not (document and document.status >= 400):
         yield from _error_shown(incident)
-    fragments = [call for call in incident.recent if call.role == "api" and call.page][-_MOST_FRAGMENTS:]
-    for exchange in filter(None, [document, *fragments]):
+    if step and step.locator and step.locator.in_frame != step.locator.parts:
+        frames = (call for call in incident.run.calls_between(0, incident.end_ns) if call.request.sent_by == "frame")
+        document = next((call for call in reversed([*frames]) if call.role == "document" and call.page), None)
+    # A template has the holes that the page's code fills.
+    fragments = [c for c in incident.recent if c.role == "api" and c.page and "{{" not in c.page.text]
+    for exchange in filter(None, [document, *fragments[-_MOST_FRAGMENTS:]]):
         if exchange.status == 200 and exchange.request.answered_by != "test":
             yield from _wrong_html(incident, step, exchange) if step else _other_ending(incident, exchange)
 
@@ -46,14 +50,16 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
     holders = [
         call
         for call in (*filter(None, [document]), *incident.recent)
-        if words(texts[0]) <= words(call.message) or (call.page and call.page.shows(texts[0]))
+        if words(texts[0]) <= words(call.message)
+        or (call.page and call.page.shows(texts[0]))
+        or (call.reply is not MISSING and texts[0][:40] in (call.request.response_body or ""))
     ]
     exchange = next(reversed(holders or list(filter(incident.run.is_users_write, incident.recent))), None)
     if exchange and exchange.status >= 400:
         return  # That request is a candidate already.
     is_fault, fault_type = is_error_page or SERVERS_WORDS.search(" ".join(texts)), type_of_message(texts[0])
     if exchange and fault_type == "availability" and not is_fault:
-        fault_type = "auth" if SIGN_IN.search(exchange.path) else "data"
+        fault_type = "auth" if SIGN_IN.search(exchange.place) else "data"
     origin = origin_of_content(incident, exchange) if exchange else in_page(incident.widget_owner, fault_type)
     origin = replace(origin, type=fault_type) if origin.type == "data" else origin
     seen = f"The page shows {listed([quoted(text, 350) for text in texts[:2]])}"
@@ -80,16 +86,17 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
     text += f"; it says {quoted(nothing, 80)}" if nothing and nothing not in text else ""
     wrong = next(iter(numbers_in(step.received or "")), MISSING)
     origin = origin_of_content(incident, exchange, step.record.selector or "", wrong)
-    if origin.type == "data" and exchange.is_write and SIGN_IN.search(exchange.path):
+    if origin.type == "data" and exchange.is_write and SIGN_IN.search(exchange.place):
         origin = replace(origin, type="auth")
     writes = [call for call in incident.run.calls_between(0, exchange.start_ns - 1)[-50:] if call.is_write]
     carried = cookies_set(writes[-1]).keys() & cookies_sent(exchange) if writes and exchange.trace else ()
-    if carried and not (origin.decisive or usual or step.got_another_number or SIGN_IN.search(writes[-1].path)):
+    if carried and not (origin.decisive or usual or step.got_another_number or SIGN_IN.search(writes[-1].place)):
         unread = f"It was sent the cookie {clip(min(carried), 60)} that {writes[-1].label} had set."
         origin = in_backend(incident.owners.of(writes[-1]), "contract").after(link(unread, writes[-1].id))
     telling = nothing or step.received == "" or step.got_another_number or _is_the_apps_data(incident, exchange, sought)
     seen = f"{exchange.answer}, but the server's HTML {text}."
-    yield fault(incident, "wrong_content", origin, seen, exchange, new=unusual, telling=telling, holds_the_value=held)
+    features = {"new": unusual, "telling": telling, "holds_the_value": held, "own_input": incident.lost_input}
+    yield fault(incident, "wrong_content", origin, seen, exchange, **features)
 
 
 def _is_the_apps_data(incident: Incident, exchange: Exchange, sought: str | None) -> bool:
@@ -110,7 +117,7 @@ def _lacks_what_is_usual(step: FailedStep, exchange: Exchange, usual: Exchange) 
         resized = size is not None and usual_size and not 0.85 < size / usual_size < 1.15
         return f"has {size:,} bytes where the passing run's has {usual_size:,}" if resized else None
     lost_text = step.sought and usual_page.holds(step.sought) and not page.holds(step.sought)
-    ours, theirs = (each.resolve(step.locator) if step.locator else None for each in (page, usual_page))
+    ours, theirs = (each.matching(step.locator.in_frame) if step.locator else None for each in (page, usual_page))
     if not lost_text and [e.text for e in ours or ()] == [e.text for e in theirs or ()]:
         return None
     lost = quoted(step.sought, 80) if step.sought and lost_text else f"`{step.locator_code}`"

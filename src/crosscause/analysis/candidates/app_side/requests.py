@@ -14,7 +14,7 @@ from crosscause.analysis.observations import Observation
 from crosscause.analysis.observed.cookies import cookies_sent, why_withheld
 from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange
 from crosscause.analysis.observed.log_entry import headline, is_error, log_key
-from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request
+from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request, last_words
 from crosscause.analysis.origin.logs import logged, origin_of_entry
 from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_browser, in_page, type_of_message
 from crosscause.analysis.origin.requests import (
@@ -50,7 +50,7 @@ def _failed(incident: Incident, seen: Observation) -> Candidate:
         layer = "frontend" if origin.layer == "backend" and not exchange.reached_the_app else origin.layer
         return fault(incident, kind_of_file(exchange), replace(origin, layer=layer, type="asset"), told, exchange)
     before = run.calls_between(0, exchange.start_ns)[-3:]
-    write = next((call for call in before if call.is_write and call.redirect_path == exchange.path), None)
+    write = next((call for call in before if call.is_write and call.redirect_path == exchange.place), None)
     if exchange.status == 404 and origin.layer == "backend" and write:
         lost = link(f"{write.label} had just sent the browser there, so what it wrote was not kept.", write.id)
         origin = replace(origin, type="data").after(lost)
@@ -71,7 +71,7 @@ def kind_of_file(exchange: Exchange) -> Kind:
 def _signed_in_before(incident: Incident, exchange: Exchange) -> bool:
     calls = incident.run.calls_between(0, exchange.start_ns - 1)
     writes = (call for call in calls if call.is_write and call.succeeded and call.request.sent_by != "test")
-    return any(SIGN_IN.search(call.request.url) and (call.redirect_path or call.role == "api") for call in writes)
+    return any(SIGN_IN.search(call.place) and (call.redirect_path or call.role == "api") for call in writes)
 
 
 def _refused_by_browser(incident: Incident, seen: Observation) -> FaultOrigin | None:
@@ -145,12 +145,12 @@ def _asked_wrongly(incident: Incident, exchange: Exchange) -> FaultOrigin | None
         sent, usually = (len(header.rpartition(" ")[2]) for header in headers)
         if sent < _SHORTEST_TOKEN <= usually or (not usual and sent in (len("null"), len("undefined"))):
             text = f"The page sent {f'a token of only {sent} characters' if sent else 'no token'} as its Authorization."
+    elif re.search(r"[/=](undefined|null|NaN)(?![\w-])", exchange.request.url) and exchange.status in range(400, 501):
+        text = f"The page built the address {clip(exchange.request.url)} from a value that it did not have."
     elif exchange.status not in (400, 404, 405, 415, 422):
         return None
-    elif re.search(r"[/=](undefined|null|NaN)(?![\w-])", exchange.request.url):
-        text = f"The page built the address {clip(exchange.request.url)} from a value that it did not have."
-    elif usual and (change := next((d for d in differences(usual.sent, exchange.sent) if d.kind != "changed"), None)):
-        text = f"The page's request {change}."
+    elif changes := [d for d in differences(usual.input, exchange.input) if d.kind != "changed"] if usual else []:
+        text = f"The page's request {changes[0]}."
     elif incident.usual_step and not usual and exchange.status in (404, 405):
         text = "The passing run never asks for this address."
     sender = incident.owners.of_sender(exchange)
@@ -252,7 +252,9 @@ def logged_apart(incident: Incident) -> Iterator[Candidate]:
         when = f"After {named(action)}" if action and is_prompt(log) else when
         seen = f"{when}, a log complains apart from any request."
         found = fault(incident, "logged_error", origin, seen, None, log.id, time_ns=at, place=f"the log of {service}")
-        is_close = is_prompt(log) or (not at and OUTAGE.search(headline(log)))
+        # An entry without a time may be from long before, unless the passing run lacks it or the log ends with it.
+        is_news = is_error(log) and (not since or log == last_words(run, service, incident.end_ns))
+        is_close = is_prompt(log) or (not at and (is_news or OUTAGE.search(headline(log))))
         found.features |= holding(
             after_action=is_close,
             telling=is_close and is_error(log) and only_sign,

@@ -20,6 +20,7 @@ from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
 _SCRIPT = re.compile(r"https?://[^\s)'\"]+?(?=:\d+:\d+|[\s)'\"]|$)")
+_FRAME = re.compile(r"(https?://[^\s)'\"]+?):\d+:\d+")
 _BAD_SCRIPT = re.compile(r"(?i)SyntaxError|Unexpected (token|end of input)|or unexpected|ChunkLoad|imported module")
 _MISSING_VALUE = re.compile(
     r"(?i)propert.* of (undefined|null)|is (undefined|null)|not iterable|(undefined|null) is not|Cannot destructure"
@@ -57,7 +58,8 @@ def changed_script(incident: Incident) -> tuple[Exchange, Cited] | None:
 def _script_error(incident: Incident, seen: Observation) -> Candidate:
     message, page, step = seen.message, incident.run.document_at(seen.time_ns), incident.step
     said = clip(re.sub(r"(?s)^Uncaught (\(in promise\) )?|\n +at .*", "", message.text[:3000]), 300)
-    script = next(iter(_SCRIPT.findall((message.stack or message.text)[:4000])), message.url)
+    # The message itself may link to a framework's manual, so only its frames say which script it was.
+    script = next(iter(_FRAME.findall((message.stack or message.text)[:4000])), message.url)
     unparsed = _BAD_SCRIPT.search(f"{said} {first_line(message.stack or '')}") and "JSON" not in said
     suspect = _unparsed_script(incident, script or "", seen.time_ns) if unparsed else None
     script = suspect.request.url if suspect else script or (page.request.url if page else "")

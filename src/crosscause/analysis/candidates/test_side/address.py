@@ -4,8 +4,8 @@ import re
 from pathlib import PureWindowsPath
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, place_of
-from crosscause.analysis.observed.exchange import SIGN_IN, split_url
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
+from crosscause.analysis.observed.exchange import SIGN_IN, place_of, split_url
 from crosscause.analysis.origin.log_search import last_words
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.origin.requests import changed_by_proxy
@@ -56,6 +56,9 @@ def blocked(scene: Scene) -> Candidate | None:
     status = document.status if document and document.request.method == "GET" else 0
     # A refusal that the team's own servers recorded is the app's.
     turned_away = status in (401, 403, 407, 451) and not scene.has_matched and not (document and document.backend.rule)
+    if document and status == 401 and not scene.has_matched and document.request.response_header("www-authenticate"):
+        summary = f"The site asks for a password that the browser lacks: {reply_of(document)}."
+        return scene.setup_fault("stated", summary, "Give the right `httpCredentials`.", call=document)
     if scene.kind != "bot_challenge" and not turned_away:
         return None
     what = "a bot challenge" if scene.kind == "bot_challenge" else "a refusal"
@@ -120,7 +123,7 @@ def is_on_sign_in(scene: Scene) -> bool:
 
 def tried_to_sign_in(scene: Scene) -> bool:
     typed = any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
-    return typed or any(call.is_write and call.succeeded and SIGN_IN.search(call.path) for call in scene.calls)
+    return typed or any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
 
 
 def not_signed_in(scene: Scene) -> Candidate | None:

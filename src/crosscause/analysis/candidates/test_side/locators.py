@@ -3,8 +3,9 @@
 import re
 
 from crosscause.analysis.candidates.candidate import GUESSES, Candidate
-from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, place_of
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import Cited, link
+from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page import Element, Page
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
 from crosscause.analysis.page.nearest import Near, in_its_place, nearest, outline, wanted_role

@@ -6,8 +6,12 @@ from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.address import is_on_sign_in, tried_to_sign_in
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.chain import link
+from crosscause.analysis.incident import OUTAGE
 from crosscause.analysis.observations import reports_failure
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
+from crosscause.analysis.observed.log_entry import headline, is_error
+from crosscause.analysis.origin.log_search import complaints_about
+from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page import Element
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
@@ -42,11 +46,15 @@ def _expects_refusal(scene: Scene) -> bool:
 
 def refused_sign_in(scene: Scene) -> Candidate | None:
     attempts = (
-        c for c in reversed(scene.calls) if c.is_write and (SIGN_IN.search(c.path) or c.path.endswith("/token"))
+        c for c in reversed(scene.calls) if c.is_write and (SIGN_IN.search(c.place) or c.path.endswith("/token"))
     )
     last = next(attempts, None)
     notice = next((text for text in scene.errors if not _INVALID.search(text)), None)
     said = f"the page says {quoted(notice)}" if notice else reply_of(last) if last else ""
+    # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
+    log = next((log for log in complaints_about(scene.incident, last) if is_error(log)), None) if last else None
+    if log and not scene.incident.is_background(log) and OUTAGE.search(headline(log)):
+        return None
     by_test, telling = last in scene.api_calls, bool(_CREDENTIALS.search(said))
     if last and not last.succeeded:
         refused = last.status in (400, 401, 403, 422, 423) or (last.status == 404 and telling)
@@ -60,7 +68,8 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         return None
     summary = f"The app refused the test's credentials: {said}."
     remedy = "Check that the test's account exists in this environment, with the password that the test is given."
-    return scene.setup_fault("stated" if telling else "explained", summary, remedy, scene.cite(last), call=last)
+    links = (scene.cite(last), logged(log) if log and not scene.incident.is_background(log) else None)
+    return scene.setup_fault("stated" if telling else "explained", summary, remedy, *links, call=last)
 
 
 def refused_request(scene: Scene) -> Candidate | None:

@@ -8,7 +8,7 @@ from typing import Literal
 from crosscause.analysis.candidates.candidate import GUESSES, Candidate, holding
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observed.exchange import MS, Exchange, split_url
+from crosscause.analysis.observed.exchange import MS, Exchange, place_of
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.text.payloads import MISSING, NO_VALUE
 from crosscause.analysis.text.phrasing import plain_selectors, quoted
@@ -26,13 +26,6 @@ Grounds = Literal[
     "unexplained",
 ]
 """The first feature of a fault of the test or its set-up."""
-
-
-def place_of(url: str) -> str:
-    """The path, with the route that a single-page app keeps after `#`."""
-    parts = split_url(url)
-    route = f"#{parts.fragment.partition('?')[0]}" if parts.fragment.startswith(("/", "!")) else ""
-    return clip((parts.path or "/") + route)
 
 
 def reply_of(call: Exchange, most: int = 240) -> str:

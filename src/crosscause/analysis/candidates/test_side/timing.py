@@ -3,9 +3,9 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, place_of
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import link
-from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed.exchange import MS, Exchange, place_of
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
 from crosscause.analysis.step import Locator, network_error
