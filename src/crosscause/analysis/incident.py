@@ -13,6 +13,7 @@ from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, log_key
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.owners import Owners
+from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.page.page import BAD_NEWS, Page, page_after
 from crosscause.analysis.step.failed_step import FailedStep, end_of_step
 from crosscause.analysis.text.phrasing import named
@@ -116,8 +117,9 @@ class Incident:
         step, sought = self.step, (self.step and self.step.sought) or ""
         if not (step and self.page) or len(sought) < 4 or step.negated or self.page.shows(sought):
             return None
-        typed = (each for each in self.run.steps[: step.number - 1] if each.kind == "action" and each.value)
-        return next((each for each in typed if sought.casefold() in (each.value or "").casefold()), None)
+        typed = [each for each in self.run.steps[: step.number - 1] if each.kind == "action" and each.value]
+        is_typed = sought.casefold() in " ".join(each.value or "" for each in typed).casefold()
+        return max(typed, key=lambda each: likeness(sought, each.value or "")) if is_typed else None
 
     @property
     def passed_as_it_is(self) -> bool:
@@ -145,16 +147,22 @@ class Incident:
         if not self.healthy:
             return {}
         pairs: dict[Exchange, Exchange] = {}
-        for likeness in _LIKENESSES:
+        for key_of in _LIKENESSES:
             theirs: dict[object, list[Exchange]] = defaultdict(list)
             ours: dict[object, list[Exchange]] = defaultdict(list)
             for groups, run in ((theirs, self.healthy), (ours, self.run)):
                 for exchange in run.exchanges:
-                    groups[likeness(exchange)].append(exchange)
+                    groups[key_of(exchange)].append(exchange)
             for key in ours.keys() & theirs.keys():
                 for index, exchange in enumerate(ours[key]):
                     pairs.setdefault(exchange, theirs[key][min(index, len(theirs[key]) - 1)])
         return pairs
+
+    @cached_property
+    def failed_calls(self) -> list[Exchange]:
+        """The last of the app's own, without those that fail in the passing run too."""
+        failed = (call for call in self.run.examined_calls if call.status >= 400 and self.is_own(call.request.url))
+        return [call for call in failed if not (usual := self.counterpart(call)) or usual.status != call.status][-50:]
 
     @cached_property
     def falls_short(self) -> bool:

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Generic, TypeVar
 
 from crosscause.analysis.observed.exchange import MS, Exchange, template
@@ -74,20 +74,23 @@ class Timetable(Generic[RecordT]):
             if least <= most and sighting.status in (None, exchange.status):
                 yield from ((least, False, voter), (most, True, voter))
 
-    def match(self, exchanges: Iterable[Exchange], skew: int) -> Iterator[tuple[Exchange, RecordT, int]]:
+    def match(self, exchanges: Sequence[Exchange], skew: int) -> Iterator[tuple[Exchange, RecordT, int]]:
         """Give each request the record that fits it best, and say how many fitted. No record is given twice."""
-        taken: set[Sighting[RecordT]] = set()
-        for exchange in exchanges:
-            fitting = [sighting for sighting in self._during(exchange, skew) if sighting not in taken]
+        taken: set[Sighting[RecordT] | Exchange] = set()
+        # A busy browser's times are off by much more than an idle one's.
+        for slack_ns, exchange in product((SLACK_NS, _SECOND // 2), exchanges):
+            near = () if exchange in taken else self._during(exchange, skew, slack_ns)
+            is_strict = slack_ns == SLACK_NS
+            fitting = [s for s in near if s not in taken and (is_strict or s.status in (None, exchange.status))]
             if fitting:
                 best = min(fitting, key=lambda sighting: _misfit(sighting, exchange, skew))
-                taken.add(best)
+                taken |= {best, exchange}
                 yield exchange, best.record, len(fitting)
 
-    def _during(self, exchange: Exchange, skew: int) -> list[Sighting[RecordT]]:
+    def _during(self, exchange: Exchange, skew: int, slack_ns: int) -> list[Sighting[RecordT]]:
         sightings = self.of(exchange)
-        start = exchange.start_ns + skew - SLACK_NS
-        end = exchange.end_ns + skew + (_LONGEST_WAIT_NS if exchange.request.state == "pending" else SLACK_NS)
+        start = exchange.start_ns + skew - slack_ns
+        end = exchange.end_ns + skew + (_LONGEST_WAIT_NS if exchange.request.state == "pending" else slack_ns)
         first = bisect_left(sightings, start - _SECOND, key=lambda sighting: sighting.time_ns)
         last = bisect_right(sightings, end, key=lambda sighting: sighting.time_ns)
         return [sighting for sighting in sightings[first:last] if sighting.time_ns + sighting.doubt_ns >= start]

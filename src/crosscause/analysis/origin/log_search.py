@@ -41,7 +41,8 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
         return []
     tied = complaints(run, f"n IN ({', '.join(map(_number, exchange.backend.logs))})") if exchange.backend.logs else []
     tied += _just_before_its_line(run, exchange)
-    end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0)
+    seen_ns = (run.time_of(access.log) for access in exchange.app_lines)
+    end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0, *seen_ns)
     near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(exchange)}")
     tied += [log for log in near if _is_about(log, exchange)]
     # An entry without a time may be from long before. Only a server's own failure is worth that risk.

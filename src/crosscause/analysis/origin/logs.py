@@ -185,7 +185,7 @@ def _of_unanswered_call(incident: Incident, exchange: Exchange | None, log: Log,
     named = (address and owners.listening_on(address[2], log.service)) or owners.store_named_in(log.message)
     others = owners.services - owners.proxies - {log.service}
     named = named or _stopped(incident, others, incident.end_ns)
-    named = named or owners.named_in(_PATH.sub("", said).replace(log.service, ""))
+    named = named or owners.named_in(re.sub(f"(?i){re.escape(log.service)}", "", _PATH.sub("", said)))
     named = named or owners.named_in(" ".join(incident.new_errors), sorted(others))
     if exchange and TIMED_OUT.search(said) and (exchange.request.duration_ms or 0) >= 1000:
         slow = None if named else slow_callee(incident, exchange, exchange.request.duration_ms or 0)

@@ -144,7 +144,7 @@ def origin_of_content(incident: Incident, exchange: Exchange, field: str = "", v
         return hidden
     # Without ids, what is logged beside a failing request is that request's.
     beside = incident.run.calls_between(exchange.start_ns - 2000 * MS, exchange.end_ns + 1000 * MS)
-    for log in complaints_about(incident, exchange) if trace or all(call.status < 400 for call in beside) else ():
+    for log in complaints_about(incident, exchange) if trace or set(beside).isdisjoint(incident.failed_calls) else ():
         if log.service not in owners.proxies | owners.stores:
             origin = origin_of_entry(incident, log, exchange)
             # A service that logs a failed call, and answers all the same, is not where it began.

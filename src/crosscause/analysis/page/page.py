@@ -66,6 +66,12 @@ _NOTHING_THERE = re.compile(
     r"|^no \w+s(?: in [\w ]+)?[.!]?$"
 )
 _CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(most recent call last\).{1,400}")
+# Server-rendered pages often say these in a plain paragraph.
+_REFUSAL = re.compile(
+    r"(?i)(?:permission|access) denied|you (?:are not (?:allowed|permitted|authori[sz]ed)|do(?:n.t| not) have"
+    r" (?:\w+ )?(?:permission|rights|access))|is (?:read.only|not writ\w+|currently locked)|session (?:has )?expired"
+    r"|\bWarning: .* on line \d+"
+)
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
 _FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})
 _DIALOGS = ("dialog", "alertdialog")
@@ -173,6 +179,9 @@ class Page:
                     taken.add(element)
                     marked = _ERROR_CLASS.search(marks) and not re.fullmatch(r".*text-(?:red|destr).*", marks)
                     yield Notice(element.text, "alert", bool(marked or BAD_NEWS.search(element.text)))
+            elif len(element.own_text) < 300 and _REFUSAL.search(element.own_text):
+                taken.add(element)
+                yield Notice(element.text, "alert", True)
 
     @property
     def errors(self) -> list[str]:

@@ -83,18 +83,19 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     elif right and (step.expected not in step.received or numeric):
         text = f"{exchange.label} has {name_of(right.path)} = {show(right.value)}, but the page shows {got}."
         origin = in_page(incident.widget_owner, "data" if step.got_another_number else "contract")
-        if not (step.got_another_number or usual or exchange.is_write):
+        if not (step.got_another_number or usual or exchange.is_write or exchange.is_stream):
             origin = origin_of_form(incident, exchange)
         yield _traced(incident, "no_reaction", origin, text, exchange, right.path, holds_the_value=True)
 
 
 def _count_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
     wanted, shown = step.counts or (0, 0)
+    features = {"holds_the_value": True, "telling": words(exchange.path.rpartition("/")[2]) & step.words}
     for path, entries in lists_in(exchange.reply) if shown else ():
         text = f"{exchange.label} lists {len(entries)} in {name_of(path)}, and the page shows {shown} of {wanted}."
         if len(entries) == shown:
             origin = origin_of_content(incident, exchange, path)
-            yield _traced(incident, "wrong_content", origin, text, exchange, path, holds_the_value=True)
+            yield _traced(incident, "wrong_content", origin, text, exchange, path, **features)
         elif len(entries) == wanted:
             origin = in_page(incident.widget_owner, "data")
             yield _traced(incident, "no_reaction", origin, text, exchange, path, holds_the_value=True)
@@ -154,7 +155,7 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
             found = _traced(incident, "odd_reply", origin, text, exchange, path, telling=after_write or says_so)
             # A large record nearly always has an optional field, and a busy page an empty list.
             is_one_of_many = len(fields) - len(blanks) > 3 or len(run.calls_between(incident.start_ns, run.end_ns)) > 8
-            found.features |= {"incidental"} if is_one_of_many and not found.features & {"shares_words"} else set()
+            found.features |= {"incidental"} if is_one_of_many and not words(path) & asked else set()
             yield found
 
 

@@ -126,10 +126,15 @@ def _lacks_what_is_usual(step: FailedStep, exchange: Exchange, usual: Exchange) 
 
 
 def _holds_the_wrong(step: FailedStep, page: Page) -> str | None:
-    if step.received is None or step.counts or (step.sought and page.shows(step.sought) and not step.negated):
+    found = (step.locator and page.matching(step.locator.in_frame)) or []
+    if step.counts:
+        return f"has {len(found)} of `{step.locator_code}`" if 0 < len(found) == step.counts[1] else None
+    if step.received and found and found[0].text == step.received.strip():
+        return f"already holds {quoted(step.received, 80)}"
+    if step.received is None or (step.sought and page.shows(step.sought) and not step.negated):
         return None
     if step.received == "":
-        return f"leaves `{step.locator_code}` empty" if page.find(step.locator) else None
+        return f"leaves `{step.locator_code}` empty" if found else None
     is_there = len(step.received.strip()) > 2 and page.shows(step.received)
     return f"already holds {quoted(step.received, 80)}" if is_there else None
 

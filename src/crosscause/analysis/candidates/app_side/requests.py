@@ -222,7 +222,7 @@ def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
 def logged_apart(incident: Incident) -> Iterator[Candidate]:
     """What each service complained of apart from any failed request, such as a worker's."""
     run, action, proxies = incident.run, incident.step and incident.step.action, incident.owners.proxies
-    failed = [call for call in run.calls if call.status >= 400][-50:]
+    failed = incident.failed_calls
     if not run.evidence.has("logs") or (failed and not run.has_browser):
         return
     # An entry with an id is judged with its request. One from the start-up counts only if a passing run lacks it.

@@ -80,7 +80,8 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
     said = (
         f"The test expects {what} {'not ' * step.negated}to match {quoted(expected)}, but it is {quoted(received, 200)}"
     )
-    if step.negated or wanted in ("true", "false") or not re.search(r"[^\W\d]{2}", wanted):
+    is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)
+    if step.negated or is_list or wanted in ("true", "false") or not re.search(r"[^\W\d]{2}", wanted):
         return f"{said}.", "unexplained"
     if numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
         return f"{said}, which differs only in white space, case or punctuation.", "close_twin"
@@ -93,8 +94,5 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
             f"{said}, which contains it: the test asks for the whole {'address' if step.subject == 'url' else 'text'}.",
             "close_twin",
         )
-    is_list = '" "' in wanted + received or wanted.startswith("Array")
-    is_reworded = (
-        step.subject != "url" and not is_list and could_replace(wanted, received) and likeness(wanted, received) >= 0.5
-    )
+    is_reworded = step.subject != "url" and could_replace(wanted, received) and likeness(wanted, received) >= 0.5
     return f"{said}.", "plausible" if is_reworded and not scene.was_served(received) else "unexplained"

@@ -128,7 +128,9 @@ def twin(scene: Scene) -> Candidate | None:
     near = same or nearest(page, locator, scene.step.expected_text)
     if near is None or near.difference == "none" or (not same and _is_accounted_for(scene, page, near)):
         return None
-    wanted = locator.text.value if locator.text else ""
+    wanted, expected = locator.text.value if locator.text else "", scene.step.expected_text
+    if near.difference == "hook" and not same and expected and not (scene.step.counts or expected.matches(page.text)):
+        return None  # An element that was only renamed would still have its text.
     if near.difference in ("text", "spelling") and not could_replace(wanted, near.has):
         return None
     element, role = near.element, near.element.role.replace("generic", "text").replace("paragraph", "text")
