@@ -1,5 +1,6 @@
 """Requests that were too slow or never answered, and queued work that was not done in time."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ from crosscause.analysis.origin.requests import origin_of_delay, origin_of_hidde
 from crosscause.analysis.origin.spans import origin_of_slow_span
 from crosscause.analysis.text.payloads import STATE_KEY, leaves
 from crosscause.analysis.text.phrasing import duration
+from crosscause.cases.records import Span
 from crosscause.clipping import clip
 
 _SLOW_MS = 3000
@@ -21,7 +23,7 @@ _NOTICEABLE_MS = 1000
 _TIMES_THE_USUAL = 3
 _TIMES_THAT_MAKE_A_POLL = 3
 _MOST_SLOW = 12
-_QUEUE = "messaging.destination.name"
+_QUEUE_VERB = re.compile(r"\b(publish|send|create|process|receive|deliver)\b")
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
@@ -101,11 +103,15 @@ def _untaken(incident: Incident, write: Exchange, poll: Exchange) -> FaultOrigin
     if sent is None:
         return None
     taken = (span for run in incident.runs for span in run.evidence.spans.select("kind = 'consumer'", limit=200))
-    queue = sent.attributes.get(_QUEUE)
-    taker = next((span.service for span in taken if queue and span.attributes.get(_QUEUE) == queue), None)
+    taker = next((span.service for span in taken if _queue_of(span) == _queue_of(sent)), None)
     told = link(f"{sent.service} queued `{clip(sent.name, 80)}`, and no span shows that anyone took it.", sent.id)
     owner = incident.owners.of_service(taker) if taker else incident.owners.behind(poll)
     return in_backend(owner, "availability", told, clip(sent.name, 80))
+
+
+def _queue_of(span: Span) -> object:
+    """By convention a span is named after its queue and a verb."""
+    return span.attributes.get("messaging.destination.name") or _QUEUE_VERB.sub("", span.name).strip()
 
 
 def _fruitless_poll(incident: Incident) -> Exchange | None:

@@ -50,7 +50,9 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
         if step and step.subject == "element" and is_alone:
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
-            yield from _not_drawn(incident, step, exchange, incident.page) if incident.page else ()
+            if incident.page:
+                yield from _not_listed(incident, step, exchange, incident.page)
+                yield from _not_drawn(incident, step, exchange, incident.page)
 
 
 def _traced(
@@ -108,10 +110,13 @@ def _hole(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[
         yield fault(incident, "wrong_content", origin, text, exchange, holds_the_value=True, telling=True)
 
 
-def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
-    """The reply's list lacks the entry that the step needs, or the page lacks what the reply gave it."""
-    texts = [Field(path, value) for path, value in leaves(exchange.reply) if isinstance(value, str)][:300]
-    sought, held = step.sought or "", [field for field in texts if field.value == step.sought]
+def _texts_of(exchange: Exchange) -> list[Field]:
+    return [Field(path, value) for path, value in leaves(exchange.reply) if isinstance(value, str)][:300]
+
+
+def _not_listed(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
+    """The page draws the reply's list, which lacks the entry that the step needs."""
+    texts, sought = _texts_of(exchange), step.sought or ""
     offered = {element.wording for element in page.visible if step.locator and element.role == step.locator.role}
     drawn = [field for field in texts if "[]" in field.path and field.value in offered]
     is_of_a_kind = len(drawn) > 1 and any(form_of(field.value) == form_of(sought) for field in drawn)
@@ -119,8 +124,19 @@ def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: P
         path, others = drawn[0].path, listed(quoted(field.value, 30) for field in drawn)
         text = f"{exchange.label} lists {others} in {name_of(path)}, and not {quoted(sought, 40)}."
         yield _traced(incident, "wrong_content", origin_of_content(incident, exchange, path), text, exchange, path)
+
+
+def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
+    """The page lacks what the reply gave it."""
+    texts = _texts_of(exchange)
+    held = [field for field in texts if field.value == step.sought]
     is_asked = words(exchange.label) & (step.words | words(step.action.title if step.action else ""))
-    if step.received or step.negated or step.obstacle or not (is_asked or held or exchange in incident.recent):
+    if (
+        step.received
+        or step.negated
+        or (step.obstacle and step.sought)
+        or not (is_asked or held or exchange in incident.recent)
+    ):
         return
     phrases = [field for field in texts if _PHRASE.fullmatch(field.value)]
     phrases = held or [field for field in phrases if "[]" in field.path] or (phrases if is_asked else [])
