@@ -165,5 +165,7 @@ def _of_console(run: ObservedRun) -> Iterator[Observation]:
                 yield Observation("policy_refusal", time_ns, console=message)
         elif message.uncaught or (message.level == "error" and _THROWN.search(text[:300])):
             yield Observation("thrown", time_ns, console=message)
-        elif message.level == "error" and not _BY_THE_BROWSER.search(text) and not _REFUSED_FILE.search(text):
+        elif _BY_THE_BROWSER.search(text) or _REFUSED_FILE.search(text):
+            continue
+        elif message.level == "error" or _THROWN.search(text[:300]):
             yield Observation("printed", time_ns, console=message)

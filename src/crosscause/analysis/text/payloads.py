@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from crosscause.analysis.text.vocabulary import words
+from crosscause.analysis.text.vocabulary import without_tokens, words
 from crosscause.clipping import clip
 
 MISSING: Any = object()
@@ -163,7 +163,7 @@ def differences(before: Any, after: Any, path: str = "", depth: int = 0) -> Iter
             yield from differences(before[key], after[key], _under(path, key), depth + 1)
     elif isinstance(before, list):
         yield from _list_differences(before, after, path, depth)
-    elif not is_volatile(path, before):
+    elif not is_volatile(path, before) and without_tokens(str(before)) != without_tokens(str(after)):
         yield Difference("changed", path, before, after)
 
 

@@ -8,6 +8,7 @@ from Stemmer import Stemmer
 from crosscause.analysis.text.phrasing import first_line
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
+_TOKEN = re.compile(r"(?<![^\W_])(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{8,}")
 _PLUMBING = """
     api app assets button call cdn class click client com contain content count css data delete div document element
     error expect expected failed false fill first found get goto grpc has have href html http https index input internal
@@ -33,7 +34,12 @@ def words(text: str) -> frozenset[str]:
 
 def gist(text: str) -> str:
     """A message without its numbers and ids, so that two occurrences of it are equal."""
-    return re.sub(r"[0-9a-f-]{8,}|\d+", "#", first_line(text)[:200].lower())
+    return re.sub(r"[0-9a-f-]{8,}|\d+", "#", without_tokens(first_line(text)[:200]).lower())
+
+
+def without_tokens(text: str) -> str:
+    """Without the runs of letters and digits that look random."""
+    return _TOKEN.sub("#", text)
 
 
 def form_of(text: str) -> str:

@@ -123,7 +123,7 @@ def _other_events(incident: Incident) -> Iterator[Candidate]:
             is_twin = change.kind == "renamed" and ("." in change.path or likeness(change.path, change.after) > 0.6)
             if is_twin or change.kind == "retyped":
                 seen = f"What the server sent on {clip(socket.path)} {change}."
-                yield fault(incident, "differs", origin_of_form(incident, socket), seen, socket, telling=True)
+                yield fault(incident, "differs", origin_of_form(incident, socket), seen, socket, telling=True, new=True)
                 return
 
 

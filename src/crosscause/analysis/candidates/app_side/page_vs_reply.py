@@ -160,7 +160,8 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
         (path, value)
         for path, value in fields
         if "[]" not in path and path.removeprefix("data.").count(".") < 2 and value is not False
-        if value in (None, []) or (value == 0 and after_write and len(fields) <= 3)
+        # A large record nearly always has an optional field.
+        if value == [] or (value is None and len(fields) <= 12) or (value == 0 and after_write and len(fields) <= 3)
         if not re.search("(?i)error|warning|message|next|prev|code", path)
     ]
     asked = step.words | words(step.trigger.title if step.trigger else "") if step else frozenset()
@@ -169,7 +170,7 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
             text = f"{exchange.answer}, but {name_of(path)} is {'empty' if value == [] else show(value)}."
             origin, says_so = origin_of_content(incident, exchange, path), incident.page and incident.page.empty_state
             found = _traced(incident, "odd_reply", origin, text, exchange, path, telling=after_write or says_so)
-            # A large record nearly always has an optional field, and a busy page an empty list.
+            # A busy page nearly always has an empty list.
             is_one_of_many = len(fields) - len(blanks) > 3 or len(run.calls_between(incident.start_ns, run.end_ns)) > 8
             found.features |= {"incidental"} if is_one_of_many and not words(path) & asked else set()
             yield found

@@ -1,0 +1,93 @@
+"""Evidence that looks like something that it is not."""
+
+import pytest
+
+from crosscause.analysis.step.failed_step import FailedStep
+from crosscause.analysis.text.payloads import differences
+from crosscause.cases.records import SocketMessage, Step
+from tests.support.stories import ORIGIN, Story, in_app
+
+
+def leads(analysis):
+    return " ".join(lead.explanation for lead in (*analysis.causes, *analysis.alternatives))
+
+
+@pytest.mark.parametrize("line", ["Saving email: Welcome", "DeprecationWarning: this failed to be modern"])
+def test_an_ordinary_log_line_is_no_complaint(diagnose, line):
+    story = Story().open().click("#send").log("desk", line).misses("#sent")
+    assert line not in leads(diagnose(story))
+
+
+def test_a_link_in_an_error_is_not_the_script_that_threw(diagnose):
+    said = f"Error: [unknown] https://manual.example/unknown\n    at {ORIGIN}/shelf/main.js:6:449"
+    cause = in_app(diagnose(Story().open().click("#show").says(said).misses("#books")))
+    assert cause.where == "/shelf/main.js" and not cause.doubts
+
+
+def test_an_exception_that_the_page_only_warns_of(diagnose):
+    story = Story().open().click("#save").says("TypeError: client.patch is not a function")
+    story.console[-1].level = "warn"
+    assert "patch is not a function" in leads(diagnose(story.misses("#saved")))
+
+
+def test_a_refusal_in_a_plain_paragraph(diagnose):
+    story = Story().open().shows("<h1>Loans</h1>").click("#edit")
+    story.misses("#editor", page="<h1>Loans</h1><p>This page is read only.</p>")
+    assert "This page is read only" in in_app(diagnose(story)).explanation
+
+
+def test_a_site_that_asks_the_browser_for_a_password(diagnose):
+    story = Story().open(status=401, response_headers=[("WWW-Authenticate", "Basic")], edge={"upstream_status": 401})
+    analysis = diagnose(story.misses("#books", page="Unauthorized"))
+    assert analysis.verdict == "setup_fault" and "httpCredentials" in analysis.next_step
+
+
+def test_a_line_that_a_busy_server_logged_late_still_belongs_to_its_request(diagnose):
+    story = Story(trace_ids=False).open()
+    for number in range(6):
+        story.click("#next").request("GET", f"/page/{number}", {}).log("desk", f"GET /page/{number} 200")
+    story.click("#save").request("POST", "/save", status=500).now += 300
+    analysis = diagnose(story.log("desk", "POST /save 500").misses("#saved"), components=())
+    assert (analysis.causes[0].component, analysis.causes[0].layer) == ("desk", "backend")
+
+
+def listening(event):
+    messages = [SocketMessage(sent=False, text=f'42["{event}",{{"title":"Dune"}}]')]
+    return Story().open().request("GET", "/desk/socket", status=101, resource_type="websocket", messages=messages)
+
+
+def test_a_socket_message_under_another_name(diagnose):
+    analysis = diagnose(listening("newBooks").misses("#book"), listening("newBook").sees("#book"))
+    assert "has `newBooks` where the passing run has `newBook`" in analysis.summary
+
+
+def test_an_element_is_no_twin_without_the_text_that_is_expected(diagnose):
+    error = 'Expected: "Due on Monday"\nelement(s) not found'
+    story = Story().open().click("#open").misses("#notebody", error, page="<h2 id=label-notebody>Note</h2>")
+    assert diagnose(story).verdict != "stale_test"
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected", "received"),
+    [
+        ('  Array [\n-   "Dune",\n+   "Emma",\n  ]', "Dune", "Emma"),
+        ('- Array [\n-   "Dune",\n- ]\n+ Array []', "Dune", None),
+        ('@@ -1,2 +1,5 @@\n    Dune\n  ",\n+   "\n+     Emma\n+   ",\n  ]', None, "Emma"),
+        ('  Array [\n-   "Dune",\n    "Emma",\n+   "Dune",\n  ]', "Dune, Emma", "Emma, Dune"),
+    ],
+)
+def test_the_two_sides_of_a_list_that_differs(lines, expected, received):
+    error = f"- Expected  - 1\n+ Received  + 1\n\n{lines}\n\nCall Log:\n- Timeout 5000ms exceeded"
+    step = FailedStep(Step(title="Expect", kind="expect", status="failed", error=error), 1, None)
+    assert (step.expected, step.received) == (expected, received)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kinds"),
+    [
+        ([{"a": 1}, {"b": 2}], [{"b": 2}, {"a": 1}], ["reordered"]),
+        ({"index": "CREATE INDEX idx_0e53zy75sl ON t"}, {"index": "CREATE INDEX idx_zwafqhorj9 ON t"}, []),
+    ],
+)
+def test_order_and_random_names_are_no_changed_values(before, after, kinds):
+    assert [change.kind for change in differences(before, after)] == kinds
