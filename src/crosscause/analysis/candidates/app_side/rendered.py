@@ -95,8 +95,9 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
         origin = in_backend(incident.owners.of(writes[-1]), "contract").after(link(unread, writes[-1].id))
     telling = nothing or step.received == "" or step.got_another_number or _is_the_apps_data(incident, exchange, sought)
     seen = f"{exchange.answer}, but the server's HTML {text}."
-    features = {"new": unusual, "telling": telling, "holds_the_value": held, "own_input": incident.lost_input}
-    yield fault(incident, "wrong_content", origin, seen, exchange, **features)
+    found = fault(incident, "wrong_content", origin, seen, exchange, new=unusual, telling=telling, holds_the_value=held)
+    found.features |= holding(own_input=incident.lost_input)
+    yield found
 
 
 def _is_the_apps_data(incident: Incident, exchange: Exchange, sought: str | None) -> bool:
