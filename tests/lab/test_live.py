@@ -21,7 +21,7 @@ pytestmark = [pytest.mark.live, pytest.mark.timeout(900)]
 HOTROD, JAEGER, PROMETHEUS, OPENSEARCH = (f"http://127.0.0.1:{port}" for port in (8080, 16686, 9090, 9200))
 START_SECONDS = 600
 TELEMETRY = {
-    "wait_seconds": 3,
+    "wait_seconds": 20,  # On a busy machine, the logs reach a newly started OpenSearch late.
     "max_wait_seconds": 60,
     # Small pages, so that the real servers' paging is used.
     "jaeger": {"url": JAEGER, "page_size": 4},
