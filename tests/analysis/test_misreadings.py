@@ -91,3 +91,27 @@ def test_the_two_sides_of_a_list_that_differs(lines, expected, received):
 )
 def test_order_and_random_names_are_no_changed_values(before, after, kinds):
     assert [change.kind for change in differences(before, after)] == kinds
+
+
+def pausing(toast):
+    story = Story().open().shows("<h1>Loans</h1>").click("#renew").shows(f"<h1>Loans</h1>{toast}")
+    story.step("Wait for timeout", "other", ms=9000).steps[-1].method = "waitForTimeout"
+    return story.misses("#done", page="<h1>Loans</h1>")
+
+
+def test_an_error_that_had_gone_when_the_test_gave_up(diagnose):
+    story = pausing('<div class="toasts"><div class="alert-danger">The card has no owner</div></div>')
+    assert "The card has no owner" in in_app(diagnose(story)).explanation
+
+
+def test_an_element_that_went_while_the_test_slept(diagnose):
+    analysis = diagnose(pausing('<p id="done">Renewed</p>'))
+    assert analysis.verdict == "test_fault" and "looks too late" in analysis.summary
+
+
+def test_a_sign_in_under_any_name(diagnose):
+    story = (
+        Story().open().step("Fill", "action", "#password").click("#go").request("POST", "/members/check", status=400)
+    )
+    analysis = diagnose(story.misses("#shelf", page="<h1>Welcome</h1><input><input type=password>"))
+    assert analysis.verdict == "setup_fault"

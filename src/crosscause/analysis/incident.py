@@ -73,6 +73,9 @@ class Incident:
         self.events = [event for event in happened if self.start_ns <= (event.time_ns or 0) <= self.end_ns]
         self.earlier_page = page_after(run.evidence, run.steps.index(step.action)) if step and step.action else None
         """The page before the last action."""
+        since = range(run.steps.index(step.action) + 1, step.number)[-3:] if step and step.action else ()
+        self.pages_since = [page for number in since if (page := page_after(run.evidence, number))]
+        """The page at moments between the last action and the failed step."""
         self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
         self.usual_page: Page | None = None
         """The page on which the step succeeded in the passing run."""
@@ -95,13 +98,18 @@ class Incident:
     def errors(self) -> list[str]:
         """What the page or an `alert()` complains of, apart from what the passing run shows too."""
         alerts = [event.text for event in self.events if event.kind == "alert" and BAD_NEWS.search(event.text)]
-        shown = self.page.errors if self.page else []
+        # A toast has often gone by the time that the test gives up.
+        gone = [text for page in self.pages_since for text in page.errors if not self._was_there(text)]
+        shown = dict.fromkeys([*(self.page.errors if self.page else ()), *gone])
         return [*alerts, *(text for text in shown if not (self.usual_page and self.usual_page.shows(text)))]
 
     @property
     def new_errors(self) -> list[str]:
         """Those that the last action brought."""
-        return [text for text in self.errors if not (self.earlier_page and text in self.earlier_page.errors)]
+        return [text for text in self.errors if not self._was_there(text)]
+
+    def _was_there(self, error: str) -> bool:
+        return self.earlier_page is not None and error in self.earlier_page.errors
 
     @property
     def departure(self) -> Cited | None:

@@ -178,7 +178,10 @@ class Page:
                 if not is_container and element.text != self.title and re.search(r"[^\W\d]{2}", element.text):
                     taken.add(element)
                     marked = _ERROR_CLASS.search(marks) and not re.fullmatch(r".*text-(?:red|destr).*", marks)
-                    yield Notice(element.text, "alert", bool(marked or BAD_NEWS.search(element.text)))
+                    holds_one = any(
+                        e.text and _ERROR_CLASS.search(e.get("class")) for e in element.children if not e.hidden
+                    )
+                    yield Notice(element.text, "alert", bool(marked or holds_one or BAD_NEWS.search(element.text)))
             elif len(element.own_text) < 300 and _REFUSAL.search(element.own_text):
                 taken.add(element)
                 yield Notice(element.text, "alert", True)

@@ -18,6 +18,7 @@ Subject = Literal["element", "url", "title", "screenshot", "navigation", "reques
 SERVERS_WORDS = re.compile(
     r"(?i)server|exception|traceback|database|\bsql|internal|unavailable|too many|timed? ?out|writ(e|ing|able)|disk"
     r"|permission|unexpected|went wrong|(fail\w*|unable|could ?n.t|could not|cannot)\b|fatal|\bline \d"
+    r"|is not a function|of (undefined|null)"
 )
 _MOST_CHARACTERS = 20_000
 _MOST_FAILURES = 10
@@ -132,6 +133,9 @@ class FailedStep:
             or self._diff("+")
             or (seen[-1] if seen and not _STATE.fullmatch(seen[-1].strip('"')) else None)
         )
+        if written == '""' and not self.negated:
+            # The element may have held a message for a while. One that ends in dots only said that it was busy.
+            written = next((text for text in reversed(seen) if re.search(r"\w\.?\s*\"$", text)), written)
         is_no_text = self.subject == "screenshot" or ("stylesheet" in self.looks_at and not self.record.method)
         is_state = self.subject == "element" and self.method.startswith("toBe")
         return None if is_no_text or is_state else _value(written)

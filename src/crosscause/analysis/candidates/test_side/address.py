@@ -121,9 +121,13 @@ def is_on_sign_in(scene: Scene) -> bool:
     return scene.kind == "sign_in" or (scene.kind is None and bool(SIGN_IN.search(place_of(scene.url))))
 
 
+def typed_password(scene: Scene) -> bool:
+    return any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
+
+
 def tried_to_sign_in(scene: Scene) -> bool:
-    typed = any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
-    return typed or any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
+    sent = any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
+    return sent or typed_password(scene)
 
 
 def not_signed_in(scene: Scene) -> Candidate | None:

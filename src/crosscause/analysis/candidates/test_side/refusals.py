@@ -3,7 +3,7 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side.address import is_on_sign_in, tried_to_sign_in
+from crosscause.analysis.candidates.test_side.address import is_on_sign_in, tried_to_sign_in, typed_password
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import OUTAGE
@@ -21,6 +21,7 @@ from crosscause.clipping import clip
 _CREDENTIALS = re.compile(
     r"(?i)credential|credencia|passw|contraseña|senha|mot de passe|not (?:confirmed|verified|registered)|locked"
     r"|(?:user|account).{0,20}(?:not|disabled)|(?:invalid|incorrect|wrong|unknown) (?:e-?mail|user|login|account)"
+    r"|failed to authenticate|authentication failed"
 )
 _LEFTOVER = re.compile(
     r"(?i)already (?!have an)\w+|duplicate|is taken|must be unique|unique constraint|\bin use\b|limit.{0,30}reached"
@@ -35,6 +36,7 @@ _RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.
 _APP_TROUBLE = re.compile(
     r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database"
 )
+_NOT_SIGNED_IN = (400, 401, 403, 422, 423)
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
 
 
@@ -48,7 +50,11 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
     attempts = (
         c for c in reversed(scene.calls) if c.is_write and (SIGN_IN.search(c.place) or c.path.endswith("/token"))
     )
-    last = next(attempts, None)
+    # Whatever it is called, the request that follows a password on the sign-in page is the attempt.
+    refusals = (
+        c for c in scene.recent if c.status in _NOT_SIGNED_IN and is_on_sign_in(scene) and typed_password(scene)
+    )
+    last = next(attempts, None) or next(refusals, None)
     notice = next((text for text in scene.errors if not _INVALID.search(text)), None)
     said = f"the page says {quoted(notice)}" if notice else reply_of(last) if last else ""
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
@@ -57,7 +63,7 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         return None
     by_test, telling = last in scene.api_calls, bool(_CREDENTIALS.search(said))
     if last and not last.succeeded:
-        refused = last.status in (400, 401, 403, 422, 423) or (last.status == 404 and telling)
+        refused = last.status in _NOT_SIGNED_IN or (last.status == 404 and telling)
         refused = refused and (by_test or is_on_sign_in(scene) or bool(notice and telling))
     else:
         refused = bool(notice) and is_on_sign_in(scene) and (tried_to_sign_in(scene) or (telling and not scene.before))

@@ -89,6 +89,20 @@ def no_wait(scene: Scene) -> Candidate | None:
     return scene.test_fault("explained", summary, remedy, scene.cite_code(), scene.page_text(160), call=busy)
 
 
+def looks_too_late(scene: Scene) -> Candidate | None:
+    """The element came after the last action, and went while the test slept."""
+    pause = scene.before[-1] if scene.before and scene.before[-1].method == "waitForTimeout" else None
+    pages = scene.incident.pages_since if scene.lacks_element else []
+    page = next((page for page in pages if (found := page.find(scene.locator)) and not found.hidden), None)
+    if not (pause and page):
+        return None
+    slept = duration(pause.duration_ms or 0)
+    summary = f"The test looks too late: {scene.locator_code} was there, and went during a `waitForTimeout` of {slept}."
+    return scene.test_fault(
+        "stated", summary, f"Remove the fixed wait{scene.at}.", link("It was on the page.", page.id)
+    )
+
+
 def short_wait(scene: Scene) -> Candidate | None:
     limit = re.search(r"(?i)\btimeout:? +(\d{1,9})ms", scene.step.error)
     if not limit or not 0 < int(limit[1]) < _SHORTEST_WAIT_MS:
