@@ -141,9 +141,9 @@ class ObservedRun:
         moved = self.moves[index]
         if not self.steps and self.moves_between(time_ns, until_ns) < 2:
             return False  # Such moves are only guessed, and a page may make one by itself.
-        # Without its scripts, a form only loads its own page again.
+        # Without its scripts, a form only loads its own page again, or the raw reply.
         page, later = self.document_at(time_ns), self.calls_between(moved, until_ns)
-        went_on = any(call.succeeded and not (page and call.route == page.route) for call in later)
+        went_on = any(c.succeeded and not (c.is_raw_page or (page and c.route == page.route)) for c in later)
         return went_on or self.checked_between(moved, until_ns)
 
     def checked_between(self, start_ns: int, end_ns: int) -> bool:

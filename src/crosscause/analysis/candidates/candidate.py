@@ -62,7 +62,8 @@ class Candidate:
     @property
     def is_inferred(self) -> bool:
         """No record states the fault, or nothing but its time ties it to the failed step."""
-        is_hint = "error_shown" in self.features and "page_in_error" not in self.features
+        is_traced = "page_in_error" in self.features and self.features & {"holds_the_value", "stated_by_backend"}
+        is_hint = "error_shown" in self.features and not is_traced
         return is_hint or bool(self.features & _INFERRED)
 
 

@@ -176,6 +176,11 @@ class Exchange:
         return self.role in ("script", "stylesheet", "media")
 
     @property
+    def is_raw_page(self) -> bool:
+        """Whether the browser opened data as a page, as it does when no script takes over a form."""
+        return self.role == "document" and self.media_type.endswith("json")
+
+    @property
     def is_write(self) -> bool:
         if self.operation.only_reads or _LONG_POLL.search(self.request.url):
             return False

@@ -11,7 +11,7 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
 from crosscause.analysis.origin.origin import FaultOrigin, in_page
-from crosscause.analysis.origin.requests import origin_of_content, origin_of_form
+from crosscause.analysis.origin.requests import changed_by_proxy, origin_of_content, origin_of_form
 from crosscause.analysis.page import Page
 from crosscause.analysis.step import FailedStep
 from crosscause.analysis.text.payloads import (
@@ -50,7 +50,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
         if step and step.subject == "element" and is_alone:
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
-            if incident.page:
+            if incident.page and not _is_outdated(incident, exchange):
                 yield from _not_listed(incident, step, exchange, incident.page)
                 yield from _not_drawn(incident, step, exchange, incident.page)
 
@@ -60,6 +60,12 @@ def _traced(
 ) -> Candidate:
     is_named = incident.step and words(field) & incident.step.words
     return fault(incident, kind, origin, text, exchange, shares_words=is_named, **features)
+
+
+def _is_outdated(incident: Incident, reply: Exchange) -> bool:
+    """Whether the user has since done something to which the page did not react with a request."""
+    acted = incident.step and incident.step.action
+    return bool(acted) and not incident.recent and not reply.is_stream and reply.end_ns < incident.start_ns
 
 
 def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
@@ -73,8 +79,10 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     if wrong and isinstance(wrong.value, str) and (step.got_error or wrong.value in step.locator_code):
         wrong = None  # It is only what the test asked for, or what an error message quotes.
     later = incident.run.calls_between(exchange.end_ns, incident.end_ns)
-    is_outdated = step.action and not incident.recent and exchange.end_ns < incident.start_ns
-    if wrong and (is_outdated or any(incident.run.is_users_write(call) and call is not exchange for call in later)):
+    if wrong and (
+        _is_outdated(incident, exchange)
+        or any(incident.run.is_users_write(call) and call is not exchange for call in later)
+    ):
         return  # It was right until the user changed something.
     if wrong and not usual:
         text = f"The page shows {got} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
@@ -152,10 +160,12 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     run, step, write = incident.run, incident.step, _write_before(incident, exchange)
     fields = [(path, value) for path, value in leaves(exchange.reply) if not is_volatile(path, value)]
     carried = sorted(cookies_set(write).keys() & cookies_sent(exchange)) if write and write is not exchange else []
-    if write and carried and fields and not any(value for _, value in fields):
+    if write and carried and fields and not (any(value for _, value in fields) or changed_by_proxy(exchange, "body")):
         text = f"set {{}}; {exchange.label} got it and answered {show(exchange.reply)}"
         yield lost_cookie(incident, write, carried[0], text, "contract")
-    after_write = write and write.request.method != "DELETE" and (write is not exchange or len(fields) <= 3)
+    if write and write.request.method == "DELETE":
+        return
+    after_write = write and (write is not exchange or len(fields) <= 3)
     blanks = [
         (path, value)
         for path, value in fields

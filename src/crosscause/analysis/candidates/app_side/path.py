@@ -127,7 +127,8 @@ def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[s
     shown = words(" ".join([page.sign, *incident.errors, *(notice.text for notice in page.notices)]))
     # A custom element is often named after the script that defines it.
     tags = words(" ".join({element.tag for element in page.tree.elements if "-" in element.tag}))
-    sign = tags & words(place) if kind == "broken_script" else incident.new_errors or page.loading
+    is_raw = incident.document and incident.document.is_raw_page
+    sign = (tags & words(place) or is_raw) if kind == "broken_script" else incident.new_errors or page.loading
     return holding(
         page_in_error=sign or page.kind in ("error_page", "dev_overlay", "blank", "loading"),
         page_repeats_it=len(words(seen.partition("“")[2]) & shown) >= 2,

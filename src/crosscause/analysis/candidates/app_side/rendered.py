@@ -90,7 +90,9 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
         origin = replace(origin, type="auth")
     writes = [call for call in incident.run.calls_between(0, exchange.start_ns - 1)[-50:] if call.is_write]
     carried = cookies_set(writes[-1]).keys() & cookies_sent(exchange) if writes and exchange.trace else ()
-    if carried and not (origin.decisive or usual or step.got_another_number or SIGN_IN.search(writes[-1].place)):
+    if carried and not (
+        origin.decisive or usual or step.got_another_number or step.counts or SIGN_IN.search(writes[-1].place)
+    ):
         unread = f"It was sent the cookie {clip(min(carried), 60)} that {writes[-1].label} had set."
         origin = in_backend(incident.owners.of(writes[-1]), "contract").after(link(unread, writes[-1].id))
     telling = nothing or step.received == "" or step.got_another_number or _is_the_apps_data(incident, exchange, sought)
@@ -145,7 +147,7 @@ def _is_all_the_servers(incident: Incident, step: FailedStep, exchange: Exchange
     run, page, shown = incident.run, exchange.page, incident.page
     if exchange.role == "api":
         return not (exchange.is_write or exchange.request.response_body)
-    if not shown or step.obstacle or step.ambiguous:
+    if not (shown and step.locator) or step.obstacle or step.ambiguous or exchange.is_raw_page:
         return False
     if page and (
         (step.sought and page.shows(step.sought)) or len(page.text) < len(shown.text) / 2 or "{{" in page.text
