@@ -17,7 +17,7 @@ from crosscause.locate.literals import places_with
 from crosscause.locate.signal import Signal
 
 SEEDS = 20
-EDGES = ("callee", "second_callee", "shared_field", "reached", "computes_shown", "calls_lead")
+EDGES = ("callee", "second_callee", "shared_field", "reached", "computes_shown", "run_by_action", "calls_lead")
 _DEEPEST_CALL = 3
 _AROUND = 2
 _PER_CALL = 0.8
@@ -78,7 +78,7 @@ def caller_signal(index: SourceIndex, starts: Signal) -> Signal:
     for start in _best(starts.values):
         name = index.method(start)
         if len(index.definitions.get(name, [])) == 1:
-            calls = {unit: line for unit, line in places_with(index, f"{name.decode()}(").items() if unit != start}
+            calls = {unit: at[0] for unit, at in places_with(index, f"{name.decode()}(").items() if unit != start}
             for unit, line in calls.items():
                 signal.offer(unit, starts.values[start] / len(calls) ** 0.5, f"calls {index.title(start)}", line)
     return signal
@@ -96,7 +96,8 @@ def _callees(index: SourceIndex, unit: int, lines: range | None = None) -> Itera
     files = index.tables.unit_file
     path, text = index.path(unit), _text(index, unit, lines)
     # Properties, Ruby's methods and the values in a template are called without brackets.
-    bare = _MEMBER.findall(text) if path.endswith((".py", ".rb")) or is_template(path) else []
+    bare = _MEMBER.findall(text) if path.endswith((".py", ".rb")) else []
+    bare += map("".join, _FIELD.findall(text) if is_template(path) else ())
     for name, times in Counter([*CALL.findall(text), *bare]).items():
         namesakes = index.definitions.get(name.encode(), [])
         if unit in namesakes:  # once is its own signature

@@ -2,21 +2,32 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import parse_qsl, unquote_plus
 
+from crosscause.analysis.observed.exchange import split_url
+from crosscause.analysis.page.page import page_after
+from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Request, Step
 
 MAX_BODY_CHARACTERS = 200_000
-_TOKEN = re.compile(r"(?<![\w-])[A-Za-z][\w-]{3,60}(?![\w-])")
+_ELEMENTS_AROUND = 5
+_PER_ELEMENT = 0.75
+_WRITTEN_BY_HAND = re.compile(r"(?:id|class|name|for)$|on|(?:data|ng|v|x|hx|wire)[-:]|[@:]")
+_COMMAND = re.compile(
+    r"""(?i)(?:&|[{,]\s*"|name=")_?(?:action|act|task|do|op|cmd|command|module|controller|route|r|page|view|method"""
+    r"""|operationName)(?:=|"\s*:\s*"|"\r?\n\r?\n)/?([a-z][\w./-]{1,60})"""
+)
+_TOKEN = re.compile(r"(?<![\w-])[A-Za-z_][\w-]{3,60}(?![\w-])")
 _CODE_LIKE = re.compile(r"[a-z][A-Z_-]\w")
 _NAME_IN_ERROR = re.compile(
     r"""['"`]([A-Za-z_][\w.-]{2,60})['"](?!:\S)|"""
-    r"""\b(?!function\b)([\w$]{3,60})(?:\(\)| is not (?:defined|a function|iterable))"""
+    r"""\b(?!function\b)([\w$]{3,60})(?:\(\)| is not (?:defined|a function|iterable))|"""
+    r"""\b(?:named|column:|table:|variable|property:?) \$?([\w.]{3,60})"""
 )
 _SELECTOR_PART = re.compile(r"""[#.]([A-Za-z][\w-]{2,})|=["']([^"']{3,80})["']|\[(data-[\w-]+)""")
-_ATTRIBUTE = re.compile(r"""\b(?:id|name|class|href|action|for|data-[\w-]+)=["']([^"']{1,200})["']""")
+_ATTRIBUTE = re.compile(r"""\b(?:id|name|class|href|action|for|on\w+|data-[\w-]+)=("[^"]{1,200}|'[^']{1,200})""")
 _JSON_KEY = re.compile(r'"([\w-]{4,60})"\s*:')
 _NOT_SHOWN = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _BREAK = re.compile(r"<(?:br|/?(?:p|div|li|tr|h\d|pre|title|textarea))\b[^<>]*>", re.IGNORECASE)
@@ -35,58 +46,80 @@ def error_page_text(request: Request) -> str:
 def names_in_errors(messages: Iterable[str]) -> Iterator[str]:
     """What an error says is missing or wrong, such as `total` in `KeyError: 'total'`."""
     for message in messages:
-        for quoted, named in _NAME_IN_ERROR.findall(message[:500]):
-            yield (quoted or named).rpartition(".")[2]
+        yield from ("".join(groups).rpartition(".")[2] for groups in _NAME_IN_ERROR.findall(message[:500]))
 
 
 def step_texts(step: Step | None) -> Iterator[str]:
-    """The ids, classes and words that the failed step looked for."""
+    """The ids, classes and words that a step looked for."""
     if step:
         yield from ("".join(groups) for groups in _SELECTOR_PART.findall(step.selector or ""))
-        if step.value and " " in step.value:
+        if step.kind == "expect" and step.value and " " in step.value:
             yield step.value
 
 
-def parameter_names(requests: Iterable[Request]) -> Iterator[str]:
-    """Of the query parameters that have a value."""
+def markup_of(run: Evidence | None, number: int, step: Step) -> dict[str, float]:
+    """The attributes of the element that a step met in this run, and with less worth those of the elements around it.
+
+    A template has these word for word, even if the test found the element by text that came from the data.
+    """
+    page = run and step.selector and page_after(run, number if step.kind == "expect" else number - 1)
+    element = page.find(Locator(step.selector or "")) if page else None
+    while element and step.value and (inner := [each for each in element.children if step.value in each.text]):
+        element = inner[0]
+    texts: dict[str, float] = {}
+    for depth, around in enumerate(element.ancestors[:_ELEMENTS_AROUND] if element else ()):
+        for name, value in around.node.items():
+            if _WRITTEN_BY_HAND.match(name) and value:
+                for text in (value[:200], *_TOKEN.findall(value[:200])):
+                    texts.setdefault(text, _PER_ELEMENT**depth)
+    return texts
+
+
+def request_texts(requests: Iterable[Request]) -> Iterator[str]:
+    """The names of the query parameters that have a value, and the end of the path, which code may add by itself."""
     for request in requests:
         yield from (name for name, _ in parse_qsl(request.url.partition("?")[2][:2000]))
+        yield from re.findall(r"/[A-Za-z_-]{3,}$", split_url(request.url).path)
 
 
-def new_names(requests: Iterable[Request], healthy: Evidence | None) -> list[str]:
-    """Names that passed between the page and the server in the failing run, and nowhere in the passing run.
+def commands_of(request: Request) -> tuple[str, ...]:
+    """The values that tell a front controller, or a GraphQL or RPC endpoint, what to do."""
+    sent = f"&{unquote_plus(split_url(request.url).query)}&{unquote_plus((request.request_body or '')[:20_000])}"
+    return tuple(dict.fromkeys(_COMMAND.findall(sent)))[:3]
+
+
+def new_names(requests: Iterable[Request], others: Sequence[Request]) -> list[str]:
+    """Names that passed between the page and the server in these requests, and never that way in another run's.
 
     Error replies are left out, since everything in them is new.
     """
-    if healthy is None or not healthy.requests:
-        return []
-    usual = {token for request in healthy.requests for text in _all_text(request) for token in _TOKEN.findall(text)}
-    pages = {(request.method, _path(request)) for request in healthy.requests}
-    names = []
-    for request in requests:
-        if request.resource_type not in (None, "document", "fetch", "xhr", "websocket"):
-            continue
+    sent, received = ({name for each in others for name in _TOKEN.findall(way(each))} for way in (_sent, _received))
+    pages = {(request.method, _path(request)) for request in others}
+    names: list[str] = []
+    for request in filter(is_call, requests if others else ()):
         is_usual, body = (request.method, _path(request)) in pages, (request.response_body or "")[:MAX_BODY_CHARACTERS]
-        texts = [message.text[:200] for message in request.messages]
         if is_usual or request.status >= 400:
-            texts += _sent(request)
+            names += (name for name in _TOKEN.findall(_sent(request)) if name not in sent)
+        texts = [message.text[:200] for message in request.messages]
         if is_usual and request.status < 400:
-            texts += _ATTRIBUTE.findall(body) if request.resource_type == "document" else _JSON_KEY.findall(body)
-        names += [token for token in _TOKEN.findall(" ".join(texts)) if token not in usual]
+            texts += _ATTRIBUTE.findall(body) if body.lstrip().startswith("<") else _JSON_KEY.findall(body)
+        names += (name for name in _TOKEN.findall(" ".join(texts)) if name not in received)
     return sorted(dict.fromkeys(names), key=lambda name: not _CODE_LIKE.search(name))
+
+
+def is_call(request: Request) -> bool:
+    """Whether code answers it, where a script or an image is only a file."""
+    return request.resource_type in (None, "document", "fetch", "xhr", "websocket")
 
 
 def _path(request: Request) -> str:
     return re.sub(r"\d+", "", request.url.partition("?")[0].split("/", 3)[-1])
 
 
-def _sent(request: Request) -> list[str]:
-    return [
-        unquote_plus(request.url.split("/", 3)[-1]),
-        unquote_plus((request.request_body or "")[:MAX_BODY_CHARACTERS]),
-    ]
+def _sent(request: Request) -> str:
+    return unquote_plus(f"{request.url.split('/', 3)[-1]} {(request.request_body or '')[:MAX_BODY_CHARACTERS]}")
 
 
-def _all_text(request: Request) -> list[str]:
+def _received(request: Request) -> str:
     body = "" if request.resource_type == "script" else (request.response_body or "")[:MAX_BODY_CHARACTERS]
-    return [*_sent(request), body, *(message.text for message in request.messages)]
+    return " ".join([body, *(message.text for message in request.messages)])

@@ -21,6 +21,8 @@ _DOCSTRING = re.compile(r"""\s*[rRuUbB]?(?:\"\"\"|''')""")
 
 def code_lines(index: SourceIndex, unit: int) -> dict[int, str]:
     """A unit's own lines by number, without blank lines, comments and docstrings."""
+    if unit in index.code:
+        return index.code[unit]
     code, in_docstring, is_python = {}, False, index.path(unit).endswith(".py")
     in_string = False
     for number, line in index.lines(unit).items():
@@ -30,7 +32,7 @@ def code_lines(index: SourceIndex, unit: int) -> dict[int, str]:
         if line.strip() and not in_docstring and not COMMENT.match(line):
             code[number] = line[:MAX_LINE_CHARACTERS]
         in_docstring &= in_string
-    return code
+    return index.code.setdefault(unit, code)
 
 
 def strings_in(text: str) -> list[str]:

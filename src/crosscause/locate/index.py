@@ -45,6 +45,8 @@ class SourceIndex:
         """The user's own folder, with its git history and its built files. A benchmark's source has none."""
         self.paths, self._contents = list(sources), list(sources.values())
         self.tables, self.reused = tables, reused
+        self.code: dict[int, dict[int, str]] = {}
+        """What `code_lines` has worked out, since many signals read the same units."""
         self._lines: dict[int, list[str]] = {}
 
     def __len__(self) -> int:

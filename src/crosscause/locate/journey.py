@@ -6,37 +6,43 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from crosscause.analysis.observed.exchange import split_url
+from crosscause.analysis.observed.log_entry import log_key
 from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import ConsoleMessage, Log, Record, Request, Span, Step
+from crosscause.cases.records import ConsoleMessage, Log, Record, Request, Span, Step, end_ns
 from crosscause.cases.taxonomy import canonical
 from crosscause.locate import clues
 from crosscause.locate.call_graph import caller_signal, reached_signal
 from crosscause.locate.history import changes_since
-from crosscause.locate.index import SourceIndex
+from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.languages import is_template
 from crosscause.locate.literals import literal_signal, setter_signal
 from crosscause.locate.messages import printed_signals
-from crosscause.locate.page_scripts import PageScripts
+from crosscause.locate.page_scripts import LIBRARY, PageScripts
 from crosscause.locate.ranking import DEFAULT_TOP, WORTH_TELLING, Ranking, best_units, prior_signals, total_score
-from crosscause.locate.references import frame_signals
+from crosscause.locate.references import files_of, frame_signals
 from crosscause.locate.report import read_report
 from crosscause.locate.routes import Route, route_signals, template_signal
 from crosscause.locate.signal import Signal
 from crosscause.locate.text_match import TextMatch
+from crosscause.locate.translations import TRANSLATIONS, Translations
 from crosscause.locate.weights import JOURNEY_WEIGHTS
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
 _MOST_JOINED_LOGS = 30
+_MOST_USUAL_LOGS = 2000
 _LONGEST_NOTICE = 200
 _SURE = 0.8
-_DIRECT_LEADS = ("logged_place", "new_name_elsewhere", "name_in_error", "name_in_cause")
-_CLEAR = 0.4
-_UNLIKELY = 0.05
-"""Where a direct lead is clear, lines with this share of the first block's chance are not worth a reader's time."""
 _ELSEWHERE = 0.4
+_UNCITED = 0.7
+"""The worth of a request that the user's last move led to, if the diagnosis does not cite it."""
+_MOST_UNCITED = 4
+_LAST_MOVES = 3
+_PER_MOVE = 0.7
+_WHERE = ("changed_file", "same_file", "wrong_side", "borrowed", "peripheral")
+"""What is known before any text is looked up. A text in one likely file counts for more than in ten unlikely ones."""
 _ONLY_NOW = "has {}, which only the failing run has"
 
 
@@ -53,26 +59,17 @@ def locate_causes(
     in_test = _test_line(analysis) if blames_test else []
     if guess.verdict == "test_fault" and guess.confidence >= _SURE:
         return in_test
-    finder = _Finder(index, evidence, guess, healthy)
     causes: list[RankedCause | None] = [cause for cause in guess.causes if cause.layer in ("backend", "frontend")]
-    if blames_test and not causes:
-        causes = [None]  # The app may be what changed, so show both sides.
-    caveat = "" if analysis.causes else "if the app is at fault: " if blames_test else "for the best lead: "
+    if not causes and (blames_test or analysis.verdict == "insufficient_evidence"):
+        causes = [None]  # The app may be what changed, so show its side too.
+    caveat = "" if analysis.causes else "for the best lead: " if any(causes) and not blames_test else "if the app is at fault: "
+    finder = _Finder(index, evidence, guess, healthy) if causes else None
     blocks: dict[tuple[str, int], Block] = {}
-    for ranking in filter(None, map(finder.rank, causes)):
-        for block in ranking.line_blocks(top - len(in_test), _UNLIKELY if _has_one_clear_lead(ranking) else 0):
+    for ranking in filter(None, map(finder.rank, causes)) if finder else ():
+        for block in ranking.line_blocks(top - len(in_test)):
             block.reason = caveat + block.reason
             blocks.setdefault((block.file, block.start_line), block)
     return [*in_test, *blocks.values()]
-
-
-def _has_one_clear_lead(ranking: Ranking) -> bool:
-    """Whether direct evidence points at the first unit, and none of another kind at its closest rivals."""
-    first, *rivals = (
-        {name for name in _DIRECT_LEADS if ranking.signals[name].values[unit] >= _CLEAR}
-        for unit in list(ranking.chances)[:DEFAULT_TOP]
-    )
-    return bool(first) and all(leads <= first for leads in rivals)
 
 
 def _test_line(analysis: Analysis) -> list[Block]:
@@ -85,29 +82,45 @@ def _test_line(analysis: Analysis) -> list[Block]:
 class _Finder:
     def __init__(self, index: SourceIndex, evidence: Evidence, analysis: Analysis, healthy: Evidence | None) -> None:
         self.index, self.evidence, self.analysis, self.healthy = index, evidence, analysis, healthy
-        self._scripts = PageScripts(index, evidence)
+        self._scripts, self._translations = PageScripts(index, evidence), Translations(index)
+        self._served = self._scripts.compared_with(healthy)
+        steps = evidence.journey.steps if evidence.journey else []
+        self._failed = next(((at, step) for at, step in enumerate(steps, 1) if step.status == "failed"), None)
+        done = steps[: self._failed[0]] if self._failed else []
+        self._moves = [(at, step) for at, step in enumerate(done, 1) if step.moves_the_page][::-1][:_LAST_MOVES]
+        complaints = "level NOT IN ('trace', 'debug', 'info')"
+        self._usual = {*map(log_key, healthy.logs.select(complaints, limit=_MOST_USUAL_LOGS))} if healthy else set()
 
     def rank(self, cause: RankedCause | None) -> Ranking | None:
         """None if nothing leads into the source."""
         index, records = self.index, self._cited(cause) if cause else []
-        logs = self._logs_of(records)
-        errors = [text for record in (*records, *logs) for text in self._errors(record) if text]
-        leads = self._leads(cause, records, errors)
+        calls = self._calls(records)
+        records += self._beside(records, calls)
+        errors = [text for record in records for text in self._errors(record) if text]
+        # What the browser loaded says which side changed, whichever side the diagnosis blames.
+        side = "frontend" if self._served.changed else None if self._served.same or not cause else cause.layer
+        side = side or ("backend" if cause and cause.layer == "backend" else None)
+        handlers, callers = route_signals(index, _routes(records, calls, cause))
+        leads = self._comparisons() | {"template": template_signal(index, handlers)}
+        leads["route"], leads["other_end"] = (callers, handlers) if side == "frontend" else (handlers, callers)
+        signals = prior_signals(index) | self._by_file(cause, side, leads)
+        odds = np.exp(total_score({name: (signals | leads)[name] for name in _WHERE}, JOURNEY_WEIGHTS))
+        leads |= self._in_errors(cause, errors, odds) | self._in_traffic(calls, odds) | self._on_page(odds)
+        leads["name_in_cause"] = literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names", odds)
+        leads["sets_name"] = setter_signal(index, _quoted_by(cause))
         if not any(lead.values.max() >= WORTH_TELLING for lead in leads.values()):
             return None
-        signals = prior_signals(index)
-        signals["in_template"] = Signal(np.array([*map(is_template, index.paths)], float)[index.tables.unit_file])
-        if cause:
-            signals |= self._ownership(cause, leads)
-            if cause.layer == "backend":
-                _prefer_own_frames(leads["logged_place"], signals["in_component"])
-            # A server that refuses a request may be right, if the page has begun to send something new.
-            signals["wrong_side"].values[leads["new_name"].values > 0] = 0
+        if side == "backend":
+            _prefer_own_frames(leads["logged_place"], signals["in_component"])
+        # A server that refuses a request may be right, if the page has begun to send something new.
+        signals["wrong_side"].values[leads["new_name"].values > 0] = 0
         leads["reached"] = reached_signal(index, leads["route"])
         leads["computes_shown"] = reached_signal(index, leads["step_text"])
+        leads["run_by_action"] = reached_signal(index, leads["acted_on"])
         leads["calls_lead"] = caller_signal(index, leads["name_in_cause"])
         # Only the recorded words count. The engine's own sentences would match code by chance.
-        words = [text for record in (*records, *logs) for text in _words(record) if text]
+        moves = [step for _, step in self._moves[:1]]
+        words = [text for record in (*records, *moves) for text in _words(record) if text]
         words += [cause.where, *_quoted_by(cause)] if cause else []
         title = self.evidence.journey.name if self.evidence.journey else ""
         match = TextMatch(index, read_report("\n".join([title, *words, *errors])))
@@ -115,52 +128,90 @@ class _Finder:
         led = np.any([signals[name].values >= WORTH_TELLING for name in (*leads, "text_words")], axis=0)
         return Ranking(match, signals, JOURNEY_WEIGHTS, best_units(total_score(signals, JOURNEY_WEIGHTS), led))
 
-    def _leads(self, cause: RankedCause | None, records: Sequence[Record], errors: list[str]) -> dict[str, Signal]:
-        index, journey, healthy = self.index, self.evidence.journey, self.healthy
-        report = read_report("\n".join(["", *errors]))
-        frames = frame_signals(index, report)
-        logged = frames["stack_frame"]
-        for unit, reason in frames["place_named"].reasons.items():
-            place = frames["place_named"]
+    def _comparisons(self) -> dict[str, Signal]:
+        """The source that differs from the passing run's, by git or by what the browser loaded."""
+        index, served, files = self.index, self._served, Signal.empty(self.index)
+        changed = changes_since(index, next((each.time_ns for each in self.healthy.requests), None) if self.healthy else None)
+        places = frame_signals(index, read_report("\n".join(["", *served.lines])))["place_named"]
+        for unit, lines in places.lines.items():
+            changed.offer(unit, len(places.lines) ** -0.25, "differs from what the passing run loaded", lines[0])
+        for name in served.changed:
+            for unit in (unit for file in files_of(index, name) for unit in index.units_of(file)):
+                files.offer(unit, len(served.changed) ** -0.5, "its file differs from the passing run's")
+        return {"changed": changed, "changed_file": files}
+
+    def _in_errors(self, cause: RankedCause | None, errors: list[str], odds: Scores) -> dict[str, Signal]:
+        index, notices = self.index, self._notices()
+        frames = frame_signals(index, read_report("\n".join(["", *errors])))
+        logged, place = frames["stack_frame"], frames["place_named"]
+        for unit, reason in place.reasons.items():
             logged.offer(unit, 0.9 * place.values[unit], reason.replace("report", "error"), *place.lines.get(unit, [0]))
-        handlers, callers = route_signals(index, _routes(records, cause) if cause else [])
-        own_end, other_end = (callers, handlers) if cause and cause.layer == "frontend" else (handlers, callers)
         said = [line for error in errors for line in read_report(f"Error\n{error}").prose.split("\n")[:4]]
         said += re.findall("“(.*?)”", cause.explanation) if cause and errors else []
-        requests = [record for record in records if isinstance(record, Request)]
-        passed_at = next((request.time_ns for request in healthy.requests), None) if healthy else None
+        shown = printed_signals(index, read_report("\n".join(["", *notices, *errors])))["prints"]
+        keyed = literal_signal(index, self._translations.keys_of(notices), "shows the message {}", odds)
+        for unit, reason in keyed.reasons.items():
+            shown.offer(unit, keyed.values[unit], reason, keyed.lines[unit][0])
+        named = literal_signal(index, clues.names_in_errors(said), "has {}, which the error names", odds)
+        return {"logged_place": logged, "shown_message": shown, "name_in_error": named}
+
+    def _in_traffic(self, calls: Sequence[tuple[Request, float]], odds: Scores) -> dict[str, Signal]:
+        index, ours, theirs = self.index, self.evidence.requests, self.healthy.requests if self.healthy else []
+        requests = [request for request, _ in calls]
+        steps = self.healthy.journey.steps if self.healthy and self.healthy.journey else []
+        until = max(map(end_ns, steps[: self._failed[0]]), default=0) if self._failed else 0
+        lost = clues.new_names((each for each in theirs if (each.time_ns or 0) <= until), ours)
         return {
-            "logged_place": logged,
-            "shown_message": printed_signals(index, read_report("\n".join(["", *self._notices(), *errors])))["prints"],
-            "name_in_error": literal_signal(index, clues.names_in_errors(said), "has {}, which the error names"),
-            "new_name": literal_signal(index, clues.new_names(requests, healthy), _ONLY_NOW),
-            "new_name_elsewhere": literal_signal(index, clues.new_names(self.evidence.requests, healthy), _ONLY_NOW),
-            "step_text": literal_signal(
-                index, clues.step_texts(journey.failed_step if journey else None), 'has "{}", which the test looked for'
-            ),
-            "parameter": literal_signal(index, clues.parameter_names(requests), "has the request's parameter {}"),
-            "name_in_cause": literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names"),
-            "sets_name": setter_signal(index, _quoted_by(cause)),
-            "route": own_end,
-            "other_end": other_end,
-            "template": template_signal(index, handlers),
-            "changed": changes_since(index, passed_at),
+            "new_name": literal_signal(index, clues.new_names(requests, theirs), _ONLY_NOW, odds),
+            "new_name_elsewhere": literal_signal(index, clues.new_names(ours, theirs), _ONLY_NOW, odds),
+            "lost_name": literal_signal(index, lost, "has {}, which only the passing run has", odds),
+            "parameter": literal_signal(index, clues.request_texts(requests), "has {}, from the request", odds),
+        }
+
+    def _on_page(self, odds: Scores) -> dict[str, Signal]:
+        sought: dict[str, float] = {}
+        if self._failed:
+            texts = list(clues.step_texts(self._failed[1]))
+            for run in (self.healthy, self.evidence):
+                sought |= clues.markup_of(run, *self._failed)
+            sought |= dict.fromkeys([*texts, *self._translations.keys_of(texts)], 1)
+        used: dict[str, float] = {}
+        for age, (number, step) in enumerate(self._moves):
+            found = clues.markup_of(self.evidence, number, step) | dict.fromkeys(clues.step_texts(step), 1)
+            used = {text: worth * _PER_MOVE**age for text, worth in found.items()} | used
+        return {
+            "step_text": literal_signal(self.index, sought, 'has "{}", where the test looked', odds),
+            "acted_on": literal_signal(self.index, used, 'has "{}", which the test used', odds),
         }
 
     def _cited(self, cause: RankedCause) -> list[Record]:
         ids = dict.fromkeys([*cause.evidence_ids, *(item for link in cause.chain for item in link.evidence_ids)])
         return self._find(ids)
 
-    def _logs_of(self, records: Sequence[Record]) -> list[Record]:
-        """What else the servers logged for the cited requests, such as the controller's name."""
-        cited = {record.id for record in records}
-        ids = [item for join in self.analysis.joins if join.request_id in cited for item in join.log_ids]
-        return self._find(item for item in ids[:_MOST_JOINED_LOGS] if item not in cited)
+    def _calls(self, records: Sequence[Record]) -> list[tuple[Request, float]]:
+        """The cited requests and those that followed the user's last move, each with its worth."""
+        cited = [record for record in records if isinstance(record, Request) and clues.is_call(record)]
+        since = next((step.time_ns for _, step in self._moves), None)
+        later = [r for r in self.evidence.requests if since and (r.time_ns or 0) >= since and clues.is_call(r)]
+        return [(each, 1.0) for each in cited] + [(each, _UNCITED) for each in later[:_MOST_UNCITED] if each not in cited]
+
+    def _beside(self, records: Sequence[Record], calls: Sequence[tuple[Request, float]]) -> list[Record]:
+        """What else the servers logged for those requests, such as the controller's name, and the page's new errors."""
+        cited, asked = {record.id for record in records}, {request.id for request, _ in calls}
+        ids = [item for join in self.analysis.joins if join.request_id in asked for item in join.log_ids]
+        usual = {message.text for message in self.healthy.console} if self.healthy else None
+        ids = ids[:_MOST_JOINED_LOGS] + [
+            each.id for each in self.evidence.console if usual is not None and each.uncaught and each.text not in usual
+        ][:1]
+        return self._find(item for item in ids if item not in cited)
 
     def _find(self, ids: Iterable[str]) -> list[Record]:
-        """Without access log entries, which add nothing to their request but the browser's name."""
-        records = filter(None, map(self.evidence.find, ids))
-        return [each for each in records if not (isinstance(each, Log) and _ACCESS_ENTRY.search(each.message))]
+        """Without access log entries, which add nothing to their request, and what the passing run complains of too."""
+        return [
+            each
+            for each in filter(None, map(self.evidence.find, ids))
+            if not (isinstance(each, Log) and (_ACCESS_ENTRY.search(each.message) or log_key(each) in self._usual))
+        ]
 
     def _errors(self, record: Record) -> Iterator[str | None]:
         """The texts of a record that may name a file and a line."""
@@ -192,21 +243,25 @@ class _Finder:
             text for text in notices if len(text) <= _LONGEST_NOTICE and not any(text[:20] in page for page in usual)
         ]
 
-    def _ownership(self, cause: RankedCause, leads: dict[str, Signal]) -> dict[str, Signal]:
+    def _by_file(self, cause: RankedCause | None, side: str | None, leads: dict[str, Signal]) -> dict[str, Signal]:
         """Favours the component's own files, on the side of the network where the fault was made."""
+        index = self.index
         loaded = {split_url(request.url).path.rpartition("/")[2] for request in self.evidence.requests}
-        callers = {self.index.path(unit) for unit in leads["other_end"].reasons if cause.layer == "backend"}
-        callers -= {self.index.path(unit) for unit in leads["route"].reasons}
-        component, by_file = canonical(cause.component), []
-        for path in self.index.paths:
+        callers = {index.path(unit) for unit in leads["other_end"].reasons if side == "backend"}
+        callers -= {index.path(unit) for unit in leads["route"].reasons}
+        same = {index.paths[file] for name in self._served.same for file in files_of(index, name)}
+        component, rows = canonical(cause.component) if cause else "", []
+        for path in index.paths:
             is_script = bool(_SCRIPT.search(path))
             is_page_code = is_script and (path.rpartition("/")[2] in loaded or path in callers)
-            wrong_side = not (is_script or is_template(path)) if cause.layer == "frontend" else is_page_code
+            wrong_side = not (is_script or is_template(path)) if side == "frontend" else bool(side) and is_page_code
             parts = map(canonical, path.rpartition(".")[0].split("/"))
             owned = any(part in (component, f"{component}service") for part in parts)
-            by_file.append((not wrong_side and (owned or is_page_code), wrong_side))
-        inside, across = np.array(by_file, float)[self.index.tables.unit_file].T
-        return {"in_component": Signal(inside), "wrong_side": Signal(across)}
+            inside = not wrong_side and (owned or (is_page_code and side == "frontend"))
+            has_no_logic = bool(LIBRARY.search(path) or TRANSLATIONS.search(path))
+            rows.append((inside, wrong_side, path in same, is_template(path), has_no_logic))
+        names = ("in_component", "wrong_side", "same_file", "in_template", "borrowed")
+        return dict(zip(names, map(Signal, np.array(rows, float)[index.tables.unit_file].T), strict=True))
 
 
 def _prefer_own_frames(frames: Signal, inside: Signal) -> None:
@@ -235,12 +290,13 @@ def _words(record: Record) -> Iterator[str | None]:
             yield from (str(record.attributes.get(key, "")) for key in ("db.query.text", "db.statement"))
 
 
-def _routes(records: Sequence[Record], cause: RankedCause) -> list[Route]:
+def _routes(records: Sequence[Record], calls: Sequence[tuple[Request, float]], cause: RankedCause | None) -> list[Route]:
     """What the component was asked, or failing that what the page asked."""
+    component = canonical(cause.component) if cause and cause.layer == "backend" else None
     served = [
-        (record.http_method or "", record.http_path)
+        Route((record.http_method or "").upper(), record.http_path)
         for record in records
-        if isinstance(record, Span) and record.http_path and canonical(record.service) == canonical(cause.component)
+        if isinstance(record, Span) and record.http_path and canonical(record.service) == component
     ]
-    asked = [(record.method, split_url(record.url).path) for record in records if isinstance(record, Request)]
-    return list(dict.fromkeys(served if served and cause.layer == "backend" else asked))
+    asked = [Route(each.method.upper(), split_url(each.url).path, clues.commands_of(each), worth) for each, worth in calls]
+    return list(dict.fromkeys(served or asked))

@@ -1,43 +1,59 @@
 """Finds where an exact piece of text stands in the source."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 
 from crosscause.locate.code import code_lines
-from crosscause.locate.index import SourceIndex
+from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers
 
 _MAX_UNITS_READ = 150
 _MOST_TEXTS = 200
 _MOST_FIELDS = 5
+_FULL_LENGTH = 6
 _SETS = ("{}: ", '"{}":', "'{}':", "'{}' =>", "'{}'] = ", '"{}"] = ', ".{} = ")
 
 
-def places_with(index: SourceIndex, text: str) -> dict[int, int]:
-    """Each unit whose code has the text, not as part of a longer name, with the first such line.
+def places_with(index: SourceIndex, text: str, odds: Scores | None = None) -> dict[int, list[int]]:
+    """Each unit whose code has the text, not as part of a longer name, with those lines.
 
-    Empty if the text's words are too common to tell anything.
+    If the text's words are too common to tell anything, only the units with the best `odds` are read, or none.
     """
     users = [index.users(word) for word in identifiers(text)]
-    units = reduce(np.intersect1d, users).tolist() if users else []
-    if not units or len(units) > _MAX_UNITS_READ:
+    units = reduce(np.intersect1d, users) if users else np.zeros(0, int)
+    if len(units) > _MAX_UNITS_READ and odds is not None:
+        units = units[odds[units] == odds.max()]
+    if not 0 < len(units) <= _MAX_UNITS_READ:
         return {}
     pattern = re.compile(rf"(?:(?=\W)|(?<!\w)(?<!\w-)){re.escape(text)}(?:(?<=\W)|(?!\w|-\w))")
-    lines = {unit: [at for at, line in code_lines(index, unit).items() if pattern.search(line)] for unit in units}
-    return {unit: found[0] for unit, found in lines.items() if found}
+    lines = {
+        unit: [at for at, line in code_lines(index, unit).items() if pattern.search(line)] for unit in units.tolist()
+    }
+    return {unit: found for unit, found in lines.items() if found}
 
 
-def literal_signal(index: SourceIndex, texts: Iterable[str], reason: str) -> Signal:
-    """Units that hold any of the texts, and more so the fewer do. `reason` has a `{}` for the text."""
-    signal = Signal.empty(index)
-    for text in list(dict.fromkeys(texts))[:_MOST_TEXTS]:
-        places = places_with(index, text)
-        for unit, line in places.items():
-            signal.offer(unit, min(1, len(text) / 8) / len(places) ** 0.5, reason.format(text[:80]), line)
+def literal_signal(index: SourceIndex, texts: Iterable[str], reason: str, odds: Scores) -> Signal:
+    """Units that hold the texts, the more so the fewer likely units do. `reason` has a `{}` for the text.
+
+    Texts given as a mapping each have their worth, up to 1.
+    """
+    signal, missed = Signal.empty(index), np.ones(len(index))
+    for text in islice(dict.fromkeys(texts), _MOST_TEXTS):
+        places = places_with(index, text, odds)
+        worth = (texts[text] if isinstance(texts, Mapping) else 1) * min(1, len(text) / _FULL_LENGTH)
+        rivals = odds[list(places)].sum()
+        for unit, lines in places.items():
+            strength = worth * (odds[unit] / rivals) ** 0.5
+            signal.offer(unit, strength, reason.format(text[:80]), lines[0])
+            # Several texts in one unit say more than any one of them.
+            missed[unit] *= 1 - strength**2
+            signal.spots.setdefault(unit, []).extend((line, strength / len(lines) ** 0.25) for line in lines)
+    signal.values = (1 - missed) ** 0.5
     return signal
 
 
@@ -45,7 +61,7 @@ def setter_signal(index: SourceIndex, fields: Iterable[str]) -> Signal:
     """Units that give one of the fields its value, in an assignment or in an object."""
     signal = Signal.empty(index)
     for field in list(fields)[:_MOST_FIELDS]:
-        places = {unit: line for form in _SETS for unit, line in places_with(index, form.format(field)).items()}
+        places = {unit: at[0] for form in _SETS for unit, at in places_with(index, form.format(field)).items()}
         for unit, line in places.items():
             signal.offer(unit, len(places) ** -0.5, f"sets {field}", line)
     return signal

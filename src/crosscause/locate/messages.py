@@ -10,7 +10,7 @@ from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers
 
-_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|[$#]?\{[^{}]*\}|%\d\$\w|\\.")
+_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|[$#%]?\{+[^{}]*\}+|%\d\$\w|\$\w+|\\.")
 _CODE = re.compile(r"[=(\[].*[)\];{:]|\w = \w")
 _COMMON_WORD_UNITS = 500
 _CANDIDATES_PER_LINE = 8
@@ -44,7 +44,7 @@ def _matches(index: SourceIndex, report: BugReport) -> tuple[Places, Places]:
         for number, line in index.lines(unit).items():
             if len(line) > 1000 or COMMENT.match(line):
                 continue
-            if message := _printed_part(line, text):
+            if message := max((printed_part(string, text) for string in strings_in(line)), key=len, default=""):
                 messages[message].append((unit, number))
             if len(code := _squeezed(line)) >= 20 and code in copied_lines and _CODE.search(line):
                 copies[line.strip()].append((unit, number))
@@ -77,17 +77,13 @@ def _candidates(index: SourceIndex, report: BugReport) -> list[int]:
     return list(units)
 
 
-def _printed_part(line: str, text: str) -> str:
-    """The fixed text of a string on this line, if the report has nearly all of it."""
-    best = ""
-    for string in strings_in(line):
-        pieces = [piece.strip() for piece in _PLACEHOLDER.split(string) if len(piece.strip()) > 2]
-        found = [piece for piece in pieces if piece in text]
-        length = sum(map(len, found))
-        is_message = any(" " in piece or piece.startswith("/") for piece in found)
-        if is_message and length >= max(_MIN_CHARACTERS, 0.8 * sum(map(len, pieces)), len(best)):
-            best = " … ".join(found)
-    return best
+def printed_part(string: str, text: str) -> str:
+    """The fixed parts of a message's string, if the text has nearly all of them."""
+    pieces = [piece.strip() for piece in _PLACEHOLDER.split(string) if len(piece.strip()) > 2]
+    found = [piece for piece in pieces if piece in text]
+    is_message = any(" " in piece or piece.startswith("/") for piece in found)
+    is_whole = sum(map(len, found)) >= max(_MIN_CHARACTERS, 0.8 * sum(map(len, pieces)))
+    return " … ".join(found) if is_message and is_whole else ""
 
 
 def _squeezed(line: str) -> str:

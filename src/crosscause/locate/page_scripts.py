@@ -1,4 +1,4 @@
-"""Turns the places in a browser's stack trace into places in the source."""
+"""Turns places in the scripts that a browser loaded into places in the source: frames, and changes between runs."""
 
 import base64
 import re
@@ -6,28 +6,44 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sourcemap
+from rapidfuzz.distance import Prefix
 
 from crosscause.cases.evidence import Evidence
+from crosscause.cases.records import Request
 from crosscause.locate.index import SourceIndex
 from crosscause.locate.literals import places_with
 from crosscause.workspace.text import read_source, split_lines, walk_files
 
 _PLACE = re.compile(r"(?P<url>https?://[^\s()]+?):(?P<line>\d{1,7})(?::(?P<column>\d{1,9}))?(?=\)|$)", re.MULTILINE)
 _MAP_COMMENT = re.compile(r"^//[#@] sourceMappingURL=(\S+)", re.MULTILINE)
-_LIBRARY = re.compile(r"/(?:jquery|bootstrap|lodash|underscore|backbone|knockout|react|vue|angular)\b[^/]*\.js$")
+LIBRARY = re.compile(
+    r"(?:^|/)(?:(?:jquery|bootstrap|lodash|underscore|backbone|knockout|react|vue|angular)\b[^/]*\.js$|bower_components/)"
+)
+_SERVED_AS_WRITTEN = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|html?|ejs|hbs)$")
+_BUILD_MARK = re.compile(r"(?:\.min|\.bundle|[.-](?=[a-zA-Z_]*\d)\w{8,64})+(?=\.\w+$)")
+_MOST_CHANGES = 20
 _MOST_FRAMES = 12
 _SHORTEST_LINE = 8
 _LONGEST_LINE = 300
+
+
+class Changes(NamedTuple):
+    """How the scripts and templates that both runs loaded compare."""
+
+    changed: list[str]
+    same: list[str]
+    lines: list[str]
+    """Each as `file:line`, where both bodies were recorded."""
 
 
 class PageScripts:
     """The scripts and pages that a browser loaded, as recorded or as they lie in the source folder."""
 
     def __init__(self, index: SourceIndex, evidence: Evidence) -> None:
-        self._index = index
+        self._index, self._evidence = index, evidence
         self._bodies = {_address(r.url): r.response_body for r in evidence.requests if r.response_body}
         self._maps: dict[str, Any] = {}
 
@@ -37,11 +53,34 @@ class PageScripts:
         for number, frame in enumerate(frames[:_MOST_FRAMES]):
             if found := _PLACE.search(frame):
                 url, line, column = _address(found["url"]), int(found["line"]), int(found["column"] or 1)
-                if _LIBRARY.search(url):
+                if LIBRARY.search(url):
                     frames[number] = ""
                 elif place := self._mapped(url, line, column) or self._by_text(url, line, column):
                     frames[number] = f"    at {place}"
         return "\n".join(frames)
+
+    def compared_with(self, healthy: Evidence | None) -> Changes:
+        ours, theirs = _served(self._evidence), _served(healthy) if healthy else {}
+        pairs = {name: (ours[name], theirs[name]) for name in ours if name in theirs}
+        marks = {name: [*map(_marks, pair)] for name, pair in pairs.items()}
+        # A deploy gives every file a new ETag, so that counts only if nothing better tells any files apart.
+        content, tags = (
+            [name for name, (now, before) in marks.items() if now[at] and before[at] and now[at] != before[at]]
+            for at in range(2)
+        )
+        changed = content or tags
+        lines = [place for name in changed for place in self._changed_lines(*pairs[name])]
+        return Changes(changed, [name for name in pairs if name not in content + tags], lines[:_MOST_CHANGES])
+
+    def _changed_lines(self, now: Request, before: Request) -> Iterator[str]:
+        if not (now.response_body and before.response_body):
+            return
+        url, usual = _address(now.url), set(split_lines(before.response_body))
+        same = now.response_body[: Prefix.similarity(now.response_body, before.response_body)]
+        added = {at: 1 for at, line in enumerate(split_lines(now.response_body), 1) if line not in usual}
+        starts = added | {same.count("\n") + 1: len(same) - same.rfind("\n")}
+        for line, column in list(starts.items())[:_MOST_CHANGES]:
+            yield self._mapped(url, line, column) or self._by_text(url, line, column) or f"{url.split('/', 3)[-1]}:{line}"
 
     def _mapped(self, url: str, line: int, column: int) -> str | None:
         # A map that is damaged or stale leaves the frame as it is.
@@ -66,8 +105,8 @@ class PageScripts:
         # A template may have filled in part of the line, so try the name at the column too.
         for text in (whole.strip(), *re.findall(r"^\.\w+\(?", whole[max(0, column - 2) :])):
             places = places_with(self._index, text) if _SHORTEST_LINE <= len(text) <= _LONGEST_LINE else {}
-            if len(places) == 1:
-                return next(f"{self._index.path(unit)}:{at}" for unit, at in places.items())
+            if sum(map(len, places.values())) == 1:
+                return next(f"{self._index.path(unit)}:{at[0]}" for unit, at in places.items())
         return None
 
     def _text(self, url: str) -> str:
@@ -87,6 +126,22 @@ class PageScripts:
                 if name.endswith((".js", ".mjs", ".map")):
                     files.setdefault(name.rpartition("/")[2], []).append(root / name)
         return files
+
+
+def _served(evidence: Evidence) -> dict[str, Request]:
+    """The first whole copy of each file, by its path without the marks of a build."""
+    return {
+        _BUILD_MARK.sub("", _address(request.url).split("/", 3)[-1]): request
+        for request in sorted(evidence.requests, key=lambda each: (bool(each.response_body), each.response_bytes or 0))
+        if request.status == 200 and request.resource_type != "document"
+        if _SERVED_AS_WRITTEN.search(_address(request.url))
+    }
+
+
+def _marks(request: Request) -> tuple[object, object]:
+    """What stands for a file's content, and what may also differ without it. Traces seldom hold scripts."""
+    name = _address(request.url).rpartition("/")[2]
+    return request.response_body or request.response_bytes, (name, request.response_header("etag"))
 
 
 def _address(url: str) -> str:

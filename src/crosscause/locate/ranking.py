@@ -66,24 +66,24 @@ class Ranking:
             for second, window in enumerate(self._windows(unit, _NEARBY_LINES, 2))
             if not second or window.chance >= WORTH_TELLING
         ]
-        return self._blocks(windows, top, 0)
+        return self._blocks(windows, top)
 
-    def line_blocks(self, top: int, least_share: float) -> list[Block]:
-        """The blocks likeliest to hold the very line. Each has at least `least_share` of the best one's chance."""
+    def line_blocks(self, top: int) -> list[Block]:
+        """The blocks likeliest to hold the very line."""
         windows = [
             (self.chances[unit] * window.chance, unit, window)
             for unit in list(self.chances)[: 2 * top]
             for window in self._windows(unit, 0, top)
         ]
-        return self._blocks(windows, top, least_share)
+        return self._blocks(windows, top)
 
     def _windows(self, unit: int, nearby: int, most: int) -> Iterator[LineWindow]:
         chances = line_chances(self.index, unit, self.match, self.signals, self.weights)
         return islice(best_windows(chances, nearby), most)
 
-    def _blocks(self, windows: list[tuple[float, int, LineWindow]], top: int, least_share: float) -> list[Block]:
+    def _blocks(self, windows: list[tuple[float, int, LineWindow]], top: int) -> list[Block]:
         best = sorted(windows, key=lambda each: -each[0])[:top]
-        return [self._block(unit, window) for chance, unit, window in best if chance >= least_share * best[0][0]]
+        return [self._block(unit, window) for _, unit, window in best]
 
     def _block(self, unit: int, window: LineWindow) -> Block:
         index, signals = self.index, self.signals

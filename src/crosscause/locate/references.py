@@ -30,7 +30,7 @@ def frame_signals(index: SourceIndex, report: BugReport) -> dict[str, Signal]:
     for trace in report.traces:
         depth = 0
         for frame in trace:
-            files = _files_of(index, frame.path)
+            files = files_of(index, frame.path)
             if not depth and _REPORTS_FAILURE.fullmatch(frame.function):
                 continue
             if units := [unit for unit in _units_of(index, frame, files) if not is_test_support(index.path(unit))]:
@@ -41,14 +41,14 @@ def frame_signals(index: SourceIndex, report: BugReport) -> dict[str, Signal]:
                 if depth == 1:
                     _offer(index, innermost, units, 1, reason, frame.line)
     for frame in report.places:
-        files = _files_of(index, frame.path)
+        files = files_of(index, frame.path)
         named_files.append(files)
         _offer(index, place, _units_of(index, frame, files), 1, f"the report points at line {frame.line}", frame.line)
     for file, namesakes in {(file, len(files)) for files in named_files for file in files}:
         for unit in index.units_of(file):
             file_named.offer(unit, 1 / namesakes, "its file is named")
-    files_of_units = index.tables.unit_file
-    innermost_file = Signal(np.isin(files_of_units, files_of_units[innermost.values > 0]).astype(float))
+    unit_files = index.tables.unit_file
+    innermost_file = Signal(np.isin(unit_files, unit_files[innermost.values > 0]).astype(float))
     return {
         "stack_frame": stack,
         "innermost_frame": innermost,
@@ -80,7 +80,7 @@ def unread_file_named(index: SourceIndex, report: BugReport) -> str | None:
     unread = (
         each.path for each in places if is_unread_file(each.path) and (each.line or not each.path.endswith(".sh"))
     )
-    return next((index.paths[file] for path in unread for file in _files_of(index, path)), None)
+    return next((index.paths[file] for path in unread for file in files_of(index, path)), None)
 
 
 def _offer(index: SourceIndex, signal: Signal, units: list[int], strength: float, reason: str, line: int) -> None:
@@ -88,7 +88,7 @@ def _offer(index: SourceIndex, signal: Signal, units: list[int], strength: float
         signal.offer(unit, strength / len(units), reason, line if line in index.span(unit) else 0)
 
 
-def _files_of(index: SourceIndex, path: str) -> list[int]:
+def files_of(index: SourceIndex, path: str) -> list[int]:
     """The files whose paths end most like this one."""
     parts = _VERSION.sub("", path.replace("\\", "/")).split("/")[::-1]
     likeness = {}

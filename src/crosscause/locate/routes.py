@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,14 @@ from crosscause.locate.languages import is_template
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers, stems_of
 
-Route = tuple[str, str]
-"""A method and a path."""
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    commands: tuple[str, ...] = ()
+    """The values by which a front controller chooses the handler, as in `/?task=mail&action=send`."""
+    worth: float = 1
+
 
 _PATTERN = re.compile(
     r"""["'`](?:[A-Z]{3,7} |\$?\{[\w.]+\})?(\^?/(?:[^"'`\s?]|(?<=\()\?)*)"""
@@ -29,6 +36,7 @@ _VERB = re.compile(r"(?:\b|Http|Map|Method)(get|post|put|patch|delete)(?:Mapping
 _FILE_ROUTE = re.compile(
     r"(?:^|/)(?:app|pages|routes|server)(/.*?)(?:/(?:index|\+?page|route|\+server))?(?:\.server)?\.\w+$"
 )
+_PAGE_SCRIPT = re.compile(r"(?:^|/)(?:js|javascripts?|static|assets|public)/.*\.[jt]s$")
 _ACTIONS = {
     "GET": ("index", "show"),
     "POST": ("create", "store"),
@@ -36,21 +44,29 @@ _ACTIONS = {
     "PATCH": ("update",),
     "DELETE": ("destroy", "delete"),
 }
+_ENTRIES = (b"run", b"execute", b"handle", b"__invoke", b"call", b"process", b"main", b"get", b"post")
+_HANDLING = set(stems_of(b"ajax_action_handle_handler_api_view_controller_command_resolve"))
 _MOST_UNITS_READ = 300
 _MOST_NAMESAKES = 4
 _HANDLER_LINES = 30
 _SMALL_FILE_FUNCTIONS = 3
 _IN_A_TEMPLATE = 0.3
+_ONLY_DISPATCHES = 0.5
 
 
 def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, Signal]:
     """The code that handles the routes, and the code that requests them."""
     handlers, callers = Signal.empty(index), Signal.empty(index)
-    for method, path in ((method.upper(), path) for method, path in routes):
-        handles = f"handles {method} {path}"
-        for unit, strength in chain(_by_file(index, method, path), _by_controller(index, method, path)):
-            handlers.offer(unit, strength, handles)
+    for method, path, commands, worth in routes:
+        handles = " ".join(["handles", method, path, *commands])
+        named_after = _by_name(index, commands) if commands else []
+        for unit, fit in named_after:
+            handlers.offer(unit, worth * fit, handles)
+        worth *= _ONLY_DISPATCHES if named_after else 1
+        for unit, fit in chain(_by_file(index, method, path), _by_controller(index, method, path)):
+            handlers.offer(unit, worth * fit, handles)
         for unit, fit, code in _by_pattern(index, method, path):
+            fit *= worth
             first, *_ = numbers = list(code)
             statement = _first_statement(code.values())
             named = _handlers_named(index, unit, method, _PATTERN.sub("", statement))
@@ -132,6 +148,22 @@ def _by_file(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, 
         if is_script or (routed and _fit(re.sub(r"/\(\w+\)", "", routed[1]), path, "") == 1):
             for unit in index.units_of(file):
                 yield unit, 1 if index.tables.names[unit] == method else 0.6
+
+
+def _by_name(index: SourceIndex, commands: Sequence[str]) -> list[tuple[int, float]]:
+    """Functions and files named after a request's commands, as `actions/mail/send.php` or `ajax_add_tag` are."""
+    wanted = _stems(" ".join(commands))
+    fits: dict[int, float] = {}
+    for file, path in enumerate(index.paths if wanted else ()):
+        *folders, name = path.rpartition(".")[0].split("/")
+        own, around = _stems(name), _stems(" ".join([*folders[-2:], name]))
+        for unit in index.units_of(file) if not is_template(path) and not _PAGE_SCRIPT.search(path) else ():
+            method = set(stems_of(index.method(unit)))
+            is_entry = not method or index.method(unit).lower() in _ENTRIES
+            if wanted & (called := own if is_entry else method) and wanted <= called | around:
+                fits[unit] = (0.6 if not method else 1) / (1 + len(called - wanted - _HANDLING - (around - called)))
+    total = sum(fit**2 for fit in fits.values())
+    return [(unit, fit / max(1, total) ** 0.25) for unit, fit in fits.items()]
 
 
 def _by_controller(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float]]:

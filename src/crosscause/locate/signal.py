@@ -14,6 +14,8 @@ class Signal:
     reasons: dict[int, str] = field(default_factory=dict)
     lines: dict[int, range] = field(default_factory=dict)
     """The lines of a unit at which the evidence points."""
+    spots: dict[int, list[tuple[int, float]]] = field(default_factory=dict)
+    """Where it points at several lines of a unit: each of them, and how strongly."""
 
     @classmethod
     def empty(cls, index: SourceIndex) -> "Signal":
