@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from crosscause.analysis.result import Analysis, FailedTest, RankedCause
+from crosscause.analysis.result import Analysis, FailedTest, PageSeen, RankedCause
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, Log, Request, Span
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, LogEntry, Request, Span, Step
 from crosscause.cases.suite import Suite
 from crosscause.locate.indexing import index_of, open_index
 from crosscause.locate.journey import locate_causes
@@ -67,10 +67,16 @@ def test_a_fault_of_the_edge_has_no_lines(blocks_for):
 
 def frozen(folder, *records):
     with Recording() as recording:
-        for record in records:
-            {Request: recording.requests, ConsoleMessage: recording.console, Log: recording.logs}[type(record)].extend(
-                [record]
-            )
+        steps = [record for record in records if isinstance(record, Step)]
+        recording.journey = Journey(name="", status="unknown", steps=steps) if steps else None
+        lists = {
+            Request: recording.requests,
+            ConsoleMessage: recording.console,
+            LogEntry: recording.logs,
+            DomSnapshot: recording.dom,
+        }
+        for record in (record for record in records if record not in steps):
+            lists[type(record)].extend([record])
         return recording.freeze(folder)
 
 
@@ -78,17 +84,19 @@ def frozen(folder, *records):
 def places(tmp_path):
     """The blocks for a cause that cites all of the records."""
 
-    def find(files, *records, layer="backend", healthy=None):
+    def find(files, *records, layer="backend", healthy=(), notices=()):
         evidence = frozen(tmp_path / "failing", *records)
         ids = [record.id for record in (*evidence.requests, *evidence.console, *evidence.logs)]
         known = {"type": "data", "where": "", "confidence": 1, "explanation": "", "chain": []}
         analysis = Analysis(
             verdict="cause_found",
             summary="",
+            page=PageSeen(notices=notices),
             causes=[RankedCause(component="app", layer=layer, evidence_ids=ids, **known)],
         )
         index = open_index(write_files(tmp_path / "source", files))
-        blocks = locate_causes(index, evidence, analysis, healthy=healthy and frozen(tmp_path / "passing", healthy))
+        passing = frozen(tmp_path / "passing", *healthy) if healthy else None
+        blocks = locate_causes(index, evidence, analysis, healthy=passing)
         return [(block.file, range(block.start_line, block.end_line + 1)) for block in blocks]
 
     return find
@@ -110,7 +118,7 @@ SHOP = {
 @pytest.mark.parametrize(
     "record",
     [
-        Log(service="app", level="error", message="PHP Warning:  Undefined array key 1 in /srv/pay.php on line 40"),
+        LogEntry(service="app", level="error", message="PHP Warning:  Undefined array key 1 in /srv/pay.php on line 40"),
         get("/seats/7", status=200, response_body="<br /><b>Warning</b>: x in <b>/srv/pay.php</b> on line <b>40</b>"),
         get("/seats/7", status=500, response_body="<pre>Error: no<br>#0 /srv/pay.php(40): step()<br></pre>"),
     ],
@@ -191,7 +199,7 @@ def test_an_inline_scripts_frame_is_placed_in_its_template(places):
 
 
 def test_a_name_that_only_the_failing_run_sent_leads_to_its_line(places):
-    file, lines = places(SHOP, get("/x?do=save_cart", status=400), healthy=get("/x?do=save-cart"))[0]
+    file, lines = places(SHOP, get("/x?do=save_cart", status=400), healthy=[get("/x?do=save-cart")])[0]
     assert file == "src/cart.js" and 21 in lines
 
 
@@ -200,8 +208,74 @@ def test_what_changed_since_the_passing_run_is_a_lead(places, tmp_path, monkeypa
     Repo(tmp_path / "source").commit(SHOP)
     edited = {"pay.php": SHOP["pay.php"].replace("step(44,", "skip(44,")}
     passing = Request(time_ns=1_600_000_000 * 10**9, method="GET", url="http://app/x")
-    file, lines = places(edited, get("/x"), healthy=passing)[0]
+    file, lines = places(edited, get("/x"), healthy=[passing])[0]
     assert file == "pay.php" and 46 in lines
+
+
+@pytest.mark.parametrize(
+    ("query", "handler"), [("task=seats&action=hold", "actions/seats/hold.php"), ("action=free-seat", "ajax.php")]
+)
+def test_a_front_controllers_fields_lead_to_the_handler_that_is_named_after_them(places, query, handler):
+    action = "<?php\nclass Action {\n  function run() {\n  }\n}\n"
+    files = {f"actions/{name}.php": action for name in ("seats/hold", "seats/show", "rooms/hold")}
+    files |= {"index.php": f"<?php\n{FILLER}", "ajax.php": "<?php\nfunction ajax_free_seat() {\n}\n"}
+    assert places(files, get(f"/index.php?{query}"))[0][0] == handler
+
+
+def test_what_the_passing_run_logged_too_is_no_lead(places):
+    usual = LogEntry(service="app", level="error", message="PHP Warning:  Old call in /srv/pay.php on line 40")
+    assert places(SHOP, usual, get("/seats/7"), healthy=[usual])[0][0] == "app/controllers/seats_controller.rb"
+
+
+def script(name, **fields):
+    return get(f"/js/{name}.js", status=200, resource_type="script", **fields)
+
+
+def test_a_line_of_a_script_that_differs_from_the_passing_runs_comes_first(places):
+    now, before = (script("cart", response_body=body) for body in (SHOP["src/cart.js"], FILLER))
+    file, lines = places(SHOP, now, get("/seats/7"), healthy=[before])[0]
+    assert file == "src/cart.js" and 21 in lines
+
+
+@pytest.mark.parametrize(("size", "first"), [(901, "src/cart.js"), (900, "app/controllers/seats_controller.rb")])
+def test_without_its_text_a_scripts_size_says_whether_it_changed(places, size, first):
+    now, before = script("cart.min", response_bytes=size), script("cart.min", response_bytes=900)
+    assert places(SHOP, now, get("/seats/7"), healthy=[before])[0][0] == first
+
+
+@pytest.mark.parametrize(
+    ("name", "entries"),
+    [
+        ("config/locales/en.yml", "en:\n  seats:\n    taken: Seat %{row} is no longer free\n"),
+        ("locales/en.json", '{\n  "seats": {\n    "taken": "Seat {{row}} is no longer free"\n  }\n}\n'),
+        ("lang/en/errors.php", "<?php\n$text['seats.taken'] = 'Seat $row is no longer free';\n"),
+        ("messages_en.properties", "seats.taken=Seat {0} is no longer free\n"),
+        ("po/en.po", 'msgid "seats.taken"\nmsgstr "Seat %s is no longer free"\n'),
+        ("Text.resx", '<data name="seats.taken">\n  <value>Seat {0} is no longer free</value>\n</data>\n'),
+    ],
+)
+def test_an_alert_leads_through_its_translation_to_the_code_that_shows_it(places, name, entries):
+    files = {name: entries, "hold.js": FILLER.replace("step(30,", "warn(t('seats.taken'),")}
+    file, lines = places(SHOP | files, get("/x"), notices=["Seat 7C is no longer free"])[0]
+    assert file == "hold.js" and 31 in lines
+
+
+def test_an_element_found_by_its_data_leads_to_its_template_by_the_passing_runs_markup(places):
+    page = DomSnapshot(step=1, format="html", content='<p class="fare-total"><b>42 euros</b></p>')
+    step = {"title": "Expect", "kind": "expect", "selector": 'internal:text="42 euros"i'}
+    files = {"views/fare.html": "<p>More</p>\n" * 40 + '<p class="fare-total"><b>{{ sum }}</b></p>\n'}
+    file, lines = places(SHOP | files, Step(status="failed", **step), healthy=[Step(**step), page])[0]
+    assert file == "views/fare.html" and 41 in lines
+
+
+def test_both_ends_of_an_event_are_named(tmp_path):
+    files = {"send.js": b"function save() {\n  emit('cart:updated');\n}\n", "badge.js": b"on('cart:update', draw);\n"}
+    told = "The page sent `cart:updated`, and listens for `cart:update`."
+    known = {"type": "data", "where": "", "confidence": 1, "evidence_ids": [], "chain": []}
+    cause = RankedCause(component="web", layer="frontend", explanation=told, **known)
+    analysis = Analysis(verdict="cause_found", summary="", causes=[cause])
+    blocks = locate_causes(index_of(files), frozen(tmp_path / "failing", get("/")), analysis)
+    assert {block.file for block in blocks} == set(files)
 
 
 def test_without_a_lead_no_lines_are_named(places):

@@ -17,7 +17,7 @@ from crosscause.locate.literals import places_with
 from crosscause.locate.signal import Signal
 
 SEEDS = 20
-EDGES = ("callee", "second_callee", "shared_field", "reached", "computes_shown", "run_by_action", "calls_lead")
+EDGES = ("callee", "second_callee", "shared_field", "reached", "fills_template", "computes_shown", "run_by_action", "calls_lead")
 _DEEPEST_CALL = 3
 _AROUND = 2
 _PER_CALL = 0.8

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import parse_qsl, unquote_plus
 
-from crosscause.analysis.observed.exchange import split_url
+from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.page.page import page_after
 from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
@@ -15,10 +15,6 @@ MAX_BODY_CHARACTERS = 200_000
 _ELEMENTS_AROUND = 5
 _PER_ELEMENT = 0.75
 _WRITTEN_BY_HAND = re.compile(r"(?:id|class|name|for)$|on|(?:data|ng|v|x|hx|wire)[-:]|[@:]")
-_COMMAND = re.compile(
-    r"""(?i)(?:&|[{,]\s*"|name=")_?(?:action|act|task|do|op|cmd|command|module|controller|route|r|page|view|method"""
-    r"""|operationName)(?:=|"\s*:\s*"|"\r?\n\r?\n)/?([a-z][\w./-]{1,60})"""
-)
 _TOKEN = re.compile(r"(?<![\w-])[A-Za-z_][\w-]{3,60}(?![\w-])")
 _CODE_LIKE = re.compile(r"[a-z][A-Z_-]\w")
 _NAME_IN_ERROR = re.compile(
@@ -84,8 +80,7 @@ def request_texts(requests: Iterable[Request]) -> Iterator[str]:
 
 def commands_of(request: Request) -> tuple[str, ...]:
     """The values that tell a front controller, or a GraphQL or RPC endpoint, what to do."""
-    sent = f"&{unquote_plus(split_url(request.url).query)}&{unquote_plus((request.request_body or '')[:20_000])}"
-    return tuple(dict.fromkeys(_COMMAND.findall(sent)))[:3]
+    return tuple(re.findall(r"[=(]([^&)]+)", Exchange(request).operation.suffix))
 
 
 def new_names(requests: Iterable[Request], others: Sequence[Request]) -> list[str]:

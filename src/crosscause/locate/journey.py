@@ -10,7 +10,7 @@ from crosscause.analysis.observed.log_entry import log_key
 from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import ConsoleMessage, Log, Record, Request, Span, Step, end_ns
+from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step, end_ns
 from crosscause.cases.taxonomy import canonical
 from crosscause.locate import clues
 from crosscause.locate.call_graph import caller_signal, reached_signal
@@ -21,7 +21,7 @@ from crosscause.locate.literals import literal_signal, setter_signal
 from crosscause.locate.messages import printed_signals
 from crosscause.locate.page_scripts import LIBRARY, PageScripts
 from crosscause.locate.ranking import DEFAULT_TOP, WORTH_TELLING, Ranking, best_units, prior_signals, total_score
-from crosscause.locate.references import files_of, frame_signals
+from crosscause.locate.references import REPORTS_FAILURE, files_of, frame_signals
 from crosscause.locate.report import read_report
 from crosscause.locate.routes import Route, route_signals, template_signal
 from crosscause.locate.signal import Signal
@@ -115,6 +115,7 @@ class _Finder:
         # A server that refuses a request may be right, if the page has begun to send something new.
         signals["wrong_side"].values[leads["new_name"].values > 0] = 0
         leads["reached"] = reached_signal(index, leads["route"])
+        leads["fills_template"] = reached_signal(index, leads["template"])
         leads["computes_shown"] = reached_signal(index, leads["step_text"])
         leads["run_by_action"] = reached_signal(index, leads["acted_on"])
         leads["calls_lead"] = caller_signal(index, leads["name_in_cause"])
@@ -145,7 +146,8 @@ class _Finder:
         frames = frame_signals(index, read_report("\n".join(["", *errors])))
         logged, place = frames["stack_frame"], frames["place_named"]
         for unit, reason in place.reasons.items():
-            logged.offer(unit, 0.9 * place.values[unit], reason.replace("report", "error"), *place.lines.get(unit, [0]))
+            worth = _ELSEWHERE if REPORTS_FAILURE.fullmatch(index.method(unit).decode()) else 0.9
+            logged.offer(unit, worth * place.values[unit], reason.replace("report", "error"), *place.lines.get(unit, [0]))
         said = [line for error in errors for line in read_report(f"Error\n{error}").prose.split("\n")[:4]]
         said += re.findall("“(.*?)”", cause.explanation) if cause and errors else []
         shown = printed_signals(index, read_report("\n".join(["", *notices, *errors])))["prints"]
@@ -210,7 +212,7 @@ class _Finder:
         return [
             each
             for each in filter(None, map(self.evidence.find, ids))
-            if not (isinstance(each, Log) and (_ACCESS_ENTRY.search(each.message) or log_key(each) in self._usual))
+            if not (isinstance(each, LogEntry) and (_ACCESS_ENTRY.search(each.message) or log_key(each) in self._usual))
         ]
 
     def _errors(self, record: Record) -> Iterator[str | None]:
@@ -223,7 +225,7 @@ class _Finder:
                 yield self._scripts.in_source(trace if record.text in trace else f"{record.text}\n{trace}")
             case Request():
                 yield clues.error_page_text(record)
-            case Log() if record.level not in ("trace", "debug", "info"):
+            case LogEntry() if record.level not in ("trace", "debug", "info"):
                 yield record.message
                 yield from (
                     str(value) for key, value in record.attributes.items() if "exception" in key or "stack" in key
@@ -283,7 +285,7 @@ def _words(record: Record) -> Iterator[str | None]:
             yield split_url(record.url).path
             bodies = (record.request_body, record.response_body)
             yield from (f"    {body[:500]}" for body in bodies if body and not body.lstrip().startswith("<"))
-        case Log() if record.level in ("trace", "debug", "info"):
+        case LogEntry() if record.level in ("trace", "debug", "info"):
             yield record.message
         case Span():
             yield record.name

@@ -17,9 +17,10 @@ _VERSION = re.compile(r"(?:/v\d+)?@v\d[^/]*|-\d+\.\d+\.\d+[^/]*(?=/)")
 _FOREIGN = frozenset(
     {"site-packages", "dist-packages", "node_modules", "registry", "mod", "lib", "gems", "vendor", "rustc"}
 )
-_REPORTS_FAILURE = re.compile(
+REPORTS_FAILURE = re.compile(
     r"(?i)(?:set_|_)?(?:\w*_hook|(?:log|panic|fatal|abort|assert|crash|die|warn|error|critical)f?|do_?log|\w*assert\w*"
-    r"|\w*panic\w*|(?:print|dump|log|get)_?(?:stack|back)_?trace\w*|sig\w*handler|throw\w*|raise\w*|check_?(?:argument|state|not_?null))"
+    r"|\w*panic\w*|(?:print|dump|log|get)_?(?:stack|back)_?trace\w*|sig\w*handler|throw\w*|raise\w*|check_?(?:argument|state|not_?null)"
+    r"|(?:handle|log|report|trigger)_?(?:error|exception))"
 )
 """Functions at the top of a trace that only announce a failure which their caller found."""
 
@@ -31,7 +32,7 @@ def frame_signals(index: SourceIndex, report: BugReport) -> dict[str, Signal]:
         depth = 0
         for frame in trace:
             files = files_of(index, frame.path)
-            if not depth and _REPORTS_FAILURE.fullmatch(frame.function):
+            if not depth and REPORTS_FAILURE.fullmatch(frame.function):
                 continue
             if units := [unit for unit in _units_of(index, frame, files) if not is_test_support(index.path(unit))]:
                 depth += 1

@@ -80,6 +80,7 @@ JOURNEY_WEIGHTS = {
     "changed_file": 5.0,
     "same_file": -2.0,
     "borrowed": -4.0,
+    "fills_template": 1.5,
     "lost_name": 1.5,
     "acted_on": 1.5,
     "run_by_action": 1.5,
