@@ -3,12 +3,13 @@
     python benchmarks/locate_regressions.py [--split fitting|held-out] [--no-healthy] [--each]
 
 Record the incidents first, with benchmarks/field/record.py. Each is diagnosed against a copy of its app's source
-that has the broken line and no git history.
+that has the broken line and no git history. Only the fitting apps are scored, unless you ask for the held-out ones.
 """
 
 import argparse
 import json
 import shutil
+import sys
 import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
@@ -17,14 +18,18 @@ from pathlib import Path
 import crosscause
 from crosscause.files import cache_folder
 
+sys.path.insert(0, str(Path(__file__).with_name("field")))
+from record import APPS, load
+
 TOP = 3
 
 
 def regressions(split):
-    for path in sorted(cache_folder("field").glob("recorded/*/*/truth.json")):
-        truth = json.loads(path.read_text())
-        if "line" in truth and split in (None, "held-out" if truth["held_out"] else "fitting"):
-            yield path.parent, truth
+    for app in map(load, APPS):
+        if split == ("held-out" if app.held_out else "fitting"):
+            for path in sorted(cache_folder("field").glob(f"recorded/{app.name}/*/truth.json")):
+                if "line" in (truth := json.loads(path.read_text())):
+                    yield path.parent, truth
 
 
 @contextmanager
@@ -60,19 +65,19 @@ def main(options):
                 bool(in_file),
                 not blocks,
             )
-            for group in (truth["app"], "held-out" if truth["held_out"] else "fitting", "all"):
+            for group in (truth["app"], options.split):
                 hits[group].append(hit)
             if options.each:
                 places = " ".join(f"{block.file}:{block.start_line}-{block.end_line}" for block in blocks)
                 print(f"{truth['app']}/{incident.name} {truth['file']}:{truth['line']}  {places}", flush=True)
-    for group, rows in hits.items():
+    for group, rows in sorted(hits.items(), key=lambda each: each[0] == options.split):
         line, file, silent = map(sum, zip(*rows, strict=True))
         print(f"{group:16} {len(rows):3} regressions  line {line:3}  file {file:3}  no lines named {silent:3}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--split", choices=("fitting", "held-out"))
+    parser.add_argument("--split", choices=("fitting", "held-out"), default="fitting")
     parser.add_argument("--no-healthy", action="store_true", help="Give no passing run.")
     parser.add_argument("--each", action="store_true", help="Print every answer. Leave it off for held-out apps.")
     main(parser.parse_args())

@@ -15,9 +15,10 @@ from crosscause.locate.index import Mask, Scores, SourceIndex
 from crosscause.locate.languages import is_template
 from crosscause.locate.literals import places_with
 from crosscause.locate.signal import Signal
+from crosscause.locate.words import stems_of
 
 SEEDS = 20
-EDGES = ("callee", "second_callee", "shared_field", "reached", "fills_template", "computes_shown", "run_by_action", "calls_lead")
+EDGES = ("callee", "second_callee", "shared_field", "reached", "computes_shown", "calls_lead")
 _DEEPEST_CALL = 3
 _AROUND = 2
 _PER_CALL = 0.8
@@ -25,6 +26,7 @@ _LONG_FUNCTION = 150
 _MAX_NAMESAKES = 12
 _MAX_USERS = 40
 _MEMBER = re.compile(r"\.([A-Za-z_]\w{3,})\b(?!\s*\()")
+_QUALIFIED = re.compile(r"\b(?=(\w{3,})(?:\.|->|::)(\w{3,}))")
 _FIELD = re.compile(r"(?:\.|->)([A-Za-z_]\w{2,})\b(?!\s*\()|\b([a-z]+[A-Z_]\w+)\b(?!\s*\()")
 
 Edge = tuple[int, float]
@@ -107,6 +109,17 @@ def _callees(index: SourceIndex, unit: int, lines: range | None = None) -> Itera
             # What everything calls, such as a logger, is no lead.
             fame = max(1, len(index.users(name.encode())) / 10)
             yield from ((target, (len(targets) * fame) ** -0.5) for target in targets)
+    # However common a name is, `gitParser.parse` means the one in git-parser.js or in the class GitParser.
+    for receiver, name in dict.fromkeys(_QUALIFIED.findall(text)):
+        said, namesakes = set(stems_of(receiver.encode())), index.definitions.get(name.encode(), [])
+        if said and len(namesakes) <= _MAX_USERS:
+            targets = [each for each in namesakes if each != unit and any(said <= home for home in _homes(index, each))]
+            yield from ((target, len(targets) ** -0.5) for target in targets)
+
+
+def _homes(index: SourceIndex, unit: int) -> Iterator[set[bytes]]:
+    for name in (index.owner(unit), index.path(unit).rpartition("/")[2].partition(".")[0].encode()):
+        yield set(stems_of(name))
 
 
 def _field_sharers(index: SourceIndex, unit: int) -> Iterator[tuple[str, int, float]]:

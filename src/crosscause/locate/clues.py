@@ -18,7 +18,7 @@ _WRITTEN_BY_HAND = re.compile(r"(?:id|class|name|for)$|on|(?:data|ng|v|x|hx|wire
 _TOKEN = re.compile(r"(?<![\w-])[A-Za-z_][\w-]{3,60}(?![\w-])")
 _CODE_LIKE = re.compile(r"[a-z][A-Z_-]\w")
 _NAME_IN_ERROR = re.compile(
-    r"""['"`]([A-Za-z_][\w.-]{2,60})['"](?!:\S)|"""
+    r"""['"`](?!(?:error|message|status|code)")([A-Za-z_][\w.-]{2,60})['"](?!:\S)|"""
     r"""\b(?!function\b)([\w$]{3,60})(?:\(\)| is not (?:defined|a function|iterable))|"""
     r"""\b(?:named|column:|table:|variable|property:?) \$?([\w.]{3,60})"""
 )

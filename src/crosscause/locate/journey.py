@@ -97,13 +97,12 @@ class _Finder:
         calls = self._calls(records)
         records += self._beside(records, calls)
         errors = [text for record in records for text in self._errors(record) if text]
-        # What the browser loaded says which side changed, whichever side the diagnosis blames.
-        side = "frontend" if self._served.changed else None if self._served.same or not cause else cause.layer
-        side = side or ("backend" if cause and cause.layer == "backend" else None)
+        side = self._side(cause)
         handlers, callers = route_signals(index, _routes(records, calls, cause))
         leads = self._comparisons() | {"template": template_signal(index, handlers)}
         leads["route"], leads["other_end"] = (callers, handlers) if side == "frontend" else (handlers, callers)
         signals = prior_signals(index) | self._by_file(cause, side, leads)
+        signals["peripheral"].values *= 1 - signals["in_component"].values  # such as the page's own `scripts/`
         odds = np.exp(total_score({name: (signals | leads)[name] for name in _WHERE}, JOURNEY_WEIGHTS))
         leads |= self._in_errors(cause, errors, odds) | self._in_traffic(calls, odds) | self._on_page(odds)
         leads["name_in_cause"] = literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names", odds)
@@ -115,9 +114,7 @@ class _Finder:
         # A server that refuses a request may be right, if the page has begun to send something new.
         signals["wrong_side"].values[leads["new_name"].values > 0] = 0
         leads["reached"] = reached_signal(index, leads["route"])
-        leads["fills_template"] = reached_signal(index, leads["template"])
         leads["computes_shown"] = reached_signal(index, leads["step_text"])
-        leads["run_by_action"] = reached_signal(index, leads["acted_on"])
         leads["calls_lead"] = caller_signal(index, leads["name_in_cause"])
         # Only the recorded words count. The engine's own sentences would match code by chance.
         moves = [step for _, step in self._moves[:1]]
@@ -128,6 +125,14 @@ class _Finder:
         signals |= leads | match.signals()
         led = np.any([signals[name].values >= WORTH_TELLING for name in (*leads, "text_words")], axis=0)
         return Ranking(match, signals, JOURNEY_WEIGHTS, best_units(total_score(signals, JOURNEY_WEIGHTS), led))
+
+    def _side(self, cause: RankedCause | None) -> str | None:
+        """Where the fault was made. None if the files that the browser loaded speak against the diagnosis."""
+        served, layer = self._served, cause.layer if cause else None
+        if any(files_of(self.index, name) for name in served.changed):
+            return "frontend"
+        is_doubtful = served.changed if layer == "backend" else served.same and not served.changed
+        return None if is_doubtful else layer
 
     def _comparisons(self) -> dict[str, Signal]:
         """The source that differs from the passing run's, by git or by what the browser loaded."""

@@ -62,12 +62,9 @@ class PageScripts:
     def compared_with(self, healthy: Evidence | None) -> Changes:
         ours, theirs = _served(self._evidence), _served(healthy) if healthy else {}
         pairs = {name: (ours[name], theirs[name]) for name in ours if name in theirs}
-        marks = {name: [*map(_marks, pair)] for name, pair in pairs.items()}
         # A deploy gives every file a new ETag, so that counts only if nothing better tells any files apart.
-        content, tags = (
-            [name for name, (now, before) in marks.items() if now[at] and before[at] and now[at] != before[at]]
-            for at in range(2)
-        )
+        content = [name for name, pair in pairs.items() if _differ(*pair)]
+        tags = [name for name, pair in pairs.items() if len({*map(_tag, pair)}) > 1]
         changed = content or tags
         lines = [place for name in changed for place in self._changed_lines(*pairs[name])]
         return Changes(changed, [name for name in pairs if name not in content + tags], lines[:_MOST_CHANGES])
@@ -138,10 +135,16 @@ def _served(evidence: Evidence) -> dict[str, Request]:
     }
 
 
-def _marks(request: Request) -> tuple[object, object]:
-    """What stands for a file's content, and what may also differ without it. Traces seldom hold scripts."""
-    name = _address(request.url).rpartition("/")[2]
-    return request.response_body or request.response_bytes, (name, request.response_header("etag"))
+def _differ(now: Request, before: Request) -> bool:
+    """Traces seldom hold a script's text. Its size will do, unless it was compressed or cut up on the way."""
+    if now.response_body and before.response_body:
+        return now.response_body != before.response_body
+    is_packed = any(each.response_header(f"{kind}-encoding") for each in (now, before) for kind in ("content", "transfer"))
+    return not is_packed and len({now.response_bytes, before.response_bytes} - {None, 0}) > 1
+
+
+def _tag(request: Request) -> tuple[str, str | None]:
+    return _address(request.url).rpartition("/")[2], request.response_header("etag")
 
 
 def _address(url: str) -> str:
