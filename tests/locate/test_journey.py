@@ -118,7 +118,9 @@ SHOP = {
 @pytest.mark.parametrize(
     "record",
     [
-        LogEntry(service="app", level="error", message="PHP Warning:  Undefined array key 1 in /srv/pay.php on line 40"),
+        LogEntry(
+            service="app", level="error", message="PHP Warning:  Undefined array key 1 in /srv/pay.php on line 40"
+        ),
         get("/seats/7", status=200, response_body="<br /><b>Warning</b>: x in <b>/srv/pay.php</b> on line <b>40</b>"),
         get("/seats/7", status=500, response_body="<pre>Error: no<br>#0 /srv/pay.php(40): step()<br></pre>"),
     ],

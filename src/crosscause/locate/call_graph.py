@@ -18,13 +18,13 @@ from crosscause.locate.signal import Signal
 from crosscause.locate.words import stems_of
 
 SEEDS = 20
-EDGES = ("callee", "second_callee", "shared_field", "reached", "computes_shown", "calls_lead")
+EDGES = ("callee", "reached", "computes_shown", "calls_lead")
 _DEEPEST_CALL = 3
 _AROUND = 2
 _PER_CALL = 0.8
 _LONG_FUNCTION = 150
 _MAX_NAMESAKES = 12
-_MAX_USERS = 40
+_MAX_QUALIFIED_NAMESAKES = 40
 _MEMBER = re.compile(r"\.([A-Za-z_]\w{3,})\b(?!\s*\()")
 _QUALIFIED = re.compile(r"\b(?=(\w{3,})(?:\.|->|::)(\w{3,}))")
 _FIELD = re.compile(r"(?:\.|->)([A-Za-z_]\w{2,})\b(?!\s*\()|\b([a-z]+[A-Z_]\w+)\b(?!\s*\()")
@@ -32,25 +32,13 @@ _FIELD = re.compile(r"(?:\.|->)([A-Za-z_]\w{2,})\b(?!\s*\()|\b([a-z]+[A-Z_]\w+)\
 Edge = tuple[int, float]
 
 
-def walk_signals(index: SourceIndex, scores: Scores, matched: Mask) -> dict[str, Signal]:
+def callee_signal(index: SourceIndex, scores: Scores, matched: Mask) -> Signal:
     """Starts only from `matched` units: in a small project, others are among the best by their length alone."""
-    callee, field, onward = (Signal.empty(index) for _ in range(3))
-    pull = np.exp((scores - scores.max()) / 2) * matched
-    came_from = {}
+    callee, pull = Signal.empty(index), np.exp((scores - scores.max()) / 2) * matched
     for seed in _best(pull):
-        name = index.title(seed)
         for unit, share in _callees(index, seed):
-            if pull[seed] * share > callee.values[unit]:
-                came_from[unit] = seed
-            callee.offer(unit, pull[seed] * share, f"called by {name}")
-        for shared, unit, share in _field_sharers(index, seed):
-            field.offer(unit, pull[seed] * share, f"shares {shared} with {name}")
-    for step in _best(callee.values):
-        for unit, share in _callees(index, step):
-            if unit != came_from[step]:
-                reason = f"called by {index.title(step)}, which is {callee.reasons[step]}"
-                onward.offer(unit, callee.values[step] * share, reason)
-    return {"callee": callee, "second_callee": onward, "shared_field": field}
+            callee.offer(unit, pull[seed] * share, f"called by {index.title(seed)}")
+    return callee
 
 
 def reached_signal(index: SourceIndex, starts: Signal) -> Signal:
@@ -90,13 +78,10 @@ def _best(values: Scores) -> list[int]:
     return [int(unit) for unit in np.argsort(-values, kind="stable")[:SEEDS] if values[unit] > 0]
 
 
-def _text(index: SourceIndex, unit: int, lines: range | None = None) -> str:
-    return "\n".join(line for at, line in code_lines(index, unit).items() if not lines or at in lines)
-
-
 def _callees(index: SourceIndex, unit: int, lines: range | None = None) -> Iterator[Edge]:
     files = index.tables.unit_file
-    path, text = index.path(unit), _text(index, unit, lines)
+    path = index.path(unit)
+    text = "\n".join(line for at, line in code_lines(index, unit).items() if not lines or at in lines)
     # Properties, Ruby's methods and the values in a template are called without brackets.
     bare = _MEMBER.findall(text) if path.endswith((".py", ".rb")) else []
     bare += map("".join, _FIELD.findall(text) if is_template(path) else ())
@@ -112,7 +97,7 @@ def _callees(index: SourceIndex, unit: int, lines: range | None = None) -> Itera
     # However common a name is, `gitParser.parse` means the one in git-parser.js or in the class GitParser.
     for receiver, name in dict.fromkeys(_QUALIFIED.findall(text)):
         said, namesakes = set(stems_of(receiver.encode())), index.definitions.get(name.encode(), [])
-        if said and len(namesakes) <= _MAX_USERS:
+        if said and len(namesakes) <= _MAX_QUALIFIED_NAMESAKES:
             targets = [each for each in namesakes if each != unit and any(said <= home for home in _homes(index, each))]
             yield from ((target, len(targets) ** -0.5) for target in targets)
 
@@ -120,11 +105,3 @@ def _callees(index: SourceIndex, unit: int, lines: range | None = None) -> Itera
 def _homes(index: SourceIndex, unit: int) -> Iterator[set[bytes]]:
     for name in (index.owner(unit), index.path(unit).rpartition("/")[2].partition(".")[0].encode()):
         yield set(stems_of(name))
-
-
-def _field_sharers(index: SourceIndex, unit: int) -> Iterator[tuple[str, int, float]]:
-    methods = index.tables.unit_method
-    for name in dict.fromkeys(member or bare for member, bare in _FIELD.findall(_text(index, unit))):
-        if len(index.users(name.encode())) <= _MAX_USERS and name.encode() not in index.definitions:
-            users = [user for user in index.users(name.encode()).tolist() if methods[user] != methods[unit]]
-            yield from ((name, user, len(users) ** -0.5) for user in users)

@@ -62,12 +62,13 @@ def locate_causes(
     causes: list[RankedCause | None] = [cause for cause in guess.causes if cause.layer in ("backend", "frontend")]
     if not causes and (blames_test or analysis.verdict == "insufficient_evidence"):
         causes = [None]  # The app may be what changed, so show its side too.
-    caveat = "" if analysis.causes else "for the best lead: " if any(causes) and not blames_test else "if the app is at fault: "
-    finder = _Finder(index, evidence, guess, healthy) if causes else None
+    if not causes:
+        return in_test
+    caveat = "for the best lead: " if any(causes) and not blames_test else "if the app is at fault: "
     blocks: dict[tuple[str, int], Block] = {}
-    for ranking in filter(None, map(finder.rank, causes)) if finder else ():
+    for ranking in filter(None, map(_Finder(index, evidence, guess, healthy).rank, causes)):
         for block in ranking.line_blocks(top - len(in_test)):
-            block.reason = caveat + block.reason
+            block.reason = block.reason if analysis.causes else caveat + block.reason
             blocks.setdefault((block.file, block.start_line), block)
     return [*in_test, *blocks.values()]
 
@@ -95,7 +96,7 @@ class _Finder:
         """None if nothing leads into the source."""
         index, records = self.index, self._cited(cause) if cause else []
         calls = self._calls(records)
-        records += self._beside(records, calls)
+        records += [log for log in self._logs_of(calls) if log not in records]
         errors = [text for record in records for text in self._errors(record) if text]
         side = self._side(cause)
         handlers, callers = route_signals(index, _routes(records, calls, cause))
@@ -137,7 +138,8 @@ class _Finder:
     def _comparisons(self) -> dict[str, Signal]:
         """The source that differs from the passing run's, by git or by what the browser loaded."""
         index, served, files = self.index, self._served, Signal.empty(self.index)
-        changed = changes_since(index, next((each.time_ns for each in self.healthy.requests), None) if self.healthy else None)
+        passed_at = next((request.time_ns for request in self.healthy.requests), None) if self.healthy else None
+        changed = changes_since(index, passed_at)
         places = frame_signals(index, read_report("\n".join(["", *served.lines])))["place_named"]
         for unit, lines in places.lines.items():
             changed.offer(unit, len(places.lines) ** -0.25, "differs from what the passing run loaded", lines[0])
@@ -151,8 +153,8 @@ class _Finder:
         frames = frame_signals(index, read_report("\n".join(["", *errors])))
         logged, place = frames["stack_frame"], frames["place_named"]
         for unit, reason in place.reasons.items():
-            worth = _ELSEWHERE if REPORTS_FAILURE.fullmatch(index.method(unit).decode()) else 0.9
-            logged.offer(unit, worth * place.values[unit], reason.replace("report", "error"), *place.lines.get(unit, [0]))
+            worth = place.values[unit] * (_ELSEWHERE if REPORTS_FAILURE.fullmatch(index.method(unit).decode()) else 0.9)
+            logged.offer(unit, worth, reason.replace("report", "error"), *place.lines.get(unit, [0]))
         said = [line for error in errors for line in read_report(f"Error\n{error}").prose.split("\n")[:4]]
         said += re.findall("“(.*?)”", cause.explanation) if cause and errors else []
         shown = printed_signals(index, read_report("\n".join(["", *notices, *errors])))["prints"]
@@ -200,17 +202,13 @@ class _Finder:
         cited = [record for record in records if isinstance(record, Request) and clues.is_call(record)]
         since = next((step.time_ns for _, step in self._moves), None)
         later = [r for r in self.evidence.requests if since and (r.time_ns or 0) >= since and clues.is_call(r)]
-        return [(each, 1.0) for each in cited] + [(each, _UNCITED) for each in later[:_MOST_UNCITED] if each not in cited]
+        return [(each, 1 if each in cited else _UNCITED) for each in (*cited, *later[:_MOST_UNCITED])]
 
-    def _beside(self, records: Sequence[Record], calls: Sequence[tuple[Request, float]]) -> list[Record]:
-        """What else the servers logged for those requests, such as the controller's name, and the page's new errors."""
-        cited, asked = {record.id for record in records}, {request.id for request, _ in calls}
+    def _logs_of(self, calls: Sequence[tuple[Request, float]]) -> list[Record]:
+        """What else the servers logged for those requests, such as the controller's name."""
+        asked = {request.id for request, _ in calls}
         ids = [item for join in self.analysis.joins if join.request_id in asked for item in join.log_ids]
-        usual = {message.text for message in self.healthy.console} if self.healthy else None
-        ids = ids[:_MOST_JOINED_LOGS] + [
-            each.id for each in self.evidence.console if usual is not None and each.uncaught and each.text not in usual
-        ][:1]
-        return self._find(item for item in ids if item not in cited)
+        return self._find(ids[:_MOST_JOINED_LOGS])
 
     def _find(self, ids: Iterable[str]) -> list[Record]:
         """Without access log entries, which add nothing to their request, and what the passing run complains of too."""
@@ -287,7 +285,7 @@ def _words(record: Record) -> Iterator[str | None]:
         case Step():
             yield from (record.title, record.selector, record.value)
         case Request():
-            yield split_url(record.url).path
+            yield from (split_url(record.url).path, *clues.commands_of(record))
             bodies = (record.request_body, record.response_body)
             yield from (f"    {body[:500]}" for body in bodies if body and not body.lstrip().startswith("<"))
         case LogEntry() if record.level in ("trace", "debug", "info"):
@@ -297,7 +295,9 @@ def _words(record: Record) -> Iterator[str | None]:
             yield from (str(record.attributes.get(key, "")) for key in ("db.query.text", "db.statement"))
 
 
-def _routes(records: Sequence[Record], calls: Sequence[tuple[Request, float]], cause: RankedCause | None) -> list[Route]:
+def _routes(
+    records: Sequence[Record], calls: Sequence[tuple[Request, float]], cause: RankedCause | None
+) -> list[Route]:
     """What the component was asked, or failing that what the page asked."""
     component = canonical(cause.component) if cause and cause.layer == "backend" else None
     served = [
@@ -305,5 +305,7 @@ def _routes(records: Sequence[Record], calls: Sequence[tuple[Request, float]], c
         for record in records
         if isinstance(record, Span) and record.http_path and canonical(record.service) == component
     ]
-    asked = [Route(each.method.upper(), split_url(each.url).path, clues.commands_of(each), worth) for each, worth in calls]
+    asked = [
+        Route(each.method.upper(), split_url(each.url).path, clues.commands_of(each), worth) for each, worth in calls
+    ]
     return list(dict.fromkeys(served or asked))

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from crosscause.cases.diagnosis import Block
-from crosscause.locate.call_graph import walk_signals
+from crosscause.locate.call_graph import callee_signal
 from crosscause.locate.causes import called_signal, failure_sites, raised_signal, written_signal
 from crosscause.locate.history import named_changes
 from crosscause.locate.index import SourceIndex
@@ -86,7 +86,7 @@ def rank_report(index: SourceIndex, report: BugReport) -> Ranking:
     signals |= {"writes": written_signal(index, sites), "called_at_failure": called_signal(index, sites)}
     priors = prior_signals(index)
     matched = np.any([each.values for each in signals.values()], axis=0)
-    signals |= walk_signals(index, total_score(signals | priors, _ROUGH_WEIGHTS), matched)
+    signals["callee"] = callee_signal(index, total_score(signals | priors, _ROUGH_WEIGHTS), matched)
     related = np.any([each.values for each in signals.values()], axis=0)
     signals |= priors
     units = best_units(total_score(signals, _ROUGH_WEIGHTS), related | ~related.any())

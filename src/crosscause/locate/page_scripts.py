@@ -77,7 +77,9 @@ class PageScripts:
         added = {at: 1 for at, line in enumerate(split_lines(now.response_body), 1) if line not in usual}
         starts = added | {same.count("\n") + 1: len(same) - same.rfind("\n")}
         for line, column in list(starts.items())[:_MOST_CHANGES]:
-            yield self._mapped(url, line, column) or self._by_text(url, line, column) or f"{url.split('/', 3)[-1]}:{line}"
+            yield (
+                self._mapped(url, line, column) or self._by_text(url, line, column) or f"{url.split('/', 3)[-1]}:{line}"
+            )
 
     def _mapped(self, url: str, line: int, column: int) -> str | None:
         # A map that is damaged or stale leaves the frame as it is.
@@ -139,7 +141,9 @@ def _differ(now: Request, before: Request) -> bool:
     """Traces seldom hold a script's text. Its size will do, unless it was compressed or cut up on the way."""
     if now.response_body and before.response_body:
         return now.response_body != before.response_body
-    is_packed = any(each.response_header(f"{kind}-encoding") for each in (now, before) for kind in ("content", "transfer"))
+    is_packed = any(
+        each.response_header(f"{kind}-encoding") for each in (now, before) for kind in ("content", "transfer")
+    )
     return not is_packed and len({now.response_bytes, before.response_bytes} - {None, 0}) > 1
 
 

@@ -15,7 +15,7 @@ TRANSLATIONS = re.compile(
 )
 _ENTRY = re.compile(
     r'^msgid "(.+)"\nmsgstr "(.+)"|name="([\w.]+)"[^<>]*>\s*<value>([^<]+)'
-    r"""|^[^\n=:]{0,60}?([\w.-]+)['"\]]* *(?:=>|[:=]) *['"]?(.+?)['",;]*$""",
+    r"""|^[^\n=:<]{0,60}?([\w.-]+)['"\]]* *(?:=>|[:=]) *['"]?(.+?)['",;]*$""",
     re.MULTILINE,
 )
 _SECTION = r"""(?m)^[ \t]{0,%d}['"]?([\w-]+)['"]? *(?:=>|:) *[{\[]?$"""
@@ -52,4 +52,6 @@ def _keys_in(file: str, text: str) -> Iterator[str]:
             yield key
             # Code names a nested key together with its section.
             if indent := len(entry[0]) - len(entry[0].lstrip()):
-                yield from (f"{above}.{key}" for above in re.findall(_SECTION % (indent - 1), file[: entry.start()])[-1:])
+                yield from (
+                    f"{above}.{key}" for above in re.findall(_SECTION % (indent - 1), file[: entry.start()])[-1:]
+                )
