@@ -245,6 +245,12 @@ def test_without_its_text_a_scripts_size_says_whether_it_changed(places, size, f
     assert places(SHOP, now, get("/seats/7"), healthy=[before])[0][0] == first
 
 
+def test_the_size_of_a_compressed_script_says_nothing(places):
+    headers = [("Content-Encoding", "gzip"), ("ETag", '"1"')]
+    now, before = (script("cart", response_bytes=size, response_headers=headers) for size in (900, 905))
+    assert "src/cart.js" not in dict(places(SHOP, now, get("/seats/7"), healthy=[before]))
+
+
 @pytest.mark.parametrize(
     ("name", "entries"),
     [

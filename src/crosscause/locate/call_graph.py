@@ -13,12 +13,11 @@ import numpy as np
 from crosscause.locate.code import CALL, code_lines
 from crosscause.locate.index import Mask, Scores, SourceIndex
 from crosscause.locate.languages import is_template
-from crosscause.locate.literals import places_with
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import stems_of
 
 SEEDS = 20
-EDGES = ("callee", "reached", "computes_shown", "calls_lead")
+EDGES = ("callee", "reached", "computes_shown")
 _DEEPEST_CALL = 3
 _AROUND = 2
 _PER_CALL = 0.8
@@ -60,18 +59,6 @@ def reached_signal(index: SourceIndex, starts: Signal) -> Signal:
                         signal.offer(unit, strength, f"called by {index.title(caller)}")
         frontier = step
     return reached
-
-
-def caller_signal(index: SourceIndex, starts: Signal) -> Signal:
-    """Functions that call one of the starts, and so choose its arguments."""
-    signal = Signal.empty(index)
-    for start in _best(starts.values):
-        name = index.method(start)
-        if len(index.definitions.get(name, [])) == 1:
-            calls = {unit: at[0] for unit, at in places_with(index, f"{name.decode()}(").items() if unit != start}
-            for unit, line in calls.items():
-                signal.offer(unit, starts.values[start] / len(calls) ** 0.5, f"calls {index.title(start)}", line)
-    return signal
 
 
 def _best(values: Scores) -> list[int]:

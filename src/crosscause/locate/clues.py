@@ -3,9 +3,9 @@
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from urllib.parse import parse_qsl, unquote_plus
+from urllib.parse import unquote_plus
 
-from crosscause.analysis.observed.exchange import Exchange, split_url
+from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.page.page import page_after
 from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
@@ -69,13 +69,6 @@ def markup_of(run: Evidence | None, number: int, step: Step) -> dict[str, float]
                 for text in (value[:200], *_TOKEN.findall(value[:200])):
                     texts.setdefault(text, _PER_ELEMENT**depth)
     return texts
-
-
-def request_texts(requests: Iterable[Request]) -> Iterator[str]:
-    """The names of the query parameters that have a value, and the end of the path, which code may add by itself."""
-    for request in requests:
-        yield from (name for name, _ in parse_qsl(request.url.partition("?")[2][:2000]))
-        yield from re.findall(r"/[A-Za-z_-]{3,}$", split_url(request.url).path)
 
 
 def commands_of(request: Request) -> tuple[str, ...]:

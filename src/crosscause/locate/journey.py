@@ -10,14 +10,14 @@ from crosscause.analysis.observed.log_entry import log_key
 from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step, end_ns
+from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step
 from crosscause.cases.taxonomy import canonical
 from crosscause.locate import clues
-from crosscause.locate.call_graph import caller_signal, reached_signal
+from crosscause.locate.call_graph import reached_signal
 from crosscause.locate.history import changes_since
 from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.languages import is_template
-from crosscause.locate.literals import literal_signal, setter_signal
+from crosscause.locate.literals import literal_signal
 from crosscause.locate.messages import printed_signals
 from crosscause.locate.page_scripts import LIBRARY, PageScripts
 from crosscause.locate.ranking import DEFAULT_TOP, WORTH_TELLING, Ranking, best_units, prior_signals, total_score
@@ -44,6 +44,8 @@ _PER_MOVE = 0.7
 _WHERE = ("changed_file", "same_file", "wrong_side", "borrowed", "peripheral")
 """What is known before any text is looked up. A text in one likely file counts for more than in ten unlikely ones."""
 _ONLY_NOW = "has {}, which only the failing run has"
+
+Calls = list[tuple[Request, float]]
 
 
 def locate_causes(
@@ -105,9 +107,14 @@ class _Finder:
         signals = prior_signals(index) | self._by_file(cause, side, leads)
         signals["peripheral"].values *= 1 - signals["in_component"].values  # such as the page's own `scripts/`
         odds = np.exp(total_score({name: (signals | leads)[name] for name in _WHERE}, JOURNEY_WEIGHTS))
-        leads |= self._in_errors(cause, errors, odds) | self._in_traffic(calls, odds) | self._on_page(odds)
+        leads |= self._in_errors(cause, errors, odds) | self._on_page(odds)
+        usual = self.healthy.requests if self.healthy else []
+        for name, requests in (
+            ("new_name", [each for each, _ in calls]),
+            ("new_name_elsewhere", self.evidence.requests),
+        ):
+            leads[name] = literal_signal(index, clues.new_names(requests, usual), _ONLY_NOW, odds)
         leads["name_in_cause"] = literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names", odds)
-        leads["sets_name"] = setter_signal(index, _quoted_by(cause))
         if not any(lead.values.max() >= WORTH_TELLING for lead in leads.values()):
             return None
         if side == "backend":
@@ -116,7 +123,6 @@ class _Finder:
         signals["wrong_side"].values[leads["new_name"].values > 0] = 0
         leads["reached"] = reached_signal(index, leads["route"])
         leads["computes_shown"] = reached_signal(index, leads["step_text"])
-        leads["calls_lead"] = caller_signal(index, leads["name_in_cause"])
         # Only the recorded words count. The engine's own sentences would match code by chance.
         moves = [step for _, step in self._moves[:1]]
         words = [text for record in (*records, *moves) for text in _words(record) if text]
@@ -164,19 +170,6 @@ class _Finder:
         named = literal_signal(index, clues.names_in_errors(said), "has {}, which the error names", odds)
         return {"logged_place": logged, "shown_message": shown, "name_in_error": named}
 
-    def _in_traffic(self, calls: Sequence[tuple[Request, float]], odds: Scores) -> dict[str, Signal]:
-        index, ours, theirs = self.index, self.evidence.requests, self.healthy.requests if self.healthy else []
-        requests = [request for request, _ in calls]
-        steps = self.healthy.journey.steps if self.healthy and self.healthy.journey else []
-        until = max(map(end_ns, steps[: self._failed[0]]), default=0) if self._failed else 0
-        lost = clues.new_names((each for each in theirs if (each.time_ns or 0) <= until), ours)
-        return {
-            "new_name": literal_signal(index, clues.new_names(requests, theirs), _ONLY_NOW, odds),
-            "new_name_elsewhere": literal_signal(index, clues.new_names(ours, theirs), _ONLY_NOW, odds),
-            "lost_name": literal_signal(index, lost, "has {}, which only the passing run has", odds),
-            "parameter": literal_signal(index, clues.request_texts(requests), "has {}, from the request", odds),
-        }
-
     def _on_page(self, odds: Scores) -> dict[str, Signal]:
         sought: dict[str, float] = {}
         if self._failed:
@@ -197,14 +190,14 @@ class _Finder:
         ids = dict.fromkeys([*cause.evidence_ids, *(item for link in cause.chain for item in link.evidence_ids)])
         return self._find(ids)
 
-    def _calls(self, records: Sequence[Record]) -> list[tuple[Request, float]]:
+    def _calls(self, records: Sequence[Record]) -> Calls:
         """The cited requests and those that followed the user's last move, each with its worth."""
         cited = [record for record in records if isinstance(record, Request) and clues.is_call(record)]
         since = next((step.time_ns for _, step in self._moves), None)
         later = [r for r in self.evidence.requests if since and (r.time_ns or 0) >= since and clues.is_call(r)]
         return [(each, 1 if each in cited else _UNCITED) for each in (*cited, *later[:_MOST_UNCITED])]
 
-    def _logs_of(self, calls: Sequence[tuple[Request, float]]) -> list[Record]:
+    def _logs_of(self, calls: Calls) -> list[Record]:
         """What else the servers logged for those requests, such as the controller's name."""
         asked = {request.id for request, _ in calls}
         ids = [item for join in self.analysis.joins if join.request_id in asked for item in join.log_ids]
@@ -244,9 +237,8 @@ class _Finder:
         """The page's alerts, apart from those that the passing run shows too."""
         notices = self.analysis.page.notices if self.analysis.page else []
         usual = [snapshot.content for snapshot in self.healthy.dom] if self.healthy else []
-        return [
-            text for text in notices if len(text) <= _LONGEST_NOTICE and not any(text[:20] in page for page in usual)
-        ]
+        short = (text for text in notices if len(text) <= _LONGEST_NOTICE)
+        return [text for text in short if not any(text[:20] in page for page in usual)]
 
     def _by_file(self, cause: RankedCause | None, side: str | None, leads: dict[str, Signal]) -> dict[str, Signal]:
         """Favours the component's own files, on the side of the network where the fault was made."""
@@ -295,17 +287,13 @@ def _words(record: Record) -> Iterator[str | None]:
             yield from (str(record.attributes.get(key, "")) for key in ("db.query.text", "db.statement"))
 
 
-def _routes(
-    records: Sequence[Record], calls: Sequence[tuple[Request, float]], cause: RankedCause | None
-) -> list[Route]:
+def _routes(records: Sequence[Record], calls: Calls, cause: RankedCause | None) -> list[Route]:
     """What the component was asked, or failing that what the page asked."""
     component = canonical(cause.component) if cause and cause.layer == "backend" else None
     served = [
-        Route((record.http_method or "").upper(), record.http_path)
+        Route((record.http_method or "").upper(), record.http_path, is_outgoing=record.kind == "client")
         for record in records
         if isinstance(record, Span) and record.http_path and canonical(record.service) == component
     ]
-    asked = [
-        Route(each.method.upper(), split_url(each.url).path, clues.commands_of(each), worth) for each, worth in calls
-    ]
+    asked = [Route(r.method.upper(), split_url(r.url).path, clues.commands_of(r), worth) for r, worth in calls]
     return list(dict.fromkeys(served or asked))

@@ -14,9 +14,7 @@ from crosscause.locate.words import identifiers
 
 _MAX_UNITS_READ = 150
 _MOST_TEXTS = 200
-_MOST_FIELDS = 5
 _FULL_LENGTH = 6
-_SETS = ("{}: ", '"{}":', "'{}':", "'{}' =>", "'{}'] = ", '"{}"] = ', ".{} = ")
 
 
 def places_with(index: SourceIndex, text: str, odds: Scores | None = None) -> dict[int, list[int]]:
@@ -54,14 +52,4 @@ def literal_signal(index: SourceIndex, texts: Iterable[str], reason: str, odds: 
             missed[unit] *= 1 - strength**2
             signal.spots.setdefault(unit, []).extend((line, strength / len(lines) ** 0.25) for line in lines)
     signal.values = (1 - missed) ** 0.5
-    return signal
-
-
-def setter_signal(index: SourceIndex, fields: Iterable[str]) -> Signal:
-    """Units that give one of the fields its value, in an assignment or in an object."""
-    signal = Signal.empty(index)
-    for field in list(fields)[:_MOST_FIELDS]:
-        places = {unit: at[0] for form in _SETS for unit, at in places_with(index, form.format(field)).items()}
-        for unit, line in places.items():
-            signal.offer(unit, len(places) ** -0.5, f"sets {field}", line)
     return signal

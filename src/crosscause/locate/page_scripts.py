@@ -19,9 +19,7 @@ from crosscause.workspace.text import read_source, split_lines, walk_files
 
 _PLACE = re.compile(r"(?P<url>https?://[^\s()]+?):(?P<line>\d{1,7})(?::(?P<column>\d{1,9}))?(?=\)|$)", re.MULTILINE)
 _MAP_COMMENT = re.compile(r"^//[#@] sourceMappingURL=(\S+)", re.MULTILINE)
-LIBRARY = re.compile(
-    r"(?:^|/)(?:(?:jquery|bootstrap|lodash|underscore|backbone|knockout|react|vue|angular)\b[^/]*\.js$|bower_components/)"
-)
+LIBRARY = re.compile(r"(?:^|/)(?:jquery|bootstrap|lodash|underscore|backbone|knockout|react|vue|angular)\b[^/]*\.js$")
 _SERVED_AS_WRITTEN = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|html?|ejs|hbs)$")
 _BUILD_MARK = re.compile(r"(?:\.min|\.bundle|[.-](?=[a-zA-Z_]*\d)\w{8,64})+(?=\.\w+$)")
 _MOST_CHANGES = 20
@@ -65,9 +63,10 @@ class PageScripts:
         # A deploy gives every file a new ETag, so that counts only if nothing better tells any files apart.
         content = [name for name, pair in pairs.items() if _differ(*pair)]
         tags = [name for name, pair in pairs.items() if len({*map(_tag, pair)}) > 1]
+        same = [name for name, (now, _) in pairs.items() if (now.response_body or _tag(now)[1]) and name not in tags]
         changed = content or tags
         lines = [place for name in changed for place in self._changed_lines(*pairs[name])]
-        return Changes(changed, [name for name in pairs if name not in content + tags], lines[:_MOST_CHANGES])
+        return Changes(changed, [name for name in same if name not in content], lines[:_MOST_CHANGES])
 
     def _changed_lines(self, now: Request, before: Request) -> Iterator[str]:
         if not (now.response_body and before.response_body):
@@ -77,9 +76,8 @@ class PageScripts:
         added = {at: 1 for at, line in enumerate(split_lines(now.response_body), 1) if line not in usual}
         starts = added | {same.count("\n") + 1: len(same) - same.rfind("\n")}
         for line, column in list(starts.items())[:_MOST_CHANGES]:
-            yield (
-                self._mapped(url, line, column) or self._by_text(url, line, column) or f"{url.split('/', 3)[-1]}:{line}"
-            )
+            place = self._mapped(url, line, column) or self._by_text(url, line, column)
+            yield place or f"{url.split('/', 3)[-1]}:{line}"
 
     def _mapped(self, url: str, line: int, column: int) -> str | None:
         # A map that is damaged or stale leaves the frame as it is.
@@ -148,7 +146,8 @@ def _differ(now: Request, before: Request) -> bool:
 
 
 def _tag(request: Request) -> tuple[str, str | None]:
-    return _address(request.url).rpartition("/")[2], request.response_header("etag")
+    stamp = request.response_header("etag") or request.response_header("last-modified")
+    return _address(request.url).rpartition("/")[2], stamp
 
 
 def _address(url: str) -> str:

@@ -20,6 +20,8 @@ class Route(NamedTuple):
     commands: tuple[str, ...] = ()
     """The values by which a front controller chooses the handler, as in `/?task=mail&action=send`."""
     worth: float = 1
+    is_outgoing: bool = False
+    """The suspect itself sent it, so the code that requests it takes the handler's place."""
 
 
 _PATTERN = re.compile(
@@ -56,8 +58,9 @@ _ONLY_DISPATCHES = 0.5
 
 def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, Signal]:
     """The code that handles the routes, and the code that requests them."""
-    handlers, callers = Signal.empty(index), Signal.empty(index)
-    for method, path, commands, worth in routes:
+    ends = Signal.empty(index), Signal.empty(index)
+    for method, path, commands, worth, is_outgoing in routes:
+        handlers, callers = ends[::-1] if is_outgoing else ends
         handles = " ".join(["handles", method, path, *commands])
         named_after = _by_name(index, commands) if commands else []
         for unit, fit in named_after:
@@ -79,7 +82,7 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
                     handlers.offer(handler, fit / len(named) ** 0.5, handles)
             else:
                 handlers.offer(unit, fit, handles, first, numbers[-1])
-    return handlers, callers
+    return ends
 
 
 def _by_pattern(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float, dict[int, str]]]:
