@@ -82,11 +82,12 @@ def frozen(folder, *records):
 
 @pytest.fixture
 def places(tmp_path):
-    """The blocks for a cause that cites all of the records."""
+    """The blocks for a cause that cites all of the records but the scripts."""
 
     def find(files, *records, layer="backend", healthy=(), notices=()):
         evidence = frozen(tmp_path / "failing", *records)
-        ids = [record.id for record in (*evidence.requests, *evidence.console, *evidence.logs)]
+        calls = [request for request in evidence.requests if request.resource_type != "script"]
+        ids = [record.id for record in (*calls, *evidence.console, *evidence.logs)]
         known = {"type": "data", "where": "", "confidence": 1, "explanation": "", "chain": []}
         analysis = Analysis(
             verdict="cause_found",
