@@ -115,3 +115,24 @@ def test_a_sign_in_under_any_name(diagnose):
     )
     analysis = diagnose(story.misses("#shelf", page="<h1>Welcome</h1><input><input type=password>"))
     assert analysis.verdict == "setup_fault"
+
+
+def test_a_missing_page_of_an_app_that_did_not_start(diagnose):
+    story = Story().log("desk", "Could not start /loans\nClassNotFoundException: Renewal", "error")
+    story.now += 9000
+    story.open("/loans", status=404).log("desk", "GET /loans 404")
+    analysis = diagnose(story.misses("#list", page="<h1>Not found</h1>"), components=())
+    assert analysis.verdict == "cause_found"
+    assert "ClassNotFoundException: Renewal" in " ".join(link.text for link in analysis.chain)
+
+
+def test_a_page_that_the_passing_run_opens_is_no_wrong_address(diagnose):
+    story = Story().open("/loans", status=404).misses("#list", page="<h1>Not found</h1>")
+    assert diagnose(story, Story().open("/loans").sees("#list")).verdict == "cause_found"
+
+
+def test_a_new_error_in_a_log_is_quoted_beside_a_likelier_cause(diagnose):
+    story = Story().open().click("#renew").log("worker", "TypeError: due is undefined", "error")
+    story.now += 2000
+    story.request("POST", "/loans", status=500).says("TypeError: no reply", uncaught=True)
+    assert "due is undefined" in " ".join(link.text for link in diagnose(story.misses("#done")).chain)

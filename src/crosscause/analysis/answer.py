@@ -36,7 +36,8 @@ def what_the_test_saw(incident: Incident) -> list[Cited]:
     links = [link(step.description, step.record.id)] if step else []
     if step and page and page.url.startswith("http"):
         names = [quoted(name, 80) for name in dict.fromkeys(filter(None, [page.title, *page.headings[:1]]))]
-        notices = [quoted(text, 200) for text in (incident.errors or [notice.text for notice in page.notices])[:2]]
+        sign = [page.sign] if page.kind in ("error_page", "dev_overlay") else []
+        notices = [quoted(text, 200) for text in (incident.errors or sign or [n.text for n in page.notices])[:2]]
         text = f"The page was {clip(page.url, 120)}" + (f" ({', '.join(names)})" if names else "")
         links.append(link(text + (f", showing {listed(notices)}." if notices else "."), page.id))
     return links
@@ -78,6 +79,17 @@ def as_cause(incident: Incident, candidate: Candidate, probability: float) -> Ra
         chain=chain_of(links),
         doubts=[candidate.background] if candidate.background else doubts,
     )
+
+
+def errors_beside(best: Candidate, candidates: list[Candidate], told: RankedCause) -> list[Cited]:
+    """What a log or the console said that no passing run has, or right after the last action, and is not yet cited."""
+    cited, found = {each for step in told.chain for each in step.evidence_ids}, []
+    for other in (each for each in candidates if not each.background and "other_host" not in each.features):
+        is_fresh = other.features & {"logged_error", "script_threw"} and other.features & {"new", "after_action"}
+        if is_fresh or (other.exchange is best.exchange and "stated_by_backend" in other.features):
+            text, ids = other.links[0 if "script_threw" in other.features else -1]
+            found += [link(f"Also: {text}", *ids)] * cited.isdisjoint(ids[-1:])
+    return found[:2]
 
 
 def _recent_changes(incident: Incident, candidate: Candidate) -> Iterator[Cited]:

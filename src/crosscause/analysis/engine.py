@@ -75,6 +75,7 @@ def _decide(incident: Incident) -> Analysis:
         first.chain += answer.chain_of([link(_NO_ZONE)])
         collect.append("The logs' time zone, for `--zone`.")
     first.chain += answer.chain_of(link(f"Also: {c.summary}", *c.links[0].evidence_ids) for c in weighed[0].others)
+    first.chain += answer.chain_of(answer.errors_beside(best, candidates, first))
     causes = [first, *further] if best.cause else []
     return Analysis(
         verdict=best.verdict,

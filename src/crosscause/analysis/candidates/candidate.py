@@ -57,7 +57,7 @@ class Candidate:
     @property
     def is_guess(self) -> bool:
         """It blames the test because the page differs from what the test asks, and says nothing about why."""
-        return bool(self.features & GUESSES)
+        return bool(self.features & GUESSES) and "test_changed" not in self.features
 
     @property
     def is_inferred(self) -> bool:

@@ -99,7 +99,7 @@ def _duration(fields: dict[str, Any], line: re.Match[str] | None) -> float | Non
 
 
 def bare_path(target: str) -> str:
-    return re.sub(r"^https?://[^/]*", "", target).partition("?")[0] or "/"
+    return re.sub(r"^https?://[^/]*|;jsessionid=.*", "", target).partition("?")[0] or "/"
 
 
 def _number(value: Any) -> float | None:

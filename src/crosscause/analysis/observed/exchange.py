@@ -119,7 +119,7 @@ class Exchange:
 
     @property
     def path(self) -> str:
-        return self.url.path or "/"
+        return self.url.path.partition(";jsessionid=")[0] or "/"
 
     @cached_property
     def operation(self) -> Operation:

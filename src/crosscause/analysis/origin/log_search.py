@@ -12,6 +12,7 @@ from crosscause.cases.records import Log
 _LINE_NUMBER = "try_cast(string_split(origin, ':')[-1] AS BIGINT)"
 _BY_ID = ("response_trace_id", "request_trace_id", "request_id")
 _BARE_STATUS = re.compile(r"(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error): /\S*$")
+_OF_START = re.compile(r"(?i)\b(start|deploy|load|boot|initiali[sz]|mount|regist|import)")
 _MOST_LINES = 300
 _SECOND = 1000 * MS
 
@@ -106,6 +107,16 @@ def inner_requests(incident: Incident, run: ObservedRun, exchange: Exchange, lat
     fronts = {access.log.service for access in exchange.backend.accesses} | incident.owners.proxies
     inner = (log for log in lines.values() if log.service not in fronts and log.id not in run.request_lines)
     return [access for log in inner if (access := read_access(log))]
+
+
+def earlier_error(incident: Incident, exchange: Exchange) -> Log | None:
+    """The last error of the service that answered. An app that did not start says why only then."""
+    run, service = incident.run, next((access.log.service for access in exchange.app_lines), incident.owners.app)
+    before = f"service = ? AND coalesce(time_ns <= {exchange.end_ns + (run.skew_ns or 0)}, true)"
+    errors = (log for log in reversed(complaints(run, before, (service,))) if is_error(log)) if service else ()
+    found = [log for log in errors if _OF_START.search(log.message[:500]) and not incident.is_usual(log)]
+    # The last entries only say that it failed. One with an exception says why.
+    return max(found[:5], key=lambda log: bool(re.search(r"\w(Error|Exception)\b", headline(log))), default=None)
 
 
 def last_words(run: ObservedRun, service: str, time_ns: int) -> Log | None:

@@ -8,7 +8,7 @@ from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.trace import went_wrong
-from crosscause.analysis.origin.log_search import complaints_about
+from crosscause.analysis.origin.log_search import complaints_about, earlier_error
 from crosscause.analysis.origin.logs import logged, origin_in_logs, origin_of_entry, slow_callee, store_quoted_in
 from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_page, type_of_message
 from crosscause.analysis.origin.spans import origin_of_failed_span, origin_of_hang, origin_of_slow_span, origin_of_value
@@ -39,6 +39,8 @@ def origin_of_error(incident: Incident, exchange: Exchange) -> FaultOrigin:
     else:
         found = origin_in_logs(incident, exchange) or store_quoted_in(incident, exchange)
         origin = found or _without_a_record(incident, exchange)
+        if not found and exchange.role == "document" and (log := earlier_error(incident, exchange)):
+            origin = replace(origin, links=(*origin.links, link(f"Earlier, {logged(log).text}", log.id)))
     # A refusal may find fault with what the request holds, and not with its form.
     about_values = exchange.status in (400, 422) and re.search(r"(\w+ ){3}", said) and not _ABOUT_FORM.search(said)
     return replace(origin, type="data") if about_values and origin.type == "contract" else origin

@@ -54,7 +54,7 @@ _SIGNS: dict[Kind, str] = {
     r"|error)|an? (?:unexpected )?error (?:has )?occurred|\b\w+(?:Error|Exception) at /|^403 forbidden"
     r"|^\w+(?:Error|Exception)\b"
     r"|error establishing a database|this page (?:isn.t working|couldn.t load)|(?:under|scheduled|for) maintenance"
-    r"|critical error|^wh?o+ps\b|^o{2,}ps\b|^4(?:0[05]|1\d|29) \w+ \w+",
+    r"|critical error|page contains the following errors|^wh?o+ps\b|^o{2,}ps\b|^4(?:0[05]|1\d|29) \w+ \w+",
 }
 _LOADING = re.compile(
     r"(?i)^[a-z]+ing\b[^.…]{0,40}(?:\.\.\.|…)$|^(?:loading|please wait|initiali[sz]ing|connecting|cargando"
@@ -70,7 +70,7 @@ _CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(mo
 _REFUSAL = re.compile(
     r"(?i)(?:permission|access) denied|you (?:are not (?:allowed|permitted|authori[sz]ed)|do(?:n.t| not) have"
     r" (?:\w+ )?(?:permission|rights|access))|is (?:read.only|not writ\w+|currently locked)|session (?:has )?expired"
-    r"|\bWarning: .* on line \d+"
+    r"|\bWarning: .* on line \d+|^(?:fail(?:ed|ure)?|error|sorry)\W{2,3}\w.{9}"
 )
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
 _FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})

@@ -212,9 +212,10 @@ def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
     reason = f"because the cookie {flaw}" if flaw else "so the browser does not keep cookies"
     text = f"set {{}}, but {seen.later.label} did not carry it, {reason}"
     found = lost_cookie(incident, seen.request, seen.detail, text, "contract" if flaw else "data", in_client=not flaw)
-    if not flaw and any(cookies_sent(call) - {""} for call in incident.run.examined_calls):
+    sent = {name for call in incident.run.examined_calls for name in cookies_sent(call) if name}
+    if not flaw and sent:
         found.background = "other cookies were sent"
-    elif flaw and re.match(r"has Path=.*(?:refresh|token|auth)", flaw):
+    elif flaw and flaw.startswith("has Path=") and (re.search("refresh|token|auth", flaw) or seen.detail in sent):
         found.background = "the cookie is meant for another path"
     return found
 

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.observed.exchange import SIGN_IN, place_of, split_url
-from crosscause.analysis.origin.log_search import last_words
+from crosscause.analysis.origin.log_search import earlier_error, last_words
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.origin.requests import changed_by_proxy
 from crosscause.analysis.page.nearest import likeness, nearest
@@ -101,6 +101,8 @@ def missing_page(scene: Scene) -> Candidate | None:
         return None
     spans = scene.run.evidence.spans
     exists = gone and (changed_by_proxy(gone) or spans.count("http_path = ? AND http_status = 200", [gone.path]))
+    usual = gone and scene.incident.counterpart(gone)
+    exists = exists or (usual and usual.succeeded) or (gone and earlier_error(scene.incident, gone))
     if exists or any(call.is_write and call.redirect_path for call in scene.recent):
         return None
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):
