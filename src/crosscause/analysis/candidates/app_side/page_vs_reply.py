@@ -50,7 +50,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
         if step and step.subject == "element" and is_alone:
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
-            if incident.page and not _is_outdated(incident, exchange):
+            if incident.page:
                 yield from _not_listed(incident, step, exchange, incident.page)
                 yield from _not_drawn(incident, step, exchange, incident.page)
 
@@ -146,6 +146,8 @@ def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: P
         or not (is_asked or held or exchange in incident.recent)
     ):
         return
+    if step.received == "" and _is_outdated(incident, exchange):
+        return  # It was for the last action to fill the element.
     phrases = [field for field in texts if _PHRASE.fullmatch(field.value)]
     phrases = held or [field for field in phrases if "[]" in field.path] or (phrases if is_asked else [])
     absent = [field for field in phrases if not page.holds(field.value)]
