@@ -114,9 +114,12 @@ class Incident:
     @property
     def departure(self) -> Cited | None:
         """Where the test first does something else than in the passing run."""
-        for mine, other in self._steps_side_by_side():
-            if (mine.method, gist(mine.selector or "")) != (other.method, gist(other.selector or "")):
-                return link(f"The passing run does {named(other)} where this one does {named(mine)}.", mine.id)
+        pairs = list(self._steps_side_by_side())
+        apart = [(a, b) for a, b in pairs if (a.method, gist(a.selector or "")) != (b.method, gist(b.selector or ""))]
+        # A value that the test makes up differs too, but it then recurs in a later step.
+        values = [(a, b) for a, b in pairs if gist(a.title) != gist(b.title) and "**" not in a.title + b.title]
+        for mine, other in apart or values * (len(values) == 1):
+            return link(f"The passing run does {named(other)} where this one does {named(mine)}.", mine.id)
         return None
 
     @property

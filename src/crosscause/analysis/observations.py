@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
+from crosscause.analysis.observed.cookies import cookies_sent, cookies_set, why_withheld
 from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, leaves, parse_json
@@ -151,7 +151,9 @@ def _cookies_not_sent(run: ObservedRun) -> Iterator[Observation]:
         after = calls[index + 1 : index + 1 + _LOOKAHEAD]
         later = [call for call in after if call.url.netloc == setter.url.netloc and call.start_ns >= setter.end_ns - MS]
         for name in cookies_set(setter) if later and setter.succeeded else ():
-            if not any(name in cookies_sent(call) for call in later):
+            is_next_door = later[0].path.split("/")[:2] == setter.path.split("/")[:2]
+            needing = later[:1] if is_next_door and why_withheld(name, setter, later[0]) else later
+            if not any(name in cookies_sent(call) for call in needing):
                 yield Observation("cookie_not_sent", setter.start_ns, setter, detail=name, later=later[0])
 
 

@@ -77,7 +77,10 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
 def _accounts_for(of_test: Candidate, of_app: Candidate) -> bool:
     """Whether the test's own doing explains what went wrong in the app."""
     request = of_test.exchange
-    if "test_changed" in of_test.features and of_app.features & {"differs", "wrong_content", "odd_reply"}:
+    is_invalid = of_app.exchange and of_app.exchange.status in (400, 422) and "refused" in of_app.features
+    if "test_changed" in of_test.features and (
+        is_invalid or of_app.features & {"differs", "wrong_content", "odd_reply"}
+    ):
         return True
     if request and of_app.features & _SCRIPT_ERRORS:
         return request.request.answered_by == "test" or (

@@ -173,7 +173,9 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
         for path, value in fields
         if "[]" not in path and path.removeprefix("data.").count(".") < 2 and value is not False
         # A large record nearly always has an optional field.
-        if value == [] or (value is None and len(fields) <= 12) or (value == 0 and after_write and len(fields) <= 3)
+        if (value == [] and "." not in path.removeprefix("data."))
+        or (value in (None, []) and len(fields) <= 12)
+        or (value == 0 and after_write and len(fields) <= 3)
         if not re.search("(?i)error|warning|message|next|prev|code", path)
     ]
     asked = step.words | words(step.trigger.title if step.trigger else "") if step else frozenset()

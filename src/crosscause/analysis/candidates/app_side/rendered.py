@@ -13,7 +13,7 @@ from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange
 from crosscause.analysis.origin.origin import in_backend, in_page, type_of_message
 from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.page import Page
-from crosscause.analysis.step import FailedStep
+from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.text.payloads import MISSING, numbers_in
 from crosscause.analysis.text.phrasing import listed, quoted
@@ -130,6 +130,9 @@ def _lacks_what_is_usual(step: FailedStep, exchange: Exchange, usual: Exchange) 
 
 def _holds_the_wrong(step: FailedStep, page: Page) -> str | None:
     found = (step.locator and page.matching(step.locator.in_frame)) or []
+    if step.locator and step.locator.target.engine == "css" and not (found or page.title):
+        # A fragment lacks the elements around it.
+        found = page.resolve(Locator(step.locator.target.body.rpartition(" ")[2])) or []
     if step.counts:
         return f"has {len(found)} of `{step.locator_code}`" if 0 < len(found) == step.counts[1] else None
     if step.received and found and found[0].text == step.received.strip():
