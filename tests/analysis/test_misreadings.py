@@ -136,3 +136,15 @@ def test_a_new_error_in_a_log_is_quoted_beside_a_likelier_cause(diagnose):
     story.now += 2000
     story.request("POST", "/loans", status=500).says("TypeError: no reply", uncaught=True)
     assert "due is undefined" in " ".join(link.text for link in diagnose(story.misses("#done")).chain)
+
+
+def test_an_entry_that_another_test_left(diagnose):
+    error = '- Expected  - 0\n+ Received  + 1\n\n  Array [\n    "Dune",\n+   "e2e book 1767178800",\n  ]'
+    analysis = diagnose(Story().open().misses("#books li", error, page="<p>Dune</p>"))
+    assert analysis.verdict == "test_fault" and "left by another test" in analysis.summary
+
+
+def test_text_that_the_app_accepted_and_then_lost(diagnose):
+    story = Story().open().click("#save").request("POST", "/desk/notes", {"id": 1}, request_body="text=Due+on+Monday")
+    story.misses("#note", 'Expected: "Due on Monday"\nReceived: "Untitled"', page="<p id=note>Untitled</p>")
+    assert "had sent that text" in " ".join(link.text for link in in_app(diagnose(story)).chain)

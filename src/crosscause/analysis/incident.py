@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache, cached_property
+from urllib.parse import unquote_plus
 
 from publicsuffixlist import PublicSuffixList
 
@@ -123,14 +124,20 @@ class Incident:
         return None
 
     @property
-    def lost_input(self) -> Step | None:
-        """The step that entered the text which the test then looks for, if the page now has that text nowhere."""
-        step, sought = self.step, (self.step and self.step.sought) or ""
+    def lost_input(self) -> Cited | None:
+        """Where the test entered or sent the text that it then looks for, if the page now has that text nowhere."""
+        step, sought = self.step, ((self.step and self.step.sought) or "").casefold()
         if not (step and self.page) or len(sought) < 4 or step.negated or self.page.shows(sought):
             return None
         typed = [each for each in self.run.steps[: step.number - 1] if each.kind == "action" and each.value]
-        is_typed = sought.casefold() in " ".join(each.value or "" for each in typed).casefold()
-        return max(typed, key=lambda each: likeness(sought, each.value or "")) if is_typed else None
+        if sought in " ".join(each.value or "" for each in typed).casefold():
+            entered = max(typed, key=lambda each: likeness(sought, each.value or ""))
+            return link(f"The test itself had entered that, with {named(entered)}.", entered.id)
+        writes = (call for call in self.run.calls_between(0, self.end_ns)[-100:] if call.is_write and call.succeeded)
+        sent = next(
+            (call for call in writes if sought in unquote_plus(call.request.request_body or "").casefold()), None
+        )
+        return sent and link(f"{sent.label} had sent that text, and was accepted.", sent.id)
 
     @property
     def passed_as_it_is(self) -> bool:

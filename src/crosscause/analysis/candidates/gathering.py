@@ -61,6 +61,8 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
         return request is effect.exchange and "server_error" in ours and "awaited" not in theirs
     if cause.time_ns > effect.time_ns:
         return False
+    if request and effect.exchange and "refused" in ours and request.redirect_path == effect.exchange.place:
+        return True
     if "state_lost" in ours:
         return bool(theirs & {"refused", *_WRONG_PAGE, *_SCRIPT_ERRORS})
     if request and theirs & _SCRIPT_ERRORS and effect.exchange in (None, request):

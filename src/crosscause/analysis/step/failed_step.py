@@ -18,7 +18,7 @@ Subject = Literal["element", "url", "title", "screenshot", "navigation", "reques
 SERVERS_WORDS = re.compile(
     r"(?i)server|exception|traceback|database|\bsql|internal|unavailable|too many|timed? ?out|writ(e|ing|able)|disk"
     r"|permission|unexpected|went wrong|(fail\w*|unable|could ?n.t|could not|cannot)\b|fatal|\bline \d"
-    r"|is not a function|of (undefined|null)"
+    r"|\bERR\b|is not a function|of (undefined|null)"
 )
 _MOST_CHARACTERS = 20_000
 _MOST_FAILURES = 10
@@ -160,8 +160,9 @@ class FailedStep:
         body = "".join(re.split(r"\+ Received[ a-z]+\+ \d+\n", self.message)[1:2]).strip("\n").partition("\n\n")[0]
         lines = [(line[0], line[1:].strip()) for line in body.splitlines() if not _BRACKETS.fullmatch(line)]
         minus, plus = ({text for mark, text in lines if mark == each} for each in "-+")
-        shown = (text for mark, text in lines if mark == sign or (mark == " " and minus == plus))
-        return re.sub(r'^" ?| ?"(,?)(?: " ?|$)', r"\1 ", " ".join(filter(None, shown))).strip(", ") or None
+        shown = " ".join(text for mark, text in lines if mark == sign or (mark == " " and minus == plus))
+        entries = re.findall(f"({STRING}),", shown) if shown.startswith('"') else []
+        return ", ".join(unquoted(entry).strip() for entry in entries) or shown.strip(", ") or None
 
     @cached_property
     def expected_text(self) -> Text | None:

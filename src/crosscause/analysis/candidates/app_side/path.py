@@ -104,10 +104,13 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
         step and exchange and ((step.names(exchange.path) and kind != "refused") or exchange.role in step.looks_at)
     )
     is_by_proxy = exchange and exchange.succeeded and origin.layer == "infrastructure" and kind != "slow"
+    # An action may begin to wait for its element while the page's own files are still loading.
+    is_in_page = exchange and exchange.is_asset and page and exchange.path[1:] in (page.request.response_body or "")
+    began_ns = page.start_ns if page and is_in_page else time_ns
     return holding(
         named_by_error=is_named,
         users_request=is_write or (exchange and exchange is incident.document),
-        after_action=action and (exchange or may_be_usual) and time_ns >= incident.start_ns - MS and not is_routine,
+        after_action=action and (exchange or may_be_usual) and began_ns >= incident.start_ns - MS and not is_routine,
         recurring=is_routine,
         shares_words=step
         and (exchange or kind != "no_reaction")

@@ -102,7 +102,7 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
     place = f"the page's reaction to {last.label if last else named(action)}{widget}"
     found = _in_page_code(incident, incident.widget_owner, seen, last.id if last else action.id, place)
     if entered := incident.lost_input:
-        found.links = [*found.links, link(f"The test itself had entered that, with {named(entered)}.", entered.id)]
+        found.links = [*found.links, entered]
         found.features.add("own_input")
     return found
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from urllib.parse import unquote_plus
 
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate, holding
@@ -95,20 +94,17 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
     ):
         unread = f"It was sent the cookie {clip(min(carried), 60)} that {writes[-1].label} had set."
         origin = in_backend(incident.owners.of(writes[-1]), "contract").after(link(unread, writes[-1].id))
-    telling = nothing or step.received == "" or step.got_another_number or _is_the_apps_data(incident, exchange, sought)
+    telling = nothing or step.received == "" or step.got_another_number or _was_shown_before(incident, exchange, sought)
     seen = f"{exchange.answer}, but the server's HTML {text}."
     found = fault(incident, "wrong_content", origin, seen, exchange, new=unusual, telling=telling, holds_the_value=held)
     found.features |= holding(own_input=incident.lost_input)
     yield found
 
 
-def _is_the_apps_data(incident: Incident, exchange: Exchange, sought: str | None) -> bool:
-    """Whether the step looks for something that an earlier page showed, or that the test sent in a write."""
-    for call in incident.run.calls_between(0, exchange.start_ns)[-100:] if sought and len(sought) > 5 else ():
-        sent = unquote_plus(call.request.request_body or "") if call.is_write and call.succeeded else ""
-        if sought and (sought in sent or (call.route != exchange.route and call.page and call.page.shows(sought))):
-            return True
-    return False
+def _was_shown_before(incident: Incident, exchange: Exchange, sought: str | None) -> bool:
+    """What another page showed is the app's data, and not a guess of the test's."""
+    calls = incident.run.calls_between(0, exchange.start_ns)[-100:] if sought and len(sought) > 5 else ()
+    return any(call.route != exchange.route and call.page and call.page.shows(sought or "") for call in calls)
 
 
 def _lacks_what_is_usual(step: FailedStep, exchange: Exchange, usual: Exchange) -> str | None:

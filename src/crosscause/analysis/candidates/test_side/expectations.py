@@ -15,6 +15,7 @@ from crosscause.clipping import clip
 
 # A test that collects the app's errors or accessibility violations has found what it looks for.
 _FINDINGS = re.compile(r"(?i)violations|helpUrl|(?:console|page|js|critical)_?errors|Failed to load resource")
+_TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\b(?:e2e|playwright|test)[ _-]\w+")
 _PIXELS = re.compile(r"Expected an image [^.]*|\d+ pixels \([^)]*\) are different|Failed to take two consecutive.*\w")
 
 
@@ -38,6 +39,16 @@ def text_of_a_field(scene: Scene) -> Candidate | None:
         return None
     summary = f"The test checks the text of {scene.locator_code}, but an <{is_field[1]}> holds a value and no text."
     return scene.test_fault("stated", summary, f"Use `toHaveValue`{scene.at}.")
+
+
+def leftover(scene: Scene) -> Candidate | None:
+    """The page has an entry that is named as tests name theirs, and that this test did not make."""
+    step = scene.step
+    found = _TEST_DATA.search(step.received or "") if step.subject == "element" and step.expected is None else None
+    if not found or any(found[0] in (call.request.request_body or "") for call in scene.calls):
+        return None
+    summary = f"Data left by another test or run is in the way: the page also has {quoted(step.received or '')}."
+    return scene.test_fault("explained", summary, "Give each test data of its own, or remove what earlier runs left.")
 
 
 def differs(scene: Scene) -> Candidate | None:
