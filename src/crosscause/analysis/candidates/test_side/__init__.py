@@ -23,8 +23,6 @@ def candidate(incident: Incident) -> Candidate | None:
     if incident.step is None:
         return None
     scene = Scene(incident, incident.step)
-    is_broken = scene.kind in ("dev_overlay", "error_page") or (
-        scene.document and scene.document.status in (400, 401, 403)
-    )
+    is_broken = scene.kind in ("dev_overlay", "error_page") or (scene.document and scene.document.status >= 400)
     last_resorts = () if is_broken else _LAST_RESORTS
     return next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)
