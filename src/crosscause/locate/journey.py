@@ -39,9 +39,7 @@ _ELSEWHERE = 0.4
 _UNCITED = 0.7
 """The worth of a request that the user's last move led to, if the diagnosis does not cite it."""
 _MOST_UNCITED = 4
-_LAST_MOVES = 3
-_PER_MOVE = 0.7
-_WHERE = ("changed_file", "same_file", "wrong_side", "borrowed", "peripheral")
+_WHERE = ("changed_file", "template", "same_file", "wrong_side", "borrowed", "peripheral")
 """What is known before any text is looked up. A text in one likely file counts for more than in ten unlikely ones."""
 _ONLY_NOW = "has {}, which only the failing run has"
 
@@ -90,7 +88,7 @@ class _Finder:
         steps = evidence.journey.steps if evidence.journey else []
         self._failed = next(((at, step) for at, step in enumerate(steps, 1) if step.status == "failed"), None)
         done = steps[: self._failed[0]] if self._failed else []
-        self._moves = [(at, step) for at, step in enumerate(done, 1) if step.moves_the_page][::-1][:_LAST_MOVES]
+        self._last_move = [step for step in done if step.moves_the_page][-1:]
         complaints = "level NOT IN ('trace', 'debug', 'info')"
         self._usual = {*map(log_key, healthy.logs.select(complaints, limit=_MOST_USUAL_LOGS))} if healthy else set()
 
@@ -107,7 +105,8 @@ class _Finder:
         signals = prior_signals(index) | self._by_file(cause, side, leads)
         signals["peripheral"].values *= 1 - signals["in_component"].values  # such as the page's own `scripts/`
         odds = np.exp(total_score({name: (signals | leads)[name] for name in _WHERE}, JOURNEY_WEIGHTS))
-        leads |= self._in_errors(cause, errors, odds) | self._on_page(odds)
+        leads |= self._in_errors(cause, errors, odds)
+        leads["step_text"] = literal_signal(index, self._sought(), 'has "{}", where the test looked', odds)
         usual = self.healthy.requests if self.healthy else []
         for name, requests in (
             ("new_name", [each for each, _ in calls]),
@@ -124,8 +123,7 @@ class _Finder:
         leads["reached"] = reached_signal(index, leads["route"])
         leads["computes_shown"] = reached_signal(index, leads["step_text"])
         # Only the recorded words count. The engine's own sentences would match code by chance.
-        moves = [step for _, step in self._moves[:1]]
-        words = [text for record in (*records, *moves) for text in _words(record) if text]
+        words = [text for record in (*records, *self._last_move) for text in _words(record) if text]
         words += [cause.where, *_quoted_by(cause)] if cause else []
         title = self.evidence.journey.name if self.evidence.journey else ""
         match = TextMatch(index, read_report("\n".join([title, *words, *errors])))
@@ -170,21 +168,13 @@ class _Finder:
         named = literal_signal(index, clues.names_in_errors(said), "has {}, which the error names", odds)
         return {"logged_place": logged, "shown_message": shown, "name_in_error": named}
 
-    def _on_page(self, odds: Scores) -> dict[str, Signal]:
-        sought: dict[str, float] = {}
-        if self._failed:
-            texts = list(clues.step_texts(self._failed[1]))
-            for run in (self.healthy, self.evidence):
-                sought |= clues.markup_of(run, *self._failed)
-            sought |= dict.fromkeys([*texts, *self._translations.keys_of(texts)], 1)
-        used: dict[str, float] = {}
-        for age, (number, step) in enumerate(self._moves):
-            found = clues.markup_of(self.evidence, number, step) | dict.fromkeys(clues.step_texts(step), 1)
-            used = {text: worth * _PER_MOVE**age for text, worth in found.items()} | used
-        return {
-            "step_text": literal_signal(self.index, sought, 'has "{}", where the test looked', odds),
-            "acted_on": literal_signal(self.index, used, 'has "{}", which the test used', odds),
-        }
+    def _sought(self) -> dict[str, float]:
+        """What the failed step looked for, and the markup around it in either run."""
+        if not self._failed:
+            return {}
+        texts = list(clues.step_texts(self._failed[1]))
+        markup = clues.markup_of(self.healthy, *self._failed) | clues.markup_of(self.evidence, *self._failed)
+        return markup | dict.fromkeys([*texts, *self._translations.keys_of(texts)], 1)
 
     def _cited(self, cause: RankedCause) -> list[Record]:
         ids = dict.fromkeys([*cause.evidence_ids, *(item for link in cause.chain for item in link.evidence_ids)])
@@ -193,7 +183,7 @@ class _Finder:
     def _calls(self, records: Sequence[Record]) -> Calls:
         """The cited requests and those that followed the user's last move, each with its worth."""
         cited = [record for record in records if isinstance(record, Request) and clues.is_call(record)]
-        since = next((step.time_ns for _, step in self._moves), None)
+        since = next((step.time_ns for step in self._last_move), None)
         later = [r for r in self.evidence.requests if since and (r.time_ns or 0) >= since and clues.is_call(r)]
         return [(each, 1 if each in cited else _UNCITED) for each in (*cited, *later[:_MOST_UNCITED])]
 

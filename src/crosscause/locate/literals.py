@@ -20,12 +20,12 @@ _FULL_LENGTH = 6
 def places_with(index: SourceIndex, text: str, odds: Scores | None = None) -> dict[int, list[int]]:
     """Each unit whose code has the text, not as part of a longer name, with those lines.
 
-    If the text's words are too common to tell anything, only the units with the best `odds` are read, or none.
+    If the text's words are too common to tell anything, only units whose `odds` are above even are read.
     """
     users = [index.users(word) for word in identifiers(text)]
     units = reduce(np.intersect1d, users) if users else np.zeros(0, int)
     if len(units) > _MAX_UNITS_READ and odds is not None:
-        units = units[odds[units] == odds.max()]
+        units = units[odds[units] > 1]
     if not 0 < len(units) <= _MAX_UNITS_READ:
         return {}
     pattern = re.compile(rf"(?:(?=\W)|(?<!\w)(?<!\w-)){re.escape(text)}(?:(?<=\W)|(?!\w|-\w))")
