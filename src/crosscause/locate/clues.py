@@ -45,12 +45,11 @@ def names_in_errors(messages: Iterable[str]) -> Iterator[str]:
         yield from ("".join(groups).rpartition(".")[2] for groups in _NAME_IN_ERROR.findall(message[:500]))
 
 
-def step_texts(step: Step | None) -> Iterator[str]:
+def step_texts(step: Step) -> Iterator[str]:
     """The ids, classes and words that a step looked for."""
-    if step:
-        yield from ("".join(groups) for groups in _SELECTOR_PART.findall(step.selector or ""))
-        if step.kind == "expect" and step.value and " " in step.value:
-            yield step.value
+    yield from ("".join(groups) for groups in _SELECTOR_PART.findall(step.selector or ""))
+    if step.kind == "expect" and step.value and " " in step.value:
+        yield step.value
 
 
 def markup_of(run: Evidence | None, number: int, step: Step) -> dict[str, float]:

@@ -62,8 +62,7 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
     for method, path, commands, worth, is_outgoing in routes:
         handlers, callers = ends[::-1] if is_outgoing else ends
         handles = " ".join(["handles", method, path, *commands])
-        named_after = _by_name(index, commands) if commands else []
-        for unit, fit in named_after:
+        for unit, fit in (named_after := _by_name(index, commands)):
             handlers.offer(unit, worth * fit, handles)
         worth *= _ONLY_DISPATCHES if named_after else 1
         for unit, fit in chain(_by_file(index, method, path), _by_controller(index, method, path)):
