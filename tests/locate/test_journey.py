@@ -131,6 +131,24 @@ def test_a_line_in_a_log_or_an_error_page_comes_first(places, record):
     assert file == "pay.php" and 40 in lines
 
 
+@pytest.mark.parametrize("place", ["processing [/pay.jsp] at line [40]", "at line: [40] in the jsp file: [/pay.jsp]"])
+def test_the_line_that_a_jsp_error_names_comes_first(places, place):
+    error = LogEntry(service="app", level="error", message=f"An error occurred {place}")
+    file, lines = places(SHOP | {"webapp/pay.jsp": FILLER}, error)[0]
+    assert file == "webapp/pay.jsp" and 40 in lines
+
+
+@pytest.mark.parametrize("name", ["pay.php", "pay.jsp", "pay.xhtml"])
+def test_a_page_that_is_served_under_its_own_name_is_its_handler(places, name):
+    files = {f"www/{folder}/{name}": FILLER for folder in ("admin", "shop")}
+    assert places(SHOP | files, get(f"/shop/{name}"))[0][0] == f"www/shop/{name}"
+
+
+def test_a_hook_that_is_named_like_protobufs_output_is_searched(places):
+    error = LogEntry(service="app", level="error", message="TypeError: no total at /hooks/orders.pb.js:40")
+    assert places(SHOP | {"orders.pb.js": FILLER}, error)[0][0] == "orders.pb.js"
+
+
 def test_a_route_leads_to_its_controller_and_then_its_template(places):
     assert places(SHOP, get("/seats/7"))[:2] == [
         ("app/controllers/seats_controller.rb", range(4, 6)),

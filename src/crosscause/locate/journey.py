@@ -31,6 +31,7 @@ from crosscause.locate.weights import JOURNEY_WEIGHTS
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
+_JSP_PLACE = re.compile(r"line: \[(\d+)\] in the jsp file: \[(\S+)\]|\[(\S{1,300})\] at line \[(\d+)\]")
 _MOST_JOINED_LOGS = 30
 _MOST_USUAL_LOGS = 2000
 _LONGEST_NOTICE = 200
@@ -97,7 +98,7 @@ class _Finder:
         index, records = self.index, self._cited(cause) if cause else []
         calls = self._calls(records)
         records += [log for log in self._logs_of(calls) if log not in records]
-        errors = [text for record in records for text in self._errors(record) if text]
+        errors = [_JSP_PLACE.sub(r"\2\3:\1\4", text) for record in records for text in self._errors(record) if text]
         side = self._side(cause)
         handlers, callers = route_signals(index, _routes(records, calls, cause))
         leads = self._comparisons() | {"template": template_signal(index, handlers)}

@@ -135,7 +135,7 @@ BY_SUFFIX = {
 LANGUAGE_NAMES = "C, C++, C#, Go, Java, JavaScript, Kotlin, PHP, Python, Ruby, Rust, Scala or TypeScript"
 
 TEMPLATE_SUFFIXES = _kinds(
-    "html htm jinja jinja2 j2 twig phtml erb haml slim jbuilder hbs handlebars mustache ejs pug njk liquid "
+    "html htm xhtml jinja jinja2 j2 twig phtml erb haml slim jbuilder hbs handlebars mustache ejs pug njk liquid "
     "tmpl tpl gohtml cshtml razor jsp ftl heex vue svelte astro"
 )
 """Searched as lines, without a grammar."""
@@ -157,7 +157,7 @@ _TEST_SUPPORT = re.compile(
     r"(?i:(?:^|/)test[_-]?(?:util|lib|helper|framework|kit|fixture))|(?:^|/)test_\w+/src/|Tests?\.\w+$"
 )
 _GENERATED_FILE = re.compile(
-    r"\.(?:pb|pb\.gw|min|bundle|d|g|Designer)\.\w+$|_pb2(?:_grpc)?\.py$|(?:^|/)zz_generated[^/]*$"
+    r"\.(?:pb(?!\.js)|pb\.gw|min|bundle|d|g|Designer)\.\w+$|_pb2(?:_grpc)?\.py$|(?:^|/)zz_generated[^/]*$"
     r"|(?:^|/)(?:\w*docs?|documentation|coverage|htmlcov|[\w-]+-report)/.*\.html?$"
 )
 

@@ -64,9 +64,8 @@ class PageScripts:
         content = [name for name, pair in pairs.items() if _differ(*pair)]
         tags = [name for name, pair in pairs.items() if len({*map(_tag, pair)}) > 1]
         same = [name for name, (now, _) in pairs.items() if (now.response_body or _tag(now)[1]) and name not in tags]
-        changed = content or tags
-        lines = [place for name in changed for place in self._changed_lines(*pairs[name])]
-        return Changes(changed, [name for name in same if name not in content], lines[:_MOST_CHANGES])
+        lines = [place for name in content for place in self._changed_lines(*pairs[name])]
+        return Changes(content or tags, [name for name in same if name not in content], lines[:_MOST_CHANGES])
 
     def _changed_lines(self, now: Request, before: Request) -> Iterator[str]:
         if not (now.response_body and before.response_body):

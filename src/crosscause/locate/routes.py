@@ -10,6 +10,7 @@ import numpy as np
 from crosscause.locate.code import code_lines, strings_in
 from crosscause.locate.index import SourceIndex
 from crosscause.locate.languages import is_template
+from crosscause.locate.references import files_of
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers, stems_of
 
@@ -143,11 +144,11 @@ def _file_handlers(index: SourceIndex, unit: int, statement: str) -> list[int]:
 
 
 def _by_file(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float]]:
-    """A script that is served under its own name, as in PHP, or from its folder, as in Next.js."""
+    """A page that is served under its own name, as in PHP and JSP, or from its folder, as in Next.js."""
+    served = files_of(index, path) if path.endswith(".php") or is_template(path) else []
     for file, name in enumerate(index.paths):
         routed = _FILE_ROUTE.search(name)
-        is_script = name.endswith(".php") and path.endswith(f"/{name.removeprefix('public/')}")
-        if is_script or (routed and _fit(re.sub(r"/\(\w+\)", "", routed[1]), path, "") == 1):
+        if [file] == served or (routed and _fit(re.sub(r"/\(\w+\)", "", routed[1]), path, "") == 1):
             for unit in index.units_of(file):
                 yield unit, 1 if index.tables.names[unit] == method else 0.6
 

@@ -29,8 +29,7 @@ class Translations:
 
     def keys_of(self, texts: Sequence[str]) -> list[str]:
         """Of the entries that are one of the texts, hold it, or make up much of it."""
-        found = (key for text in texts for file in self._files for key in _keys_in(file, text))
-        return list(dict.fromkeys(found))
+        return [key for text in texts for file in self._files for key in _keys_in(file, text)]
 
     @cached_property
     def _files(self) -> list[str]:
