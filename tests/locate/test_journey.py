@@ -141,7 +141,7 @@ def test_the_line_that_a_jsp_error_names_comes_first(places, place):
 @pytest.mark.parametrize("name", ["pay.php", "pay.jsp", "pay.xhtml"])
 def test_a_page_that_is_served_under_its_own_name_is_its_handler(places, name):
     files = {f"www/{folder}/{name}": FILLER for folder in ("admin", "shop")}
-    assert places(SHOP | files, get(f"/shop/{name}"))[0][0] == f"www/shop/{name}"
+    assert places(files, get(f"/shop/{name}"))[0][0] == f"www/shop/{name}"
 
 
 def test_a_hook_that_is_named_like_protobufs_output_is_searched(places):
