@@ -165,7 +165,7 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     if write and carried and fields and not (any(value for _, value in fields) or changed_by_proxy(exchange, "body")):
         text = f"set {{}}; {exchange.label} got it and answered {show(exchange.reply)}"
         yield lost_cookie(incident, write, carried[0], text, "contract")
-    if write and write.request.method == "DELETE":
+    if (write and write.request.method == "DELETE") or len(fields) > 40:
         return
     after_write = write and (write is not exchange or len(fields) <= 3)
     blanks = [

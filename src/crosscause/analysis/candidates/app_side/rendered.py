@@ -66,7 +66,10 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
     cited = (page and page.id) or (step and step.record.id)
     found = fault(incident, "error_shown", origin, seen, exchange, cited, place=place, new=incident.usual_page)
     found.features |= holding(
-        holds_the_value=holders, page_in_error=is_fault, recurring=earlier and earlier.shows(texts[0])
+        holds_the_value=holders,
+        page_in_error=is_fault,
+        recurring=earlier and earlier.shows(texts[0]),
+        after_action=earlier and not earlier.shows(texts[0]),
     )
     yield found
 
