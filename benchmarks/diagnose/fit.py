@@ -26,9 +26,9 @@ from crosscause.analysis.engine import analyse_incident
 from crosscause.cases.taxonomy import Cause
 from crosscause.files import cache_folder
 
-# How much one incident counts. The lab's cases are many and alike, and partial evidence is the rarer use.
+# How much one incident counts. Only public traces are not injected. The lab's cases are many and alike.
 SETS = {
-    "public/plain": 1.0,
+    "public/plain": 2.0,
     "recorded/plain": 1.0,
     "recorded/healthy": 1.0,
     "recorded/har": 0.2,
@@ -38,9 +38,9 @@ SETS = {
     "core/healthy": 0.3,
     "core/backend": 0.1,
 }
-CREDIT = {"right": 1.0, "placed": 0.4, "open": 0.15, "misled": 0.0}
+CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
 STIFFNESS = 0.5
-# A weight that the data say little about stays near its prior. A feature that is not listed has 0.
+# A weight that the data say little about stays near its prior, and none changes its sign. A feature that is not listed has 0.
 PRIORS = {
     4: "stated",
     3: "explained close_twin",
@@ -110,7 +110,7 @@ def fitted(examples: list[dict]) -> dict[str, float]:
         np.array([CREDIT[row["grade"]] for row in rows]),
         np.array([prior_of.get(name, 0.0) for name in names]),
     )
-    none_right = np.array([all(CREDIT[row["grade"]] < 0.4 for row in e["candidates"]) for e in examples], float)
+    none_right = np.array([all(row["grade"] != "right" for row in e["candidates"]) for e in examples], float)
     counts = np.array([SETS[example["set"]] for example in examples])
 
     def loss(weights):
@@ -120,7 +120,8 @@ def fitted(examples: list[dict]) -> dict[str, float]:
         away = weights - prior
         return counts @ np.log(total / earned) + STIFFNESS * away @ away, slope + 2 * STIFFNESS * away
 
-    best = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=[(-8, 8)] * len(names)).x
+    bounds = [(0 if value > 0 else -8, 0 if value < 0 else 8) for value in prior]
+    best = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 

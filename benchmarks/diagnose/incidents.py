@@ -41,7 +41,7 @@ class Labelled:
         return Incident.of(evidence, self.case.healthy if view == "healthy" else None, self.case.components)
 
     def grade(self, verdict: str, cause, text: str) -> str:
-        """`right`, `placed` if it only lacks the telling fact, `misled` for a wrong side or a bystander, or `open`."""
+        """`right`, `misled` for a wrong side or a bystander, and otherwise `open`."""
         side, truth = SIDES.get(verdict), self.truth
         if side is None:
             return "open"
@@ -63,7 +63,7 @@ class Labelled:
         if side == "app" and truth.get("component") and not any(name in component for name in truth["component"]):
             return "open"
         read = text.lower()[:READ_AT_MOST]
-        return "right" if not truth["facts"] or any(fact in read for fact in truth["facts"]) else "placed"
+        return "right" if not truth["facts"] or any(fact in read for fact in truth["facts"]) else "open"
 
 
 def _imported(name: str, failing: Path, healthy: list[Path], again: bool) -> Case:

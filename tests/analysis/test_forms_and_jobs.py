@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.stories import Story, call, first
+from tests.support.stories import Story, call, first, in_app
 
 PAGE = {"resource_type": "document", "media_type": "text/html"}
 
@@ -17,7 +17,7 @@ def test_a_form_that_came_back(diagnose, path, expected):
     story = Story().open().click("#send").request("POST", path, **PAGE)
     analysis = diagnose(story.misses("#done", page='<ul class="errorlist"><li>That will not do.</li></ul>'))
     assert first(analysis) == expected
-    assert "That will not do." in analysis.causes[0].explanation
+    assert "That will not do." in in_app(analysis).explanation
 
 
 def test_a_refused_sign_in_is_not_a_missing_cookie(diagnose):

@@ -132,10 +132,11 @@ def test_a_page_that_the_passing_run_opens_is_no_wrong_address(diagnose):
 
 
 def test_a_new_error_in_a_log_is_quoted_beside_a_likelier_cause(diagnose):
-    story = Story().open().click("#renew").log("worker", "TypeError: due is undefined", "error")
+    story = Story().open().click("#renew").request("POST", "/loans", status=500).says("TypeError: no", uncaught=True)
     story.now += 2000
-    story.request("POST", "/loans", status=500).says("TypeError: no reply", uncaught=True)
-    assert "due is undefined" in " ".join(link.text for link in diagnose(story.misses("#done")).chain)
+    analysis = diagnose(story.log("worker", "TypeError: due is undefined", "error").misses("#done"))
+    assert "returned 500" in analysis.summary
+    assert "due is undefined" in " ".join(link.text for link in analysis.chain)
 
 
 def test_an_entry_that_another_test_left(diagnose):

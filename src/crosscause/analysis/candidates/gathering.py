@@ -9,6 +9,7 @@ _SCRIPT_ERRORS = {"script_threw", "minor_error"}
 _WRONG_PAGE = {"differs", "odd_reply", "wrong_content", "error_shown"}
 _FAR = {"earlier_page", "got_past", "recurring", "other_host", "asked_for_by_test", "incidental"}
 _ERRORS = {*PLAIN_ERRORS, "minor_error", "logged_error", "slow"}
+_TROUBLES = {*PLAIN_ERRORS, "state_lost", "error_shown"}
 _TIES = {"named_by_error", "users_request", "after_action", "page_in_error", "has_effect", "telling", "new"}
 _ECHO_NS = 1000 * MS
 
@@ -32,10 +33,11 @@ def gather(incident: Incident) -> list[Candidate]:
         candidate.features.add("untied")
     # A guess gives way to any error that the journey had not got past.
     aside = {"earlier_page", "got_past", "other_host"} if of_test and of_test.is_guess else {*_FAR, "untied"}
-    if of_test and any(each.features & {*PLAIN_ERRORS, "state_lost"} and not each.features & aside for each in live):
+    if of_test and any(each.features & _TROUBLES and not each.features & aside for each in live):
         of_test.features.add("app_failed_on_the_way")
     # Of candidates that differ in nothing that is weighed, the latest stands for all.
-    alike = {(str(each.cause), each.background, frozenset(each.features)): each for each in of_app}
+    kept = (each for each in of_app if not {"no_reaction", "follows_another"} <= each.features)
+    alike = {(str(each.cause), each.background, frozenset(each.features)): each for each in kept}
     return [*filter(None, [of_test]), *alike.values()]
 
 

@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
-from crosscause.analysis.observed.exchange import SIGN_IN, place_of, split_url
+from crosscause.analysis.observed.exchange import SIGN_IN, place_of, split_url, template
 from crosscause.analysis.origin.log_search import earlier_error, last_words
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.origin.requests import changed_by_proxy
@@ -102,7 +102,11 @@ def missing_page(scene: Scene) -> Candidate | None:
     spans = scene.run.evidence.spans
     exists = gone and (changed_by_proxy(gone) or spans.count("http_path = ? AND http_status = 200", [gone.path]))
     usual = gone and scene.incident.counterpart(gone)
-    exists = exists or (usual and usual.succeeded) or (gone and earlier_error(scene.incident, gone))
+    exists = exists or (gone and earlier_error(scene.incident, gone))
+    if gone and usual and usual.succeeded:
+        summary = f"A record that the test counts on is missing: {reply_of(gone)}, unlike in the passing run."
+        is_record = template(gone.path) != gone.path and not (exists or any(call.is_write for call in scene.calls))
+        return scene.setup_fault("explained", summary, "Load the test's data first.", call=gone) if is_record else None
     if exists or any(call.is_write and call.redirect_path for call in scene.recent):
         return None
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from urllib.parse import unquote_plus
 
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.locators import could_replace
@@ -9,7 +10,7 @@ from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import link
 from crosscause.analysis.page.elements import squashed
 from crosscause.analysis.page.nearest import likeness
-from crosscause.analysis.text.payloads import numbers_in
+from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
 from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
@@ -43,11 +44,14 @@ def text_of_a_field(scene: Scene) -> Candidate | None:
 
 def leftover(scene: Scene) -> Candidate | None:
     """The page has an entry that is named as tests name theirs, and that this test did not make."""
-    step = scene.step
-    found = _TEST_DATA.search(step.received or "") if step.subject == "element" and step.expected is None else None
-    if not found or any(found[0] in (call.request.request_body or "") for call in scene.calls):
+    step, usual = scene.step, scene.incident.usual_page
+    extra = [step.received] if step.received and step.expected is None else []
+    extra += scene.page.only_here(usual) if scene.page and usual and (step.counts or step.got_another_number) else []
+    sent = " ".join(unquote_plus(call.request.request_body or "") for call in scene.calls)
+    left = next((text for text in extra if (found := _TEST_DATA.search(text)) and found[0] not in sent), None)
+    if left is None or step.subject != "element":
         return None
-    summary = f"Data left by another test or run is in the way: the page also has {quoted(step.received or '')}."
+    summary = f"Data left by another test or run is in the way: the page also has {quoted(left)}."
     return scene.test_fault("explained", summary, "Give each test data of its own, or remove what earlier runs left.")
 
 
@@ -92,7 +96,13 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
         f"The test expects {what} {'not ' * step.negated}to match {quoted(expected)}, but it is {quoted(received, 200)}"
     )
     is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)
-    if step.negated or is_list or wanted in ("true", "false") or not re.search(r"[^\W\d]{2}", wanted):
+    if (
+        step.negated
+        or is_list
+        or NO_VALUE.search(received)
+        or wanted in ("true", "false")
+        or not re.search(r"[^\W\d]{2}", wanted)
+    ):
         return f"{said}.", "unexplained"
     if numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
         return f"{said}, which differs only in white space, case or punctuation.", "close_twin"
