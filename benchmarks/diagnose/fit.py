@@ -40,7 +40,7 @@ SETS = {
 }
 CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
 STIFFNESS = 0.5
-# A weight that the data say little about stays near its prior, and none changes its sign. A feature that is not listed has 0.
+# A weight stays near its prior unless the data say much about it, and keeps its sign. An unlisted feature has 0.
 PRIORS = {
     4: "stated",
     3: "explained close_twin",

@@ -1,7 +1,7 @@
 import pytest
 
 from crosscause.analysis.observed.access_log import read_access
-from crosscause.cases.records import Log, Request
+from crosscause.cases.records import LogEntry, Request
 from crosscause.cases.trace_context import request_context, response_context
 from tests.support.stories import Story, call
 
@@ -123,5 +123,5 @@ def test_a_cached_reply_is_not_joined(diagnose):
     ],
 )
 def test_reads_request_lines(message, attributes, expected):
-    access = read_access(Log(service="web", message=message, attributes=attributes))
+    access = read_access(LogEntry(service="web", message=message, attributes=attributes))
     assert (access.method, access.path, access.status, access.upstream_status) == expected

@@ -12,7 +12,7 @@ from crosscause.cases.records import (
     ConsoleMessage,
     DomSnapshot,
     Journey,
-    Log,
+    LogEntry,
     MetricPoint,
     Request,
     Screenshot,
@@ -75,12 +75,13 @@ def _record(recording, guilty, log_lines):
         [span(1, 9, "web"), span(2, 1, guilty or "billing"), span(3, 8, "adverts", OTHER_TRACE, True)]
     )
     recording.logs.extend(
-        Log(time_ns=NOON + n * MS, service="web", level="info", message=f"served page {n}") for n in range(log_lines)
+        LogEntry(time_ns=NOON + n * MS, service="web", level="info", message=f"served page {n}")
+        for n in range(log_lines)
     )
     if guilty:
         trouble = "could not take the order\nTraceback: 100% broken"
         recording.logs.extend(
-            [Log(time_ns=NOON + 10**9, service=guilty, level="error", message=trouble, trace_id=TRACE)]
+            [LogEntry(time_ns=NOON + 10**9, service=guilty, level="error", message=trouble, trace_id=TRACE)]
         )
     recording.metrics.extend([MetricPoint(time_ns=NOON, service="post", name="queue.depth", value=3)])
     recording.changes.extend([Change(time_ns=NOON - 10**12, service="adverts", summary="New banners")])

@@ -4,7 +4,7 @@ import json
 from itertools import count
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, Log, PageEvent, Request, Span, Step
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, LogEntry, PageEvent, Request, Span, Step
 
 NOON = 1_767_268_800_123 * 10**6
 MS = 10**6
@@ -120,7 +120,7 @@ class Story:
 
     def log(self, service, message, level="unknown", timed=True, **fields):
         time_ns = self._at(self.skew_ms - 2) if timed else None
-        self.logs.append(Log(time_ns=time_ns, service=service, message=message, level=level, **fields))
+        self.logs.append(LogEntry(time_ns=time_ns, service=service, message=message, level=level, **fields))
         return self
 
     def says(self, text, **fields):

@@ -20,7 +20,7 @@ from crosscause.analysis.step.failed_step import FailedStep, end_of_step
 from crosscause.analysis.text.phrasing import named
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Change, Log, Step
+from crosscause.cases.records import Change, LogEntry, Step
 from crosscause.cases.taxonomy import Component
 
 OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
@@ -212,11 +212,11 @@ class Incident:
         joined = (exchange for exchange in self.run.examined if exchange.backend.rule)
         return {"", *(_site_of(call.request.url) for call in (*calls, *joined))} if calls else set()
 
-    def is_usual(self, log: Log) -> bool:
+    def is_usual(self, log: LogEntry) -> bool:
         """Whether a passing run's logs have this complaint too."""
         return log_key(log) in self._usual_complaints
 
-    def is_background(self, log: Log) -> bool:
+    def is_background(self, log: LogEntry) -> bool:
         """Whether it is usual, or, with no passing run to tell, began before the test without being an outage."""
         began_before = log_key(log) in self._earlier_complaints and not OUTAGE.search(headline(log))
         return self.is_usual(log) or (began_before and not (self.healthy and self.healthy.evidence.has("logs")))

@@ -9,7 +9,7 @@ from crosscause.analysis.join.joiner import join
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.step.failed_step import FailedStep, end_of_step, failed_steps
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Log, Step
+from crosscause.cases.records import LogEntry, Step
 
 MAX_EXAMINED = 2000
 _MOST_ALIKE = 20
@@ -152,7 +152,7 @@ class ObservedRun:
             start_ns < end_of_step(s) <= end_ns for s in self.steps if (s.kind, s.status) == ("expect", "passed")
         )
 
-    def time_of(self, log: Log) -> int:
+    def time_of(self, log: LogEntry) -> int:
         """By the browser's clock. 0 if it has no time."""
         return log.time_ns - (self.skew_ns or 0) if log.time_ns else 0
 

@@ -279,6 +279,3 @@ class Dependency(Record, kw_only=True):
     caller: str
     callee: str
     protocol: str | None = None
-
-
-Log = LogEntry  # The name that analysis, locate, lab and forge import.

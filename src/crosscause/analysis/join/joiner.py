@@ -10,7 +10,7 @@ from crosscause.analysis.observed.access_log import REQUEST_LINE, Access, bare_p
 from crosscause.analysis.observed.exchange import MS, Exchange, JoinRule, template
 from crosscause.analysis.observed.trace import Trace, start_of
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Log, Span
+from crosscause.cases.records import LogEntry, Span
 from crosscause.cases.tables import RecordT, Table
 from crosscause.cases.trace_context import TraceContext, request_context, request_id, response_context
 from crosscause.files import encodable
@@ -202,7 +202,7 @@ def _only(exchanges: list[Exchange], access: Access | None) -> Exchange | None:
     return exchanges[0] if len(exchanges) == 1 else None
 
 
-def _add_log(exchange: Exchange, log: Log, access: Access | None, rule: JoinRule) -> None:
+def _add_log(exchange: Exchange, log: LogEntry, access: Access | None, rule: JoinRule) -> None:
     exchange.backend.rule = exchange.backend.rule or rule
     exchange.backend.logs.append(log)
     if access and (access.path == exchange.path or access.by_proxy):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.cases.taxonomy import canonical
 
 REQUEST_LINE = r"\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\"?(?:https?://[^/ ]+)?(/[^ \"?]*)"
@@ -36,7 +36,7 @@ _FIELD_OF = {spelling: name for name, spellings in _SPELLINGS.items() for spelli
 
 @dataclass(frozen=True)
 class Access:
-    log: Log
+    log: LogEntry
     method: str
     path: str
     status: int | None = None
@@ -61,7 +61,7 @@ class Access:
         }
 
 
-def read_access(log: Log) -> Access | None:
+def read_access(log: LogEntry) -> Access | None:
     fields = {_FIELD_OF[name]: value for key, value in log.attributes.items() if (name := canonical(key)) in _FIELD_OF}
     line = _REQUEST.search(log.message[:500].partition("\n")[0])
     method, path = fields.get("method") or (line and line[1]), fields.get("path") or (line and line[2])

@@ -19,7 +19,7 @@ from crosscause.analysis.text.payloads import (
     parse_json,
     telling_part,
 )
-from crosscause.cases.records import Log, Request
+from crosscause.cases.records import LogEntry, Request
 from crosscause.clipping import clip
 
 MS = 1_000_000
@@ -86,7 +86,7 @@ class Backend:
 
     rule: JoinRule | None = None
     trace: Trace | None = None
-    logs: list[Log] = field(default_factory=list)
+    logs: list[LogEntry] = field(default_factory=list)
     accesses: list[Access] = field(default_factory=list)
     candidates: int = 1
     """How many records fitted. More than one makes a join by time a guess."""
@@ -272,7 +272,7 @@ class Exchange:
         return [access for access in self.backend.accesses if not (access.by_proxy or is_proxy(access.log.service))]
 
     @property
-    def remarks(self) -> list[Log]:
+    def remarks(self) -> list[LogEntry]:
         """Its log entries, apart from those that only record the request."""
         request_lines = {access.log.id for access in self.backend.accesses}
         return [log for log in self.backend.logs if log.id not in request_lines]

@@ -4,7 +4,7 @@ import re
 
 from crosscause.analysis.text.payloads import telling_part
 from crosscause.analysis.text.vocabulary import gist
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.clipping import clip
 
 _EXCEPTION = r"^\W{0,3}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|errors\.\w+|DoesNotExist)\b.*|^panic:.*"
@@ -31,18 +31,18 @@ _PLACE = re.compile(
 _LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/")
 
 
-def is_error(log: Log) -> bool:
+def is_error(log: LogEntry) -> bool:
     return log.level in ("error", "fatal") or (
         log.level != "warn"
         and bool(_exceptions(log) or re.search(r"Error: E[A-Z]{4}|^.{0,30} Error: ", log.message[:500]))
     )
 
 
-def _exceptions(log: Log) -> list[str]:
+def _exceptions(log: LogEntry) -> list[str]:
     return [found[0] for found in re.finditer(_EXCEPTION, log.message[:50_000], re.MULTILINE)]
 
 
-def headline(log: Log) -> str:
+def headline(log: LogEntry) -> str:
     """What happened. In a traceback or a chain of causes, that is the last error. A database's detail is kept."""
     stated = (log.attributes.get(key) for key in ("exception.message", "err.message", "error.message", "error", "err"))
     lines = [line for line in log.message[:50_000].splitlines() if line.strip()] or [""]
@@ -52,12 +52,12 @@ def headline(log: Log) -> str:
     return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", said.strip()))), 350)
 
 
-def log_key(log: Log) -> tuple[str, str]:
+def log_key(log: LogEntry) -> tuple[str, str]:
     """Equal for two occurrences of one complaint."""
     return log.service, gist(_REQUEST_AFTER.sub("", headline(log)))
 
 
-def place_in_source(log: Log) -> str | None:
+def place_in_source(log: LogEntry) -> str | None:
     """The innermost file and line of its stack trace, from outside the libraries if there is one."""
     places = [f"{found[1] or found[3]}:{found[2] or found[4]}" for found in _PLACE.finditer(log.message[:50_000])]
     places = places[::-1] if "Traceback" in log.message else places

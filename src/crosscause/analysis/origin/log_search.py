@@ -7,7 +7,7 @@ from crosscause.analysis.observed.access_log import Access, bare_path, read_acce
 from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error
 from crosscause.analysis.observed_run import ObservedRun
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 
 _LINE_NUMBER = "try_cast(string_split(origin, ':')[-1] AS BIGINT)"
 _BY_ID = ("response_trace_id", "request_trace_id", "request_id")
@@ -23,19 +23,19 @@ def during(run: ObservedRun, start_ns: int, end_ns: int, slack_ns: int = 250 * M
     return f"(time_ns BETWEEN {start - _SECOND} AND {end} AND (time_ns >= {start} OR time_ns % {_SECOND} = 0))"
 
 
-def complaints(run: ObservedRun, condition: str, parameters: tuple[str, ...] = ()) -> list[Log]:
+def complaints(run: ObservedRun, condition: str, parameters: tuple[str, ...] = ()) -> list[LogEntry]:
     """The last entries that report a fault, in order. A plain record of a request is none."""
     logs = run.evidence.logs.select(f"{IS_COMPLAINT} AND {condition}", parameters, order="n DESC", limit=_MOST_LINES)
     return [log for log in reversed(logs) if not _only_records_a_request(log)]
 
 
-def _only_records_a_request(log: Log) -> bool:
+def _only_records_a_request(log: LogEntry) -> bool:
     access, said = read_access(log), headline(log)
     has_more = said[:40] not in log.message[:80] or "Error:" in log.message
     return bool((access and access.status and not has_more) or _BARE_STATUS.search(said))
 
 
-def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
+def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     """What was logged about a request or while it ran, the likeliest to be its own first. Background is left out."""
     run = incident.run
     if not run.evidence.has("logs"):
@@ -61,7 +61,7 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[Log]:
     return sorted(found, key=lambda log: (not is_error(log), incident.is_background(log)))
 
 
-def _number(log: Log) -> str:
+def _number(log: LogEntry) -> str:
     return str(int(log.id.rpartition("-")[2]))
 
 
@@ -69,23 +69,23 @@ def _unclaimed(exchange: Exchange) -> str:
     return "trace_id IS NULL AND request_id IS NULL" if exchange.backend.rule in _BY_ID else "true"
 
 
-def is_about_a_request(run: ObservedRun, log: Log) -> bool:
+def is_about_a_request(run: ObservedRun, log: LogEntry) -> bool:
     return _stated_path(log) is not None or any(_is_about(log, each) for each in run.examined if each.status >= 400)
 
 
-def _is_about(log: Log, exchange: Exchange) -> bool:
+def _is_about(log: LogEntry, exchange: Exchange) -> bool:
     """Whether an entry states the request's path, or names the file that it asked for."""
     stated = _stated_path(log)
     return stated == exchange.path if stated else "." in exchange.path and exchange.path in log.message[:500]
 
 
-def _stated_path(log: Log) -> str | None:
+def _stated_path(log: LogEntry) -> str | None:
     found = re.search(r'request: "[A-Z]+ (\S+)', log.message[:2000])
     path = log.attributes.get("url.path") or (found and found[1])
     return bare_path(path) if isinstance(path, str) and not re.search(r"[{<]|/:", path) else None
 
 
-def _just_before_its_line(run: ObservedRun, exchange: Exchange) -> list[Log]:
+def _just_before_its_line(run: ObservedRun, exchange: Exchange) -> list[LogEntry]:
     """A server logs the error and then the 5xx. The error often has no time of its own."""
     found = []
     for access in (access for access in exchange.app_lines if (access.status or 0) >= 500):
@@ -109,7 +109,7 @@ def inner_requests(incident: Incident, run: ObservedRun, exchange: Exchange, lat
     return [access for log in inner if (access := read_access(log))]
 
 
-def earlier_error(incident: Incident, exchange: Exchange) -> Log | None:
+def earlier_error(incident: Incident, exchange: Exchange) -> LogEntry | None:
     """The last error of the service that answered. An app that did not start says why only then."""
     run, service = incident.run, next((access.log.service for access in exchange.app_lines), incident.owners.app)
     before = f"service = ? AND coalesce(time_ns <= {exchange.end_ns + (run.skew_ns or 0)}, true)"
@@ -119,7 +119,7 @@ def earlier_error(incident: Incident, exchange: Exchange) -> Log | None:
     return max(found[:5], key=lambda log: bool(re.search(r"\w(Error|Exception)\b", headline(log))), default=None)
 
 
-def last_words(run: ObservedRun, service: str, time_ns: int) -> Log | None:
+def last_words(run: ObservedRun, service: str, time_ns: int) -> LogEntry | None:
     """How a service's log ends before a moment, if that says that it stopped."""
     condition = f"service = ? AND coalesce(time_ns <= {time_ns + (run.skew_ns or 0) + _SECOND}, true)"
     ending = r"(?i)shut(ting)? ?down|stopp|terminat|exit|killed|SIG[A-Z]{3}|crash|bye bye"

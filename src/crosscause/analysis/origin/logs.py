@@ -26,7 +26,7 @@ from crosscause.analysis.origin.origin import (
 )
 from crosscause.analysis.text.phrasing import duration, listed, quoted
 from crosscause.analysis.text.vocabulary import words
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.clipping import clip
 
 _UNREACHABLE = re.compile(
@@ -47,7 +47,7 @@ _UPSTREAM_SILENT = re.compile(
 )
 
 
-def logged(log: Log) -> Cited:
+def logged(log: LogEntry) -> Cited:
     return link(f"{log.service} logged {quoted(headline(log), 350)}.", log.id)
 
 
@@ -89,7 +89,7 @@ def store_quoted_in(incident: Incident, exchange: Exchange) -> FaultOrigin | Non
     return in_backend(owners.of_service(store), "availability").after(link(f"That refusal is {store}'s.", exchange.id))
 
 
-def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[Log]) -> FaultOrigin | None:
+def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[LogEntry]) -> FaultOrigin | None:
     """A store that was shut down, when the app's error is about a connection."""
     is_lost = re.search(r"(?i)connect|database", " ".join([exchange.message, *map(headline, by_app[:1])]))
     store = _stopped(incident, incident.owners.stores, exchange.end_ns) if is_lost else None
@@ -103,7 +103,7 @@ def _stopped(incident: Incident, services: set[str], time_ns: int) -> str | None
     return next((log.service for log in ends if log and re.search(r"(?i)shut(ting)? ?down|killed", log.message)), None)
 
 
-def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> FaultOrigin:
+def _of_silent_upstream(incident: Incident, exchange: Exchange, log: LogEntry) -> FaultOrigin:
     """The upstream is down or slow, unless the proxy asks for a port on which the app never listened."""
     owners = incident.owners
     port = re.search(r'upstream: "\w+://[^/"]*:(\d+)', log.message)
@@ -119,7 +119,7 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: Log) -> Fau
     return _down(incident, service, log, exchange.start_ns)
 
 
-def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> FaultOrigin:
+def _down(incident: Incident, service: str, complaint: LogEntry, time_ns: int) -> FaultOrigin:
     """A service that does not answer, with how its log ends and the error that may have led to that."""
     run, links = incident.run, []
     if (last := last_words(run, service, time_ns)) and last.id != complaint.id:
@@ -130,7 +130,7 @@ def _down(incident: Incident, service: str, complaint: Log, time_ns: int) -> Fau
     return replace(origin, advice=f"Find out why {service} does not answer, and start it.")
 
 
-def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Cited]]:
+def _first_to_fail(incident: Incident, entries: list[LogEntry]) -> tuple[LogEntry, list[Cited]]:
     """Those that another service failed name it, or the status that they got from it."""
     reporters = {log.service for log in entries if is_error(log)}
     relaying = {
@@ -146,7 +146,7 @@ def _first_to_fail(incident: Incident, entries: list[Log]) -> tuple[Log, list[Ci
 
 
 def origin_of_entry(
-    incident: Incident, log: Log, exchange: Exchange | None = None, by_store: list[Log] | None = None
+    incident: Incident, log: LogEntry, exchange: Exchange | None = None, by_store: list[LogEntry] | None = None
 ) -> FaultOrigin:
     """The entry's writer, unless it complains of a store or of another service."""
     owners, said = incident.owners, headline(log)
@@ -177,7 +177,9 @@ def _of_callee(incident: Incident, inner: Access) -> FaultOrigin:
     return in_backend(owner, type_of_message("", inner.status), link(text, inner.log.id))
 
 
-def _of_unanswered_call(incident: Incident, exchange: Exchange | None, log: Log, writer: FaultOrigin) -> FaultOrigin:
+def _of_unanswered_call(
+    incident: Incident, exchange: Exchange | None, log: LogEntry, writer: FaultOrigin
+) -> FaultOrigin:
     """Whoever a service says that it could not reach: by its name, its port, or its silence."""
     owners, said = incident.owners, headline(log)
     address = _ADDRESS.search(said)

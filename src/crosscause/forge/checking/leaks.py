@@ -8,7 +8,7 @@ from pathlib import Path
 from ahocorasick_rs import AhoCorasick
 
 from crosscause.cases.case import MANIFEST, Case
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.cases.tables import Table
 from crosscause.lab.targets.faults import FaultSpec
 
@@ -67,7 +67,7 @@ def _stands_alone(name: str, text: str) -> bool:
 
 def _text_of(path: Path) -> str:
     if path.suffix == ".parquet":
-        return str(Table(Log, path).query("SELECT string_agg(to_json(records), '\n') FROM records")[0][0] or "")
+        return str(Table(LogEntry, path).query("SELECT string_agg(to_json(records), '\n') FROM records")[0][0] or "")
     if path.suffix in (".webp", ".png", ".jpeg"):
         return ""
     data = path.read_bytes()

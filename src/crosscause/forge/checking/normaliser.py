@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Literal
 
 from crosscause.cases.evidence import KINDS, Evidence, Side
-from crosscause.cases.records import Log, Span
+from crosscause.cases.records import LogEntry, Span
 from crosscause.forge.proving.predicates import own_traces
 from crosscause.tools import formatting
 
@@ -66,7 +66,7 @@ def _browser(evidence: Evidence) -> Iterator[str]:
     yield from map(formatting.span_in_full, evidence.frontend_spans)
 
 
-def _by_trace(spans: Iterable[Span], logs: Iterable[Log]) -> dict[str | None, list[str]]:
+def _by_trace(spans: Iterable[Span], logs: Iterable[LogEntry]) -> dict[str | None, list[str]]:
     traces: dict[str | None, list[str]] = defaultdict(list)
     for span in spans:
         traces[span.trace_id].append(normalise(formatting.span_in_full(span)))

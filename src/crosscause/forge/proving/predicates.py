@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Log, Record, Request, Span, Step
+from crosscause.cases.records import LogEntry, Record, Request, Span, Step
 from crosscause.cases.trace_context import trace_id_of
 from crosscause.lab.targets.faults import Predicate
 
@@ -30,7 +30,7 @@ class EvidenceFinder:
         return list(self.evidence.spans)
 
     @cached_property
-    def logs(self) -> list[Log]:
+    def logs(self) -> list[LogEntry]:
         return list(self.evidence.logs)
 
     @cached_property
@@ -83,7 +83,7 @@ def _facts(record: Record) -> dict[str, Any]:
         case Span():
             http = {"method": record.http_method, "path": record.http_path, "status": record.http_status}
             return facts | http | {"duration_ms": (record.duration_ns or 0) / 1e6}
-        case Log():
+        case LogEntry():
             access = {name: record.attributes.get(name) for name in ("method", "path", "status")}
             return facts | access | {"failed": record.level in ("error", "fatal")}
         case Step():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crosscause.cases.records import Headers, Level, Log
+from crosscause.cases.records import Headers, Level, LogEntry
 
 SERVICE = "edge"
 CLOSED_WITHOUT_REPLY = 444
@@ -36,7 +36,7 @@ class ProxiedExchange:
     upstream_path: str | None = None
     upstream_request_headers: Headers | None = None
 
-    def as_log(self) -> Log:
+    def as_log(self) -> LogEntry:
         sent, upstream = self.sent, self.upstream
         values = {
             "status": sent.status,
@@ -55,7 +55,7 @@ class ProxiedExchange:
         }
         fields = " ".join(f"{name}={_shown(value)}" for name, value in values.items() if name in _IN_MESSAGE)
         known = {name: value for name, value in values.items() if value is not None}
-        return Log(
+        return LogEntry(
             time_ns=self.time_ns + round(sent.seconds * 1e9),
             service=SERVICE,
             level=_level(sent.status),

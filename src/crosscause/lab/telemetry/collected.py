@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import Log, Span
+from crosscause.cases.records import LogEntry, Span
 from crosscause.lab.telemetry.otlp_receiver import Batch, save_batches
 
 PARTIAL = "Partial telemetry:"
@@ -62,13 +62,13 @@ class Collected:
             recording.logs.rewrite(self._placed)
             recording.frontend_spans[:] = filter(self._belongs, recording.frontend_spans)
 
-    def _belongs(self, record: Span | Log) -> bool:
+    def _belongs(self, record: Span | LogEntry) -> bool:
         assert self.window
         if record.time_ns is None or record.trace_id in self.window.trace_ids:
             return True
         return self.window.start_ns <= record.time_ns <= self.window.end_ns
 
-    def _placed(self, log: Log) -> Log | None:
+    def _placed(self, log: LogEntry) -> LogEntry | None:
         """A file's lines were chosen by when they came, which also stands in for a time that a line lacks."""
         origin = re.fullmatch(r"(?:.*/)?(.+):(\d+)", log.origin or "")
         if not origin or not (pieces := self.arrivals.get(origin[1])):

@@ -27,7 +27,7 @@ from crosscause.analysis.origin.requests import (
 from crosscause.analysis.step import network_error
 from crosscause.analysis.text.payloads import differences
 from crosscause.analysis.text.phrasing import named, quoted
-from crosscause.cases.records import Log
+from crosscause.cases.records import LogEntry
 from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
@@ -230,7 +230,7 @@ def logged_apart(incident: Incident) -> Iterator[Candidate]:
     # An entry with an id is judged with its request. One from the start-up counts only if a passing run lacks it.
     since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
     in_time = f"trace_id IS NULL AND request_id IS NULL AND coalesce({during(run, since, incident.end_ns)}, true)"
-    by_service: dict[str, dict[object, Log]] = defaultdict(dict)
+    by_service: dict[str, dict[object, LogEntry]] = defaultdict(dict)
     for log in reversed(complaints(run, in_time if run.has_browser else "true")):
         at = run.time_of(log)
         beside_a_failure = any(
@@ -241,7 +241,7 @@ def logged_apart(incident: Incident) -> Iterator[Candidate]:
         ):
             by_service[log.service].setdefault(log_key(log), log)
 
-    def is_prompt(log: Log) -> bool:
+    def is_prompt(log: LogEntry) -> bool:
         return bool(action) and -1000 * MS <= run.time_of(log) - incident.start_ns <= 3000 * MS
 
     only_sign = not any(call.status >= 500 and run.is_users_write(call) for call in incident.recent)
