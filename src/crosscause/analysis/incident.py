@@ -137,7 +137,7 @@ class Incident:
         sent = next(
             (call for call in writes if sought in unquote_plus(call.request.request_body or "").casefold()), None
         )
-        return sent and link(f"{sent.label} had sent that text, and was accepted.", sent.id)
+        return link(f"{sent.label} had sent that text, and was accepted.", sent.id) if sent else None
 
     @property
     def passed_as_it_is(self) -> bool:

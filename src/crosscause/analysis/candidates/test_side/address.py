@@ -102,7 +102,7 @@ def missing_page(scene: Scene) -> Candidate | None:
     spans = scene.run.evidence.spans
     exists = gone and (changed_by_proxy(gone) or spans.count("http_path = ? AND http_status = 200", [gone.path]))
     usual = gone and scene.incident.counterpart(gone)
-    exists = exists or (gone and earlier_error(scene.incident, gone))
+    exists = bool(exists or (gone and earlier_error(scene.incident, gone)))
     if gone and usual and usual.succeeded:
         summary = f"A record that the test counts on is missing: {reply_of(gone)}, unlike in the passing run."
         is_record = template(gone.path) != gone.path and not (exists or any(call.is_write for call in scene.calls))
