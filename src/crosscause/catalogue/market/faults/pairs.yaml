@@ -1,25 +1,8 @@
 # Two changes that are far apart. Each is harmless alone.
 faults:
-  - id: larger-picking-rounds
-    mechanism: two-harmless-changes
-    description: Fulfilment ships up to 200 orders in a round, and only one or two are ever waiting.
-    change: {service: fulfilment, summary: Follow up on the review (#1276)}
-    edits:
-      - file: market/services/fulfilment.py
-        find: 'status = ''paid'' LIMIT 5'
-        replace: 'status = ''paid'' LIMIT 200'
-    cause: {component: fulfilment, layer: backend, type: rate_limit}
-    alternatives:
-      - {component: fulfilment, layer: backend, type: availability}
-      - {component: fulfilment, layer: backend, type: latency}
-    evidence:
-      - {kind: log, service: postgres, contains: 'Process holding the lock', anyone: true}
-      - {kind: log, service: shipping, contains: 'HTTP 429', anyone: true}
-      - {kind: log, service: fulfilment, contains: 'Shipped order', anyone: true}
-
   - id: shipped-orders-paid-again
-    mechanism: backlog-meets-larger-batch
-    description: Payment sets every charged order back to `paid`. Five at a time, fulfilment stays within the carrier's quota. In large rounds it spends the quota, and waits for it while it holds the stock rows.
+    mechanism: two-harmless-changes
+    description: Payment keeps setting every charged order back to `paid`. Five at a time, fulfilment ships them again within the carrier's quota.
     change: {service: payment, summary: Address feedback (#1497)}
     edits:
       - file: market/services/payment.py
@@ -41,7 +24,24 @@ faults:
       - {component: payment, layer: backend, type: latency}
     evidence:
       - {kind: span, service: payment, contains: 'UPDATE orders SET status', anyone: true}
-    needs: larger-picking-rounds
+
+  - id: larger-picking-rounds
+    mechanism: backlog-meets-larger-batch
+    description: Fulfilment ships up to 200 orders in a round. With payment's backlog it spends the carrier's quota, and waits for it while it holds the stock rows.
+    change: {service: fulfilment, summary: Follow up on the review (#1276)}
+    edits:
+      - file: market/services/fulfilment.py
+        find: 'status = ''paid'' LIMIT 5'
+        replace: 'status = ''paid'' LIMIT 200'
+    cause: {component: fulfilment, layer: backend, type: rate_limit}
+    alternatives:
+      - {component: fulfilment, layer: backend, type: availability}
+      - {component: fulfilment, layer: backend, type: latency}
+    evidence:
+      - {kind: log, service: postgres, contains: 'in relation "stock"', anyone: true}
+      - {kind: log, service: shipping, contains: 'HTTP 429', anyone: true}
+      - {kind: log, service: fulfilment, contains: 'Shipped order', anyone: true}
+    needs: shipped-orders-paid-again
     journeys: [checkout, member]
 
   - id: charges-locked-for-audit

@@ -120,7 +120,7 @@ changes:
     edits:
       - file: market/services/loyalty.py
         find: MEMBER_FROM_CENTS = 20_000
-        replace: MEMBER_FROM_CENTS = 45_000
+        replace: MEMBER_FROM_CENTS = 19_000  # A higher one would share in the failure of shipped-parcels-refunded.
 
   - service: risk
     summary: Next step of the plan (#1432)
