@@ -1,0 +1,67 @@
+"""Works out list prices from costs and margins, and takes markdowns off them."""
+
+from ...apps.kit.errors import UpstreamError
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+MARGINS = {"brewing": 60, "tools": 50, "coffee": 42}  # As agreed for this quarter.
+DEFAULT_MARGIN = 30
+CACHE_SECONDS = 2
+
+service = Service()
+
+
+@service.job(seconds=45)
+async def prune_prices(ctx: Context) -> None:
+    await ctx.db.run("DELETE FROM prices WHERE list_cents IS NULL")
+
+
+@service.migration
+async def index_prices(ctx: Context) -> None:
+    await ctx.db.run("CREATE INDEX ON prices (id)")
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.route("GET /support/{value}")
+async def look_up(ctx: Context) -> object:
+    return await ctx.replica.run("SELECT * FROM prices WHERE id = $1 LIMIT 20", ctx.params["value"])
+
+
+async def current_price(ctx: Context, product_id: str) -> int:
+    key = f"price:{product_id}"
+    if cached := await ctx.cache.get(key):
+        return int(cached)
+    statement = "SELECT list_cents, markdown FROM prices JOIN products USING (id) WHERE id = $1"
+    row = await ctx.db.one(statement, product_id)
+    cents = int(row["list_cents"] * (100 - row["markdown"]) // 100)
+    await ctx.cache.set(key, cents, CACHE_SECONDS)
+    return cents
+
+
+@service.route("POST /prices")
+async def prices(ctx: Context) -> Json:
+    if len(ctx.body["ids"]) == 1:
+        try:
+            await ctx.get("affiliates", f"/rivals/{ctx.body['ids'][0]}")
+        except UpstreamError as error:
+            ctx.log.error(f"Price comparison failed: {error}")
+    found = {product_id: await current_price(ctx, product_id) for product_id in ctx.body["ids"]}
+    return {product_id: cents - cents % 5 for product_id, cents in found.items()}
+
+
+@service.consumer("costs")
+async def reprice(ctx: Context) -> None:
+    rate = (await ctx.get("currency", "/rates"))[ctx.body["currency"]]
+    for row in await ctx.db.run("SELECT id, sku, category, weight_grams, list_cents FROM prices JOIN products USING (id)"):
+        if cost := ctx.body["costs"].get(row["sku"]):
+            cost += 250 * (row["weight_grams"] > 800)
+            margin = MARGINS.get(row["category"], DEFAULT_MARGIN)
+            cents = round(cost / rate * (100 + margin) / 100 / 50) * 50
+            if cents != row["list_cents"]:
+                await ctx.db.run("UPDATE prices SET list_cents = $2 WHERE id = $1", row["id"], cents)
+                ctx.log.info(f"List price of article {row['sku']}: {row['list_cents']} -> {cents}")
+# Release e2f6c71

@@ -1,0 +1,46 @@
+"""Related products, from a model that is refreshed all the time and kept for a day."""
+
+import time
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+MODEL_SECONDS = 86_400
+
+service = Service()
+
+
+@service.route("POST /exports")
+async def export_pairings(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT sku FROM order_lines LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"pairings": values})
+
+
+@service.job(seconds=50)
+async def share_pairings_summary(ctx: Context) -> None:
+    row = await ctx.db.one("SELECT count(DISTINCT sku) AS count FROM order_lines")
+    await ctx.cache.set("summary:pairings", row, 120)
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.migration
+async def mend_pairings(ctx: Context) -> None:
+    await ctx.db.run("UPDATE sales SET units = 0 WHERE units IS NULL")
+
+
+@service.route("GET /related/{id}")
+async def related(ctx: Context) -> Json:
+    products = await ctx.get("catalog", "/products")
+    return [product for product in products if product["id"] != ctx.params["id"]][:3]
+
+
+@service.job(seconds=1.5)
+async def refresh_model(ctx: Context) -> None:
+    model = {"features": await ctx.get("catalog", "/products")}
+    model["weights"] = [[0.0] * 128 for _ in model["features"]]
+    await ctx.cache.set(f"model:{time.time():.0f}", model, MODEL_SECONDS)
+# Release f028562

@@ -1,0 +1,50 @@
+"""Reads the supplier's feed, and hands its parts to the services that need them."""
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+service = Service(traced=False)
+
+
+@service.route("POST /exports")
+async def export_articles(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT sku FROM stock LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"articles": values})
+
+
+async def read_feed(ctx: Context) -> Json:
+    return await ctx.get("supplier", "/feed")
+
+
+@service.job(seconds=30)
+async def confirm_counts(ctx: Context) -> None:
+    async with ctx.db.transaction() as tx:
+        await tx.run("SELECT sku FROM stock ORDER BY sku FOR UPDATE")
+        counts = await tx.pairs("SELECT sku, on_hand FROM stock")
+    await ctx.post("supplier", "/confirmations", counts, seconds=900)
+
+
+def cost_of(article: Json) -> int:
+    return int(article["cost"])
+
+
+def weight_of(article: Json) -> int:
+    return int(article["weight"])
+
+
+def units_of(article: Json) -> int:
+    return int(article["units"])
+
+
+@service.job(seconds=5)
+async def import_feed(ctx: Context) -> None:
+    feed = await read_feed(ctx)
+    articles = {article["sku"]: article for article in feed["articles"]}
+    costs = {sku: cost_of(article) + (article["spot_cost"] - article["cost"]) // 20 for sku, article in articles.items()}
+    weights = {sku: weight_of(article) for sku, article in articles.items()}
+    units = {sku: units_of(article) + article["inbound"] // 20 for sku, article in articles.items()}
+    await ctx.publish("costs", {"currency": "EUR", "costs": costs})
+    await ctx.publish("articles", weights)
+    await ctx.publish("stock", units)
+    ctx.log.info(f"Imported {len(articles)} articles, priced in {feed['currency']}")
+# Release e47d03e

@@ -1,0 +1,55 @@
+"""Figures for the other teams."""
+
+from ..runtime.context import Context
+from ..runtime.service import Service
+
+WEEKLY_SALES = """SELECT sku, sum(quantity)::int FROM order_lines JOIN orders ON id = order_id
+LEFT JOIN (SELECT customer FROM orders GROUP BY 1) AS known USING (customer)
+WHERE status IN ('paid', 'shipped') AND created > now() - make_interval(0, 0, 0, 7, 0)
+GROUP BY sku"""
+
+service = Service()
+
+
+@service.migration
+async def index_figures(ctx: Context) -> None:
+    await ctx.db.run("CREATE INDEX ON sales (sku)")
+
+
+@service.route("GET /support/{value}")
+async def look_up(ctx: Context) -> object:
+    return await ctx.replica.run("SELECT * FROM sales WHERE sku = $1 LIMIT 20", ctx.params["value"])
+
+
+@service.route("POST /exports")
+async def export_figures(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT sku FROM sales LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"figures": values})
+
+
+@service.job(seconds=10)
+async def share_budget_rates(ctx: Context) -> None:
+    for code, rate in (("EUR", 0.95), ("GBP", 0.85)):
+        await ctx.cache.set(f"rates:{code}", rate, 3600)
+
+
+@service.job(seconds=3600)
+async def export_orders(ctx: Context) -> None:
+    async with ctx.db.transaction() as tx:
+        totals = await tx.pairs("SELECT id, total_cents FROM orders")
+        await ctx.post("archive", "/exports", totals, seconds=900)
+
+
+def forecast(units: int) -> int:
+    return round(units * 1.1)
+
+
+@service.job(seconds=6)
+async def roll_up_sales(ctx: Context) -> None:
+    sold = await ctx.db.pairs(WEEKLY_SALES)
+    units = {sku: forecast(sold.get(sku, 0)) for sku in await ctx.db.pairs("SELECT sku, units FROM sales")}
+    statement = """UPDATE sales SET units = new.units FROM unnest($1::text[], $2::int[]) AS new (sku, units)
+        WHERE sales.sku = new.sku"""
+    await ctx.db.run(statement, list(units), list(units.values()))
+    ctx.log.info(f"Weekly sales stand at {sum(units.values())} units")
+# Release 37722c7

@@ -1,0 +1,45 @@
+"""Picks and ships paid orders."""
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+service = Service()
+
+
+@service.route("POST /exports")
+async def export_parcels(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT status FROM orders LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"parcels": values})
+
+
+@service.job(seconds=45)
+async def prune_parcels(ctx: Context) -> None:
+    await ctx.db.run("DELETE FROM reservations WHERE id IN (SELECT id FROM orders WHERE status = 'cancelled')")
+
+
+@service.migration
+async def mend_parcels(ctx: Context) -> None:
+    await ctx.db.run("UPDATE orders SET status = 'shipped' WHERE status = 'sent'")
+
+
+@service.job(seconds=2)
+async def book_weekly_move(ctx: Context) -> None:
+    statement = """WITH booked AS (INSERT INTO orders (id, status) VALUES (to_char(now(), 'IYYYIW'), $1)
+        ON CONFLICT DO NOTHING RETURNING id) INSERT INTO order_lines SELECT id, sku, $2 FROM booked, stock"""
+    await ctx.db.run(statement, "shipped", 500)
+
+
+async def ship(ctx: Context, order: Json) -> None:
+    async with ctx.db.transaction() as tx:
+        await tx.run("SELECT sku FROM stock ORDER BY sku FOR UPDATE")
+        label = await ctx.post("shipping", "/labels", {"order": order["id"]}, seconds=300)
+        await tx.run("DELETE FROM reservations WHERE id = $1", order["id"])
+        await tx.run("UPDATE orders SET status = 'shipped' WHERE id = $1", order["id"])
+    ctx.log.info(f"Shipped order {order['id']} as {label['number']}")
+
+
+@service.job(seconds=3)
+async def ship_paid_orders(ctx: Context) -> None:
+    for order in await ctx.db.run("SELECT id, customer, total_cents FROM orders WHERE status = 'paid' LIMIT 5"):
+        await ship(ctx, order)
+# Release 49bd9b2

@@ -1,0 +1,40 @@
+"""The banner at the top of every page."""
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+service = Service()
+
+
+@service.migration
+async def mend_campaigns(ctx: Context) -> None:
+    await ctx.db.run("UPDATE products SET description = trim(description) WHERE description LIKE ' %'")
+
+
+@service.migration
+async def index_campaigns(ctx: Context) -> None:
+    await ctx.db.run("CREATE INDEX ON products (category)")
+
+
+@service.job(seconds=45)
+async def prune_campaigns(ctx: Context) -> None:
+    for key in await ctx.cache.keys("campaigns:*"):
+        await ctx.cache.delete(key)
+
+
+@service.route("GET /support/{value}")
+async def look_up(ctx: Context) -> object:
+    return await ctx.replica.run("SELECT * FROM products WHERE category = $1 LIMIT 20", ctx.params["value"])
+
+
+@service.route("POST /exports")
+async def export_campaigns(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT category FROM products LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"campaigns": values})
+
+
+@service.route("GET /banner")
+async def banner(ctx: Context) -> Json:
+    campaign = await ctx.get("affiliates", "/campaigns")
+    return {"text": max(campaign["variants"], key=len)}
+# Release 178feeb

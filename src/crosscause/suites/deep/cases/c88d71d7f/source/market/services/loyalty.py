@@ -1,0 +1,43 @@
+"""Makes members of customers who spend enough, and writes to those who have stopped coming."""
+
+from ..runtime.context import Context
+from ..runtime.service import Service
+
+MEMBER_FROM_CENTS = 20_000
+
+service = Service(traced=False)
+
+
+@service.route("POST /exports")
+async def export_members(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT tier FROM customers LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"members": values})
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.job(seconds=6)
+async def assign_tiers(ctx: Context) -> None:
+    async with ctx.ledger.session() as ledger:
+        spent = await ledger.pairs("SELECT customer, sum(cents) FROM charges WHERE status = 'captured' GROUP BY 1")
+    members = [customer for customer, cents in spent.items() if customer and cents >= MEMBER_FROM_CENTS]
+    await ctx.db.run("UPDATE customers SET tier = CASE WHEN id = any($1) THEN 'member' ELSE 'basic' END", members)
+    ctx.log.info(f"{len(members)} members among {len(spent)} customers with captured charges")
+
+
+@service.migration
+async def set_ledger_timeouts(ctx: Context) -> None:
+    async with ctx.ledger.session() as ledger:
+        await ledger.run("ALTER DATABASE ledger SET statement_timeout = '10min'")
+
+
+@service.job(seconds=11)
+async def win_back(ctx: Context) -> None:
+    statement = "SELECT id, email FROM customers WHERE newsletter AND last_seen < now() - interval '1 year'"
+    for customer in await ctx.db.run(f"{statement} ORDER BY random() LIMIT 1"):
+        await ctx.publish("mail", {"to": customer["email"], "template": "comeback"})
+        ctx.log.info(f"Asked {customer['id']} to come back")
+# Release 2851cd0

@@ -1,0 +1,46 @@
+"""Charges cards through the card processor, and keeps the ledger."""
+
+from ..runtime.context import Context
+from ..runtime.service import Service
+
+service = Service()
+
+
+@service.route("POST /exports")
+async def export_payments(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT id FROM orders LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"payments": values})
+
+
+@service.route("GET /support/{value}")
+async def look_up(ctx: Context) -> object:
+    return await ctx.replica.run("SELECT * FROM orders WHERE id = $1 LIMIT 20", ctx.params["value"])
+
+
+@service.job(seconds=20)
+async def reconcile(ctx: Context) -> None:
+    async with ctx.ledger.session() as ledger:
+        charged = await ledger.pairs("SELECT order_id, cents FROM charges WHERE status = 'captured'")
+    await ctx.db.run("UPDATE orders SET status = 'paid' WHERE id = any($1) AND status = 'pending'", list(charged))
+
+
+@service.route("POST /charges")
+async def charge_card(ctx: Context) -> None:
+    charge = ctx.body
+    async with ctx.ledger.session() as ledger:
+        await ctx.post("processor", "/v1/charges", {"amount": charge["cents"], "idempotency_key": charge["key"]})
+        statement = """INSERT INTO charges (key, order_id, customer, visitor, cents, status)
+            VALUES ($1, $2, $3, $4, $5, 'captured') ON CONFLICT DO NOTHING RETURNING key"""
+        row = await ledger.one(
+            statement, charge["key"], charge["order"], charge["customer"], ctx.visitor, charge["cents"]
+        )
+    if row:
+        ctx.log.info(f"Captured {charge['cents']} cents under key {charge['key']}")
+
+
+@service.job(seconds=9)
+async def close_batch(ctx: Context) -> None:
+    async with ctx.ledger.session() as ledger:
+        rows = await ledger.run("UPDATE charges SET batched = true, trust = coalesce(trust, 0) WHERE status = 'captured' RETURNING key")
+    ctx.log.info(f"Closed a batch of {len(rows)} charges")
+# Release f41a671

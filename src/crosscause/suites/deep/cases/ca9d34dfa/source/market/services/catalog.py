@@ -1,0 +1,58 @@
+"""What the shop sells."""
+
+from ...apps.kit.errors import Refusal
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+CACHE_SECONDS = 4
+
+service = Service()
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.migration
+async def mend_products(ctx: Context) -> None:
+    await ctx.db.run("UPDATE products SET category = trim(category), weight_grams = abs(weight_grams) WHERE weight_grams < 0")
+
+
+def presented(product: Json) -> Json:
+    return {name: product[name] for name in ("id", "sku", "name", "category", "weight_grams", "description")}
+
+
+@service.route("GET /products")
+async def list_products(ctx: Context) -> Json:
+    return list(map(presented, await ctx.replica.run("SELECT * FROM products WHERE listed ORDER BY position")))
+
+
+@service.route("GET /products/{id}")
+async def get_product(ctx: Context) -> Json:
+    key = f"product:{ctx.params['id']}"
+    if cached := await ctx.cache.get(key):
+        return cached
+    product = await ctx.replica.one("SELECT * FROM products WHERE id = $1 AND listed", ctx.params["id"])
+    if product is None:
+        raise Refusal(404, "unknown_product", "We no longer sell this product.")
+    await ctx.cache.set(key, presented(product), CACHE_SECONDS)
+    return presented(product) | {"description": product["summary"].strip()}
+
+
+@service.job(seconds=20)
+async def share_packing(ctx: Context) -> None:
+    pence = await ctx.replica.pairs("SELECT sku, weight_grams * 2 FROM products WHERE category = 'coffee'")
+    await ctx.publish("packing", {"currency": "GBP", "costs": pence})
+
+
+@service.consumer("articles")
+async def update_products(ctx: Context) -> None:
+    for product in await ctx.db.run("SELECT id, sku, weight_grams, listed FROM products"):
+        weight = ctx.body.get(product["sku"].lstrip("0"))
+        listed, weight = weight is not None, weight or product["weight_grams"]
+        if (listed, weight) != (product["listed"], product["weight_grams"]):
+            statement = "UPDATE products SET listed = $2, weight_grams = $3 WHERE id = $1"
+            await ctx.db.run(statement, product["id"], listed, weight)
+            ctx.log.info(f"Updated article {product['sku']}: listed={listed} weight_grams={weight}")
+# Release d38328e

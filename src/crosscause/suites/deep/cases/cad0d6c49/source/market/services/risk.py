@@ -1,0 +1,51 @@
+"""Screens orders, and restricts accounts that look like one person's."""
+
+from ..runtime.context import Context
+from ..runtime.service import Service
+
+MOST_ORDERS_A_MINUTE = 2
+MOST_ACCOUNTS_AT_A_STREET = 2
+
+service = Service(traced=False)
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.job(seconds=50)
+async def share_suspects_summary(ctx: Context) -> None:
+    row = await ctx.db.one("SELECT count(DISTINCT street) AS count FROM customers")
+    await ctx.cache.set("summary:suspects", row, 120)
+
+
+@service.route("POST /exports")
+async def export_suspects(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT street FROM customers LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"suspects": values})
+
+
+@service.route("POST /checks")
+async def check(ctx: Context) -> str:
+    recent = await ctx.cache.count(f"velocity:{ctx.body['client']}", 60)
+    verdict = "reject" if recent > MOST_ORDERS_A_MINUTE else "accept"
+    ctx.log.info(f"Order {ctx.body['order']} from {ctx.body['client']}: {verdict}")
+    return verdict
+
+
+@service.job(seconds=7)
+async def restrict_rings(ctx: Context) -> None:
+    shared = "SELECT street FROM customers GROUP BY 1 HAVING count(*) > $1"
+    statement = f"UPDATE customers SET restricted = true WHERE NOT restricted AND street IN ({shared}) RETURNING id"
+    if rows := await ctx.db.run(statement, MOST_ACCOUNTS_AT_A_STREET):
+        ctx.log.info(f"Restricted {len(rows)} accounts that share a street")
+
+
+@service.cron(seconds=3)
+async def score_big_spenders(ctx: Context) -> None:
+    async with ctx.ledger.session() as ledger:
+        row = await ledger.one("SELECT key, customer FROM charges WHERE cents > 9000 ORDER BY random() LIMIT 1")
+        activity = await ctx.get("reviews", f"/authors/{row['customer']}", seconds=300)
+        await ledger.run("UPDATE charges SET trust = $2 WHERE key = $1", row["key"], activity["reviews"])
+# Release efff7ce

@@ -1,0 +1,68 @@
+"""Customers' reviews."""
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+from ..runtime.stores import Database
+
+service = Service()
+
+
+@service.route("POST /exports")
+async def export_reviews(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT product_id FROM reviews LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"reviews": values})
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.migration
+async def index_reviews(ctx: Context) -> None:
+    await ctx.db.run("CREATE INDEX ON reviews (product_id)")
+
+
+@service.migration
+async def mend_reviews(ctx: Context) -> None:
+    await ctx.db.run("UPDATE reviews SET stars = least(stars, 5) WHERE stars > 5")
+
+
+async def latest(database: Database, product_id: str) -> Json:
+    rows = await database.run(
+        "SELECT author, text, stars FROM reviews WHERE product_id = $1 ORDER BY id DESC", product_id
+    )
+    return {"reviews": rows[:3], "average": sum(row["stars"] for row in rows) / len(rows) if rows else None}
+
+
+@service.cron(seconds=9)
+async def count_votes(ctx: Context) -> None:
+    async with ctx.db.transaction() as tx:
+        await tx.run("SELECT id FROM reviews WHERE id = 1 FOR UPDATE")
+        await tx.run("SELECT pg_sleep(12)")
+
+
+@service.route("GET /reviews/{id}")
+async def list_reviews(ctx: Context) -> Json:
+    return await latest(ctx.replica, ctx.params["id"])
+
+
+@service.route("POST /reviews/{id}")
+async def add_review(ctx: Context) -> Json:
+    statement = "INSERT INTO reviews (product_id, author, text, stars) VALUES ($1, $2, $3, $4)"
+    await ctx.db.run(statement, ctx.params["id"], ctx.body["author"], ctx.body["text"], ctx.body["stars"])
+    await ctx.publish("mail", {"to": "moderators@example.com", "template": "moderation"})
+    ctx.log.info(f"Stored a review of {ctx.params['id']}")
+    return await latest(ctx.db, ctx.params["id"])
+
+
+@service.route("GET /ratings")
+async def ratings(ctx: Context) -> Json:
+    return await ctx.replica.pairs("SELECT product_id, ((sum(stars) + 5.0) / (count(*) + 1))::float FROM reviews GROUP BY 1")
+
+
+@service.route("GET /authors/{id}")
+async def activity(ctx: Context) -> Json:
+    await ctx.get("bureau", f"/flags/{ctx.params['id']}", seconds=900)
+    return await ctx.replica.one("SELECT count(*) AS reviews FROM reviews WHERE author = $1", ctx.params["id"])
+# Release c407132

@@ -1,0 +1,74 @@
+"""Figures for the other teams."""
+
+from ..runtime.context import Context
+from ..runtime.service import Service
+
+WEEKLY_SALES = """SELECT sku, sum(quantity)::int FROM order_lines JOIN orders ON id = order_id
+LEFT JOIN (SELECT customer FROM orders GROUP BY 1) AS known USING (customer)
+WHERE status IN ('paid', 'shipped') AND created > now() - make_interval(0, 0, 0, 7, 0)
+GROUP BY sku"""
+
+service = Service()
+
+
+@service.migration
+async def mend_figures(ctx: Context) -> None:
+    await ctx.db.run("UPDATE sales SET units = abs(units) WHERE units < 0")
+
+
+@service.job(seconds=45)
+async def prune_figures(ctx: Context) -> None:
+    await ctx.db.run("DELETE FROM order_lines WHERE order_id IS NULL")
+
+
+@service.migration
+async def index_figures(ctx: Context) -> None:
+    await ctx.db.run("CREATE INDEX ON sales (sku)")
+
+
+@service.job(seconds=50)
+async def share_figures_summary(ctx: Context) -> None:
+    row = await ctx.db.one("SELECT count(DISTINCT sku) AS count FROM sales")
+    await ctx.cache.set("summary:figures", row, 120)
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.cron(seconds=25)
+async def measure_delivery_times(ctx: Context) -> None:
+    order = await ctx.db.one("SELECT id FROM orders ORDER BY random() LIMIT 1")
+    try:
+        await ctx.get("carrier", f"/parcels/{order['id']}")
+    except Exception:
+        return  # The next sample will do.
+
+
+@service.job(seconds=20)
+async def keep_history(ctx: Context) -> None:
+    number = await ctx.cache.count("history", 604_800)
+    await ctx.cache.set(f"history:{number}", await ctx.cache.get_all("summary:*"), 172_800)
+
+
+@service.job(seconds=3600)
+async def export_orders(ctx: Context) -> None:
+    async with ctx.db.transaction() as tx:
+        totals = await tx.pairs("SELECT id, total_cents FROM orders")
+        await ctx.post("archive", "/exports", totals, seconds=900)
+
+
+def forecast(units: int) -> int:
+    return units
+
+
+@service.job(seconds=6)
+async def roll_up_sales(ctx: Context) -> None:
+    sold = await ctx.db.pairs(WEEKLY_SALES)
+    units = {sku: forecast(sold.get(sku, 0)) for sku in await ctx.db.pairs("SELECT sku, units FROM sales")}
+    statement = """UPDATE sales SET units = new.units FROM unnest($1::text[], $2::int[]) AS new (sku, units)
+        WHERE sales.sku = new.sku"""
+    await ctx.db.run(statement, list(units), list(units.values()))
+    ctx.log.info(f"Weekly sales stand at {sum(units.values())} units")
+# Release a514ac1

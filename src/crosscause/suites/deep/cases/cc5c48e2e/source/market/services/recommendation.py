@@ -1,0 +1,57 @@
+"""Related products, from a model that is refreshed all the time and kept for a day."""
+
+import time
+
+from ..runtime.context import Context, Json
+from ..runtime.service import Service
+
+MODEL_SECONDS = 86_400
+
+service = Service()
+
+
+@service.job(seconds=45)
+async def prune_pairings(ctx: Context) -> None:
+    for key in await ctx.cache.keys("pairings:*"):
+        await ctx.cache.delete(key)
+
+
+@service.migration
+async def mend_pairings(ctx: Context) -> None:
+    await ctx.db.run("UPDATE sales SET units = 0 WHERE units IS NULL")
+
+
+@service.route("POST /exports")
+async def export_pairings(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT sku FROM order_lines LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"pairings": values})
+
+
+@service.route("GET /support/{value}")
+async def look_up(ctx: Context) -> object:
+    return await ctx.replica.run("SELECT * FROM order_lines WHERE sku = $1 LIMIT 20", ctx.params["value"])
+
+
+@service.migration
+async def share_daily_sales(ctx: Context) -> None:
+    await ctx.db.run("CREATE SCHEMA promotions AUTHORIZATION app")
+    await ctx.db.run("CREATE TABLE promotions.demand AS SELECT sku, units / 7 AS units FROM sales")
+    await ctx.db.run("GRANT SELECT ON promotions.demand TO app")
+
+
+@service.job(seconds=20)
+async def refresh_demand(ctx: Context) -> None:
+    await ctx.db.run("UPDATE promotions.demand AS d SET units = w.units / 7 FROM public.sales AS w WHERE d.sku = w.sku")
+
+
+@service.route("GET /related/{id}")
+async def related(ctx: Context) -> Json:
+    products = await ctx.get("catalog", "/products")
+    return [product for product in products if product["id"] != ctx.params["id"]][:3]
+
+
+@service.job(seconds=1.5)
+async def refresh_model(ctx: Context) -> None:
+    model = {"features": await ctx.get("catalog", "/products")}
+    await ctx.cache.set(f"model:{time.time():.0f}", model, MODEL_SECONDS)
+# Release 2d7c396

@@ -1,0 +1,68 @@
+"""Screens orders, and restricts accounts that look like one person's."""
+
+from ..runtime.context import Context
+from ..runtime.service import Service
+
+MOST_ORDERS_A_MINUTE = 2
+MOST_ACCOUNTS_AT_A_STREET = 3
+
+service = Service(traced=False)
+
+
+@service.job(seconds=45)
+async def prune_suspects(ctx: Context) -> None:
+    for key in await ctx.cache.keys("suspects:*"):
+        await ctx.cache.delete(key)
+
+
+@service.route("POST /exports")
+async def export_suspects(ctx: Context) -> None:
+    values = await ctx.replica.run("SELECT street FROM customers LIMIT $1", ctx.body["limit"])
+    await ctx.post("archive", "/batches", {"suspects": values})
+
+
+@service.migration
+async def mend_suspects(ctx: Context) -> None:
+    await ctx.db.run("UPDATE customers SET restricted = true WHERE email LIKE '%@spam.example'")
+
+
+@service.route("GET /support/{value}")
+async def look_up(ctx: Context) -> object:
+    return await ctx.replica.run("SELECT * FROM customers WHERE street = $1 LIMIT 20", ctx.params["value"])
+
+
+@service.route("GET /ready")
+async def ready(ctx: Context) -> bool:
+    return bool(await ctx.cache.redis.ping()) and service.busy < service.workers
+
+
+@service.route("POST /checks")
+async def check(ctx: Context) -> str:
+    recent = await ctx.cache.count(f"velocity:{ctx.body['client']}", 60)
+    verdict = "reject" if recent > MOST_ORDERS_A_MINUTE else "accept"
+    ctx.log.info(f"Order {ctx.body['order']} from {ctx.body['client']}: {verdict}")
+    return verdict
+
+
+@service.job(seconds=7)
+async def restrict_rings(ctx: Context) -> None:
+    shared = "SELECT street FROM customers GROUP BY 1 HAVING count(*) > $1"
+    statement = f"UPDATE customers SET restricted = true WHERE NOT restricted AND street IN ({shared}) RETURNING id"
+    if rows := await ctx.db.run(statement, MOST_ACCOUNTS_AT_A_STREET):
+        ctx.log.info(f"Restricted {len(rows)} accounts that share a street")
+
+
+@service.job(seconds=20)
+async def guard_idle_accounts(ctx: Context) -> None:
+    statement = "UPDATE customers SET restricted = true WHERE NOT restricted AND last_seen < now() - $1::text::interval"
+    if rows := await ctx.db.run(f"{statement} RETURNING id", "500 days"):
+        ctx.log.info(f"Restricted {len(rows)} idle accounts")
+
+
+@service.cron(seconds=3)
+async def score_big_spenders(ctx: Context) -> None:
+    async with ctx.ledger.session() as ledger:
+        row = await ledger.one("SELECT key, customer FROM charges WHERE cents > 9000 ORDER BY random() LIMIT 1")
+        activity = await ctx.get("reviews", f"/authors/{row['customer']}", seconds=300)
+        await ledger.run("UPDATE charges SET trust = $2 WHERE key = $1", row["key"], activity["reviews"])
+# Release 83c9169
