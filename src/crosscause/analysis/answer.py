@@ -22,7 +22,6 @@ _DOUBTS = {
     "other_host": "it is on another host than the app",
     "follows_another": "it may only follow from another fault",
     "app_failed_on_the_way": "a request failed on the way",
-    "passed_unexplained": "the same step passes in the passing run",
 }
 
 

@@ -125,9 +125,11 @@ class Incident:
 
     @property
     def lost_input(self) -> Cited | None:
-        """Where the test entered or sent the text that it then looks for, if the page now has that text nowhere."""
+        """Where the test entered the text that it then looks for, unless the page has it outside the element."""
         step, sought = self.step, ((self.step and self.step.sought) or "").casefold()
-        if not (step and self.page) or len(sought) < 4 or step.negated or self.page.shows(sought):
+        if not (step and self.page) or len(sought) < 4 or step.negated:
+            return None
+        if self.page.shows(sought) and not step.received:
             return None
         typed = [each for each in self.run.steps[: step.number - 1] if each.kind == "action" and each.value]
         if sought in " ".join(each.value or "" for each in typed).casefold():
@@ -170,7 +172,7 @@ class Incident:
             ours: dict[object, list[Exchange]] = defaultdict(list)
             for groups, run in ((theirs, self.healthy), (ours, self.run)):
                 for exchange in run.exchanges:
-                    groups[key_of(exchange)].append(exchange)
+                    groups[exchange.role == "document", key_of(exchange)].append(exchange)
             for key in ours.keys() & theirs.keys():
                 for index, exchange in enumerate(ours[key]):
                     pairs.setdefault(exchange, theirs[key][min(index, len(theirs[key]) - 1)])

@@ -61,19 +61,21 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
         return "after_action" in ours and "slow" in theirs
     if "slow" in theirs:
         return request is effect.exchange and "server_error" in ours and "awaited" not in theirs
+    is_same = request and request is effect.exchange
     if cause.time_ns > effect.time_ns:
         return False
     if request and effect.exchange and "refused" in ours and request.redirect_path == effect.exchange.place:
         return True
     if "state_lost" in ours:
-        return bool(theirs & {"refused", *_WRONG_PAGE, *_SCRIPT_ERRORS})
+        return bool(theirs & {"refused", *_WRONG_PAGE, *_SCRIPT_ERRORS}) and not (is_same and "differs" in theirs)
     if request and theirs & _SCRIPT_ERRORS and effect.exchange in (None, request):
         gap = effect.time_ns - request.end_ns
         is_echo = -50 * MS <= gap <= _ECHO_NS and not incident.run.moves_between(request.end_ns, effect.time_ns)
         return "broken_script" in ours or bool(is_echo and ours & {*FAILED_REQUESTS, "differs", "changed_by_proxy"})
     if request is effect.exchange:
         asked_otherwise = cause.cause and cause.cause.layer == "frontend" and "differs" in ours
-        return bool(request and (asked_otherwise or ours & {"server_error", "error_shown"}) and theirs & _WRONG_PAGE)
+        follows = {*_WRONG_PAGE, "state_lost"} if asked_otherwise else _WRONG_PAGE
+        return bool(request and (asked_otherwise or ours & {"server_error", "error_shown"}) and theirs & follows)
     went_wrong = ours & {*FAILED_REQUESTS, "awaited", "changed_by_proxy"}
     return bool(request and request.is_write and went_wrong and theirs & _WRONG_PAGE)
 

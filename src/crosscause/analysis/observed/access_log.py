@@ -7,7 +7,9 @@ from typing import Any
 from crosscause.cases.records import LogEntry
 from crosscause.cases.taxonomy import canonical
 
-REQUEST_LINE = r"\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) +\"?(?:https?://[^/ ]+)?(/[^ \"?]*)"
+REQUEST_LINE = (
+    r"\b(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|PROP[A-Z]+|MK[A-Z]+|MOVE|REPORT) +\"?(?:https?://[^/ ]+)?(/[^ \"?]*)"
+)
 _REQUEST = re.compile(REQUEST_LINE + r"(?:\?[^ \"]*)?(?: HTTP/[\d.]+)?\"?(?:[ :=>-]+([1-5]\d\d)\b)?")
 _TOOK = re.compile(r"(?<![\w.])(\d{1,9}(?:\.\d+)?) ?(ms|s)\b")
 _PROXY = re.compile(r"(?i)nginx|envoy|haproxy|traefik|caddy|varnish|ingress|proxy")

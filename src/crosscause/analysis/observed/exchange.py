@@ -55,6 +55,7 @@ _LONG_POLL = re.compile(
     r"transport=polling|/sockjs|/Listen/channel|/signalr/|/message-bus/|/cometd|/long-?poll"
     r"|[?&](wait|watch|timeout)=|/(events|changes|sync|updates|poll)\?(.*&)?(since|cursor|after)="
 )
+_SAFE_METHODS = ("", "GET", "HEAD", "OPTIONS", "QUERY", "PROPFIND", "REPORT", "SEARCH")
 _IDENTIFIER = re.compile(r"(?<=/)(?!v\d+(?:/|$))[^/.]*[\d*][^/.]*|(?<=[.-])[0-9a-f]{6,}(?=\.)")
 
 
@@ -184,7 +185,7 @@ class Exchange:
     def is_write(self) -> bool:
         if self.operation.only_reads or _LONG_POLL.search(self.request.url):
             return False
-        return self.role in ("api", "document") and self.request.method in ("POST", "PUT", "PATCH", "DELETE")
+        return self.role in ("api", "document") and self.request.method not in _SAFE_METHODS
 
     @property
     def is_stream(self) -> bool:

@@ -11,7 +11,8 @@ from crosscause.cases.records import LogEntry
 
 _LINE_NUMBER = "try_cast(string_split(origin, ':')[-1] AS BIGINT)"
 _BY_ID = ("response_trace_id", "request_trace_id", "request_id")
-_BARE_STATUS = re.compile(r"(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error): /\S*$")
+_REASON = "(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error)"
+_BARE_STATUS = re.compile(rf"{_REASON}: /\S*$|\b(?:GET|POST|PUT|DELETE|PROP\w+) .*: [45]\d\d (?:\w+ )?{_REASON}$")
 _OF_START = re.compile(r"(?i)\b(start|deploy|load|boot|initiali[sz]|mount|regist|import)")
 _MOST_LINES = 300
 _SECOND = 1000 * MS
@@ -49,6 +50,9 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     # An entry without a time may be from long before. Only a server's own failure is worth that risk.
     unnamed = [log for log in near if not is_about_a_request(run, log) and (log.time_ns or exchange.status >= 500)]
     loose = [log for log in unnamed if not incident.is_background(log)]
+    beside = run.calls_between(exchange.start_ns - _SECOND, end_ns + _SECOND)
+    if 400 <= exchange.status < 500 and any(call.status >= 500 for call in beside):
+        loose = []  # They are likelier to be that request's.
     is_fatal = exchange.status >= 500 or (exchange.role == "document" and exchange.status in (400, 403))
     if is_fatal and not any(map(is_error, (*tied, *loose))):
         # The fault may have failed a health check before the test, with the same words.

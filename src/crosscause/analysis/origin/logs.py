@@ -189,6 +189,8 @@ def _of_unanswered_call(
     named = named or _stopped(incident, others, incident.end_ns)
     named = named or owners.named_in(re.sub(f"(?i){re.escape(log.service)}", "", _PATH.sub("", said)))
     named = named or owners.named_in(" ".join(incident.new_errors), sorted(others))
+    if not named and "smtp" in said.lower():
+        named = owners.named_in("mail", sorted(others)) or "smtp"
     if exchange and TIMED_OUT.search(said) and (exchange.request.duration_ms or 0) >= 1000:
         slow = None if named else slow_callee(incident, exchange, exchange.request.duration_ms or 0)
         writer = slow.after(logged(log)) if slow else replace(writer, type="latency")

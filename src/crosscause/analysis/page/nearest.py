@@ -137,8 +137,11 @@ def _names_of(element: Element) -> str:
 def _similar_words(page: Page, locator: Locator) -> Iterator[Near]:
     role = wanted_role(locator)
     wants_field = role in FIELDS or locator.target.engine == "label" or locator.target.body == "placeholder"
+    above = locator.parts[: locator.parts.index(locator.target)] if locator.target in locator.parts else []
+    scopes = set(_matching(page, *above)) if above else set()
+    inside = [e for e in page.visible[:_MOST_ELEMENTS] if not scopes or not scopes.isdisjoint(e.ancestors)]
     for wording in locator.text.wordings if locator.text else ():
-        for element in page.visible[:_MOST_ELEMENTS]:
+        for element in inside:
             fits = element.role in FIELDS if wants_field else role in (None, element.role)
             name = element.get("placeholder") if locator.target.body == "placeholder" else element.wording
             if name and (fits or {role, element.role} <= CONTROLS):

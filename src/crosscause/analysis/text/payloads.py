@@ -19,7 +19,7 @@ STATE_KEY = re.compile(r"(?i)(status|state|result|outcome)$")
 _MAX_DEPTH = 12
 _MAX_ITEMS = 50
 _VOLATILE_KEY = re.compile(
-    r"(?i:(^|[._-])(id|uuid|time|timestamp|date|at|ts|ms|rev|sid)|token|nonce|hash|etag|uptime|elapsed|csrf)(\[\])?$"
+    r"(?i:(^|[._-])(id|uuid|time|timestamp|date|at|ts|ms|rev|sid)|token|nonce|hash|etag|(up|wall|cpu|run|exec)time|elapsed|took|csrf)(\[\])?$"
     r"|[a-z](Id|At|Time|Date)$|\$\$\w+$"
 )
 _VOLATILE_VALUE = re.compile(

@@ -10,7 +10,7 @@ from crosscause.analysis.candidates.app_side.requests import kind_of_file, lost_
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
-from crosscause.analysis.observed.exchange import Exchange, template
+from crosscause.analysis.observed.exchange import Exchange, split_url, template
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.origin.origin import at_edge, in_page
 from crosscause.analysis.origin.requests import (
@@ -90,8 +90,11 @@ def _type_of(change: Difference) -> FaultType:
 
 
 def _other_reply(incident: Incident, healthy: ObservedRun, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
-    if exchange.redirect_path and template(exchange.redirect_path) != template(usual.redirect_path):
-        text = f"{exchange.label} was redirected to {clip(exchange.redirect_path)}, unlike in the passing run."
+    target = exchange.request.response_header("location") or ""
+    leaves_site = split_url(target).netloc not in {"", exchange.url.netloc, *(e.url.netloc for e in healthy.documents)}
+    if exchange.redirect_path and (leaves_site or template(exchange.redirect_path) != template(usual.redirect_path)):
+        where = clip(target if leaves_site else exchange.redirect_path)
+        text = f"{exchange.label} was redirected to {where}, unlike in the passing run."
         yield fault(incident, "differs", origin_of_content(incident, exchange), text, exchange, telling=True)
     twins = [other for other in healthy.by_url[usual.request.url] if other.writes_before == usual.writes_before]
     twins = [twin for twin in twins if twin.route == usual.route]

@@ -91,7 +91,8 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     page, action = run.document_at(time_ns), step and step.action
     is_routine = exchange and run.is_routine(exchange)
     passes = kind in _UNTIL_THE_NEXT_MOVE and not (exchange and exchange.is_stream)
-    is_write = exchange is not None and run.is_users_write(exchange)
+    is_optional = exchange is not None and _is_optional(incident, exchange)
+    is_write = exchange is not None and run.is_users_write(exchange) and not is_optional
     moved_on = bool(time_ns and run.moves_between(time_ns, incident.start_ns)) and kind not in _FROM_THEN_ON
     # The user's last move may have been made on the page before this one.
     same_page = page in (incident.document, not passes and run.document_at(incident.start_ns - MS))
@@ -112,6 +113,7 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
         users_request=is_write or (exchange and exchange is incident.document),
         after_action=action and (exchange or may_be_usual) and began_ns >= incident.start_ns - MS and not is_routine,
         recurring=is_routine,
+        incidental=is_optional,
         shares_words=step
         and (exchange or kind != "no_reaction")
         and about & (step.words | words(action.title if action and exchange else "")),
@@ -120,6 +122,15 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
         other_host=exchange and not incident.is_own(exchange.request.url),
         changed_by_proxy=is_by_proxy,
     )
+
+
+def _is_optional(incident: Incident, exchange: Exchange) -> bool:
+    """A page that goes on with other requests after a 404, and shows no error, was only asking for an extra."""
+    if exchange.status != 404 or exchange.role != "api" or not incident.run.is_users_write(exchange):
+        return False
+    beside = incident.run.calls_between(exchange.start_ns - 200 * MS, exchange.end_ns + 1500 * MS)
+    is_shown = incident.new_errors and exchange in incident.recent[-1:]
+    return not is_shown and any(call.route != exchange.route and call.role == "api" for call in beside)
 
 
 def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[str]:

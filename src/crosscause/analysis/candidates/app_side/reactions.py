@@ -28,7 +28,8 @@ _SENDS, _LISTENS = "(?i)dispatch|emit|publish|send", "(?i)listen|subscribe"
 def candidates(incident: Incident) -> Iterator[Candidate]:
     yield from _events(incident)
     yield from _scripts_off(incident)
-    step, last = incident.step, next((c for c in reversed(incident.recent) if not incident.run.is_routine(c)), None)
+    answered = (call for call in reversed(incident.recent) if call.status < 400 and not incident.run.is_routine(call))
+    step, last = incident.step, next(answered, None)
     if absent := _missing_request(incident):
         seen = (
             f"{f'After {last.label}' if last else 'Here'}, the passing run sends {absent.label}; this run never does."

@@ -231,6 +231,7 @@ def logged_apart(incident: Incident) -> Iterator[Candidate]:
     since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
     in_time = f"trace_id IS NULL AND request_id IS NULL AND coalesce({during(run, since, incident.end_ns)}, true)"
     by_service: dict[str, dict[object, LogEntry]] = defaultdict(dict)
+    routine: set[str] = set()
     for log in reversed(complaints(run, in_time if run.has_browser else "true")):
         at = run.time_of(log)
         beside_a_failure = any(
@@ -239,10 +240,14 @@ def logged_apart(incident: Incident) -> Iterator[Candidate]:
         if not (
             beside_a_failure or log.service in proxies or incident.is_background(log) or is_about_a_request(run, log)
         ):
-            by_service[log.service].setdefault(log_key(log), log)
+            latest = by_service[log.service].setdefault(log_key(log), log)
+            if latest is not log and not is_error(log) and 0 < at < incident.start_ns - 1000 * MS:
+                routine.add(latest.id)  # A warning that the journey has already got past.
 
     def is_prompt(log: LogEntry) -> bool:
-        return bool(action) and -1000 * MS <= run.time_of(log) - incident.start_ns <= 3000 * MS
+        return (
+            bool(action) and log.id not in routine and -1000 * MS <= run.time_of(log) - incident.start_ns <= 3000 * MS
+        )
 
     only_sign = not any(call.status >= 500 and run.is_users_write(call) for call in incident.recent)
     for service, entries in by_service.items():

@@ -25,4 +25,6 @@ def candidate(incident: Incident) -> Candidate | None:
     scene = Scene(incident, incident.step)
     is_broken = scene.kind in ("dev_overlay", "error_page") or (scene.document and scene.document.status >= 400)
     last_resorts = () if is_broken else _LAST_RESORTS
-    return next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)
+    found = next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)
+    # It takes a reason to blame a test that passes as it is.
+    return None if found and found.is_guess and incident.passed_as_it_is else found

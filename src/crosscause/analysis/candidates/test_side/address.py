@@ -127,13 +127,13 @@ def is_on_sign_in(scene: Scene) -> bool:
     return scene.kind == "sign_in" or (scene.kind is None and bool(SIGN_IN.search(place_of(scene.url))))
 
 
-def typed_password(scene: Scene) -> bool:
-    return any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
+def _offers_sign_in(scene: Scene) -> bool:
+    return any(SIGN_IN.search(element.get("href")) for element in (scene.page.visible if scene.page else ()))
 
 
 def tried_to_sign_in(scene: Scene) -> bool:
-    sent = any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
-    return sent or typed_password(scene)
+    typed = any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
+    return typed or any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
 
 
 def not_signed_in(scene: Scene) -> Candidate | None:
@@ -149,9 +149,8 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     about_form = SIGN_IN.search(wanted) or (step.method == "fill" and re.search(r"(?i)e-?mail|user|passw", wanted))
     was_sent = is_on_sign_in(scene) and scene.asked not in ("", place_of(scene.url)) and (session or not scene.actions)
     if not is_on_sign_in(scene):
-        offers_sign_in = any(SIGN_IN.search(element.get("href")) for element in page.visible)
         demand = next((e.text for e in page.content[:8] if _DEMANDS_SIGN_IN.search(e.text)), None)
-        ignored_cookie = offers_sign_in and re.search(r"(?i)sess|auth|token", cookie or "")
+        ignored_cookie = _offers_sign_in(scene) and re.search(r"(?i)sess|auth|token", cookie or "")
         if about_form or not (scene.lacks_element and (demand or ignored_cookie)):
             return None
         found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
@@ -178,8 +177,13 @@ def redirected(scene: Scene) -> Candidate | None:
     moved = scene.url.startswith("http") and asked.rstrip("/") not in reached and not scene.actions
     if not (moved and (scene.lacks_element or scene.step.received)):
         return None
+    usual = scene.incident.usual_page
+    if usual and place_of(usual.url) == reached:
+        return None  # The passing run is sent there too.
     reason, remedy = "", f"Set up the state that {asked} needs, or expect {reached}."
     if SIGN_IN.search(asked) and not is_on_sign_in(scene):
+        if _offers_sign_in(scene):
+            return None
         reason, remedy = "it is already signed in, so ", "Sign out first, or start from an empty session."
     summary = f"The test opens {asked}, but {reason}the app sends it on to {scene.where}."
     return scene.test_fault("explained", summary, remedy, scene.page_text(200), troubled=scene.is_troubled)

@@ -115,5 +115,11 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
             f"{said}, which contains it: the test asks for the whole {'address' if step.subject == 'url' else 'text'}.",
             "close_twin",
         )
-    is_reworded = step.subject != "url" and could_replace(wanted, received) and likeness(wanted, received) >= 0.5
+    is_wording = step.subject not in ("url", "value") or scene.read
+    is_reworded = (
+        is_wording
+        and not scene.incident.lost_input
+        and could_replace(wanted, received)
+        and likeness(wanted, received) >= 0.5
+    )
     return f"{said}.", "plausible" if is_reworded and not scene.was_served(received) else "unexplained"

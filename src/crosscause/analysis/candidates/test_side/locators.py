@@ -58,6 +58,9 @@ def ambiguous(scene: Scene) -> Candidate | None:
     matches = (link(f"It matches `{clip(html, 200)}`.", step.record.id) for html, _ in step.matches[:3])
     # Where the same locator was unique in the passing run, the app may have drawn something twice.
     grounds: Grounds = "close_twin" if scene.incident.usual_step else "plain_fact"
+    since = (said for said in scene.run.evidence.console if (said.time_ns or 0) >= scene.incident.start_ns)
+    if step.action and any(said.uncaught or re.match(r"\w*Error: ", said.text) for said in since):
+        grounds = "plausible"  # The page may have stayed on the view that the last action was to close.
     return scene.test_fault(grounds, f"The locator {scene.locator_code} is ambiguous: {found}.", remedy, *matches)
 
 

@@ -3,17 +3,17 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side.address import is_on_sign_in, tried_to_sign_in, typed_password
+from crosscause.analysis.candidates.test_side.address import is_on_sign_in, tried_to_sign_in
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import OUTAGE
 from crosscause.analysis.observations import reports_failure
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
-from crosscause.analysis.observed.log_entry import headline, is_error
+from crosscause.analysis.observed.log_entry import headline
 from crosscause.analysis.origin.log_search import complaints_about
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page import Element
-from crosscause.analysis.page.page import BAD_NEWS
+from crosscause.analysis.page.page import BAD_NEWS, PASSWORD
 from crosscause.analysis.step import Locator
 from crosscause.analysis.text.phrasing import listed, quoted
 from crosscause.clipping import clip
@@ -28,7 +28,7 @@ _LEFTOVER = re.compile(
     r"|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])|existe déjà|bereits|已存在|уже существует"
 )
 _INVALID = re.compile(
-    r"(?i)required|must (?:be|not|have|contain)|at least|please (?:enter(?! a correct)|select|fill|provide)"
+    r"(?i)required|must (?:be|not|have|contain)|at least|please (?:enter(?! a correct)|select|fill|provide|type)"
     r"|^(?:provide|enter|select|choose) |not a valid|is (?:invalid|not valid)|passwords do(?:n.t| not) match|obrigat"
     r"|obligat|can(?:not|.t) be (?:blank|empty)|is too short"
 )
@@ -36,6 +36,7 @@ _RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.
 _APP_TROUBLE = re.compile(
     r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database"
 )
+_FAILED_LOGIN = re.compile(r"(?i)login.{0,20}fail|fail.{0,20}login")
 _NOT_SIGNED_IN = (400, 401, 403, 422, 423)
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
 
@@ -51,20 +52,21 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         c for c in reversed(scene.calls) if c.is_write and (SIGN_IN.search(c.place) or c.path.endswith("/token"))
     )
     # Whatever it is called, the request that follows a password on the sign-in page is the attempt.
-    refusals = (
-        c for c in scene.recent if c.status in _NOT_SIGNED_IN and is_on_sign_in(scene) and typed_password(scene)
-    )
+    just_typed = any(PASSWORD.search(step.selector or "") for step in scene.actions[-3:])
+    refusals = (call for call in scene.recent if call.status in _NOT_SIGNED_IN and just_typed)
     last = next(attempts, None) or next(refusals, None)
     notice = next((text for text in scene.errors if not _INVALID.search(text)), None)
     said = f"the page says {quoted(notice)}" if notice else reply_of(last) if last else ""
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
-    log = next((log for log in complaints_about(scene.incident, last) if is_error(log)), None) if last else None
+    logs = complaints_about(scene.incident, last) if last else []
+    log = max(logs, key=lambda log: bool(_FAILED_LOGIN.search(log.message)), default=None)
     if log and not scene.incident.is_background(log) and OUTAGE.search(headline(log)):
         return None
     by_test, telling = last in scene.api_calls, bool(_CREDENTIALS.search(said))
     if last and not last.succeeded:
         refused = last.status in _NOT_SIGNED_IN or (last.status == 404 and telling)
-        refused = refused and (by_test or is_on_sign_in(scene) or bool(notice and telling))
+        is_logged = log is not None and bool(_FAILED_LOGIN.search(log.message))
+        refused = refused and (by_test or is_on_sign_in(scene) or is_logged or bool(notice and telling))
     else:
         refused = bool(notice) and is_on_sign_in(scene) and (tried_to_sign_in(scene) or (telling and not scene.before))
     if scene.step.subject == "code" and re.search(r"(?i)(?:wrong|invalid|incorrect) credentials", scene.step.headline):

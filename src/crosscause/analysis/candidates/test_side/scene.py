@@ -162,7 +162,6 @@ class Scene:
             page_troubled=troubled,
             test_changed=incident.departure
             or (incident.healthy and incident.healthy.steps and not incident.usual_step),
-            passed_unexplained=is_guess and incident.passed_as_it_is,
         )
         cited, is_fact = [each for each in (incident.departure, *links) if each], grounds == "plain_fact"
         return Candidate(verdict, summary, cited, remedy, features, is_fact, exchange=call, time_ns=incident.end_ns)

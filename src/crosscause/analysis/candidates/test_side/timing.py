@@ -8,6 +8,7 @@ from crosscause.analysis.chain import link
 from crosscause.analysis.observed.exchange import MS, Exchange, place_of
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
+from crosscause.analysis.page.nearest import nearest
 from crosscause.analysis.step import Locator, network_error
 from crosscause.analysis.step.failed_step import end_of_step
 from crosscause.analysis.step.locator import Text
@@ -42,6 +43,9 @@ def before_hydration(scene: Scene) -> Candidate | None:
     in_html = Page.of_html(body).resolve(locator) != [] or (locator.text and locator.text.matches(body))
     if body and not in_html:
         return None  # A script drew the element, so it was running.
+    near = nearest(scene.page, scene.locator) if scene.page and scene.locator and scene.lacks_element else None
+    if near and near.difference in ("text", "spelling") and near.likeness >= 0.5 and action.method == "fill":
+        return None
     early = f"{named(action)} came while {len(late)} of the page's scripts were still loading"
     remedy = "Wait for a sign that the page is interactive before the first action, or retry it with `toPass`."
     last = max(late, key=lambda script: script.end_ns)
