@@ -202,7 +202,8 @@ def test_a_bad_body_under_a_good_status(diagnose, body, fault_type, compared):
 
 def test_a_body_that_was_not_recorded_is_not_an_empty_one(diagnose):
     story = searching(None, media_type="application/json").misses("#results")
-    assert diagnose(story, searching().sees("#results")).verdict == "insufficient_evidence"
+    analysis = diagnose(story, searching().sees("#results"))
+    assert "backend" not in [lead.layer for lead in (*analysis.causes, *analysis.alternatives)]
 
 
 def test_a_wrong_value_is_placed_on_the_side_that_made_it(diagnose):

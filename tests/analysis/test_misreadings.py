@@ -149,3 +149,28 @@ def test_text_that_the_app_accepted_and_then_lost(diagnose):
     story = Story().open().click("#save").request("POST", "/desk/notes", {"id": 1}, request_body="text=Due+on+Monday")
     story.misses("#note", 'Expected: "Due on Monday"\nReceived: "Untitled"', page="<p id=note>Untitled</p>")
     assert "had sent that text" in " ".join(link.text for link in in_app(diagnose(story)).chain)
+
+
+def test_a_fixed_id_in_an_expectation(diagnose):
+    story = (
+        Story().open().click("#save").request("POST", "/loans", status=302, response_headers=[("Location", "/loans/5")])
+    )
+    analysis = diagnose(story.misses("#flash", 'Expected: "Loan 4 made"\nReceived: "Loan 5 made"'))
+    assert analysis.verdict == "test_fault" and "expects the id 4" in analysis.summary
+
+
+def test_a_long_error_page_under_a_good_status(diagnose):
+    page = f"<h1>Templating Error</h1><p>{'Variables follow. ' * 50}</p><p>KeyError: the loan has no due date</p>"
+    assert "the loan has no due date" in diagnose(Story().open().misses("#loans", page=page)).summary
+
+
+def test_a_twin_lies_inside_the_locators_parent(diagnose):
+    page = "<ul id=hits></ul><a href=/privacy>Privacy policy</a>"
+    story = Story().open().click("#search").misses('#hits >> text="Travel policy"', page=page)
+    assert diagnose(story).verdict != "stale_test"
+
+
+def test_an_optional_endpoint_that_is_missing_does_not_take_anothers_error(diagnose):
+    story = Story().open().click("#list").request("POST", "/desk/sharing", status=404)
+    story.request("GET", "/loans", status=500).log("loans", "OSError: motor jam", "error")
+    assert diagnose(story.misses("#loans")).causes[0].where == "GET /loans"

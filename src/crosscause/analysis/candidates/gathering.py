@@ -24,6 +24,8 @@ def gather(incident: Incident) -> list[Candidate]:
         # Of several broken scripts, any may be the one that was missed.
         for cause in (each for each in causes if each is causes[0] or "broken_script" in each.features):
             candidate.features.add("follows_another")
+            if cause.exchange is candidate.exchange and "differs" in cause.features & candidate.features:
+                cause.features |= candidate.features & {"holds_the_value", "shares_words"}
             if candidate.features & {*_SCRIPT_ERRORS, "error_shown", "refused"}:
                 cause.features.add("has_effect")
             if candidate.features & _SCRIPT_ERRORS and len(cause.links) < 4 and candidate.links[0] not in cause.links:

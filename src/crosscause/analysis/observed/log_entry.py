@@ -49,6 +49,8 @@ def headline(log: LogEntry) -> str:
     more = [text for text in stated if isinstance(text, str) and text not in lines[0]]
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
+    if "During handling of the above" in log.message and _exceptions(log)[:1] not in ([], [said]):
+        said = f"{clip(said, 170)}, while handling {_exceptions(log)[0]}"
     return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", said.strip()))), 350)
 
 

@@ -54,7 +54,8 @@ _SIGNS: dict[Kind, str] = {
     r"|error)|an? (?:unexpected )?error (?:has )?occurred|\b\w+(?:Error|Exception) at /|^403 forbidden"
     r"|^\w+(?:Error|Exception)\b"
     r"|error establishing a database|this page (?:isn.t working|couldn.t load)|(?:under|scheduled|for) maintenance"
-    r"|critical error|page contains the following errors|^wh?o+ps\b|^o{2,}ps\b|^4(?:0[05]|1\d|29) \w+ \w+",
+    r"|^(?:\w+ ){0,2}error$|critical error|page contains the following errors"
+    r"|^wh?o+ps\b|^o{2,}ps\b|^4(?:0[05]|1\d|29) \w+ \w+",
 }
 _LOADING = re.compile(
     r"(?i)^[a-z]+ing\b[^.…]{0,40}(?:\.\.\.|…)$|^(?:loading|please wait|initiali[sz]ing|connecting|cargando"
@@ -72,6 +73,7 @@ _REFUSAL = re.compile(
     r" (?:\w+ )?(?:permission|rights|access))|is (?:read.only|not writ\w+|currently locked)|session (?:has )?expired"
     r"|\bWarning: .* on line \d+|^(?:fail(?:ed|ure)?|error|sorry)\W{2,3}\w.{9}"
 )
+_RAISED = re.compile(r"\b[\w.]{1,60}(?:Error|Exception)\W{0,2}: .{10,200}")
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
 _FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})
 _DIALOGS = ("dialog", "alertdialog")
@@ -217,7 +219,8 @@ class Page:
                 # Menus and other chrome come first.
                 start = found.start() if found and found.start() > 120 else 0
                 said = self.text[start:] if short else " ".join([self.title, *self.headings[:3]])
-                return kind, clip(said, 400) or self.title
+                raised = _RAISED.search(self.text) if kind == "error_page" and not short else None
+                return kind, clip(f"{said} {raised[0]}" if raised else said, 400) or self.title
         if self.loading is not None and len(self.text) < 120:
             return "loading", self.loading
         if not self.text:

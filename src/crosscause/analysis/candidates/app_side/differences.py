@@ -131,7 +131,9 @@ def _other_events(incident: Incident) -> Iterator[Candidate]:
 
 
 def _other_request(incident: Incident, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
-    if exchange.writes_before == usual.writes_before and exchange.request.sent_by != "test":
+    # The address of a page is whatever the server linked or redirected to.
+    is_the_pages = exchange.request.sent_by != "test" and (exchange.is_write or exchange.role == "api")
+    if exchange.writes_before == usual.writes_before and is_the_pages:
         # A form or an address carries whatever the test typed and the server drew, so only its names are compared.
         kinds = ("renamed", "removed", "emptied", *(() if exchange.sent is MISSING else ("retyped", "changed")))
         changes = (change for change in differences(usual.input, exchange.input) if change.kind in kinds)

@@ -245,9 +245,9 @@ def logged_apart(incident: Incident) -> Iterator[Candidate]:
                 routine.add(latest.id)  # A warning that the journey has already got past.
 
     def is_prompt(log: LogEntry) -> bool:
-        return (
-            bool(action) and log.id not in routine and -1000 * MS <= run.time_of(log) - incident.start_ns <= 3000 * MS
-        )
+        early_ns = 100 * MS if (log.time_ns or 0) % 10**9 else 1000 * MS  # Many logs give whole seconds only.
+        is_near = -early_ns <= run.time_of(log) - incident.start_ns <= 3000 * MS
+        return bool(action) and is_near and log.id not in routine
 
     only_sign = not any(call.status >= 500 and run.is_users_write(call) for call in incident.recent)
     for service, entries in by_service.items():

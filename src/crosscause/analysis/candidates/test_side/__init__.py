@@ -13,7 +13,14 @@ _EXPLANATIONS = (
     *(timing.native_dialog, locators.covered, refusals.refused_form, refusals.refused_by_browser),
     *(timing.interrupted, timing.before_hydration, address.other_tab, timing.missed_event, timing.endless_load),
     *(timing.out_of_time, timing.no_wait, expectations.text_of_a_field, refusals.own_mock, locators.unusable),
-    *(timing.open_question, timing.looks_too_late, locators.twin, expectations.leftover, timing.short_wait),
+    *(
+        timing.open_question,
+        timing.looks_too_late,
+        locators.twin,
+        expectations.leftover,
+        expectations.fixed_id,
+        timing.short_wait,
+    ),
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 

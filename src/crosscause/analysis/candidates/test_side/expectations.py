@@ -55,6 +55,22 @@ def leftover(scene: Scene) -> Candidate | None:
     return scene.test_fault("explained", summary, "Give each test data of its own, or remove what earlier runs left.")
 
 
+def fixed_id(scene: Scene) -> Candidate | None:
+    """The test made a record, and expects the number that it has in a fresh database."""
+    step, made = scene.step, next((call for call in reversed(scene.writes) if call.redirect_path), None)
+    wanted, given = (re.findall(r"\d+", text) for text in (step.expected or "", made.redirect_path if made else ""))
+    if not (made and step.expected_text and step.received and len(wanted) == len(given) == 1) or wanted == given:
+        return None
+    if not step.expected_text.matches(re.sub(rf"(?<!\d){given[0]}(?!\d)", wanted[0], step.received)):
+        return None
+    summary = (
+        f"The test expects the id {wanted[0]}, but its new record is {made.redirect_path}: {quoted(step.received)}."
+    )
+    return scene.test_fault(
+        "stated", summary, f"Do not count on the id{scene.at}: other tests' data changes it.", call=made
+    )
+
+
 def differs(scene: Scene) -> Candidate | None:
     step = scene.step
     if step.over_budget or step.subject in ("navigation", "wait") or (step.subject == "code" and not step.record.file):

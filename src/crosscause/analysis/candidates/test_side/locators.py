@@ -125,7 +125,9 @@ def _is_accounted_for(scene: Scene, page: Page, near: Near) -> bool:
 def twin(scene: Scene) -> Candidate | None:
     """The page has the element in another form."""
     page, locator, usual = scene.page, scene.locator, scene.incident.usual_page
-    if not (page and locator and scene.lacks_element) or any(not call.status for call in scene.writes):
+    if not (page and locator and scene.lacks_element) or any(not 0 < call.status < 500 for call in scene.writes):
+        return None
+    if scene.kind in ("error_page", "dev_overlay"):
         return None
     same = in_its_place(page, usual, locator) if usual and place_of(usual.url) == place_of(page.url) else None
     near = same or nearest(page, locator, scene.step.expected_text)
