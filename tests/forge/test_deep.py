@@ -27,8 +27,8 @@ def test_its_stored_scenarios_still_give_its_ids(deep):
 
 def test_it_is_broad_and_small(deep):
     sheet = figures(deep)
-    assert sheet["cases"] >= 100 and sheet["megabytes"] <= 40
-    assert sheet["single_fault_mechanisms"] >= 30 and sheet["with_blocks"] >= 40
+    assert sheet["cases"] >= 130 and sheet["megabytes"] <= 40
+    assert sheet["single_fault_mechanisms"] >= 35 and sheet["with_blocks"] >= 110
     assert sheet["test_families"].total() >= 0.4 * sheet["cases"]
     assert sheet["test_mechanisms_not_in_dev"] >= sheet["test_mechanisms"] / 3
 
@@ -44,6 +44,11 @@ def test_every_test_case_was_solved_blind_and_ruled_on_by_models(deep):
     assert {(*(chain.rater for chain in record.chains), record.ruling.rater) for record in records} == {
         ("model", "model")
     }
+
+
+def test_a_model_solved_at_most_three_fifths_of_its_test_cases_blind(deep):
+    exact = [chain.scores["exact"] for label in deep.labels().values() for chain in ReviewRecord.of(label).chains]
+    assert len(exact) >= 60 and sum(exact) <= 0.6 * len(exact)
 
 
 @pytest.mark.parametrize(
