@@ -181,5 +181,4 @@ php_admin_value[error_log] = /srv/log/php.log
     """,
     bystanders=("favicon",),
     incidents=INCIDENTS,
-    held_out=True,
 )

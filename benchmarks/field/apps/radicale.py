@@ -134,5 +134,4 @@ filesystem_folder = /srv/data
     """,
     bystanders=("favicon", ".sharing"),
     incidents=INCIDENTS,
-    held_out=True,
 )

@@ -143,5 +143,4 @@ app = RequestDispatcher("/srv/roundup/tracker")
     """,
     bystanders=("favicon",),
     incidents=INCIDENTS,
-    held_out=True,
 )

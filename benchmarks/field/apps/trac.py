@@ -167,5 +167,4 @@ for summary, priority in tickets.items():
     seed="",
     bystanders=("favicon", "your_project_logo"),
     incidents=INCIDENTS,
-    held_out=True,
 )
