@@ -21,7 +21,7 @@ _DOUBTS = {
     "recurring": "it also occurred before, or by itself",
     "other_host": "it is on another host than the app",
     "follows_another": "it may only follow from another fault",
-    "app_failed_on_the_way": "a request failed on the way",
+    "app_failed_on_the_way": "the app had an error on the way",
 }
 
 
