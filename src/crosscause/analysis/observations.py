@@ -8,7 +8,7 @@ from typing import Any, Literal
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set, why_withheld
 from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
-from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, leaves, parse_json
+from crosscause.analysis.text.payloads import MAX_BODY_CHARACTERS, MISSING, leaves, parse_message
 from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.records import ConsoleMessage
 
@@ -105,8 +105,7 @@ def _of_request(run: ObservedRun, exchange: Exchange, refusal: ConsoleMessage | 
 
 def _of_body(exchange: Exchange) -> Iterator[Observation]:
     for frame in exchange.request.messages[-200:]:
-        # Socket.IO puts a number before its JSON.
-        if not frame.sent and reports_failure(parse_json(frame.text.lstrip("0123456789"))):
+        if not frame.sent and reports_failure(parse_message(frame.text)):
             yield Observation("reported_error", frame.time_ns or exchange.start_ns, exchange, detail=frame.text)
     if exchange.is_stream:
         return
@@ -151,7 +150,7 @@ def _cookies_not_sent(run: ObservedRun) -> Iterator[Observation]:
         after = calls[index + 1 : index + 1 + _LOOKAHEAD]
         later = [call for call in after if call.url.netloc == setter.url.netloc and call.start_ns >= setter.end_ns - MS]
         for name in cookies_set(setter) if later and setter.succeeded else ():
-            is_next_door = later[0].path.split("/")[:2] == setter.path.split("/")[:2]
+            is_next_door = later[0].section == setter.section
             needing = later[:1] if is_next_door and why_withheld(name, setter, later[0]) else later
             if not any(name in cookies_sent(call) for call in needing):
                 yield Observation("cookie_not_sent", setter.start_ns, setter, detail=name, later=later[0])

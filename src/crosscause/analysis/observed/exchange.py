@@ -122,6 +122,11 @@ class Exchange:
     def path(self) -> str:
         return self.url.path.partition(";jsessionid=")[0] or "/"
 
+    @property
+    def section(self) -> list[str]:
+        """Its path up to the end of the first segment, which often stands for one app of a host."""
+        return self.path.split("/")[:2]
+
     @cached_property
     def operation(self) -> Operation:
         return operation_of(self.sent, self.fields)

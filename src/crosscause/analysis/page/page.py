@@ -251,9 +251,13 @@ class Page:
         """Its texts that the other lacks, apart from those that differ only in numbers."""
         # An accessibility tree hides more than HTML does, so it counts only if both have one.
         is_mixed = self._html and other._html and bool(self._aria) != bool(other._aria)
-        ours, theirs = ((Page(page._html) if is_mixed and page._html else page).visible for page in (self, other))
+        ours, theirs = ((page._by_html_alone if is_mixed else page).visible for page in (self, other))
         known = {gist(element.wording) for element in theirs}
         return [element.wording for element in ours if gist(element.wording) not in known]
+
+    @cached_property
+    def _by_html_alone(self) -> "Page":
+        return Page(self._html) if self._html and self._aria else self
 
     def shows(self, text: str) -> bool:
         return " ".join(text.split()).casefold() in self._searchable[0]

@@ -46,11 +46,15 @@ def parse_json(text: str | None) -> Any:
         return MISSING
 
 
+def parse_message(text: str) -> Any:
+    """A socket's message as JSON, or `MISSING`. Socket.IO puts a number before its JSON."""
+    return parse_json(text.lstrip("0123456789"))
+
+
 def by_event(messages: Iterable[str]) -> Any:
     """The JSON messages of a socket by the name that each gives itself, or `MISSING`."""
     named = {}
-    # Socket.IO puts a number before its JSON.
-    for message in (parse_json(text.lstrip("0123456789")) for text in messages):
+    for message in map(parse_message, messages):
         names = (value for path, value in leaves(message) if _EVENT_KEY.fullmatch(path) and isinstance(value, str))
         if message is not MISSING:
             named[next(names, "")] = message[1:] if isinstance(message, list) and len(message) > 1 else message

@@ -213,7 +213,7 @@ def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
     text = f"set {{}}, but {seen.later.label} did not carry it, {reason}"
     found = lost_cookie(incident, seen.request, seen.detail, text, "contract" if flaw else "data", in_client=not flaw)
     sent = {name for call in incident.run.examined_calls for name in cookies_sent(call) if name}
-    in_other_app = seen.detail in sent and seen.later.path.split("/")[:2] != seen.request.path.split("/")[:2]
+    in_other_app = seen.detail in sent and seen.later.section != seen.request.section
     if not flaw and sent:
         found.background = "other cookies were sent"
     elif flaw and flaw.startswith("has Path=") and (re.search("refresh|token|auth", flaw) or in_other_app):

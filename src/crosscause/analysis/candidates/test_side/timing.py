@@ -96,7 +96,7 @@ def no_wait(scene: Scene) -> Candidate | None:
 def looks_too_late(scene: Scene) -> Candidate | None:
     """The element came after the last action, and went while the test slept."""
     pause = scene.before[-1] if scene.before and scene.before[-1].method == "waitForTimeout" else None
-    pages = scene.incident.pages_since if scene.lacks_element else []
+    pages = scene.incident.pages_since if pause and scene.lacks_element else []
     page = next((page for page in pages if (found := page.find(scene.locator)) and not found.hidden), None)
     if not (pause and page):
         return None
