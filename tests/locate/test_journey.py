@@ -95,7 +95,7 @@ def places(tmp_path):
             page=PageSeen(notices=notices),
             causes=[RankedCause(component="app", layer=layer, evidence_ids=ids, **known)],
         )
-        index = open_index(write_files(tmp_path / "source", files))
+        index = open_index(write_files(tmp_path / "source", files), deployed=True)
         passing = frozen(tmp_path / "passing", *healthy) if healthy else None
         blocks = locate_causes(index, evidence, analysis, healthy=passing)
         return [(block.file, range(block.start_line, block.end_line + 1)) for block in blocks]
@@ -108,8 +108,10 @@ def get(path, **fields):
 
 
 FILLER = "".join(f"step({number}, state);\n" for number in range(50))
+GAP = "\n" * 20
+CONTROLLER = f"class SeatsController\n def index\n end{GAP} def show\n  @place = find(key)\n end\nend\n"
 SHOP = {
-    "app/controllers/seats_controller.rb": "class SeatsController\n def index\n end\n def show\n end\nend\n",
+    "app/controllers/seats_controller.rb": CONTROLLER,
     "app/views/seats/show.html.erb": "<h1><%= @place.row %></h1>\n",
     "pay.php": f"<?php\n{FILLER}",
     "src/cart.js": FILLER.replace("step(20,", "post('save_cart',"),
@@ -151,24 +153,28 @@ def test_a_hook_that_is_named_like_protobufs_output_is_searched(places):
 
 def test_a_route_leads_to_its_controller_and_then_its_template(places):
     assert places(SHOP, get("/seats/7"))[:2] == [
-        ("app/controllers/seats_controller.rb", range(4, 6)),
+        ("app/controllers/seats_controller.rb", range(23, 26)),
         ("app/views/seats/show.html.erb", range(1, 2)),
     ]
 
 
-SEAT_JS = "function list(q) {\n}\nfunction show(q) {\n}\n"
+BODY = "  reply(q, rows.find(q.key))\n"
+SEAT_JS = f"function list(q) {{\n{BODY}}}{GAP}function show(q) {{\n{BODY}}}{GAP}"
 
 
 @pytest.mark.parametrize(
     ("files", "handler"),
     [
-        ({"api.js": f"{SEAT_JS}app.get('/seats', list);\napp.get('/seats/:id', signedIn, show);\n"}, ("api.js", 3)),
-        ({"routes/seats.js": f"{SEAT_JS}router.get('/', list);\nrouter.get('/:id', show);\n"}, ("routes/seats.js", 3)),
-        ({"one.js": "exports.path = /^\\/seats\\/(.+)$/;\nexports.serve = function(q) {\n};\n"}, ("one.js", 2)),
+        ({"api.js": f"{SEAT_JS}app.get('/seats', list);\napp.get('/seats/:id', signedIn, show);\n"}, ("api.js", 23)),
+        ({"routes/seats.js": f"{SEAT_JS}router.get('/', list);\nrouter.get('/:id', show);\n"}, ("routes/seats.js", 23)),
+        (
+            {"one.js": f"exports.path = /^\\/seats\\/(.+)$/;{GAP}exports.serve = function(q) {{\n{BODY}}};\n"},
+            ("one.js", 21),
+        ),
         (
             {
                 "main.go": 'package a\nfunc wire() {\n mux.Handle(http.MethodGet, "/seats/{id}", s.one)\n}\n',
-                "serve.go": "package a\nfunc (s *S) one() {\n}\n",
+                "serve.go": f"package a\nfunc (s *S) one() {{\n{BODY * 2}}}\n",
             },
             ("serve.go", 2),
         ),
@@ -237,9 +243,9 @@ def test_what_changed_since_the_passing_run_is_a_lead(places, tmp_path, monkeypa
     ("query", "handler"), [("task=seats&action=hold", "actions/seats/hold.php"), ("action=free-seat", "ajax.php")]
 )
 def test_a_front_controllers_fields_lead_to_the_handler_that_is_named_after_them(places, query, handler):
-    action = "<?php\nclass Action {\n  function run() {\n  }\n}\n"
+    action = f"<?php\nclass Action {{\n  function run() {{\n{FILLER[:85]}  }}\n}}\n"
     files = {f"actions/{name}.php": action for name in ("seats/hold", "seats/show", "rooms/hold")}
-    files |= {"index.php": f"<?php\n{FILLER}", "ajax.php": "<?php\nfunction ajax_free_seat() {\n}\n"}
+    files |= {"index.php": f"<?php\n{FILLER}", "ajax.php": f"<?php\nfunction ajax_free_seat() {{\n{FILLER[:85]}}}\n"}
     assert places(files, get(f"/index.php?{query}"))[0][0] == handler
 
 
@@ -293,6 +299,105 @@ def test_an_element_found_by_its_data_leads_to_its_template_by_the_passing_runs_
     files = {"views/fare.html": "<p>More</p>\n" * 40 + '<p class="fare-total"><b>{{ sum }}</b></p>\n'}
     file, lines = places(SHOP | files, Step(status="failed", **step), healthy=[Step(**step), page])[0]
     assert file == "views/fare.html" and 41 in lines
+
+
+def post(path, body, **fields):
+    return Request(time_ns=2, method="POST", url=f"http://app{path}", request_body=body, **fields)
+
+
+FORM = '<form id="upload" action="/import" {}name="sheet" class="wide-form"><input name="rows-file"></form>\n'
+
+
+def test_markup_that_only_the_passing_run_had_leads_to_the_line_that_lost_it(places):
+    now, before = FORM.format(""), FORM.format('enctype="multipart/form-data" ')
+    files = {
+        "views/import.html": "<p>More</p>\n" * 40 + now,
+        "views/photo.html": '<form enctype="multipart/form-data">',
+    }
+    failing, passing = (get("/x", status=200, response_body=body) for body in (now, before))
+    file, lines = places(SHOP | files, failing, healthy=[passing])[0]
+    assert file == "views/import.html" and 41 in lines
+
+
+def test_a_token_that_differs_in_every_run_is_no_lead(places):
+    field = '<input type="hidden" name="form_token" value="{}">'
+    failing, passing = (get("/x", status=200, response_body=field.format(t)) for t in ("a9f31c", "step-****-state"))
+    assert places(SHOP | {"views/form.html": field}, failing, healthy=[passing]) == []
+
+
+def test_of_two_themes_the_one_that_was_rendered_comes_first(places):
+    page = '<div class="{0}-top {0}-bar"><p class="fare-total"><b>42 euros</b></p></div>'
+    files = {f"themes/{name}/fare.html": page.format(name) for name in ("autumn", "summer", "winter")}
+    step = Step(title="Expect", kind="expect", selector=".fare-total", status="failed")
+    shown = DomSnapshot(step=1, format="html", content='<i class="summer-top summer-bar"></i>')
+    assert places(files, step, shown)[0][0] == "themes/summer/fare.html"
+
+
+def test_a_field_that_is_read_under_another_name_than_it_was_sent_leads_to_its_line(places):
+    files = {"save.php": "<?php\n" + FILLER.replace("step(35,", "keep($_POST['title'],")}
+    file, lines = places(files, post("/save.php", "note_title=Bees&token=1"))[0]
+    assert file == "save.php" and 37 in lines
+
+
+def test_a_path_that_was_not_found_leads_to_the_route_that_is_spelt_almost_like_it(places):
+    files = {"routes.js": FILLER.replace("step(30,", "app.get('/seat-maps/:id',")}
+    file, lines = places(SHOP | files, get("/seatmap/7", status=404))[0]
+    assert file == "routes.js" and 31 in lines
+
+
+def test_a_table_of_routes_leads_to_the_handler_of_the_requests_method(places):
+    entry = "  {{\n    method: '{0}',\n    route: '/seats/:id',\n    handler: seats.{0}One,\n  }},\n"
+    files = {f"{verb}.js": f"function {verb}One(q) {{\n{BODY}}}\n" for verb in ("delete", "post")}
+    files["routes.js"] = f"exports.all = [\n{entry.format('delete')}{entry.format('post')}];\n"
+    assert places(files, post("/admin/seats/7", ""))[0][0] == "post.js"
+
+
+def test_a_write_before_the_last_move_is_a_lead_though_the_diagnosis_does_not_cite_it(tmp_path):
+    steps = [Step(title="Save", time_ns=1), Step(title="Open", time_ns=5), Step(title="See", status="failed")]
+    evidence = frozen(tmp_path / "failing", *steps, post("/pay.php", ""))
+    index = index_of({"pay.php": SHOP["pay.php"].encode()})
+    assert locate_causes(index, evidence, Analysis(verdict="insufficient_evidence", summary=""))[0].file == "pay.php"
+
+
+def test_the_name_in_the_last_error_of_a_python_traceback_leads_to_its_line(places):
+    trace = 'Traceback (most recent call last):\n  File "/lib/tags.py", line 3, in f\n    x[name]\n    ~~~~^^\n'
+    error = LogEntry(service="app", level="error", message=f"{trace * 3}KeyError: 'money_tags'")
+    assert places(SHOP | {"price.html": "{% load money_tags %}<p>Price</p>"}, error)[0][0] == "price.html"
+
+
+@pytest.mark.parametrize(("others", "first"), [({}, "dist/pay.js"), ({"src/pay.ts": "export {};"}, None)])
+def test_a_compiled_script_is_searched_unless_its_source_is_there(places, others, first):
+    files = {"dist/pay.js": f"{FILLER}//# sourceMappingURL=pay.js.map\n", **others}
+    error = LogEntry(service="app", level="error", message="TypeError: no\n    at /srv/dist/pay.js:40:1")
+    assert next((file for file, _ in places(SHOP | files, error)), None) == first
+
+
+def test_a_language_without_a_grammar_is_searched_as_lines(places):
+    error = LogEntry(service="app", level="error", message="Not a HASH reference at /srv/lib/Pay.pm line 40.")
+    file, lines = places(SHOP | {"lib/Pay.pm": FILLER}, error)[0]
+    assert file == "lib/Pay.pm" and 40 in lines
+
+
+@pytest.mark.parametrize(("language", "found"), [("de-DE", True), ("fr", False)])
+def test_only_the_translations_into_the_browsers_language_are_read(places, language, found):
+    files = {"locales/de.json": '"taken": "Der Platz ist vergeben"', "hold.js": "warn(t('taken'), seat);"}
+    request = get("/x", request_headers=[("Accept-Language", language)])
+    assert bool(places(files, request, notices=["Der Platz ist vergeben"])) == found
+
+
+def test_a_named_line_has_a_high_chance_and_a_bare_route_a_low_one(tmp_path):
+    error = LogEntry(service="app", level="error", message="PHP Fatal error: No seat in /srv/pay.php on line 40")
+    evidence = frozen(tmp_path / "failing", get("/pay.php"), error)
+    known = {"layer": "backend", "type": "data", "where": "", "confidence": 1, "explanation": "", "chain": []}
+
+    def chance(cited):
+        analysis = Analysis(
+            verdict="cause_found", summary="", causes=[RankedCause(component="app", evidence_ids=[cited], **known)]
+        )
+        first, *_ = locate_causes(index_of({"pay.php": SHOP["pay.php"].encode()}), evidence, analysis)
+        return float(re.search(r"\(chance (.*)\)$", first.reason)[1])
+
+    assert chance("req-1") < 0.1 < chance("log-1")
 
 
 def test_both_ends_of_an_event_are_named(tmp_path):

@@ -1,112 +1,251 @@
-"""The texts in a browser failure's evidence that may stand word for word in the source."""
+"""The records and texts in a browser failure's evidence that may lead into the source."""
 
 import html
 import re
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
 from urllib.parse import unquote_plus
 
-from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observed.exchange import Exchange, split_url
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, log_key
+from crosscause.analysis.page.elements import Element
 from crosscause.analysis.page.page import page_after
+from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Request, Step
+from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step
 
 MAX_BODY_CHARACTERS = 200_000
 _ELEMENTS_AROUND = 5
-_PER_ELEMENT = 0.75
+_PER_ELEMENT, _PER_STEP = 0.75, 0.7
+_INNOCENT = 0.4
+_MOST_UNCITED = 4
+_MOST_JOINED_LOGS = 30
+_MOST_COMPLAINTS_READ = 2000
+_LONGEST_NOTICE = 200
+_READS = ("GET", "HEAD", "OPTIONS", "PROPFIND", "REPORT")
+_QUIET = ("trace", "debug", "info")
 _WRITTEN_BY_HAND = re.compile(r"(?:id|class|name|for)$|on|(?:data|ng|v|x|hx|wire)[-:]|[@:]")
 _TOKEN = re.compile(r"(?<![\w-])[A-Za-z_][\w-]{3,60}(?![\w-])")
-_CODE_LIKE = re.compile(r"[a-z][A-Z_-]\w")
 _NAME_IN_ERROR = re.compile(
     r"""['"`](?!(?:error|message|status|code)")([A-Za-z_][\w.-]{2,60})['"](?!:\S)|"""
     r"""\b(?!function\b)([\w$]{3,60})(?:\(\)| is not (?:defined|a function|iterable))|"""
     r"""\b(?:named|column:|table:|variable|property:?) \$?([\w.]{3,60})"""
 )
+_STATES_ERROR = re.compile(r"Traceback \(most recent|\b[A-Z]\w+(?:Error|Exception)\W{0,2}: ")
 _SELECTOR_PART = re.compile(r"""[#.]([A-Za-z][\w-]{2,})|=["']([^"']{3,80})["']|\[(data-[\w-]+)""")
-_ATTRIBUTE = re.compile(r"""\b(?:id|name|class|href|action|for|on\w+|data-[\w-]+)=("[^"]{1,200}|'[^']{1,200})""")
-_JSON_KEY = re.compile(r'"([\w-]{4,60})"\s*:')
+_PLAYWRIGHTS_OWN = re.compile(r"internal:[\w-]+=\w*|\b(?:name|nth)=|^\S+:\d+ \W ")
+_COMMAND = re.compile(r'"(?:method|action|command|cmd|op|operation)" ?: ?"([A-Za-z][\w./:-]{2,60})"')
+_FIELD = re.compile(r'[?&]([^=&?\s]{1,60})=|"([\w-]{1,60})" ?:|\bname="([^"]{1,60})"')
+_ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
+_JSP_PLACE = re.compile(r"line: \[(\d+)\] in the jsp file: \[(\S+)\]|\[(\S{1,300})\] at line \[(\d+)\]")
 _NOT_SHOWN = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _BREAK = re.compile(r"<(?:br|/?(?:p|div|li|tr|h\d|pre|title|textarea))\b[^<>]*>", re.IGNORECASE)
 
-
-def error_page_text(request: Request) -> str:
-    """The text of a reply that reports an error. Of any other reply, only the warnings that PHP wrote into it."""
-    text = (request.response_body or "")[:MAX_BODY_CHARACTERS]
-    if text.lstrip().startswith("<"):
-        text = html.unescape(re.sub(r"<[^<>]*>", "", _BREAK.sub("\n", _NOT_SHOWN.sub("", text)))).replace("\xa0", " ")
-    if request.status >= 400:
-        return text
-    return "\n".join(line for line in text.split("\n") if ".php on line " in line)
+Calls = list[tuple[Request, float]]
+"""Requests, each with its worth as a lead."""
 
 
-def names_in_errors(messages: Iterable[str]) -> Iterator[str]:
+class Clues:
+    """What the passing run has too is no clue."""
+
+    def __init__(self, evidence: Evidence, analysis: Analysis, healthy: Evidence | None) -> None:
+        self.evidence, self.analysis, self.healthy = evidence, analysis, healthy
+        steps = evidence.journey.steps if evidence.journey else []
+        self.steps = next((steps[:number] for number, step in enumerate(steps, 1) if step.status == "failed"), [])
+        """Up to the one that failed."""
+        self._usual_logs = _complaints(healthy) if healthy else {}
+        self._usual_replies = {*map(_outcome, healthy.requests)} if healthy else set()
+
+    def cited(self, cause: RankedCause | None) -> list[Record]:
+        ids = [*cause.evidence_ids, *(item for link in cause.chain for item in link.evidence_ids)] if cause else []
+        return self._find(dict.fromkeys(ids))
+
+    def calls(self, cited: Sequence[Record], in_page: bool) -> Calls:
+        """The cited requests and those that the user's last moves led to. A write has effects for longer."""
+        calls = [each for each in self.evidence.requests if is_call(each) and each.sent_by != "test"]
+        repeats, moves = Counter(map(call_name, calls)), [s.time_ns or 0 for s in self.steps if s.moves_the_page]
+        by_move = [list(group) for move, group in groupby(calls, lambda r: bisect(moves, r.time_ns or 0)) if move]
+        found = {call_name(each): (each, 1.0) for each in cited if isinstance(each, Request) and is_call(each)}
+        room = len(found) + _MOST_UNCITED
+        for age, group in enumerate(reversed(by_move)):
+            for place, call in enumerate(group, 1):
+                worth = 0.7 * 0.4**age / place**0.5 if call.method in _READS else 0.9 * 0.7**age / place**0.25
+                worth *= min(1, 3 / repeats[name := call_name(call)])  # polling
+                if age and re.search(r"(?i)pass|pwd|login", " ".join([name, *fields_of(call)])):
+                    worth *= _INNOCENT
+                if any(
+                    step.value and len(step.value) > 5 and step.value in sent_text(call) for step in self.steps[-1:]
+                ):
+                    worth = max(worth, 0.9)  # It carried the text that is missing.
+                if worth > found.get(name, (call, 0.2))[1]:
+                    found[name] = call, worth
+        for name, (call, worth) in found.items():
+            if not in_page and call.method in _READS and _outcome(call) in self._usual_replies:
+                found[name] = call, worth * _INNOCENT
+        return sorted(found.values(), key=lambda each: -each[1])[:room]
+
+    def logs_of(self, calls: Calls) -> list[Record]:
+        """What else the servers logged for those requests, such as the controller's name."""
+        asked = {request.id for request, worth in calls if worth > 0.5}
+        ids = [item for join in self.analysis.joins if join.request_id in asked for item in join.log_ids]
+        return self._find(ids[:_MOST_JOINED_LOGS])
+
+    def _find(self, ids: Iterable[str]) -> list[Record]:
+        """Without access log entries, which add nothing to their request."""
+        return [
+            each
+            for each in filter(None, map(self.evidence.find, ids))
+            if not isinstance(each, LogEntry)
+            or not (_ACCESS_ENTRY.search(each.message) or log_key(each) in self._usual_logs)
+        ]
+
+    @cached_property
+    def new_complaints(self) -> list[Record]:
+        if not self.healthy:
+            return []
+        usual = {message.text for message in self.healthy.console}
+        thrown = [each for each in self.evidence.console if each.level == "error" and each.text not in usual]
+        logged = [log for key, log in _complaints(self.evidence).items() if key not in self._usual_logs]
+        return [*thrown[:_MOST_UNCITED], *logged[-_MOST_UNCITED:]]
+
+    def errors(self, records: Sequence[Record]) -> list[str]:
+        """The texts that may name a file and a line."""
+        new = (each for each in records if not (isinstance(each, Request) and _outcome(each) in self._usual_replies))
+        return [_JSP_PLACE.sub(r"\2\3:\1\4", text) for record in new for text in _errors(record) if text]
+
+    @cached_property
+    def notices(self) -> list[str]:
+        notices = self.analysis.page.notices if self.analysis.page else []
+        usual = [snapshot.content for snapshot in self.healthy.dom] if self.healthy else []
+        short = (text for text in notices if len(text) <= _LONGEST_NOTICE)
+        return [text for text in short if not any(text[:20] in page for page in usual)]
+
+    @cached_property
+    def step_texts(self) -> list[str]:
+        """The ids, classes and words that the failed step looked for."""
+        texts = ["".join(groups) for step in self.steps[-1:] for groups in _SELECTOR_PART.findall(step.selector or "")]
+        return texts + [s.value for s in self.steps[-1:] if s.kind == "expect" and s.value and " " in s.value]
+
+    @cached_property
+    def markup(self) -> dict[str, float]:
+        """The attributes of what the failed step met in each run, and with less worth those of the elements around it.
+
+        A template has these word for word, even if the test found the element by text that came from the data.
+        """
+        texts: dict[str, float] = {}
+        for run in filter(None, (self.evidence, self.healthy) if self.steps else ()):
+            element = _element(run, len(self.steps), self.steps[-1])
+            for depth, around in enumerate(element.ancestors[:_ELEMENTS_AROUND] if element else ()):
+                for name, value in around.node.items():
+                    if _WRITTEN_BY_HAND.match(name) and value:
+                        for text in (value[:200], *_TOKEN.findall(value[:200])):
+                            texts.setdefault(text, _PER_ELEMENT**depth)
+        return texts
+
+    def words(self, cited: Sequence[Record], calls: Calls, errors: list[str]) -> dict[str, list[tuple[str, float]]]:
+        """Texts with their worth, by topic. The diagnosis's own sentences would match code by chance."""
+        title = self.evidence.journey.name if self.evidence.journey else ""
+        steps = [(f"{s.selector or ''} {s.value or ''}", _PER_STEP**age) for age, s in enumerate(self.steps[::-1])]
+        said = [*errors, *self.notices, *(text for record in cited for text in _words(record) if text)]
+        return {
+            "title": [(_PLAYWRIGHTS_OWN.sub(" ", title), 1)],
+            "steps": [(_PLAYWRIGHTS_OWN.sub(" ", text), worth) for text, worth in (*steps, *self.markup.items())],
+            "asked": [(re.sub(r"^(?:GET|POST)|(?:index)?\.php", "", call_name(call)), worth) for call, worth in calls]
+            + [(" ".join(fields_of(call)), worth / 2) for call, worth in calls],
+            "said": [(text[:500], 1) for text in said],
+        }
+
+
+def _complaints(run: Evidence) -> dict[tuple[str, str], LogEntry]:
+    wanted = f"level NOT IN {_QUIET} OR {IS_COMPLAINT}"
+    return {log_key(log): log for log in run.logs.select(wanted, limit=_MOST_COMPLAINTS_READ)}
+
+
+def _outcome(request: Request) -> tuple[str | int | None, ...]:
+    headers = map(request.response_header, ("location", "content-type", "content-disposition"))
+    return request.url.split("/", 3)[-1], request.status, request.response_body, *headers
+
+
+def _errors(record: Record) -> Iterator[str | None]:
+    match record:
+        case ConsoleMessage() if not record.uncaught and "\n    at " not in record.text:
+            yield record.text  # Its place is that of the page's logging, which is not the fault's.
+        case ConsoleMessage():
+            trace = record.stack or f"{record.text}\n    at {record.url}:{record.line or 0}"
+            yield trace if record.text in trace else f"{record.text}\n{trace}"
+        case Request():
+            text = (record.response_body or "")[:MAX_BODY_CHARACTERS]
+            if text.lstrip().startswith("<"):
+                text = html.unescape(re.sub(r"<[^<>]*>", "", _BREAK.sub("\n", _NOT_SHOWN.sub("", text))))
+            # PHP writes its warnings into any reply.
+            is_error, lines = record.status >= 400 or _STATES_ERROR.search(text), text.replace("\xa0", " ").split("\n")
+            yield "\n".join(line for line in lines if is_error or ".php on line " in line)
+        case LogEntry() if record.level not in _QUIET or _STATES_ERROR.search(record.message):
+            yield record.message
+            yield from (str(value) for key, value in record.attributes.items() if "exception" in key or "stack" in key)
+        case Span():
+            yield record.status_message
+            yield from (str(value) for event in record.events for value in event.attributes.values())
+            attributes = record.attributes
+            if path := attributes.get("code.file.path") or attributes.get("code.filepath"):
+                yield f"{path}:{attributes.get('code.line.number') or attributes.get('code.lineno') or ''}"
+
+
+def _words(record: Record) -> Iterator[str | None]:
+    match record:
+        case Request():
+            yield from (body for body in (record.request_body, record.response_body) if body and "<" not in body[:20])
+        case LogEntry():
+            yield record.message
+        case Span():
+            yield record.name
+            yield from (str(record.attributes.get(key, "")) for key in ("db.query.text", "db.statement"))
+
+
+def names_in_errors(errors: Iterable[str]) -> Iterator[str]:
     """What an error says is missing or wrong, such as `total` in `KeyError: 'total'`."""
-    for message in messages:
-        yield from ("".join(groups).rpartition(".")[2] for groups in _NAME_IN_ERROR.findall(message[:500]))
+    for error in errors:
+        prose = [line for line in error.split("\n") if line.strip() and not line.startswith(("  ", "\t"))]
+        for line in (*prose[:4], *filter(_STATES_ERROR.search, prose[4:])):
+            names = ["".join(groups).rpartition(".")[2] for groups in _NAME_IN_ERROR.findall(line[:500])]
+            yield from names
+            yield from (f"{name}(" for name in names if re.search("function|method", line[:500]))
 
 
-def step_texts(step: Step) -> Iterator[str]:
-    """The ids, classes and words that a step looked for."""
-    yield from ("".join(groups) for groups in _SELECTOR_PART.findall(step.selector or ""))
-    if step.kind == "expect" and step.value and " " in step.value:
-        yield step.value
-
-
-def markup_of(run: Evidence | None, number: int, step: Step) -> dict[str, float]:
-    """The attributes of the element that a step met in this run, and with less worth those of the elements around it.
-
-    A template has these word for word, even if the test found the element by text that came from the data.
-    """
-    page = run and step.selector and page_after(run, number if step.kind == "expect" else number - 1)
+def _element(run: Evidence, number: int, step: Step) -> Element | None:
+    """Of a large one, the part that has the expected text."""
+    page = step.selector and page_after(run, number if step.kind == "expect" else number - 1)
     element = page.find(Locator(step.selector or "")) if page else None
     while element and step.value and (inner := [each for each in element.children if step.value in each.text]):
         element = inner[0]
-    texts: dict[str, float] = {}
-    for depth, around in enumerate(element.ancestors[:_ELEMENTS_AROUND] if element else ()):
-        for name, value in around.node.items():
-            if _WRITTEN_BY_HAND.match(name) and value:
-                for text in (value[:200], *_TOKEN.findall(value[:200])):
-                    texts.setdefault(text, _PER_ELEMENT**depth)
-    return texts
+    return element
+
+
+def call_name(request: Request) -> str:
+    """The same for two requests that differ only in their ids."""
+    path = re.sub(r"\b(?=\w*\d)\w{8,}|\d+|;.*", "", split_url(request.url).path)
+    return " ".join([request.method, path, *commands_of(request)])
 
 
 def commands_of(request: Request) -> tuple[str, ...]:
     """The values that tell a front controller, or a GraphQL or RPC endpoint, what to do."""
-    return tuple(re.findall(r"[=(]([^&)]+)", Exchange(request).operation.suffix))
+    named = re.findall(r"[=(]([^&)]+)", Exchange(request).operation.suffix)
+    return tuple(named or _COMMAND.findall((request.request_body or "")[:200])[:1])
 
 
-def new_names(requests: Iterable[Request], others: Sequence[Request]) -> list[str]:
-    """Names that passed between the page and the server in these requests, and never that way in another run's.
+def fields_of(request: Request) -> list[str]:
+    """The names under which a request sent its values."""
+    return re.findall(r"[\w-]+", " ".join(map("".join, _FIELD.findall(sent_text(request)))))
 
-    Error replies are left out, since everything in them is new.
-    """
-    sent, received = ({name for each in others for name in _TOKEN.findall(way(each))} for way in (_sent, _received))
-    pages = {(request.method, _path(request)) for request in others}
-    names: list[str] = []
-    for request in filter(is_call, requests if others else ()):
-        is_usual, body = (request.method, _path(request)) in pages, (request.response_body or "")[:MAX_BODY_CHARACTERS]
-        if is_usual or request.status >= 400:
-            names += (name for name in _TOKEN.findall(_sent(request)) if name not in sent)
-        texts = [message.text[:200] for message in request.messages]
-        if is_usual and request.status < 400:
-            texts += _ATTRIBUTE.findall(body) if body.lstrip().startswith("<") else _JSON_KEY.findall(body)
-        names += (name for name in _TOKEN.findall(" ".join(texts)) if name not in received)
-    return sorted(dict.fromkeys(names), key=lambda name: not _CODE_LIKE.search(name))
+
+def sent_text(request: Request) -> str:
+    return unquote_plus(f"{request.url.split('/', 3)[-1]}&{(request.request_body or '')[:MAX_BODY_CHARACTERS]}")
 
 
 def is_call(request: Request) -> bool:
     """Whether code answers it, where a script or an image is only a file."""
     return request.resource_type in (None, "document", "fetch", "xhr", "websocket")
-
-
-def _path(request: Request) -> str:
-    return re.sub(r"\d+", "", request.url.partition("?")[0].split("/", 3)[-1])
-
-
-def _sent(request: Request) -> str:
-    return unquote_plus(f"{request.url.split('/', 3)[-1]} {(request.request_body or '')[:MAX_BODY_CHARACTERS]}")
-
-
-def _received(request: Request) -> str:
-    body = "" if request.resource_type == "script" else (request.response_body or "")[:MAX_BODY_CHARACTERS]
-    return " ".join([body, *(message.text for message in request.messages)])

@@ -8,11 +8,12 @@ from itertools import islice
 import numpy as np
 
 from crosscause.locate.code import code_lines
-from crosscause.locate.index import Scores, SourceIndex
+from crosscause.locate.index import Numbers, Scores, SourceIndex
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers
 
 _MAX_UNITS_READ = 150
+_LIKELIEST_READ = 40
 _MOST_TEXTS = 200
 _FULL_LENGTH = 6
 
@@ -20,19 +21,21 @@ _FULL_LENGTH = 6
 def places_with(index: SourceIndex, text: str, odds: Scores | None = None) -> dict[int, list[int]]:
     """Each unit whose code has the text, not as part of a longer name, with those lines.
 
-    If the text's words are too common to tell anything, only units whose `odds` are above even are read.
+    If the text's words are too common to tell anything, only the units with the best `odds` are read.
     """
-    users = [index.users(word) for word in identifiers(text)]
-    units = reduce(np.intersect1d, users) if users else np.zeros(0, int)
-    if len(units) > _MAX_UNITS_READ and odds is not None:
-        units = units[odds[units] > 1]
-    if not 0 < len(units) <= _MAX_UNITS_READ:
-        return {}
+    units = _holders(index, text)
+    if len(units) > _MAX_UNITS_READ:
+        units = units[np.argsort(-odds[units], kind="stable")[:_LIKELIEST_READ]] if odds is not None else units[:0]
     pattern = re.compile(rf"(?:(?=\W)|(?<!\w)(?<!\w-)){re.escape(text)}(?:(?<=\W)|(?!\w|-\w))")
     lines = {
         unit: [at for at, line in code_lines(index, unit).items() if pattern.search(line)] for unit in units.tolist()
     }
     return {unit: found for unit, found in lines.items() if found}
+
+
+def _holders(index: SourceIndex, text: str) -> Numbers:
+    users = [index.users(word) for word in identifiers(text)]
+    return reduce(np.intersect1d, users) if users else np.zeros(0, np.int32)
 
 
 def literal_signal(index: SourceIndex, texts: Iterable[str], reason: str, odds: Scores) -> Signal:
@@ -44,7 +47,9 @@ def literal_signal(index: SourceIndex, texts: Iterable[str], reason: str, odds: 
     for text in islice(dict.fromkeys(texts), _MOST_TEXTS):
         places = places_with(index, text, odds)
         worth = (texts[text] if isinstance(texts, Mapping) else 1) * min(1, len(text) / _FULL_LENGTH)
-        rivals = odds[list(places)].sum()
+        rivals, holders = odds[list(places)].sum(), _holders(index, text)
+        if len(holders) > _MAX_UNITS_READ:  # The text may be in those that were not read.
+            rivals += np.sort(odds[holders])[:-_LIKELIEST_READ].sum() * len(places) / _LIKELIEST_READ
         for unit, lines in places.items():
             strength = worth * (odds[unit] / rivals) ** 0.5
             signal.offer(unit, strength, reason.format(text[:80]), lines[0])

@@ -19,9 +19,11 @@ from crosscause.workspace.text import read_source, split_lines, walk_files
 
 _PLACE = re.compile(r"(?P<url>https?://[^\s()]+?):(?P<line>\d{1,7})(?::(?P<column>\d{1,9}))?(?=\)|$)", re.MULTILINE)
 _MAP_COMMENT = re.compile(r"^//[#@] sourceMappingURL=(\S+)", re.MULTILINE)
-LIBRARY = re.compile(r"(?:^|/)(?:jquery|bootstrap|lodash|underscore|backbone|knockout|react|vue|angular)\b[^/]*\.js$")
+_LIBRARY = re.compile(r"(?:^|/)(?:jquery|bootstrap|lodash|underscore|backbone|knockout|react|vue|angular)\b[^/]*\.js$")
+_BANNER = re.compile(rb"(?is)/\*!.{0,200}(?:v\d+\.\d|\(c\)|copyright|licen[sc]e)")
 _SERVED_AS_WRITTEN = re.compile(r"\.(?:[cm]?[jt]sx?|vue|svelte|html?|ejs|hbs)$")
 _BUILD_MARK = re.compile(r"(?:\.min|\.bundle|[.-](?=[a-zA-Z_]*\d)\w{8,64})+(?=\.\w+$)")
+_LARGEST_OWN_SCRIPT = 500_000
 _MOST_CHANGES = 20
 _MOST_FRAMES = 12
 _SHORTEST_LINE = 8
@@ -51,11 +53,16 @@ class PageScripts:
         for number, frame in enumerate(frames[:_MOST_FRAMES]):
             if found := _PLACE.search(frame):
                 url, line, column = _address(found["url"]), int(found["line"]), int(found["column"] or 1)
-                if LIBRARY.search(url):
+                if _LIBRARY.search(url):
                     frames[number] = ""
                 elif place := self._mapped(url, line, column) or self._by_text(url, line, column):
-                    frames[number] = f"    at {place}"
+                    # A readable bundle is searched too, since its sources may be missing or of another version.
+                    frames[number] = f"    at {place}" + f"\n{frame}" * (url in self._maps and bool(self._maps[url]))
         return "\n".join(frames)
+
+    def origin(self, path: str, line: int) -> str | None:
+        """The `file:line` from which a line of a compiled script was built."""
+        return self._mapped(f"/{path}", line, _LONGEST_LINE) if path.endswith("js") else None
 
     def compared_with(self, healthy: Evidence | None) -> Changes:
         ours, theirs = _served(self._evidence), _served(healthy) if healthy else {}
@@ -122,6 +129,12 @@ class PageScripts:
                 if name.endswith((".js", ".mjs", ".map")):
                     files.setdefault(name.rpartition("/")[2], []).append(root / name)
         return files
+
+
+def is_library(path: str, data: bytes) -> bool:
+    """By its name, by a licence that minifiers must keep, or by its size or that of its lines."""
+    most = min(_LARGEST_OWN_SCRIPT, _LONGEST_LINE * (1 + data.count(b"\n")))
+    return bool(_LIBRARY.search(path) or _BANNER.match(data)) or len(data) > most
 
 
 def _served(evidence: Evidence) -> dict[str, Request]:

@@ -19,8 +19,6 @@ SHORTLIST = 100
 WORTH_TELLING = 0.15
 _SECOND_WINDOW = 0.5
 """A function's second window takes the place of another function only if it is twice as likely."""
-_TEMPERED = 0.6
-"""Leads overlap, so their sum overstates the first function, whose every window would come before any other's."""
 _NEARBY_LINES = 5
 _MOST_REASONS = 3
 _PERIPHERAL = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|docs?|bench\w*|scripts|deps|dist|extern|contrib)/")
@@ -67,15 +65,6 @@ class Ranking:
             for unit in list(self.chances)[:top]
             for second, window in enumerate(self._windows(unit, _NEARBY_LINES, 2))
             if not second or window.chance >= WORTH_TELLING
-        ]
-        return self._blocks(windows, top)
-
-    def line_blocks(self, top: int) -> list[Block]:
-        """The blocks likeliest to hold the very line."""
-        windows = [
-            (self.chances[unit] ** _TEMPERED * window.chance, unit, window)
-            for unit in list(self.chances)[: 2 * top]
-            for window in self._windows(unit, 0, top)
         ]
         return self._blocks(windows, top)
 

@@ -1,11 +1,13 @@
 """From a request to the code that handles it, and on to that code's templates."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, takewhile
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz import fuzz, process
 
 from crosscause.locate.code import code_lines, strings_in
 from crosscause.locate.index import SourceIndex
@@ -36,10 +38,15 @@ _PARAMETER = re.compile(r"\$?\{.*\}|<.*>|:.+|\*\w*|\[.*\]|\(.*\).?")
 _REST_OF_PATH = re.compile(r"\*|<path:|\.\.\.|\.\+")
 _MOUNT = re.compile(r"api\w?\d?|v\d+|rest")
 _VERB = re.compile(r"(?:\b|Http|Map|Method)(get|post|put|patch|delete)(?:Mapping)?\b", re.IGNORECASE)
+_METHOD_FIELD = re.compile(r"""\bmethod ?[:=] ?["'](\w+)["'][,;]?(?:\s|$)(?!.*["']/)""")
 _FILE_ROUTE = re.compile(
     r"(?:^|/)(?:app|pages|routes|server)(/.*?)(?:/(?:index|\+?page|route|\+server))?(?:\.server)?\.\w+$"
 )
 _PAGE_SCRIPT = re.compile(r"(?:^|/)(?:js|javascripts?|static|assets|public)/.*\.[jt]s$")
+_READS_FIELD = re.compile(
+    r"(?i)(?:param(?:eter)?s?|\b_?(?:post|get|request)(?=\[)|\breq(?:uest)?(?:\.|->)(?:body|query|args|form|data|values"
+    r"""|json|post|get\w*|input)|_input\w*|(?:form|query)_?value)(?:\.get\w*)?(?:[(\[] ?["':]|\.(?!\w+\())([\w-]+)"""
+)
 _ACTIONS = {
     "GET": ("index", "show"),
     "POST": ("create", "store"),
@@ -47,14 +54,17 @@ _ACTIONS = {
     "PATCH": ("update",),
     "DELETE": ("destroy", "delete"),
 }
-_ENTRIES = (b"run", b"execute", b"handle", b"__invoke", b"call", b"process", b"main", b"get", b"post")
+_ENTRY = re.compile(rb"(?i)(?:run|execute|handle|__invoke|call|process|main|get|post|dispatch|render)(?:_?request)?")
 _HANDLING = set(stems_of(b"ajax_action_handle_handler_api_view_controller_command_resolve"))
+_ROUTE_FILES = set(stems_of(b"routes_router_urls"))
 _MOST_UNITS_READ = 300
 _MOST_NAMESAKES = 4
 _HANDLER_LINES = 30
 _SMALL_FILE_FUNCTIONS = 3
 _IN_A_TEMPLATE = 0.3
 _ONLY_DISPATCHES = 0.5
+_GUESSED = 0.8
+_UNSENT = 0.2
 
 
 def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, Signal]:
@@ -66,10 +76,13 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
         for unit, fit in (named_after := _by_name(index, commands)):
             handlers.offer(unit, worth * fit, handles)
         worth *= _ONLY_DISPATCHES if named_after else 1
+        before = handlers.values.copy()
         for unit, fit in chain(_by_file(index, method, path), _by_controller(index, method, path)):
             handlers.offer(unit, worth * fit, handles)
-        for unit, fit, code in _by_pattern(index, method, path):
-            fit *= worth
+        matches = list(_by_pattern(index, method, path))
+        best = max((fit for _, fit, _ in matches), default=1)
+        for unit, fit, code in matches:
+            fit *= worth / best**0.75  # The rest of the path may be a prefix under which the app is mounted.
             first, *_ = numbers = list(code)
             statement = _first_statement(code.values())
             named = _handlers_named(index, unit, method, _PATTERN.sub("", statement))
@@ -82,24 +95,55 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
                     handlers.offer(handler, fit / len(named) ** 0.5, handles)
             else:
                 handlers.offer(unit, fit, handles, first, numbers[-1])
+        if not named_after and (handlers.values - before).max() < worth / 2:
+            for unit, fit in _by_path_words(index, method, path):
+                handlers.offer(unit, worth * fit * _GUESSED, handles)
     return ends
 
 
-def _by_pattern(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float, dict[int, str]]]:
+def near_routes(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, int, float]]:
+    """The units and lines with a route that would fit if it were spelt a little differently, and how well."""
+    matches = list(_by_pattern(index, method, path, misspelt=True))
+    for unit, fit, code in matches:
+        yield unit, min(code), fit**2 / sum(other**4 for _, other, _ in matches) ** 0.5
+
+
+def _by_pattern(
+    index: SourceIndex, method: str, path: str, misspelt: bool = False
+) -> Iterator[tuple[int, float, dict[int, str]]]:
     """Units with a string such as `/seats/{id}`, how well it fits, and their code from there to the next route."""
     words = {stem for word in identifiers(path) for stem in stems_of(word)}
     holders: list[Sequence[int]] = [index.users(word).tolist() for word in [*identifiers(path), b"route"]]
-    holders += (index.units_of(file) for file, name in enumerate(index.paths) if words & _stems(name.split("/")[-1]))
+    holders += (
+        index.units_of(file)
+        for file, name in enumerate(index.paths)
+        if (words | _ROUTE_FILES) & _stems(name.split("/")[-1])
+    )
+    holders += (np.flatnonzero(index.counts(stem, False)).tolist() for stem in sorted(words) if misspelt)
     holders.sort(key=len)
     for unit in list(dict.fromkeys(chain.from_iterable(holders)))[:_MOST_UNITS_READ]:
         code = code_lines(index, unit)
         for number, line in code.items():
-            fits = (_fit("".join(groups), path, index.path(unit)) for groups in _PATTERN.findall(line))
-            verbs = {verb.upper() for verb in _VERB.findall(_PATTERN.sub("", line))}
+            patterns = list(map("".join, _PATTERN.findall(line)))
+            if misspelt:
+                patterns = [mended for each in patterns if (mended := _respelt(each, path)) != each]
+            if not patterns:
+                continue
+            rest, above = _PATTERN.sub("", line), code.get(number - 1, "") + code.get(number - 2, "")
+            fits = (_fit(pattern, path, f"{index.path(unit)} {rest}") for pattern in patterns)
+            verbs = {verb.upper() for verb in _VERB.findall(rest) or _METHOD_FIELD.findall(above)[:1]}
             if (fit := max(fits, default=0)) and (not method or not verbs or method in verbs):
                 after = [at for at in code if number < at < number + _HANDLER_LINES]
                 own = takewhile(lambda at: not _is_sibling(code[at], line), after)  # noqa: B023
                 yield unit, fit, {at: code[at] for at in (number, *own)}
+
+
+def _respelt(pattern: str, path: str) -> str:
+    def nearest(part: re.Match[str]) -> str:
+        like = process.extractOne(part[0], path.split("/"), scorer=fuzz.ratio, score_cutoff=70)
+        return like[0] if like else part[0]
+
+    return re.sub(r"(?<![^/])[\w.-]+(?![^/])", nearest, pattern)
 
 
 def _is_sibling(line: str, route: str) -> bool:
@@ -107,11 +151,12 @@ def _is_sibling(line: str, route: str) -> bool:
 
 
 def _first_statement(lines: Iterable[str]) -> str:
-    """Up to the first line that does not end in a comma, since arguments may have a line each."""
+    """Up to the first line that ends it. A comma does not, since arguments may have a line each."""
     statement = ""
     for line in lines:
         statement += line
-        if not line.rstrip().endswith(","):
+        depth = sum(map(statement.count, "([{")) - sum(map(statement.count, ")]}"))
+        if not line.rstrip().endswith(",") or (depth <= 0 and re.search(r"[)}],\s*$", line)):
             break
     return statement
 
@@ -157,16 +202,32 @@ def _by_name(index: SourceIndex, commands: Sequence[str]) -> list[tuple[int, flo
     """Functions and files named after a request's commands, as `actions/mail/send.php` or `ajax_add_tag` are."""
     wanted = _stems(" ".join(commands))
     fits: dict[int, float] = {}
-    for file, path in enumerate(index.paths if wanted else ()):
+    if not wanted:
+        return []
+    tables = index.tables
+    names = tables.piece_identifier[np.isin(tables.piece_stem, [index.stem_ids.get(stem, -1) for stem in wanted])]
+    files = set(tables.unit_file[np.isin(tables.unit_method, names)].tolist())
+    for file, path in enumerate(index.paths):
+        if file not in files and not wanted & _stems(path.rpartition("/")[2]):
+            continue
         *folders, name = path.rpartition(".")[0].split("/")
         own, around = _stems(name), _stems(" ".join([*folders[-2:], name]))
-        for unit in index.units_of(file) if not is_template(path) and not _PAGE_SCRIPT.search(path) else ():
+        if is_template(path) or _PAGE_SCRIPT.search(path):
+            continue
+        for unit in index.units_of(file):
             method = set(stems_of(index.method(unit)))
-            is_entry = not method or index.method(unit).lower() in _ENTRIES
+            is_entry = not method or bool(_ENTRY.fullmatch(index.method(unit)))
             if wanted & (called := own if is_entry else method) and wanted <= called | around:
                 fits[unit] = (0.6 if not method else 1) / (1 + len(called - wanted - _HANDLING - (around - called)))
     total = sum(fit**2 for fit in fits.values())
     return [(unit, fit / max(1, total) ** 0.25) for unit, fit in fits.items()]
+
+
+def _by_path_words(index: SourceIndex, method: str, path: str) -> list[tuple[int, float]]:
+    """Where no route is declared, a handler is often named after the path, or after the method as `do_PUT` is."""
+    parts = [re.sub(r"\d+$|\..*", "", part) for part in path.split("/") if part and not _MOUNT.fullmatch(part)]
+    tries = (parts[-2:], parts[-1:], parts[:1], [method] * (method != "POST"))
+    return next(filter(None, (_by_name(index, names) for names in tries)), [])
 
 
 def _by_controller(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float]]:
@@ -175,7 +236,7 @@ def _by_controller(index: SourceIndex, method: str, path: str) -> Iterator[tuple
     for file, name in enumerate(index.paths):
         if not (controller := re.search(r"(\w+?)_?[cC]ontroller\.\w+$", name)):
             continue
-        places = [at for at, part in enumerate(parts) if stems_of(part.encode()) == stems_of(controller[1].encode())]
+        places = [at for at, part in enumerate(parts) if _stems(part) and _stems(part) == _stems(controller[1])]
         if not places:
             continue
         rest = parts[places[-1] + 1 :]
@@ -194,20 +255,43 @@ def _by_controller(index: SourceIndex, method: str, path: str) -> Iterator[tuple
 def template_signal(index: SourceIndex, handlers: Signal) -> Signal:
     """The templates that a handler names, or that are named after it."""
     signal = Signal.empty(index)
-    templates = {file: f"/{path}" for file, path in enumerate(index.paths) if is_template(path)}
+    templates = {
+        file: (f"/{path}", re.sub(r"\.[^/]*$", "", f"/{path}").lower())
+        for file, path in enumerate(index.paths)
+        if is_template(path)
+    }
     for handler in (unit for unit in handlers.reasons if index.tables.names[unit] and templates):
         names = {name for name in strings_in("\n".join(code_lines(index, handler).values())) if len(name) > 3}
         controller = re.sub(r"_?controller\..*", "", index.path(handler).rpartition("/")[2].lower())
         names.add(f"{controller}/{index.method(handler).decode().lower()}")
-        for file, path in templates.items():
-            bare = re.sub(r"\.[^/]*$", "", path).lower()
-            if any(path.endswith(f"/{name}") or bare.endswith(f"/{name}") for name in names):
-                for unit in index.units_of(file):
-                    signal.offer(unit, handlers.values[handler], f"is a template of {index.title(handler)}")
+        for name in sorted(names):
+            files = [file for file, ends in templates.items() if any(end.endswith(f"/{name}") for end in ends)]
+            for unit in (unit for file in files for unit in index.units_of(file)):
+                worth = handlers.values[handler] / len(files) ** 0.25
+                signal.offer(unit, worth, f"is a template of {index.title(handler)}")
     return signal
 
 
-def _fit(pattern: str, path: str, file: str) -> float:
+def misread_fields(
+    index: SourceIndex, units: Iterable[int], fields: Mapping[str, float], sent: set[str]
+) -> Iterator[tuple[int, float, str, int]]:
+    """Lines that read a field which no request had, above all if the function leaves a like one of `fields` unread."""
+    for unit in units if fields else ():
+        reads = [(name, at) for at, line in code_lines(index, unit).items() for name in _READS_FIELD.findall(line)]
+        unread = sorted(fields.keys() - dict(reads))
+        for name, line in (read for read in reads if read[0] not in sent and not read[0].endswith("_")):
+            like = max((field for field in unread if _is_like(name, field)), key=fields.__getitem__, default=None)
+            worth, seen = (fields[like], f"but the request has {like}") if like else (_UNSENT, "which no request has")
+            yield unit, worth, f"reads {name}, {seen}", line
+
+
+def _is_like(name: str, field: str) -> bool:
+    """As `title` is to `Title`, `titles` or `page_title`."""
+    bare, whole = (re.sub(r"[_-]|s$", "", each).lower() for each in (name, field))
+    return bare == whole or name in re.split(r"[_-]", field, maxsplit=1)[1:]
+
+
+def _fit(pattern: str, path: str, context: str) -> float:
     """The share of a path that a pattern accounts for, from its end.
 
     Routers are mounted under prefixes, so `/:id` in `routes/seats.js` accounts for all of `/api/seats/7`.
@@ -220,11 +304,12 @@ def _fit(pattern: str, path: str, file: str) -> float:
     if not (found := re.search("".join(f"/{part}" for part in wanted) + "/?$", path)):
         return 0
     prefix = [part for part in path[: found.start()].split("/") if part and not _MOUNT.fullmatch(part)]
-    mounted = [part for part in prefix if _stems(part) and _stems(part) <= _stems(file)]
+    mounted = [part for part in prefix if _stems(part) and _stems(part) <= _stems(context)]
     if not fixed and not (prefix and prefix[-1] in mounted):
         return 0.6 * (bool(parts) and not prefix and not _REST_OF_PATH.search(pattern))
     return (len(parts) + len(mounted)) / (len(parts) + len(prefix))
 
 
+@lru_cache(maxsize=2**15)
 def _stems(text: str) -> set[bytes]:
     return {stem for word in identifiers(text) for stem in stems_of(word)}

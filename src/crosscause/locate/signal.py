@@ -28,6 +28,11 @@ class Signal:
             if line:
                 self.lines[unit] = range(line, max(line, last_line) + 1)
 
+    def point(self, unit: int, value: float, reason: str, line: int) -> None:
+        """Offer one of several lines."""
+        self.offer(unit, value, reason, line)
+        self.spots.setdefault(unit, []).append((line, value))
+
 
 def scaled(values: Scores) -> Scores:
     return values / max(values.max(initial=0), 1e-9)

@@ -55,41 +55,5 @@ LINE_WEIGHTS = {
     "at_innermost_frame": 1.4,
 }
 
-# The mined bugs have no history and no browser, and few error constants, so the rest were set by judgement.
+# The mined bugs have no history, and few error constants, so the rest were set by judgement.
 JUDGED = {"changed": 7.0, "at_changed": 5.0, "at_raises": 3.0, "at_writes": 2.0}
-JOURNEY_WEIGHTS = {
-    **LINE_WEIGHTS,
-    **JUDGED,
-    "logged_place": 8.0,
-    "changed_file": 5.0,
-    "new_name": 3.5,
-    "new_name_elsewhere": 5.0,
-    "name_in_error": 4.5,
-    "shown_message": 3.0,
-    "name_in_cause": 2.5,
-    "route": 4.0,
-    "other_end": 2.0,
-    "template": 2.5,
-    "step_text": 2.5,
-    "reached": 3.5,
-    "computes_shown": 2.0,
-    "in_component": 1.5,
-    "wrong_side": -3.0,
-    "same_file": -2.0,
-    "borrowed": -4.0,
-    "in_template": -1.5,
-    "text_words": 3.5,
-    "text_in_file": 1.0,
-    "text_in_method": 0.5,
-    "text_in_path": 1.5,
-    "length": 2.0,
-    "peripheral": -1.5,
-    "at_logged_place": 9.0,
-    "at_new_name_elsewhere": 6.0,
-    "at_name_in_error": 4.0,
-    "at_shown_message": 4.0,
-    "at_step_text": 3.0,
-    "at_name_in_cause": 3.0,
-    "at_route": 5.0,
-    "at_other_end": 3.0,
-}

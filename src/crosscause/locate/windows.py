@@ -94,10 +94,7 @@ def line_features(
         "logging": marks(LOGGING),
     }
     for name, signal in signals.items():
-        if spots := sorted(signal.spots.get(unit, ()), key=lambda spot: -spot[1])[:30]:
-            nearness = np.array([strength * _fading(numbers, [line], 5, 3) for line, strength in spots])
-            features[f"at_{name}"] = signal.values[unit] ** 0.5 * scaled(np.linalg.norm(nearness, axis=0))
-        elif unit in signal.lines:
+        if unit in signal.lines:
             features[f"at_{name}"] = signal.values[unit] ** 0.5 * _fading(numbers, signal.lines[unit], 5, 3)
     return list(code), features
 

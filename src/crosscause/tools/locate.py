@@ -24,7 +24,8 @@ def source_index(scope: Scope) -> SourceIndex | None:
     """None if the case has no source that can be indexed."""
     if not has_source(scope.case):
         return None
-    index = scope.once("index", lambda: index_of(read_sources(workspace_of(scope))))
+    deployed = scope.case.manifest.kind == "journey"
+    index = scope.once("index", lambda: index_of(read_sources(workspace_of(scope), deployed)))
     return index if len(index) else None
 
 

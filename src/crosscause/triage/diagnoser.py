@@ -42,7 +42,7 @@ class Diagnoser:
         if self.source:
             from crosscause.locate.indexing import open_index
 
-            self._index = open_index(self.source, self.progress)
+            self._index = open_index(self.source, self.progress, deployed=True)
 
     def diagnose_run(self, inputs: GatheredRun, baseline: "Baseline | None" = None) -> DiagnosedRun:
         """Diagnose and group every subject. With a baseline, also say which causes are new, and add this run to it."""
@@ -148,5 +148,5 @@ def own_index(case: Case) -> "SourceIndex | None":
     from crosscause.workspace.checkout import open_workspace
 
     with open_workspace(case) as workspace:
-        index = index_of(read_sources(workspace))
+        index = index_of(read_sources(workspace, deployed=True))
     return index if len(index) else None
