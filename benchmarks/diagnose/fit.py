@@ -44,7 +44,7 @@ STIFFNESS = 0.5
 PRIORS = {
     4: "stated",
     3: "explained close_twin",
-    2: "plausible named_by_error awaited test_changed changed_by_proxy used_to_pass",
+    2: "plausible input_refused named_by_error awaited test_changed changed_by_proxy used_to_pass",
     1: """server_error logged_error broken_script state_lost script_threw element_blocked unexplained before_any_action
         users_request after_action shares_words stated_by_backend new telling holds_the_value
         very_slow page_in_error page_repeats_it has_effect own_input""",

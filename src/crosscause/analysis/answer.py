@@ -6,6 +6,8 @@ from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.origin.log_search import unusual_lines
+from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.result import ChainLink, FailedTest, JoinedRequest, PageSeen, RankedCause
 from crosscause.analysis.text.payloads import show
 from crosscause.analysis.text.phrasing import duration, listed, named, quoted
@@ -35,7 +37,7 @@ def what_the_test_saw(incident: Incident) -> list[Cited]:
     links = [link(step.description, step.record.id)] if step else []
     if step and page and page.url.startswith("http"):
         names = [quoted(name, 80) for name in dict.fromkeys(filter(None, [page.title, *page.headings[:1]]))]
-        sign = [page.sign] if page.kind in ("error_page", "dev_overlay") else []
+        sign = [page.sign] if page.kind == "error_page" else []
         notices = [quoted(text, 200) for text in (incident.errors or sign or [n.text for n in page.notices])[:2]]
         text = f"The page was {clip(page.url, 120)}" + (f" ({', '.join(names)})" if names else "")
         links.append(link(text + (f", showing {listed(notices)}." if notices else "."), page.id))
@@ -51,6 +53,8 @@ def aftermath(incident: Incident) -> list[Cited]:
         links.append(link(f"{since}, the page shows {listed([quoted(text, 100) for text in new], 8)}.", page.id))
     if page and incident.usual_page and (lost := incident.usual_page.only_here(page)):
         links.append(link(f"It lacks the passing run's {listed([quoted(text, 100) for text in lost], 5)}.", page.id))
+    for log in unusual_lines(incident, incident.start_ns, incident.end_ns)[:2]:
+        links.append(link(f"Unlike in the passing run, {logged(log).text}", log.id))
     if action:
         own = [call for call in incident.recent if incident.is_own(call.request.url) and not run.is_routine(call)]
         calls = [*filter(run.is_users_write, own), *own][:5]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cache, cached_property
 from urllib.parse import unquote_plus
@@ -14,11 +14,11 @@ from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, log_key
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.owners import Owners
-from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.page.page import BAD_NEWS, Page, page_after
-from crosscause.analysis.step.failed_step import FailedStep, end_of_step
+from crosscause.analysis.step.failed_step import FailedStep
+from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.phrasing import named
-from crosscause.analysis.text.vocabulary import gist
+from crosscause.cases import records
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Change, LogEntry, Step
 from crosscause.cases.taxonomy import Component
@@ -66,7 +66,7 @@ class Incident:
         self.step = step
         self.start_ns = ((step.trigger and step.trigger.time_ns) or 0) if step else max(run.moves, default=0)
         """The user's last move."""
-        self.end_ns = end_of_step(step.record) if step and step.record.time_ns else run.end_ns
+        self.end_ns = records.end_ns(step.record) if step and step.record.time_ns else run.end_ns
         """When the test gave up."""
         self.page = page_after(run.evidence, step.number if step else len(run.steps))
         self.recent = run.calls_between(self.start_ns, self.end_ns)
@@ -78,6 +78,9 @@ class Incident:
         self.pages_since = [page for number in since if (page := page_after(run.evidence, number))]
         """The page at moments between the last action and the failed step."""
         self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
+        self.departure = run.script.departure(healthy.script, step.number) if step and healthy else None
+        """The first step that is not the passing run's, and the passing run's."""
+        self.passed_as_it_is = self.usual_step is not None and not self.departure
         self.usual_page: Page | None = None
         """The page on which the step succeeded in the passing run."""
         if step and healthy and number:
@@ -85,10 +88,8 @@ class Incident:
             self.usual_page = before if before and before.find(step.locator) else page_after(healthy.evidence, number)
 
     def usual_number(self, step: FailedStep) -> int | None:
-        """The number of the same step in the passing run, where waits may have been counted otherwise."""
-        steps, mine = self.healthy.steps if self.healthy else [], (step.record.title, step.record.selector)
-        same = [number for number, other in enumerate(steps, 1) if (other.title, other.selector) == mine]
-        return min(same, key=lambda number: abs(number - step.number), default=None)
+        """The number of the same step in the passing run."""
+        return self.run.script.number_in(self.healthy.script, step.number) if self.healthy else None
 
     @property
     def document(self) -> Exchange | None:
@@ -113,17 +114,6 @@ class Incident:
         return self.earlier_page is not None and error in self.earlier_page.errors
 
     @property
-    def departure(self) -> Cited | None:
-        """Where the test first does something else than in the passing run."""
-        pairs = list(self._steps_side_by_side())
-        apart = [(a, b) for a, b in pairs if (a.method, gist(a.selector or "")) != (b.method, gist(b.selector or ""))]
-        # A value that the test makes up differs too, but it then recurs in a later step.
-        values = [(a, b) for a, b in pairs if gist(a.title) != gist(b.title) and "**" not in a.title + b.title]
-        for mine, other in apart or values * (len(values) == 1):
-            return link(f"The passing run does {named(other)} where this one does {named(mine)}.", mine.id)
-        return None
-
-    @property
     def lost_input(self) -> Cited | None:
         """Where the test entered the text that it then looks for, unless the page has it outside the element."""
         step, sought = self.step, ((self.step and self.step.sought) or "").casefold()
@@ -131,25 +121,13 @@ class Incident:
             return None
         if self.page.shows(sought) and not step.received:
             return None
-        typed = [each for each in self.run.steps[: step.number - 1] if each.kind == "action" and each.value]
-        if sought in " ".join(each.value or "" for each in typed).casefold():
-            entered = max(typed, key=lambda each: likeness(sought, each.value or ""))
-            return link(f"The test itself had entered that, with {named(entered)}.", entered.id)
+        if typed := next((each for each in self.run.steps[: step.number] if sought in entered(each).casefold()), None):
+            return link(f"The test itself had entered that, with {named(typed)}.", typed.id)
         writes = (call for call in self.run.calls_between(0, self.end_ns)[-100:] if call.is_write and call.succeeded)
         sent = next(
             (call for call in writes if sought in unquote_plus(call.request.request_body or "").casefold()), None
         )
         return link(f"{sent.label} had sent that text, and was accepted.", sent.id) if sent else None
-
-    @property
-    def passed_as_it_is(self) -> bool:
-        """Whether the passing run gets past the failed step with the same steps and the same input."""
-        return bool(self.usual_step) and all(gist(a.title) == gist(b.title) for a, b in self._steps_side_by_side())
-
-    def _steps_side_by_side(self) -> Iterator[tuple[Step, Step]]:
-        both = (self.run.steps[: self.step.number], self.healthy.steps) if self.step and self.healthy else ([], [])
-        ours, theirs = ([step for step in steps if step.kind != "other"] for steps in both)
-        return zip(ours, theirs, strict=False)
 
     @property
     def widget_owner(self) -> str:

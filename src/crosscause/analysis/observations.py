@@ -136,7 +136,8 @@ def reports_failure(payload: Any) -> bool:
     is_catalogue = isinstance(payload, dict) and len(payload) > 15  # Translations have the word "Error" too.
     for path, value in () if is_catalogue else leaves(payload):
         name = path.removeprefix("[]").removeprefix(".")
-        says_so = str(value).lower() in ("error", "fail", "failed", "failure") or (value is False and name != "auth")
+        is_denial = value is False and name.lower() in ("success", "ok", "status")
+        says_so = is_denial or str(value).lower() in ("error", "fail", "failed", "failure")
         # In a list, a state describes its entry. An error there is that of a batched call.
         if (_OUTCOME_KEY.fullmatch(path) and says_so) or (_ERROR_KEY.fullmatch(name) and value):
             return True

@@ -7,7 +7,11 @@ from functools import cached_property
 from crosscause.analysis.join.backend_only import requests_seen_by_backend
 from crosscause.analysis.join.joiner import join
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.step.failed_step import FailedStep, end_of_step, failed_steps
+from crosscause.analysis.observed.log_entry import log_key
+from crosscause.analysis.step.failed_step import FailedStep, failed_steps
+from crosscause.analysis.step.script import Script
+from crosscause.analysis.text.vocabulary import gist
+from crosscause.cases import records
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import LogEntry, Step
 
@@ -21,6 +25,7 @@ class ObservedRun:
     def __init__(self, evidence: Evidence, healthy: "ObservedRun | None" = None) -> None:
         self.evidence, self.journey = evidence, evidence.journey
         self.steps: list[Step] = self.journey.steps if self.journey else []
+        self.script = Script(self.steps)
         unrecorded = self.journey is not None and (self.journey.status == "unknown" or not self.journey.file)
         self._stopped_early = unrecorded and healthy is not None and _stops_short(self.steps, healthy.steps)
         self.has_browser = bool(evidence.requests or self.journey or evidence.console)
@@ -69,6 +74,11 @@ class ObservedRun:
         """The ids of the log lines that record the browser's own requests."""
         return {access.log.id for exchange in self.exchanges for access in exchange.backend.accesses}
 
+    @cached_property
+    def log_keys(self) -> set[tuple[str, str]]:
+        """Those of its last entries, at any level."""
+        return set(map(log_key, self.evidence.logs.select(order="n DESC", limit=MAX_EXAMINED)))
+
     @property
     def lacks_bodies(self) -> bool:
         """Whether most API replies that should have a body were recorded without it."""
@@ -107,24 +117,30 @@ class ObservedRun:
     @cached_property
     def end_ns(self) -> int:
         ends = [exchange.end_ns for exchange in self.exchanges]
-        ends += map(end_of_step, self.steps)
+        ends += map(records.end_ns, self.steps)
         return max([*ends, *(message.time_ns or 0 for message in self.evidence.console)], default=0)
 
     def is_users_write(self, exchange: Exchange) -> bool:
         """A POST that a page sends as it loads, or on a timer, is not something that the user did."""
         step = self._prompt_of(exchange)
-        return exchange.is_write and (not self._doings or (step is not None and step.kind == "action"))
+        is_prompted = step is not None and step.kind == "action" and not self.is_routine(exchange)
+        return exchange.is_write and (is_prompted or not self._doings)
 
     def is_routine(self, exchange: Exchange) -> bool:
         """Whether the page asks for this address again and again, and also when the user has done nothing."""
         same = self.by_route[exchange.route][-50:] if self._doings and exchange.role == "api" else []
-        return len(same) > 1 and not self.is_users_write(exchange) and not all(map(self._prompt_of, same))
+        unprompted = sum(not self._prompt_of(each) for each in same)
+        step = self._prompt_of(exchange)
+        if exchange.is_write and step and step.kind == "action":
+            body = gist(exchange.request.request_body or "")
+            return sum(gist(e.request.request_body or "") == body and not self._prompt_of(e) for e in same) > 1
+        return len(same) > 1 and unprompted > 0
 
     def _prompt_of(self, exchange: Exchange) -> Step | None:
         """The move that a request followed at once."""
         index = bisect_right(self._doings, exchange.start_ns + 5 * MS, key=lambda step: step.time_ns or 0)
         step = self._doings[index - 1] if index else None
-        return step if step and exchange.start_ns - end_of_step(step) < _PROMPT_NS else None
+        return step if step and exchange.start_ns - records.end_ns(step) < _PROMPT_NS else None
 
     @cached_property
     def _doings(self) -> list[Step]:
@@ -149,7 +165,7 @@ class ObservedRun:
     def checked_between(self, start_ns: int, end_ns: int) -> bool:
         """Whether a check of the test passed in that time."""
         return any(
-            start_ns < end_of_step(s) <= end_ns for s in self.steps if (s.kind, s.status) == ("expect", "passed")
+            start_ns < records.end_ns(s) <= end_ns for s in self.steps if (s.kind, s.status) == ("expect", "passed")
         )
 
     def time_of(self, log: LogEntry) -> int:

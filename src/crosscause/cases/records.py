@@ -139,7 +139,8 @@ def period_of(records: Iterable[Step | Request]) -> tuple[int, int] | None:
 
 
 def _header(headers: Headers, name: str) -> str | None:
-    values = [value for key, value in headers if key.lower() == name.lower()]
+    name = name.lower()
+    values = [value for key, value in headers if key.lower() == name]
     return ", ".join(values) if values else None
 
 

@@ -11,6 +11,7 @@ _FAR = {"earlier_page", "got_past", "recurring", "other_host", "asked_for_by_tes
 _ERRORS = {*PLAIN_ERRORS, "minor_error", "logged_error", "slow"}
 _TROUBLES = {*PLAIN_ERRORS, "state_lost", "error_shown"}
 _TIES = {"named_by_error", "users_request", "after_action", "page_in_error", "has_effect", "telling", "new"}
+_REACTIONS = {"error_shown", "refused", "logged_error", "no_reaction"}
 _ECHO_NS = 1000 * MS
 
 
@@ -18,7 +19,7 @@ def gather(incident: Incident) -> list[Candidate]:
     of_app, of_test = list(app_side.candidates(incident)), test_side.candidate(incident)
     live = [candidate for candidate in of_app if not candidate.background]
     for candidate in live:
-        if of_test and _accounts_for(of_test, candidate):
+        if of_test and _accounts_for(incident, of_test, candidate):
             candidate.features = candidate.features - {"named_by_error"} | {"asked_for_by_test"}
         causes = [other for other in live if _explains(incident, other, candidate)]
         # Of several broken scripts, any may be the one that was missed.
@@ -82,7 +83,7 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
     return bool(request and request.is_write and went_wrong and theirs & _WRONG_PAGE)
 
 
-def _accounts_for(of_test: Candidate, of_app: Candidate) -> bool:
+def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> bool:
     """Whether the test's own doing explains what went wrong in the app."""
     request = of_test.exchange
     is_invalid = of_app.exchange and of_app.exchange.status in (400, 422) and "refused" in of_app.features
@@ -90,10 +91,17 @@ def _accounts_for(of_test: Candidate, of_app: Candidate) -> bool:
         is_invalid or of_app.features & {"differs", "wrong_content", "odd_reply"}
     ):
         return True
+    since_ns = incident.departure and incident.departure[0].time_ns
+    if since_ns and of_app.time_ns >= since_ns - 1000 * MS and of_app.features & _REACTIONS:
+        return True
+    if request and "logged_error" in of_app.features:
+        # An app logs its refusals too.
+        return request.start_ns - 1000 * MS <= of_app.time_ns <= request.end_ns + _ECHO_NS
     if request and of_app.features & _SCRIPT_ERRORS:
         return request.request.answered_by == "test" or (
             "stated" in of_test.features and of_app.time_ns > request.start_ns
         )
     # A proxy answers a wrong address with its own 404. Any other refusal by the proxy is not the test's doing.
-    by_proxy = of_app.cause and of_app.cause.layer == "infrastructure"
-    return request is not None and request is of_app.exchange and not (by_proxy and request.status not in (0, 404))
+    # Nor is a request that the page's code made wrongly.
+    is_elsewhere = of_app.cause and of_app.cause.layer in ("infrastructure", "frontend")
+    return request is not None and request is of_app.exchange and not (is_elsewhere and request.status not in (0, 404))

@@ -186,13 +186,13 @@ class Exchange:
         """Whether the browser opened data as a page, as it does when no script takes over a form."""
         return self.role == "document" and self.media_type.endswith("json")
 
-    @property
+    @cached_property
     def is_write(self) -> bool:
         if self.operation.only_reads or _LONG_POLL.search(self.request.url):
             return False
         return self.role in ("api", "document") and self.request.method not in _SAFE_METHODS
 
-    @property
+    @cached_property
     def is_stream(self) -> bool:
         """Whether it is meant to stay open."""
         types = " ".join([self.media_type, *(self.request.request_header(n) or "" for n in ("accept", "content-type"))])

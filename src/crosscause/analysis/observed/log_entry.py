@@ -12,7 +12,7 @@ _EXCEPTION = r"^\W{0,3}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|error
 _TROUBLE = (
     r"(?i)still waiting for|deadlock|lock wait|timed out|denied|refused|failed|cannot |could not|can't |unable to"
     r"|out of memory|no space|insufficient|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught"
-    r"|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
+    r"|prevented|not (allowed|permitted)|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
 )
 IS_COMPLAINT = (
     "(service != 'ci' AND left(message, 60) NOT ILIKE '%deprecat%' AND "
@@ -23,6 +23,7 @@ IS_COMPLAINT = (
 
 _WHO_ASKED = re.compile(r', (?:client|server|host|referr?er|request): (?:"[^"]*"|[^,]*)')
 _REQUEST_AFTER = re.compile(r"(?<=.{30})\((GET|POST|PUT|PATCH|DELETE) /.*")
+_TAGS = re.compile(r"^(\[[^][]*\] ?){0,3}\[ ?(ERROR|WARN|CRIT|FATAL|NOTICE|INFO)[A-Z ]*\](\[[^][]*\])* +")
 _PREFIX = re.compile(r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|\[\w+\] \d+#\d+:(?: \*\d+)?|\d+#\d+:(?: \*\d+)?) +")
 _PLACE = re.compile(
     r'File "([^"]+)", line (\d+)'
@@ -48,10 +49,11 @@ def headline(log: LogEntry) -> str:
     lines = [line for line in log.message[:50_000].splitlines() if line.strip()] or [""]
     more = [text for text in stated if isinstance(text, str) and text not in lines[0]]
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
+    more += [line for line in lines[1:20] if re.search(_TROUBLE, line) and not re.search(_TROUBLE, lines[0])]
     said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
     if "During handling of the above" in log.message and _exceptions(log)[:1] not in ([], [said]):
         said = f"{clip(said, 170)}, while handling {_exceptions(log)[0]}"
-    return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", said.strip()))), 350)
+    return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", _TAGS.sub("", said.strip())))), 350)
 
 
 def log_key(log: LogEntry) -> tuple[str, str]:

@@ -10,6 +10,7 @@ _GRAPHQL = re.compile(r"\s*(?:(query|mutation|subscription)\s*(\w*)[^{]*)?\{\s*(
 _ROUTING = re.compile(
     r"(?i)_?(action|task|do|op|cmd|call|controller|module|(rest_)?route|page|r)=/?[a-z][a-z_./:-]{0,40}"
 )
+_READS = re.compile(r"(?<![a-z])(get|list|is|has|read|fetch|poll|ping|search|query|status|heartbeat)(?![a-z])")
 
 
 class Operation(NamedTuple):
@@ -28,10 +29,12 @@ def operation_of(body: Any, fields: dict[str, str]) -> Operation:
     """`fields` are those of the query string and of a form."""
     call = body[0] if isinstance(body, list) and body else body
     call = call if isinstance(call, dict) else fields
-    if "jsonrpc" in call and "method" in call:
-        return Operation(f" ({clip(str(call['method']), 60)})")
+    if "method" in call and call.keys() & {"jsonrpc", "params", "arguments", "args"}:
+        name = clip(str(call["method"]), 60)
+        return Operation(f" ({name})", bool(_READS.search(name)))
     document = _GRAPHQL.match(str(call.get("query"))[:2000])
     if name := call.get("operationName") or (document and (document[2] or document[3])):
         # A persisted operation comes without its text, so it may be a mutation.
         return Operation(f" ({clip(str(name), 60)})", bool(document and document[1] != "mutation"))
-    return Operation(routing(fields.items()))
+    chosen = routing({**fields, **call}.items())
+    return Operation(chosen, bool(_READS.search(chosen)))

@@ -5,7 +5,7 @@ import re
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.access_log import Access, bare_path, read_access
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error, log_key
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.records import LogEntry
 
@@ -63,6 +63,15 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     loose.sort(key=lambda log: abs((log.time_ns or 0) - (run.skew_ns or 0) - end_ns) // (100 * MS))
     found = {log.id: log for log in (*own, *loose)}.values()
     return sorted(found, key=lambda log: (not is_error(log), incident.is_background(log)))
+
+
+def unusual_lines(incident: Incident, start_ns: int, end_ns: int) -> list[LogEntry]:
+    """Entries of that time, at any level, whose like a passing run's logs lack."""
+    run, healthy = incident.run, incident.healthy
+    if not (healthy and healthy.evidence.has("logs")):
+        return []
+    logs = run.evidence.logs.select(during(run, start_ns, end_ns), limit=_MOST_LINES)
+    return [*{log_key(log): log for log in logs if not (read_access(log) or log_key(log) in healthy.log_keys)}.values()]
 
 
 def _number(log: LogEntry) -> str:

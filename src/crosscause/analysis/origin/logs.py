@@ -92,15 +92,14 @@ def store_quoted_in(incident: Incident, exchange: Exchange) -> FaultOrigin | Non
 def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[LogEntry]) -> FaultOrigin | None:
     """A store that was shut down, when the app's error is about a connection."""
     is_lost = re.search(r"(?i)connect|database", " ".join([exchange.message, *map(headline, by_app[:1])]))
-    store = _stopped(incident, incident.owners.stores, exchange.end_ns) if is_lost else None
-    last = store and last_words(incident.run, store, exchange.end_ns)
-    return _down(incident, store, next(iter(by_app), last), exchange.end_ns) if store and last else None
+    ends = shutdowns(incident, incident.owners.stores, exchange.end_ns) if is_lost else []
+    return down(incident, ends[0].service, (by_app or ends)[0], exchange.end_ns) if ends else None
 
 
-def _stopped(incident: Incident, services: set[str], time_ns: int) -> str | None:
-    """The first of these whose log ends in a shutdown."""
+def shutdowns(incident: Incident, services: set[str], time_ns: int) -> list[LogEntry]:
+    """The last entries of those whose log ends in a shutdown."""
     ends = (last_words(incident.run, service, time_ns) for service in sorted(services)[:20])
-    return next((log.service for log in ends if log and re.search(r"(?i)shut(ting)? ?down|killed", log.message)), None)
+    return [log for log in ends if log and re.search(r"(?i)shut(ting)? ?down|killed", log.message)]
 
 
 def _of_silent_upstream(incident: Incident, exchange: Exchange, log: LogEntry) -> FaultOrigin:
@@ -116,10 +115,10 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: LogEntry) -
         return at_edge(
             "availability", link(f"{logged(log).text[:-1]}, but {service} has port {ports[0]}.", log.id), advice
         )
-    return _down(incident, service, log, exchange.start_ns)
+    return down(incident, service, log, exchange.start_ns)
 
 
-def _down(incident: Incident, service: str, complaint: LogEntry, time_ns: int) -> FaultOrigin:
+def down(incident: Incident, service: str, complaint: LogEntry, time_ns: int) -> FaultOrigin:
     """A service that does not answer, with how its log ends and the error that may have led to that."""
     run, links = incident.run, []
     if (last := last_words(run, service, time_ns)) and last.id != complaint.id:
@@ -186,7 +185,7 @@ def _of_unanswered_call(
     writer = replace(writer, where=address and f"{address[1]}:{address[2]}", advice="")
     named = (address and owners.listening_on(address[2], log.service)) or owners.store_named_in(log.message)
     others = owners.services - owners.proxies - {log.service}
-    named = named or _stopped(incident, others, incident.end_ns)
+    named = named or next((last.service for last in shutdowns(incident, others, incident.end_ns)), None)
     named = named or owners.named_in(re.sub(f"(?i){re.escape(log.service)}", "", _PATH.sub("", said)))
     named = named or owners.named_in(" ".join(incident.new_errors), sorted(others))
     if not named and "smtp" in said.lower():
@@ -196,7 +195,7 @@ def _of_unanswered_call(
         writer = slow.after(logged(log)) if slow else replace(writer, type="latency")
         return replace(writer, component=owners.of_service(named)) if named else writer
     if service := named or (exchange and _silent_callee(incident, exchange)):
-        return replace(_down(incident, service, log, log.time_ns or incident.end_ns), where=writer.where)
+        return replace(down(incident, service, log, log.time_ns or incident.end_ns), where=writer.where)
     return writer
 
 

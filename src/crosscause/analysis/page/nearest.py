@@ -122,7 +122,9 @@ def _same_words(page: Page, locator: Locator) -> Near | None:
             elif role and (element.role != role or locator.text.matches(name)):
                 found.append(Near(element, "role", name, share if element.role in CONTROLS else share * 0.9))
             elif engine in ("css", "xpath") and locator.text.matches(name):
-                found.append(Near(element, "hook", outline(element), share))
+                # A selector that still finds other elements has not been renamed.
+                is_in_use = re.search(r"[.#]\w", locator.target.body) and _matching(page, locator.target)
+                found += [Near(element, "hook", outline(element), share)] * (not is_in_use)
             else:
                 own = name == element.text
                 found.append(Near(element, "spelling" if own else "label", name if own else _names_of(element), share))

@@ -14,7 +14,7 @@ from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import DomSnapshot
 from crosscause.clipping import clip
 
-Kind = Literal["dev_overlay", "bot_challenge", "not_found", "error_page", "placeholder", "blank", "loading", "sign_in"]
+Kind = Literal["bot_challenge", "not_found", "error_page", "placeholder", "blank", "loading", "sign_in"]
 
 BAD_NEWS = re.compile(
     r"(?i)\b(?:errors?|fail\w*|sorry|unable|cannot|can.t|could ?n.t|could not|unavailable|wrong|invalid|incorrect"
@@ -208,7 +208,7 @@ class Page:
             if element.tag in _OVERLAYS or element.get("id") in _OVERLAYS:
                 said = " ".join(part.text for part in (element, *element.children)[element.role == "iframe" :][:1])
                 if found := _BUILD_ERROR.search(said):
-                    return "dev_overlay", clip(said[found.start() :], 400)
+                    return "error_page", clip(said[found.start() :], 400)
         if crash := _CRASH.search(self.text):
             return "error_page", clip(crash[0], 400)
         short = len(self.text) < _SHORT_PAGE

@@ -308,10 +308,6 @@ class FailedStep:
         return f"{name} failed: {said.removeprefix('Error: ').rstrip('.')}."
 
 
-def end_of_step(step: Step) -> int:
-    return (step.time_ns or 0) + int((step.duration_ms or 0) * 1e6)
-
-
 def _find(pattern: str, text: str) -> str | None:
     """The first group that takes part in the first match."""
     found = re.search(pattern, text)

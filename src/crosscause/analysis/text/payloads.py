@@ -255,8 +255,8 @@ def field_showing(payload: Any, shown: str | None, unlike: str | None, about: fr
     # A text that is only a small part of what is shown does not account for it.
     fields = [f for f in fields if not isinstance(f.value, str) or 3 * len(f.value) >= min(len(shown or ""), 150)]
     fields.sort(key=lambda field: field.value != shown)
-    named = [field for field in fields if words(field.path) & about]
     # Some entry of a list, and some word of a long text, is bound to be a small number.
     is_short = len(numbers_in(shown or "")) < 3
+    named = [f for f in fields if words(f.path) & about and (is_short or isinstance(f.value, str) or abs(f.value) > 9)]
     telling = [f for f in fields if isinstance(f.value, str) or abs(f.value) > 9 or (is_short and "[]" not in f.path)]
     return next(iter([*named, *telling]), None)

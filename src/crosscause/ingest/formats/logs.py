@@ -29,7 +29,7 @@ _CONTINUES = re.compile(
     rf"""\s(?! {{0,2}}(?:[\u2a2f⚠✓○] |(?:<--|-->|xxx) [A-Z]|(?:{METHODS}) /\S* \d{{3}}))"""
     rf"""|[}}\])]|"\}}|#\d+ """
     r"""|\[stacktrace\]|\[previous exception\]|Stack trace:|stack backtrace:|Caused by|\[cause\]|Next \S+: """
-    r"""|\.\.\. \d+ |at \S+ ?\(|File ".*", line \d|goroutine \d+ .*\[|created by \S|\[signal SIG|--- End of """
+    r"""|\.\.\. \d+ |at \S+ ?\(|File ".*", line \d|goroutine \d+ .*\[|created by \S|\[signal SIG|--- (?:End of |<)"""
     r"|During handling of the above|The above exception was|(?:DETAIL|HINT|CONTEXT|LINE \d+): |\[(?:SQL|parameters): "
     r"|\(Background on this error"
     r"|(?:[\w-]+ \([\w.]+\) )?\S+:\d+:in [`']|app/\S+:\d+$|Require stack:$|Causes:$"

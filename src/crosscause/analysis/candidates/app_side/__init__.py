@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crosscause.analysis.candidates.app_side import (
     delays,
     differences,
+    logged,
     page_vs_reply,
     reactions,
     rendered,
@@ -30,7 +31,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     yield from _observed(incident)
     for module in _FROM_THE_STEP if incident.run.has_browser else ():
         yield from module.candidates(incident)
-    yield from requests.logged_apart(incident)
+    yield from logged.candidates(incident)
 
 
 def _observed(incident: Incident) -> Iterator[Candidate]:

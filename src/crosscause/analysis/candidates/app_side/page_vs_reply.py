@@ -161,7 +161,7 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     """With nothing to compare with, an empty reply is suspect, and more so just after something was stored."""
     run, step, write = incident.run, incident.step, _write_before(incident, exchange)
     fields = [(path, value) for path, value in leaves(exchange.reply) if not is_volatile(path, value)]
-    carried = sorted(cookies_set(write).keys() & cookies_sent(exchange)) if write and write is not exchange else []
+    carried = sorted(cookies_set(write).keys() & cookies_sent(exchange) - cookies_sent(write)) if write else []
     if write and carried and fields and not (any(value for _, value in fields) or changed_by_proxy(exchange, "body")):
         text = f"set {{}}; {exchange.label} got it and answered {show(exchange.reply)}"
         yield lost_cookie(incident, write, carried[0], text, "contract")

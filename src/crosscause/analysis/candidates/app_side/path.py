@@ -144,7 +144,7 @@ def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[s
     is_raw = incident.document and incident.document.is_raw_page
     sign = (tags & words(place) or is_raw) if kind == "broken_script" else incident.new_errors or page.loading
     return holding(
-        page_in_error=sign or page.kind in ("error_page", "dev_overlay", "blank", "loading"),
+        page_in_error=sign or page.kind in ("error_page", "blank", "loading"),
         page_repeats_it=len(words(seen.partition("“")[2]) & shown) >= 2,
     )
 

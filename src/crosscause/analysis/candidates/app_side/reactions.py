@@ -15,9 +15,9 @@ from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.origin.origin import in_browser, in_page
 from crosscause.analysis.step import FailedStep, Locator
-from crosscause.analysis.step.failed_step import end_of_step
 from crosscause.analysis.text.payloads import differences, field_showing, name_of, parse_json, show
 from crosscause.analysis.text.phrasing import named, quoted
+from crosscause.cases import records
 from crosscause.cases.records import Span
 from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
@@ -77,7 +77,7 @@ def _missing_request(incident: Incident) -> Exchange | None:
         return None
     if done:
         acted = (step for step in reversed(healthy.steps[: healthy.steps.index(done)]) if step.moves_the_page)
-        until = end_of_step(done) if done.kind == "expect" else done.time_ns or 0
+        until = records.end_ns(done) if done.kind == "expect" else done.time_ns or 0
         expected = healthy.calls_between(next(acted, done).time_ns or 0, until)
         # A read that this run made a moment earlier only fell on the other side of the move.
         reads = {call.route for call in run.calls if not call.is_write}

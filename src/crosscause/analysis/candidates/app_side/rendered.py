@@ -1,5 +1,6 @@
 """Errors that the page shows under a good status, and HTML that the server rendered with the wrong content."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,11 +15,13 @@ from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.page import Page
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
+from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.payloads import MISSING, numbers_in
 from crosscause.analysis.text.phrasing import listed, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
 
+_MARKUP = re.compile(r"""<\w+ [\w-]+=["']|</\w+>|\{\{[^{}]{1,80}\}\}|\$\{\w+\}|<%=|&(amp|lt|quot|#39);""")
 _MOST_FRAGMENTS = 10
 
 
@@ -26,6 +29,8 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     step, document = incident.step, incident.document
     if not (document and document.status >= 400):
         yield from _error_shown(incident)
+    if step and incident.page:
+        yield from _raw_markup(incident, step, incident.page)
     if step and step.locator and step.locator.in_frame != step.locator.parts:
         frames = (call for call in incident.run.calls_between(0, incident.end_ns) if call.request.sent_by == "frame")
         document = next((call for call in reversed([*frames]) if call.role == "document" and call.page), None)
@@ -40,7 +45,7 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
     document, step, earlier = incident.document, incident.step, incident.earlier_page
     page = incident.page or (document and document.page)
     texts = incident.errors if incident.page or not page else page.errors
-    is_error_page = page and page.kind in ("error_page", "dev_overlay")
+    is_error_page = page and page.kind == "error_page"
     texts = texts or (
         [page.sign] if page and is_error_page else [step.received or ""] if step and step.got_error else []
     )
@@ -72,6 +77,31 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
         after_action=earlier and not earlier.shows(texts[0]),
     )
     yield found
+
+
+def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Candidate]:
+    """The page prints a template's holes or HTML as text, where the step looks."""
+    names = [step.sought, *(step.locator.hooks if step.locator else ())]
+    shown = (e.text for e in page.visible if e.tag not in ("code", "pre", "textarea") and step.found_nothing)
+    texts = [step.received or "", *(text for text in shown if any(name and name in text for name in names))]
+    found = next(filter(None, map(_MARKUP.search, texts)), None)
+    if not found or _MARKUP.search(step.expected or "") or any(found[0] in entered(s) for s in incident.run.steps):
+        return
+    sent = (call for call in (*incident.recent, incident.document) if call and call.page and call.page.shows(found[0]))
+    exchange = next(sent, None)
+    origin = origin_of_content(incident, exchange) if exchange else in_page(incident.widget_owner, "data")
+    seen = f"The page shows markup as text: {quoted(found.string[max(0, found.start() - 40) :], 240)}."
+    yield fault(
+        incident,
+        "error_shown",
+        origin,
+        seen,
+        exchange,
+        page.id,
+        place="" if exchange else step.locator_code,
+        holds_the_value=True,
+        shares_words=True,
+    )
 
 
 def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:

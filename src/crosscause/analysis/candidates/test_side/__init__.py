@@ -1,26 +1,28 @@
 """Causes in the test or its set-up: the candidates for `test_fault`, `stale_test` and `setup_fault`."""
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side import address, expectations, locators, refusals, runner_errors, timing
+from crosscause.analysis.candidates.test_side import (
+    address,
+    expectations,
+    locators,
+    refusals,
+    runner_errors,
+    sign_in,
+    timing,
+)
 from crosscause.analysis.candidates.test_side.scene import Scene
 from crosscause.analysis.incident import Incident
 
 # From the most telling down. One failure often fits several, as a missing element does on the wrong page.
 _EXPLANATIONS = (
     *(runner_errors.known_error, locators.ambiguous, address.unreachable, address.blocked, address.another_site),
-    *(refusals.refused_sign_in, refusals.refused_request, address.missing_page, runner_errors.exception),
-    *(address.not_signed_in, address.redirected, runner_errors.mistake_in_locator, expectations.screenshot),
+    *(sign_in.refused_sign_in, refusals.refused_request, address.missing_page, runner_errors.exception),
+    *(sign_in.not_signed_in, address.redirected, runner_errors.mistake_in_locator, expectations.screenshot),
     *(timing.native_dialog, locators.covered, refusals.refused_form, refusals.refused_by_browser),
     *(timing.interrupted, timing.before_hydration, address.other_tab, timing.missed_event, timing.endless_load),
-    *(timing.out_of_time, timing.no_wait, expectations.text_of_a_field, refusals.own_mock, locators.unusable),
-    *(
-        timing.open_question,
-        timing.looks_too_late,
-        locators.twin,
-        expectations.leftover,
-        expectations.fixed_id,
-        timing.short_wait,
-    ),
+    *(timing.out_of_time, timing.no_wait, expectations.text_of_a_field, refusals.own_mock, refusals.refused_input),
+    *(locators.unusable, timing.open_question, timing.looks_too_late, locators.twin, expectations.leftover),
+    *(expectations.fixed_id, timing.short_wait),
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 
@@ -30,7 +32,7 @@ def candidate(incident: Incident) -> Candidate | None:
     if incident.step is None:
         return None
     scene = Scene(incident, incident.step)
-    is_broken = scene.kind in ("dev_overlay", "error_page") or (scene.document and scene.document.status >= 400)
+    is_broken = scene.kind == "error_page" or (scene.document and scene.document.status >= 400)
     last_resorts = () if is_broken else _LAST_RESORTS
     found = next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)
     # It takes a reason to blame a test that passes as it is.

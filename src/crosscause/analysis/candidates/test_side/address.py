@@ -5,19 +5,15 @@ from pathlib import PureWindowsPath
 
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
-from crosscause.analysis.observed.exchange import SIGN_IN, place_of, split_url, template
+from crosscause.analysis.observed.exchange import SIGN_IN, Exchange, place_of, split_url, template
 from crosscause.analysis.origin.log_search import earlier_error, last_words
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.origin.requests import changed_by_proxy
-from crosscause.analysis.page.nearest import likeness, nearest
-from crosscause.analysis.page.page import PASSWORD
+from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.text.phrasing import quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
 
-_DEMANDS_SIGN_IN = re.compile(
-    r"(?i)(?:please|must|need to)(?: be)? (?:log|sign)\w* ?in|(?:authentication|login) required|not authenticated"
-)
 _NO_CONNECTION = {
     "refused": ("Nothing is listening at {}", "Start the app first, as `webServer` does, or correct the address."),
     "unresolved": ("The name {} does not resolve", "Correct the address, or the machine's DNS or VPN."),
@@ -37,7 +33,8 @@ def unreachable(scene: Scene) -> Candidate | None:
         return None
     url = (tried and tried.request.url) or step.url or ""
     host = split_url(url).netloc or next(iter(re.findall(r"[\w.:-]+:\d{2,5}", step.headline)), "the address")
-    if any((call.status or call.backend.rule) and call.url.netloc == host for call in scene.calls):
+    has_answered = any((call.status or call.backend.rule) and call.url.netloc == host for call in scene.calls)
+    if has_answered and not (error and error.kind == "certificate"):
         return None
     cause, remedy = _NO_CONNECTION.get(error.kind if error else "", ("{} never answered", _CHECK_THE_APP))
     outcome = f"failed with {error.words}" if error else "timed out"
@@ -93,21 +90,25 @@ def another_site(scene: Scene) -> Candidate | None:
     return scene.setup_fault("stated", summary, remedy, call=scene.document)
 
 
+def _exists(scene: Scene, gone: Exchange) -> bool:
+    """Whether the servers show that the address is right: others get it, or the app failed to set it up."""
+    served = scene.run.evidence.spans.count("http_path = ? AND http_status = 200", [gone.path])
+    return bool(served or changed_by_proxy(gone) or earlier_error(scene.incident, gone))
+
+
 def missing_page(scene: Scene) -> Candidate | None:
     """An address that the test itself opened. A link to a missing page is the app's fault."""
     page, path = scene.page, scene.asked
     gone = scene.document if scene.document and scene.document.status in (404, 410) else None
     if not (path and (gone or (scene.kind == "not_found" and not scene.has_matched))) or scene.actions:
         return None
-    spans = scene.run.evidence.spans
-    exists = gone and (changed_by_proxy(gone) or spans.count("http_path = ? AND http_status = 200", [gone.path]))
-    usual = gone and scene.incident.counterpart(gone)
-    exists = bool(exists or (gone and earlier_error(scene.incident, gone)))
-    if gone and usual and usual.succeeded:
+    if gone and _exists(scene, gone):
+        return None
+    if gone and (usual := scene.incident.counterpart(gone)) and usual.succeeded:
         summary = f"A record that the test counts on is missing: {reply_of(gone)}, unlike in the passing run."
-        is_record = template(gone.path) != gone.path and not (exists or any(call.is_write for call in scene.calls))
+        is_record = template(gone.path) != gone.path and not any(call.is_write for call in scene.calls)
         return scene.setup_fault("explained", summary, "Load the test's data first.", call=gone) if is_record else None
-    if exists or any(call.is_write and call.redirect_path for call in scene.recent):
+    if any(call.is_write and call.redirect_path for call in scene.recent):
         return None
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):
         return None  # The test is about the missing page.
@@ -123,55 +124,6 @@ def missing_page(scene: Scene) -> Candidate | None:
     return blame("explained", summary, remedy, scene.cite(gone), call=scene.document)
 
 
-def is_on_sign_in(scene: Scene) -> bool:
-    return scene.kind == "sign_in" or (scene.kind is None and bool(SIGN_IN.search(place_of(scene.url))))
-
-
-def _offers_sign_in(scene: Scene) -> bool:
-    return any(SIGN_IN.search(element.get("href")) for element in (scene.page.visible if scene.page else ()))
-
-
-def tried_to_sign_in(scene: Scene) -> bool:
-    typed = any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
-    return typed or any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
-
-
-def not_signed_in(scene: Scene) -> Candidate | None:
-    page, step = scene.page, scene.step
-    if page is None or step.subject == "navigation" or tried_to_sign_in(scene):
-        return None
-    cookie = next((each.value for each in scene.before if each.method == "addCookies"), None)
-    # Not every trace records the saved state, but its cookies show on the first request.
-    firsts = (run.documents[0].request for run in scene.incident.runs if run.documents)
-    saved = scene.journey.saved_sign_in or any(first.request_header("cookie") for first in firsts)
-    session = f"the cookie {clip(cookie)} that it set" if cookie else "its saved session" * saved
-    wanted = f"{scene.locator_code} {step.expected}"
-    about_form = SIGN_IN.search(wanted) or (step.method == "fill" and re.search(r"(?i)e-?mail|user|passw", wanted))
-    was_sent = is_on_sign_in(scene) and scene.asked not in ("", place_of(scene.url)) and (session or not scene.actions)
-    if not is_on_sign_in(scene):
-        demand = next((e.text for e in page.content[:8] if _DEMANDS_SIGN_IN.search(e.text)), None)
-        ignored_cookie = _offers_sign_in(scene) and re.search(r"(?i)sess|auth|token", cookie or "")
-        if about_form or not (scene.lacks_element and (demand or ignored_cookie)):
-            return None
-        found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
-    elif SIGN_IN.search(scene.asked) or (about_form and scene.asked in ("/", "", place_of(scene.url))):
-        return None
-    elif was_sent:
-        found = f"{scene.asked} led to the sign-in page {scene.where}"
-    elif scene.lacks_element and scene.locator and not nearest(page, scene.locator):
-        found = f"it is on the sign-in page {scene.where}"
-    else:
-        return None
-    summary = f"The test is not signed in{session and ' despite '}{session}: {found}."
-    remedy = "Renew the session that the test starts with." if session else "Sign in first, or use a `storageState`."
-    refusals = (call for call in scene.recent if call.status == 401 or SIGN_IN.search(call.redirect_path))
-    refused = next(refusals, None)
-    # A test that opens a protected page straight away counts on a session from the set-up.
-    blame = scene.setup_fault if (session or was_sent) and not cookie else scene.test_fault
-    grounds: Grounds = "explained" if was_sent else "plausible"
-    return blame(grounds, summary, remedy, scene.cite(refused), scene.page_text(200), call=refused)
-
-
 def redirected(scene: Scene) -> Candidate | None:
     asked, reached = scene.asked, place_of(scene.url)
     moved = scene.url.startswith("http") and asked.rstrip("/") not in reached and not scene.actions
@@ -181,8 +133,8 @@ def redirected(scene: Scene) -> Candidate | None:
     if usual and place_of(usual.url) == reached:
         return None  # The passing run is sent there too.
     reason, remedy = "", f"Set up the state that {asked} needs, or expect {reached}."
-    if SIGN_IN.search(asked) and not is_on_sign_in(scene):
-        if _offers_sign_in(scene):
+    if SIGN_IN.search(asked) and not scene.is_on_sign_in:
+        if scene.offers_sign_in:
             return None
         reason, remedy = "it is already signed in, so ", "Sign out first, or start from an empty session."
     summary = f"The test opens {asked}, but {reason}the app sends it on to {scene.where}."

@@ -8,7 +8,7 @@ from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page import Element, Page
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
-from crosscause.analysis.page.nearest import Near, in_its_place, nearest, outline, wanted_role
+from crosscause.analysis.page.nearest import Near, in_its_place, likeness, nearest, outline, wanted_role
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
@@ -66,7 +66,7 @@ def ambiguous(scene: Scene) -> Candidate | None:
 
 def covered(scene: Scene) -> Candidate | None:
     cover = clip(scene.step.covered_by or "", 200)
-    if not cover or scene.kind == "dev_overlay":
+    if not cover or scene.kind == "error_page":
         return None
     dialogs = [notice.text for notice in scene.page.notices if notice.kind == "dialog"] if scene.page else []
     summary = f"The test does not clear what covers {scene.locator_code}: `{cover}` intercepts pointer events."
@@ -127,7 +127,7 @@ def twin(scene: Scene) -> Candidate | None:
     page, locator, usual = scene.page, scene.locator, scene.incident.usual_page
     if not (page and locator and scene.lacks_element) or any(not 0 < call.status < 500 for call in scene.writes):
         return None
-    if scene.kind in ("error_page", "dev_overlay"):
+    if scene.kind == "error_page":
         return None
     same = in_its_place(page, usual, locator) if usual and place_of(usual.url) == place_of(page.url) else None
     near = same or nearest(page, locator, scene.step.expected_text)
@@ -138,6 +138,8 @@ def twin(scene: Scene) -> Candidate | None:
         return None  # An element that was only renamed would still have its text.
     if near.difference in ("text", "spelling") and not could_replace(wanted, near.has):
         return None
+    if near.difference == "hook" and any(near.element.text in error for error in scene.errors if near.element.text):
+        return None  # A complaint has taken the place of the result.
     element, role = near.element, near.element.role.replace("generic", "text").replace("paragraph", "text")
     wording = element.wording or element.text
     it = f"the {role} {quoted(wording, 100)}" if wording else outline(element)
@@ -156,19 +158,20 @@ def twin(scene: Scene) -> Candidate | None:
         f"Nothing matches {scene.locator_code}: {reason}.",
         "Do first what shows it, such as opening its menu." if near.difference == "hidden" else remedy,
         scene.on_page(f"The nearest element is {it}."),
-        *(() if grounds in ("stated", "close_twin") else _alternatives(scene, page)),
+        *(() if same or (grounds == "close_twin" and near.difference != "text") else _alternatives(scene, page)),
     )
 
 
 def _kin(scene: Scene, page: Page) -> tuple[str, list[Element]]:
-    """The elements of the sort that the locator asks for, those of the page's own content first."""
+    """The elements of the sort that the locator asks for, those with like words and the page's own content first."""
     role = scene.locator and wanted_role(scene.locator)
     sort, roles = ("control", CONTROLS) if scene.step.record.kind == "action" else ("heading", frozenset({"heading"}))
     if role in FIELDS or scene.step.method in ("fill", "type", "selectOption", "check"):
         sort, roles = "field", FIELDS
     elif role and role in CONTROLS | {"heading"}:
         sort, roles = role, frozenset({role})
-    return sort, [element for element in dict.fromkeys([*page.content, *page.visible]) if element.role in roles]
+    kin = [element for element in dict.fromkeys([*page.content, *page.visible]) if element.role in roles]
+    return sort, sorted(kin, key=lambda element: likeness(scene.step.sought or "", element.wording) < 0.4)
 
 
 def _alternatives(scene: Scene, page: Page) -> list[Cited | None]:

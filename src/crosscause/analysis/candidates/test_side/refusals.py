@@ -3,81 +3,34 @@
 import re
 
 from crosscause.analysis.candidates.candidate import Candidate
-from crosscause.analysis.candidates.test_side.address import is_on_sign_in, tried_to_sign_in
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.chain import link
-from crosscause.analysis.incident import OUTAGE
 from crosscause.analysis.observations import reports_failure
-from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
-from crosscause.analysis.observed.log_entry import headline
-from crosscause.analysis.origin.log_search import complaints_about
+from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page import Element
-from crosscause.analysis.page.page import BAD_NEWS, PASSWORD
+from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
-from crosscause.analysis.text.phrasing import listed, quoted
+from crosscause.analysis.step.failed_step import SERVERS_WORDS
+from crosscause.analysis.step.script import entered
+from crosscause.analysis.text.phrasing import listed, named, quoted
+from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
 
-_CREDENTIALS = re.compile(
-    r"(?i)credential|credencia|passw|contraseña|senha|mot de passe|not (?:confirmed|verified|registered)|locked"
-    r"|(?:user|account).{0,20}(?:not|disabled)|(?:invalid|incorrect|wrong|unknown) (?:e-?mail|user|login|account)"
-    r"|failed to authenticate|authentication failed"
-)
 _LEFTOVER = re.compile(
     r"(?i)already (?!have an)\w+|duplicate|is taken|must be unique|unique constraint|\bin use\b|limit.{0,30}reached"
     r"|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])|existe déjà|bereits|已存在|уже существует"
 )
-_INVALID = re.compile(
+INVALID = re.compile(
     r"(?i)required|must (?:be|not|have|contain)|at least|please (?:enter(?! a correct)|select|fill|provide|type)"
     r"|^(?:provide|enter|select|choose) |not a valid|is (?:invalid|not valid)|passwords do(?:n.t| not) match|obrigat"
     r"|obligat|can(?:not|.t) be (?:blank|empty)|is too short"
 )
-_RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
-_APP_TROUBLE = re.compile(
-    r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database"
+RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
+APP_TROUBLE = re.compile(
+    r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database|\bhost|origin\b"
 )
-_FAILED_LOGIN = re.compile(r"(?i)login.{0,20}fail|fail.{0,20}login")
-_NOT_SIGNED_IN = (400, 401, 403, 422, 423)
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
-
-
-def _expects_refusal(scene: Scene) -> bool:
-    """A test of bad input is meant to be refused."""
-    wanted = f"{scene.step.expected or ''} {scene.locator.source if scene.locator else ''}"
-    return not scene.step.negated and bool(BAD_NEWS.search(wanted) or re.search(r"(?i)error|alert|^4\d\d ", wanted))
-
-
-def refused_sign_in(scene: Scene) -> Candidate | None:
-    attempts = (
-        c for c in reversed(scene.calls) if c.is_write and (SIGN_IN.search(c.place) or c.path.endswith("/token"))
-    )
-    # Whatever it is called, the request that follows a password on the sign-in page is the attempt.
-    just_typed = any(PASSWORD.search(step.selector or "") for step in scene.actions[-3:])
-    refusals = (call for call in scene.recent if call.status in _NOT_SIGNED_IN and just_typed)
-    last = next(attempts, None) or next(refusals, None)
-    notice = next((text for text in scene.errors if not _INVALID.search(text)), None)
-    said = f"the page says {quoted(notice)}" if notice else reply_of(last) if last else ""
-    # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
-    logs = complaints_about(scene.incident, last) if last else []
-    log = max(logs, key=lambda log: bool(_FAILED_LOGIN.search(log.message)), default=None)
-    if log and not scene.incident.is_background(log) and OUTAGE.search(headline(log)):
-        return None
-    by_test, telling = last in scene.api_calls, bool(_CREDENTIALS.search(said))
-    if last and not last.succeeded:
-        refused = last.status in _NOT_SIGNED_IN or (last.status == 404 and telling)
-        is_logged = log is not None and bool(_FAILED_LOGIN.search(log.message))
-        refused = refused and (by_test or is_on_sign_in(scene) or is_logged or bool(notice and telling))
-    else:
-        refused = bool(notice) and is_on_sign_in(scene) and (tried_to_sign_in(scene) or (telling and not scene.before))
-    if scene.step.subject == "code" and re.search(r"(?i)(?:wrong|invalid|incorrect) credentials", scene.step.headline):
-        said, refused, telling = f"the test says {quoted(scene.step.headline)}", True, True
-    is_otherwise = _RATE_LIMIT.search(said) or (_APP_TROUBLE.search(said) and not telling)
-    if not refused or is_otherwise or _expects_refusal(scene):
-        return None
-    summary = f"The app refused the test's credentials: {said}."
-    remedy = "Check that the test's account exists in this environment, with the password that the test is given."
-    links = (scene.cite(last), logged(log) if log and not scene.incident.is_background(log) else None)
-    return scene.setup_fault("stated" if telling else "explained", summary, remedy, *links, call=last)
 
 
 def refused_request(scene: Scene) -> Candidate | None:
@@ -104,7 +57,7 @@ def refused_request(scene: Scene) -> Candidate | None:
 
 
 def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate | None:
-    if _RATE_LIMIT.search(said) or (call and call.status == 429):
+    if RATE_LIMIT.search(said) or (call and call.status == 429):
         summary = f"The tests ran into a rate limit: {said}."
         remedy = "Sign in once and share the session, slow the tests down, or lift the limit for them."
         return scene.setup_fault("stated", summary, remedy, scene.cite(call), call=call)
@@ -120,7 +73,7 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
 
 def refused_form(scene: Scene) -> Candidate | None:
     """What the test entered came back with a complaint, in the reply or on the page."""
-    if _expects_refusal(scene) or any(call.status >= 500 or call.status == 429 for call in scene.recent):
+    if scene.expects_refusal or any(call.status >= 500 or call.status == 429 for call in scene.recent):
         return None
     refusals = (c for c in scene.writes if c.status in _REFUSING)
     refused = next((call for call in refusals if call.request.answered_by != "test"), None)
@@ -133,8 +86,9 @@ def refused_form(scene: Scene) -> Candidate | None:
             return known
     filled = [Locator(step.selector).text for step in scene.actions if step.selector and step.method == "fill"]
     # A field that the test filled in and that is still missing was lost by the app.
-    lost = [text for text in notices if "required" in text and any(name and name.matches(text) for name in filled)]
-    invalid = [text for text in notices if _INVALID.search(text) and not _APP_TROUBLE.search(text) and text not in lost]
+    names, reply = words(" ".join(name.value for name in filled if name)), refused.message if refused else ""
+    lost = [text for text in notices if re.search("required|blank|empty", text) and names & words(f"{text} {reply}")]
+    invalid = [text for text in notices if INVALID.search(text) and not APP_TROUBLE.search(text) and text not in lost]
     # A form that was accepted and cleared may ask for its fields again.
     accepted = call and call.role == "api" and call.succeeded and not any(text in call.message for text in invalid)
     if not invalid or accepted:
@@ -142,6 +96,27 @@ def refused_form(scene: Scene) -> Candidate | None:
     summary = f"The form refused what the test entered: {listed(quoted(text, 120) for text in invalid)}."
     grounds: Grounds = "explained" if refused else "stated"
     return scene.test_fault(grounds, summary, "Fill in the form as it now asks.", scene.cite(call), call=call)
+
+
+def refused_input(scene: Scene) -> Candidate | None:
+    """A complaint in any other words. It is about the test's input only if all of that arrived."""
+    step, incident = scene.step, scene.incident
+    given = [each for each in scene.before[-12:] if entered(each) or each.method == "setInputFiles"]
+    refused = next((call for call in reversed(scene.recent) if call.status in (400, 415, 422)), None)
+    received = [step.received] if step.received and len(step.received) < 200 and BAD_NEWS.search(step.received) else []
+    said = next((f"the page says {quoted(text, 240)}" for text in (*scene.errors, *received)), "")
+    said = said or (reply_of(refused) if refused else "")
+    # A trace does not hold what is in an uploaded file.
+    is_as_usual = incident.passed_as_it_is and all(each.method != "setInputFiles" for each in given)
+    if not (said and given and step.action) or is_as_usual or scene.expects_refusal:
+        return None
+    failed_otherwise = any(call.status > 400 and call is not refused for call in (*scene.writes, *scene.recent[-1:]))
+    if SERVERS_WORDS.search(said) or APP_TROUBLE.search(said) or failed_otherwise:
+        return None
+    summary = f"The app refused what the test entered: {said}."
+    links = (link(f"The test's last input was {named(given[-1])}.", given[-1].id), scene.cite(refused))
+    remedy = "Correct the test's input. If it is valid, the app's check of it is wrong."
+    return scene.test_fault("input_refused", summary, remedy, *links, *map(logged, scene.complaints(refused)[:1]))
 
 
 def refused_by_browser(scene: Scene) -> Candidate | None:
@@ -184,7 +159,7 @@ def own_mock(scene: Scene) -> Candidate | None:
     usual = {call: other for call in mocked if (other := scene.incident.counterpart(call))}
     changed = [call for call in usual if reply_of(call, 2000) != reply_of(usual[call], 2000)]
     failing = [call for call in mocked if not 0 < call.status < 400 or reports_failure(call.reply)]
-    failing = [] if _expects_refusal(scene) else failing
+    failing = [] if scene.expects_refusal else failing
     crashed = any(said.uncaught and (said.time_ns or 0) >= mocked[0].start_ns for said in scene.run.evidence.console)
     if not (changed or failing or crashed or scene.is_troubled or (scene.page and scene.page.loading) or scene.errors):
         return None

@@ -132,7 +132,7 @@ def known_error(scene: Scene) -> Candidate | None:
     said, remedy = _NOISE.sub("", message), remedy.format(at=scene.at)
     whole = link(f"The runner says {quoted(said, 600)}.", step.record.id) if len(clip(said, 600)) > 240 else None
     # An error page can make a call fail in this way too.
-    grounds: Grounds = "explained" if scene.kind in ("error_page", "dev_overlay") else "plain_fact"
+    grounds: Grounds = "explained" if scene.kind == "error_page" else "plain_fact"
     remedy = remedy.replace("npx ", "") if scene.journey.language == "python" else remedy
     return blame(grounds, f"{cause}: {quoted(said, 240)}.", remedy, scene.cite_code(), whole)
 

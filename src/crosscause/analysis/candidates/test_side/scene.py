@@ -8,11 +8,14 @@ from typing import Literal
 from crosscause.analysis.candidates.candidate import GUESSES, Candidate, holding
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observed.exchange import MS, Exchange, place_of
+from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange, place_of
+from crosscause.analysis.origin.log_search import complaints_about
+from crosscause.analysis.origin.logs import logged
+from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.text.payloads import MISSING, NO_VALUE
-from crosscause.analysis.text.phrasing import plain_selectors, quoted
-from crosscause.cases.records import Journey, Step
+from crosscause.analysis.text.phrasing import named, plain_selectors, quoted
+from crosscause.cases.records import Journey, LogEntry, Step
 from crosscause.clipping import clip
 
 Verdict = Literal["test_fault", "stale_test", "setup_fault"]
@@ -22,6 +25,7 @@ Grounds = Literal[
     "explained",  # What the test did accounts for the failure.
     "close_twin",  # The page has nearly what the test asks for.
     "plausible",  # The page has something like it, or the test has a weakness that may have mattered.
+    "input_refused",  # The app complained after the test's input, in words that name no fault of its own.
     "element_blocked",
     "unexplained",
 ]
@@ -103,11 +107,26 @@ class Scene:
         sought = (step.selector for step in self.before if step.kind != "other" and not step.negated)
         return any(selector not in (None, "body", ":root", "html") for selector in sought)
 
+    @property
+    def expects_refusal(self) -> bool:
+        """A test of bad input is meant to be refused."""
+        wanted = f"{self.step.expected or ''} {self.locator.source if self.locator else ''}"
+        is_bad = BAD_NEWS.search(wanted) or re.search(r"(?i)error|^(?!.*success).*alert|^4\d\d ", wanted)
+        return bool(is_bad) and not self.step.negated
+
+    @property
+    def is_on_sign_in(self) -> bool:
+        return self.kind == "sign_in" or (self.kind is None and bool(SIGN_IN.search(place_of(self.url))))
+
+    @property
+    def offers_sign_in(self) -> bool:
+        return any(SIGN_IN.search(element.get("href")) for element in (self.page.visible if self.page else ()))
+
     @cached_property
     def is_troubled(self) -> bool:
         """Whether the page gives a sign that the app, and not the test, is what has changed."""
         page, step = self.page, self.step
-        broken = self.kind in ("dev_overlay", "error_page", "not_found", "blank", "loading")
+        broken = self.kind in ("error_page", "not_found", "blank", "loading")
         broken = broken or (self.document is not None and not self.document.succeeded)
         unanswered = any(not 0 < call.status < 500 for call in (*self.writes, *self.api_calls))
         waiting = page and self.lacks_element and (page.loading or page.empty_state)
@@ -125,6 +144,18 @@ class Scene:
     def code_line(self) -> str:
         marked = (line for line in (self.journey.source or "").splitlines() if line.startswith(">"))
         return clip(next(marked, "").partition("|")[2], 200)
+
+    @property
+    def departure(self) -> Cited | None:
+        if not self.incident.departure:
+            return None
+        mine, usual = self.incident.departure
+        return link(f"The passing run does {named(usual)} where this one does {named(mine)}.", mine.id)
+
+    def complaints(self, call: Exchange | None) -> list[LogEntry]:
+        """What the servers logged of a request, apart from background."""
+        logs = complaints_about(self.incident, call) if call else []
+        return [log for log in logs if not self.incident.is_background(log)]
 
     def cite_code(self) -> Cited | None:
         return link(f"The test's code is `{self.code_line}`.", self.step.record.id) if self.code_line else None
@@ -163,7 +194,8 @@ class Scene:
             test_changed=incident.departure
             or (incident.healthy and incident.healthy.steps and not incident.usual_step),
         )
-        cited, is_fact = [each for each in (incident.departure, *links) if each], grounds == "plain_fact"
+        told = map(logged, self.complaints(call)[:1])
+        cited, is_fact = [each for each in (self.departure, *links, *told) if each], grounds == "plain_fact"
         return Candidate(verdict, summary, cited, remedy, features, is_fact, exchange=call, time_ns=incident.end_ns)
 
     test_fault = partialmethod(candidate, "test_fault")

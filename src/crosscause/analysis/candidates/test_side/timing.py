@@ -10,9 +10,9 @@ from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
 from crosscause.analysis.page.nearest import nearest
 from crosscause.analysis.step import Locator, network_error
-from crosscause.analysis.step.failed_step import end_of_step
 from crosscause.analysis.step.locator import Text
 from crosscause.analysis.text.phrasing import duration, listed, named, quoted
+from crosscause.cases import records
 from crosscause.clipping import clip
 
 _QUESTION = re.compile(r"(?i)are you sure|confirm|do you (?:really )?want|unsaved|\?")
@@ -34,7 +34,7 @@ def before_hydration(scene: Scene) -> Candidate | None:
     scripts = [each for each in since if each.role == "script" and each.url.netloc == document.url.netloc]
     if not (action and action.time_ns) or any(script.status >= 400 for script in scripts):
         return None
-    late = [script for script in scripts if script.end_ns > end_of_step(action) - 50 * MS]
+    late = [script for script in scripts if script.end_ns > records.end_ns(action) - 50 * MS]
     # Scripts that the action itself asked for start after a pause.
     unbroken = any(script.start_ns < action.time_ns < script.end_ns + 300 * MS for script in scripts)
     if not (late and (late[0].start_ns < action.time_ns or len(late) >= (3 if unbroken else _MANY_SCRIPTS))):
@@ -80,7 +80,7 @@ def no_wait(scene: Scene) -> Candidate | None:
     page, step = scene.page, scene.step
     reads_address = step.subject == "value" and (step.received or "").startswith("http")
     read = scene.read or (step.record if reads_address else None)
-    if not (read and page and step.trigger) or (read.time_ns or 0) - end_of_step(step.trigger) > 2000 * MS:
+    if not (read and page and step.trigger) or (read.time_ns or 0) - records.end_ns(step.trigger) > 2000 * MS:
         return None
     calls = (call for call in scene.calls if scene.is_own(call) and not call.is_stream)
     busy = next((call for call in calls if _in_flight(call, read.time_ns or 0)), None)

@@ -1,0 +1,85 @@
+"""Faults that only a log shows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import filterfalse
+
+from crosscause.analysis.candidates.app_side.path import fault
+from crosscause.analysis.candidates.candidate import Candidate, holding
+from crosscause.analysis.incident import OUTAGE, Incident
+from crosscause.analysis.observed.exchange import MS
+from crosscause.analysis.observed.log_entry import headline, is_error, log_key
+from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request, last_words
+from crosscause.analysis.origin.logs import down, logged, origin_of_entry, shutdowns
+from crosscause.analysis.text.phrasing import named
+from crosscause.cases.records import LogEntry
+
+
+def candidates(incident: Incident) -> Iterator[Candidate]:
+    if incident.run.evidence.has("logs"):
+        yield from _complaints(incident)
+        yield from _stopped(incident)
+
+
+def _stopped(incident: Incident) -> Iterator[Candidate]:
+    """An app may do without a service that is down, and say nothing."""
+    run, owners = incident.run, incident.owners
+    for log in shutdowns(incident, owners.services - owners.proxies, incident.end_ns - 2000 * MS) * bool(incident.step):
+        at, place = run.time_of(log), f"the log of {log.service}"
+        is_last = log == last_words(run, log.service, incident.end_ns)
+        is_usual = incident.healthy and last_words(incident.healthy, log.service, incident.healthy.start_ns)
+        if at and is_last and not is_usual and not any(call.status >= 500 for call in incident.failed_calls):
+            origin, seen = down(incident, log.service, log, at), f"{log.service} was not running when the step failed."
+            yield fault(
+                incident, "logged_error", origin, seen, time_ns=at, place=place, telling=True, new=incident.healthy
+            )
+
+
+def _complaints(incident: Incident) -> Iterator[Candidate]:
+    """What each service complained of apart from any failed request, such as a worker's."""
+    run, action, proxies = incident.run, incident.step and incident.step.action, incident.owners.proxies
+    failed = incident.failed_calls
+    if failed and not run.has_browser:
+        return
+    # An entry with an id is judged with its request. One from the start-up counts only if a passing run lacks it.
+    since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
+    in_time = f"trace_id IS NULL AND request_id IS NULL AND coalesce({during(run, since, incident.end_ns)}, true)"
+    by_service: dict[str, dict[object, LogEntry]] = defaultdict(dict)
+    routine: set[str] = set()
+    for log in reversed(complaints(run, in_time if run.has_browser else "true")):
+        at = run.time_of(log)
+        beside_a_failure = any(
+            e.start_ns - 1000 * MS <= at <= e.end_ns + 20 * MS if at else e.status >= 500 for e in failed
+        )
+        if not (
+            beside_a_failure or log.service in proxies or incident.is_background(log) or is_about_a_request(run, log)
+        ):
+            latest = by_service[log.service].setdefault(log_key(log), log)
+            if latest is not log and not is_error(log) and 0 < at < incident.start_ns - 1000 * MS:
+                routine.add(latest.id)  # A warning that the journey has already got past.
+
+    def is_prompt(log: LogEntry) -> bool:
+        early_ns = 100 * MS if (log.time_ns or 0) % 10**9 else 1000 * MS  # Many logs give whole seconds only.
+        is_near = -early_ns <= run.time_of(log) - incident.start_ns <= 3000 * MS
+        return bool(action) and is_near and log.id not in routine
+
+    only_sign = not any(call.status >= 500 and run.is_users_write(call) for call in incident.recent)
+    for service, entries in by_service.items():
+        # Of those that follow the action, the first gives the reason. Of any others, the last is the nearest.
+        ordered = [*filter(is_prompt, reversed(entries.values())), *filterfalse(is_prompt, entries.values())]
+        log, *others = sorted(ordered, key=lambda log: not is_error(log))
+        at, origin = run.time_of(log), origin_of_entry(incident, log).after(*map(logged, others[:2]))
+        when = "Before the test" if 0 < at < run.start_ns else "During the test" if at else "At some time"
+        when = f"After {named(action)}" if action and is_prompt(log) else when
+        seen = f"{when}, a log complains apart from any request."
+        found = fault(incident, "logged_error", origin, seen, None, log.id, time_ns=at, place=f"the log of {service}")
+        # An entry without a time may be from long before, unless the passing run lacks it or the log ends with it.
+        is_news = is_error(log) and (not since or log == last_words(run, service, incident.end_ns))
+        is_close = is_prompt(log) or (not at and (is_news or OUTAGE.search(headline(log))))
+        found.features |= holding(
+            after_action=is_close,
+            telling=is_close and is_error(log) and only_sign,
+            incidental=not is_close,
+            new=not since,
+        )
+        yield found

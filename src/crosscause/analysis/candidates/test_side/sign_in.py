@@ -1,0 +1,101 @@
+"""The test could not sign in, or had not."""
+
+import re
+
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.test_side.refusals import APP_TROUBLE, INVALID, RATE_LIMIT
+from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
+from crosscause.analysis.incident import OUTAGE
+from crosscause.analysis.observed.exchange import SIGN_IN, Exchange, place_of
+from crosscause.analysis.observed.log_entry import headline
+from crosscause.analysis.page.nearest import nearest
+from crosscause.analysis.page.page import PASSWORD
+from crosscause.analysis.text.phrasing import quoted
+from crosscause.clipping import clip
+
+_CREDENTIALS = re.compile(
+    r"(?i)credential|credencia|passw|contraseña|senha|mot de passe|not (?:confirmed|verified|registered)|locked"
+    r"|(?:user|account).{0,20}(?:not|disabled)|(?:invalid|incorrect|wrong|unknown) (?:e-?mail|user|login|account)"
+    r"|failed to authenticate|(?:authentication|log.?in|sign.?in) failed"
+)
+_DEMANDS_SIGN_IN = re.compile(
+    r"(?i)(?:please|must|need to)(?: be)? (?:log|sign)\w* ?in|(?:authentication|login) required|not authenticated"
+)
+_FAILED_LOGIN = re.compile(r"(?i)login.{0,20}fail|fail.{0,20}login")
+_NOT_SIGNED_IN = (400, 401, 403, 422, 423)
+
+
+def _just_typed(scene: Scene) -> bool:
+    return any(PASSWORD.search(step.selector or "") for step in scene.actions[-3:])
+
+
+def _attempt(scene: Scene) -> Exchange | None:
+    """The last request to sign in. Whatever it is called, the write or the refusal that follows a password is one."""
+    named = (c for c in reversed(scene.calls) if c.is_write and (SIGN_IN.search(c.place) or c.path.endswith("/token")))
+    after = [*scene.writes, *(call for call in scene.recent if call.status == 401)]
+    return next(named, None) or (after[0] if after and _just_typed(scene) else None)
+
+
+def refused_sign_in(scene: Scene) -> Candidate | None:
+    attempt, notice = _attempt(scene), next((text for text in scene.errors if not INVALID.search(text)), None)
+    said = f"the page says {quoted(notice)}" if notice else reply_of(attempt) if attempt else ""
+    logged, telling = " ".join(map(headline, scene.complaints(attempt))), bool(_CREDENTIALS.search(said))
+    if scene.step.subject == "code" and re.search(r"(?i)(?:wrong|invalid|incorrect) credentials", scene.step.headline):
+        said, refused, telling = f"the test says {quoted(scene.step.headline)}", True, True
+    elif attempt and not attempt.succeeded:
+        is_plain = attempt in scene.api_calls or scene.is_on_sign_in or _FAILED_LOGIN.search(logged)
+        refused = attempt.status in _NOT_SIGNED_IN or (attempt.status == 404 and telling)
+        refused = refused and bool(is_plain or (notice and telling))
+    else:
+        refused = scene.is_on_sign_in and (_has_tried(scene) or (telling and not scene.before))
+        refused = bool(notice) and (refused or (telling and _just_typed(scene) and "login" in said.lower()))
+        # The session was given, and then not honoured.
+        refused = refused and (telling or not any(call.status == 401 for call in scene.recent))
+    # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
+    is_otherwise = OUTAGE.search(logged) or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
+    if not refused or is_otherwise or scene.expects_refusal:
+        return None
+    summary = f"The app refused the test's credentials: {said}."
+    remedy = "Check that the test's account exists in this environment, with the password that the test is given."
+    return scene.setup_fault("stated" if telling else "explained", summary, remedy, scene.cite(attempt), call=attempt)
+
+
+def _has_tried(scene: Scene) -> bool:
+    typed = any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
+    return typed or any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
+
+
+def not_signed_in(scene: Scene) -> Candidate | None:
+    page, step = scene.page, scene.step
+    if page is None or step.subject == "navigation" or _has_tried(scene):
+        return None
+    cookie = next((each.value for each in scene.before if each.method == "addCookies"), None)
+    # Not every trace records the saved state, but its cookies show on the first request.
+    firsts = (run.documents[0].request for run in scene.incident.runs if run.documents)
+    saved = scene.journey.saved_sign_in or any(first.request_header("cookie") for first in firsts)
+    session = f"the cookie {clip(cookie)} that it set" if cookie else "its saved session" * saved
+    wanted = f"{scene.locator_code} {step.expected}"
+    about_form = SIGN_IN.search(wanted) or (step.method == "fill" and re.search(r"(?i)e-?mail|user|passw", wanted))
+    was_sent = scene.is_on_sign_in and scene.asked not in ("", place_of(scene.url)) and (session or not scene.actions)
+    if not scene.is_on_sign_in:
+        demand = next((e.text for e in page.content[:8] if _DEMANDS_SIGN_IN.search(e.text)), None)
+        ignored_cookie = scene.offers_sign_in and re.search(r"(?i)sess|auth|token", cookie or "")
+        if about_form or not (scene.lacks_element and (demand or ignored_cookie)):
+            return None
+        found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
+    elif SIGN_IN.search(scene.asked) or (about_form and scene.asked in ("/", "", place_of(scene.url))):
+        return None
+    elif was_sent:
+        found = f"{scene.asked} led to the sign-in page {scene.where}"
+    elif scene.lacks_element and scene.locator and not nearest(page, scene.locator):
+        found = f"it is on the sign-in page {scene.where}"
+    else:
+        return None
+    summary = f"The test is not signed in{session and ' despite '}{session}: {found}."
+    remedy = "Renew the session that the test starts with." if session else "Sign in first, or use a `storageState`."
+    refusals = (call for call in scene.recent if call.status == 401 or SIGN_IN.search(call.redirect_path))
+    refused = next(refusals, None)
+    # A test that opens a protected page straight away counts on a session from the set-up.
+    blame = scene.setup_fault if (session or was_sent) and not cookie else scene.test_fault
+    grounds: Grounds = "explained" if was_sent else "plausible"
+    return blame(grounds, summary, remedy, scene.cite(refused), scene.page_text(200), call=refused)

@@ -1,0 +1,59 @@
+"""A test's steps as a script: what it entered, and where it departs from the script of a passing run."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from crosscause.analysis.text.vocabulary import without_tokens
+from crosscause.cases.records import Step
+
+_TYPED = re.compile(r'(?s)Fill .*? with "(.*)"')
+_SHORTEST_NAME = 4
+
+
+def entered(step: Step) -> str:
+    """The text that a step typed or the option that it chose. Empty for a secret, which is masked."""
+    typed = _TYPED.fullmatch(step.title)
+    text = typed[1] if typed else (step.value or "") * (step.method == "selectOption")
+    return "" if "**" in text else text
+
+
+def _lasting(text: str) -> str:
+    """Without the times, ports and random parts that differ between any two runs."""
+    return re.sub(r"[0-9a-f-]{8,}|\d{4,}|\d+(?:[-:./]\d+){2,}|\S*\*\*\S*", "#", without_tokens(text))
+
+
+class Script:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps = steps
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Each step's title, without the values that the test entered: it may have made those up."""
+        lines, values = [], list[str]()
+        for step in self.steps:
+            line = step.title.rpartition(' with "')[0] if _TYPED.fullmatch(step.title) else step.title
+            for value in values[-20:]:
+                line = line.replace(value, "#")
+            values += [text for text in [entered(step)] if len(text) >= _SHORTEST_NAME]
+            lines.append(_lasting(line if (step.selector or "") in step.title else f"{line} {step.selector}"))
+        return lines
+
+    def number_in(self, other: "Script", number: int) -> int | None:
+        """The number of this script's step in the other, where waits may have been counted otherwise."""
+        mine = self.lines[number - 1 : number]
+        same = [place for place, line in enumerate(other.lines, 1) if [line] == mine]
+        return min(same, key=lambda place: abs(place - number), default=None)
+
+    def departure(self, other: "Script", number: int) -> tuple[Step, Step] | None:
+        """The first of its steps, up to this number, that is not the other's, and the other's."""
+        ours, theirs = (
+            [(step, line) for step, line in zip(script.steps[:end], script.lines, strict=False) if step.kind != "other"]
+            for script, end in ((self, number), (other, None))
+        )
+        pairs = list(zip(ours, theirs, strict=False))
+        apart = [(a, b) for (a, line), (b, usual) in pairs if line != usual]
+        values = [(a, b) for (a, _), (b, _) in pairs if _lasting(entered(a)) != _lasting(entered(b))]
+        # A value that the test makes up differs too, but there are then others, or a later step uses it.
+        is_chosen = len(values) == 1 and sum(entered(values[0][0]) in a.title for (a, _), _ in pairs) in (1, len(pairs))
+        return next(iter(apart or values * is_chosen), None)
