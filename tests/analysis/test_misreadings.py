@@ -174,3 +174,74 @@ def test_an_optional_endpoint_that_is_missing_does_not_take_anothers_error(diagn
     story = Story().open().click("#list").request("POST", "/desk/sharing", status=404)
     story.request("GET", "/loans", status=500).log("loans", "OSError: motor jam", "error")
     assert diagnose(story.misses("#loans")).causes[0].where == "GET /loans"
+
+
+def rpc(story, method, result, **more):
+    body = f'{{"method": "{method}", "params": []}}'
+    return story.request("POST", "/json", {"result": result, "error": None}, request_body=body, **more)
+
+
+def test_a_remote_call_may_answer_false(diagnose):
+    story = rpc(Story().open().click("#show"), "desk.is_open", False).misses("#books")
+    assert "reports a failure" not in leads(diagnose(story))
+
+
+def test_a_polled_address_that_a_click_asks_anew(diagnose):
+    story = Story().open().request("GET", "/books?from=a", {}).click("#next").request("GET", "/books?from=m", {})
+    story.now += 3000
+    analysis = diagnose(story.request("GET", "/books?from=m", {}).misses("#last"))
+    assert "GET /books returned 200" in " ".join(link.text for link in analysis.chain)
+
+
+@pytest.mark.parametrize("shown", ["Due {{ loan.due }}", "&lt;b class='due'&gt;Due on Monday&lt;/b&gt;"])
+def test_markup_that_is_shown_as_text(diagnose, shown):
+    received = shown.replace("&lt;", "<").replace("&gt;", ">")
+    story = Story().open().misses("#due", f'Expected: "Due Monday"\nReceived: "{received}"', page=f"<p id=due>{shown}")
+    assert "markup as text" in in_app(diagnose(story)).explanation
+
+
+def test_a_complaint_is_no_twin_of_the_result(diagnose):
+    passing = Story().open().click("#import").sees("#done").shows('<div id="done">3 books imported</div>')
+    failing = Story().open().click("#import").misses("#done", page='<div id="errors">No file was given</div>')
+    assert "No file was given" in in_app(diagnose(failing, passing)).explanation
+
+
+def test_a_service_that_was_shut_down(diagnose):
+    story = Story().log("covers", "Shutting down", "info")
+    story.now += 9000
+    cause = in_app(diagnose(story.open().click("#show").misses("#cover")))
+    assert (cause.component, "Shutting down" in cause.explanation) == ("covers", True)
+
+
+def test_a_worker_is_not_taken_for_the_app(diagnose):
+    story = Story().log("worker", "ready").log("worker", "idle").log("web", "ready").open().click("#save")
+    assert (
+        in_app(diagnose(story.request("POST", "/save", status=500).misses("#saved"), components=())).component == "web"
+    )
+
+
+def test_an_error_page_in_reply_to_a_script(diagnose):
+    page = "<title>Internal error</title><p>Call to undefined method find()</p>"
+    story = Story().open().click("#search").request("POST", "/books", page, media_type="text/html")
+    assert "undefined method find()" in in_app(diagnose(story.misses("#hits"))).explanation
+
+
+def test_a_field_that_is_named_like_the_element(diagnose):
+    story = Story().open().click("#show").request("GET", "/books/1", {"title": "Dune", "inStock": False})
+    story.misses("#stock", 'Expected: "On the shelf"\nReceived: "Lent"', page="<p id=stock>Lent</p>")
+    assert "`inStock` is false" in in_app(diagnose(story)).explanation
+
+
+def test_a_log_line_that_the_passing_run_lacks(diagnose):
+    passing = Story().open().click("#sync").log("desk", "Synced", "info").sees("#books")
+    failing = Story().open().click("#sync").log("desk", "Shelf is paused", "info").misses("#books")
+    assert "Shelf is paused" in " ".join(link.text for link in diagnose(failing, passing).chain)
+
+
+def test_an_error_that_the_browser_reports_as_cors(diagnose):
+    said = "Access to fetch at 'http://api.other/loans' has been blocked by CORS policy"
+    story = Story(trace_ids=False).open().click("#save")
+    story.request("PUT", "http://api.other/loans", status=0, state="failed", failure="net::ERR_FAILED").says(said)
+    story.log("nginx", '"PUT /loans HTTP/1.1" 403 153')
+    story.log("nginx", '*7 access forbidden by rule, client: 127.0.0.1, request: "PUT /loans HTTP/1.1"', "error")
+    assert "access forbidden by rule" in diagnose(story.misses("#saved"), components=()).summary

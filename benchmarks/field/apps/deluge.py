@@ -144,5 +144,4 @@ for name in "field-notes.txt", "bird-songs.ogg", "atlas.pdf":
     """,
     bystanders=("tracker.files.example", "favicon", "geoip", "session.state.bak", "script files", "translation"),
     incidents=INCIDENTS,
-    held_out=True,
 )

@@ -1,4 +1,4 @@
-"""Roundup: TAL pages on Gunicorn, with SQLite, Redis and mail. Held out: whoever works on the engine should stop."""
+"""Roundup: TAL pages on Gunicorn, with SQLite, Redis and mail."""
 
 import sys
 

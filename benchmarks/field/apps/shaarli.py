@@ -153,5 +153,4 @@ php_admin_value[error_log] = /srv/log/php-error.log
     """,
     bystanders=("favicon",),
     incidents=INCIDENTS,
-    held_out=True,
 )

@@ -12,7 +12,7 @@ from crosscause.analysis.candidates.candidate import Candidate, Kind
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 ENOUGH_FOR_A_VERDICT = 0.5
-_ENOUGH_FOR_A_GUESS = 0.6
+_ENOUGH_FOR_AN_INFERENCE = 0.6
 SUREST = 0.97
 _KINDS = set(get_args(Kind))
 # On apps that the rules were not written for, such answers are wrong too often to be sure of.
@@ -28,9 +28,8 @@ class Weighed(NamedTuple):
 
     @property
     def is_enough(self) -> bool:
-        """A guess, or an error or oddity that may be a bystander, does more harm when wrong than good when right."""
-        is_risky = self.candidate.is_guess or self.candidate.features & {"untied", "odd_reply"}
-        return self.probability >= (_ENOUGH_FOR_A_GUESS if is_risky else ENOUGH_FOR_A_VERDICT)
+        """An inference does more harm when wrong than good when right."""
+        return self.probability >= (_ENOUGH_FOR_AN_INFERENCE if self.candidate.is_inferred else ENOUGH_FOR_A_VERDICT)
 
 
 def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Weighed]:

@@ -111,7 +111,9 @@ def _of_body(exchange: Exchange) -> Iterator[Observation]:
         return
     if flaw := _flaw_of_body(exchange):
         yield Observation("unreadable_body", exchange.start_ns, exchange, detail=flaw)
-    elif reports_failure(exchange.reply):
+    elif reports_failure(exchange.reply) or (
+        exchange.role == "api" and exchange.page and exchange.page.kind == "error_page"
+    ):
         yield Observation("reported_error", exchange.start_ns, exchange, detail=exchange.message)
 
 

@@ -10,7 +10,6 @@ from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.log_entry import log_key
 from crosscause.analysis.step.failed_step import FailedStep, failed_steps
 from crosscause.analysis.step.script import Script
-from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases import records
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import LogEntry, Step
@@ -127,14 +126,14 @@ class ObservedRun:
         return exchange.is_write and (is_prompted or not self._doings)
 
     def is_routine(self, exchange: Exchange) -> bool:
-        """Whether the page asks for this address again and again, and also when the user has done nothing."""
+        """Whether the page asks for this again and again, and also when the user has done nothing."""
         same = self.by_route[exchange.route][-50:] if self._doings and exchange.role == "api" else []
-        unprompted = sum(not self._prompt_of(each) for each in same)
-        step = self._prompt_of(exchange)
-        if exchange.is_write and step and step.kind == "action":
-            body = gist(exchange.request.request_body or "")
-            return sum(gist(e.request.request_body or "") == body and not self._prompt_of(e) for e in same) > 1
-        return len(same) > 1 and unprompted > 0
+        unprompted, step = [each for each in same if not self._prompt_of(each)], self._prompt_of(exchange)
+        if not (step and step.kind == "action"):
+            return len(same) > 1 and bool(unprompted)
+        # A move can make a page ask for something new at an address that it polls.
+        alike = [each for each in (unprompted if exchange.is_write else same) if each.gist == exchange.gist]
+        return bool(unprompted) and len(alike) > 1 and (exchange.is_write or alike[0] is not exchange)
 
     def _prompt_of(self, exchange: Exchange) -> Step | None:
         """The move that a request followed at once."""

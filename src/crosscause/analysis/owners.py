@@ -26,6 +26,7 @@ _STORES = {
     "memcached": r"memcache|\b11211\b",
 }
 _ANY_STORE = re.compile(r"(?i)^(db|database|pg)\b|" + "|".join(_STORES.values()))
+_NOT_FOR_BROWSERS = re.compile(r"(?i)worker|cron|schedul|queue|celery|sidekiq|smtp|migrat")
 _NGINX_ERROR = r"\*\d+ .*, client: "
 _LISTENING = (
     r"(?i)(?:listen|running|serving|start|bound|available|ready|address|local:).*?"
@@ -70,6 +71,7 @@ class Owners:
     def app(self) -> str | None:
         """The service that answers the browser: by the requests that it recorded, its port, its name or its size."""
         apps = [name for name, _ in self._observed.most_common() if name not in self.proxies | self.stores]
+        apps = [name for name in apps if not _NOT_FOR_BROWSERS.search(name)] or apps
         served = Counter(self._by_route.values())
         ports = {host.rpartition(":")[2] for host in self._hosts}
         pages = [e for run in self._runs for e in run.exchanges[:100] if e.role in ("document", "script")]
@@ -95,13 +97,14 @@ class Owners:
     def listening_on(self, port: str, other_than: str = "") -> str | None:
         return next((name for name, own in self._listeners if own == port and name != other_than), None)
 
-    def store_named_in(self, text: str) -> str | None:
+    def store_named_in(self, text: str, or_the_only: bool = False) -> str | None:
         """The database or cache whose name, driver or port the text holds. By its log's name, if it has a log.
 
         A team that lists its components counts a store as its service's own.
         """
         kind = next((kind for kind, signs in _STORES.items() if re.search(signs, text[-2000:], re.IGNORECASE)), None)
         logs = sorted(name for name in self.stores if kind and re.search(rf"(?i){_STORES[kind]}|^d(b|atabase)", name))
+        logs = logs or ([*self.stores] if or_the_only and len(self.stores) == 1 else [])
         return next(iter(logs), None if any(component.routes for component in self.components) else kind)
 
     @cached_property

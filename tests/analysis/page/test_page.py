@@ -76,7 +76,7 @@ def test_a_passing_run_shows_which_element_was_reworded_beyond_recognition():
         ("<title>Just a moment...</title>", "bot_challenge"),
         ("<h1>Welcome to nginx!</h1>", "placeholder"),
         ("<p>Hello</p><input name=user><input type=password>", "sign_in"),
-        ("<vite-error-overlay><template>[plugin:vite:css] Unknown word</template></vite-error-overlay>", "dev_overlay"),
+        ("<vite-error-overlay><template>[plugin:vite:css] Unknown word</template></vite-error-overlay>", "error_page"),
     ],
 )
 def test_kinds_of_page(html, kind):

@@ -16,6 +16,8 @@ STACKS = {
     "python": 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\nKeyError: 1\n\n'
     "During handling of the above exception, another exception occurred:\n\n"
     'Traceback (most recent call last):\n  File "a.py", line 3, in f\nshop.Refused',
+    "twisted": 'Traceback (most recent call last):\n  File "a.py", line 1, in f\n--- <exception caught here> ---\n'
+    '  File "a.py", line 3, in g\nbuiltins.KeyError: 1',
     "java": "java.lang.IllegalStateException: shut\n\tat a.B.c(B.java:1)\nCaused by: java.io.IOException\n\t... 3 more",
     "php": '[stacktrace]\n#0 /a.php(1): f()\n#1 {main}\n"}',
     "node": "Error: shut\n    at f (a.js:1:2) {\n  code: 14\n}",

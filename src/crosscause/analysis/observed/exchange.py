@@ -140,6 +140,11 @@ class Exchange:
         return f"{self.request.method} {template(self.path)}{self.operation.suffix}"
 
     @cached_property
+    def gist(self) -> str:
+        """Equal for two requests that ask the same, apart from counters and times."""
+        return re.sub(r"\d+", "#", f"{self.url.query} {(self.request.request_body or '')[:200]}")
+
+    @cached_property
     def label(self) -> str:
         return clip(f"{self.request.method} {self.place}")
 
@@ -180,6 +185,11 @@ class Exchange:
     @property
     def is_asset(self) -> bool:
         return self.role in ("script", "stylesheet", "media")
+
+    @property
+    def is_translation(self) -> bool:
+        """A catalogue of the app's own wording holds every label, and no data."""
+        return bool(re.search(r"(?i)locale|i18n|l10n|\blang|translation|messages\.json", self.path))
 
     @property
     def is_raw_page(self) -> bool:
@@ -245,7 +255,8 @@ class Exchange:
         """The start of the response as a person would read it."""
         if page := self.page:
             return clip(page.sign or " ".join(page.errors) or page.text or page.title, 300)
-        return clip(telling_part(self.request.response_body or ""), 300)
+        said = telling_part(self.request.response_body or "")
+        return clip(Page.of_html(said).text if said.startswith("<div") else said, 300)
 
     @cached_property
     def sent(self) -> Any:

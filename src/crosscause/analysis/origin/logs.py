@@ -83,7 +83,7 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> FaultOrigin | None
 def store_quoted_in(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """Some apps pass their store's refusal on to the browser, and log nothing."""
     owners, said = incident.owners, exchange.message
-    store = owners.store_named_in(said) or (min(owners.stores) if len(owners.stores) == 1 else None)
+    store = owners.store_named_in(said, or_the_only=True)
     if not (store and _STORE_TROUBLE.search(said)):
         return None
     return in_backend(owners.of_service(store), "availability").after(link(f"That refusal is {store}'s.", exchange.id))
@@ -155,7 +155,7 @@ def origin_of_entry(
     if place := place_in_source(log):
         origin = replace(origin, advice=f"Start at {place}, where {writer} raised it.")
     echo = next((entry for entry in by_store or () if len(words(headline(entry)) & words(said)) > 2), None)
-    if _STORE_TROUBLE.search(said) and (store := echo.service if echo else owners.store_named_in(log.message)):
+    if _STORE_TROUBLE.search(said) and (store := echo.service if echo else owners.store_named_in(log.message, True)):
         return replace(origin, component=owners.of_service(store), advice="").after(*map(logged, filter(None, [echo])))
     if TIMED_OUT.search(said) or _UNREACHABLE.search(said) or UNKNOWN_HOST.search(said):
         origin = _of_unanswered_call(incident, exchange, log, origin)

@@ -142,6 +142,9 @@ def origin_of_content(incident: Incident, exchange: Exchange, field: str = "", v
     trace, owners = exchange.trace, incident.owners
     if changed_by_proxy(exchange, "body") or answered_by_proxy(exchange):
         return origin_of_form(incident, exchange, "data")
+    if exchange.role == "api" and exchange.fields and not any(exchange.fields.values()):
+        asked = link(f"The page asked for nothing: it left `{clip(min(exchange.fields), 60)}` empty.", exchange.id)
+        return in_page(owners.of_sender(exchange), "contract", asked)
     if hidden := origin_of_hidden_error(incident, exchange) or store_quoted_in(incident, exchange):
         return hidden
     # Without ids, what is logged beside a failing request is that request's.

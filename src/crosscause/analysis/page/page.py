@@ -54,7 +54,7 @@ _SIGNS: dict[Kind, str] = {
     r"|error)|an? (?:unexpected )?error (?:has )?occurred|\b\w+(?:Error|Exception) at /|^403 forbidden"
     r"|^\w+(?:Error|Exception)\b"
     r"|error establishing a database|this page (?:isn.t working|couldn.t load)|(?:under|scheduled|for) maintenance"
-    r"|^(?:\w+ ){0,2}error$|critical error|page contains the following errors"
+    r"|^(?:\w+ ){0,2}(?:[-:|] )?error$|^internal error|critical error|page contains the following errors"
     r"|^wh?o+ps\b|^o{2,}ps\b|^4(?:0[05]|1\d|29) \w+ \w+",
 }
 _LOADING = re.compile(
@@ -64,6 +64,7 @@ _LOADING = re.compile(
 )
 _NOTHING_THERE = re.compile(
     r"(?i)\b(?:no|0|zero) [\w ]{0,25}(?:found|yet|results?|match\w*)\b|nothing (?:was )?(?:found|here|to)|is empty"
+    r"|contains no \w+"
     r"|^no \w+s(?: in [\w ]+)?[.!]?$"
 )
 _CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(most recent call last\).{1,400}")
@@ -71,6 +72,7 @@ _CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(mo
 _REFUSAL = re.compile(
     r"(?i)(?:permission|access) denied|you (?:are not (?:allowed|permitted|authori[sz]ed)|do(?:n.t| not) have"
     r" (?:\w+ )?(?:permission|rights|access))|is (?:read.only|not writ\w+|currently locked)|session (?:has )?expired"
+    r"|^[\w ]{3,40} (?:is|are|has been) (?:currently )?(?:disabled|turned off|switched off)\b"
     r"|\bWarning: .* on line \d+|^(?:fail(?:ed|ure)?|error|sorry)\W{2,3}\w.{9}"
 )
 _RAISED = re.compile(r"\b[\w.]{1,60}(?:Error|Exception)\W{0,2}: .{10,200}")

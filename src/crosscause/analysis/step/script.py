@@ -55,5 +55,6 @@ class Script:
         apart = [(a, b) for (a, line), (b, usual) in pairs if line != usual]
         values = [(a, b) for (a, _), (b, _) in pairs if _lasting(entered(a)) != _lasting(entered(b))]
         # A value that the test makes up differs too, but there are then others, or a later step uses it.
-        is_chosen = len(values) == 1 and sum(entered(values[0][0]) in a.title for (a, _), _ in pairs) in (1, len(pairs))
+        value = entered(values[0][0]) if values else ""
+        is_chosen = len(values) == 1 and not (value and sum(value in step.title for step, _ in ours) > 1)
         return next(iter(apart or values * is_chosen), None)

@@ -167,8 +167,14 @@ def differences(before: Any, after: Any, path: str = "", depth: int = 0) -> Iter
             yield from differences(before[key], after[key], _under(path, key), depth + 1)
     elif isinstance(before, list):
         yield from _list_differences(before, after, path, depth)
-    elif not is_volatile(path, before) and without_tokens(str(before)) != without_tokens(str(after)):
+    elif not is_volatile(path, before) and _lasting_text(before) != _lasting_text(after):
         yield Difference("changed", path, before, after)
+
+
+def _lasting_text(value: Any) -> str:
+    """A long text, such as HTML, nearly always holds a time or a token."""
+    text = without_tokens(str(value))
+    return re.sub(r"[\d*#]+", "#", text) if len(text) > 200 else text
 
 
 def _list_differences(before: list[Any], after: list[Any], path: str, depth: int) -> Iterator[Difference]:

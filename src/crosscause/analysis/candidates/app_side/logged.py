@@ -24,11 +24,14 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
 def _stopped(incident: Incident) -> Iterator[Candidate]:
     """An app may do without a service that is down, and say nothing."""
     run, owners = incident.run, incident.owners
+    is_seen = any(
+        not 0 < e.status < 500 and incident.is_own(e.request.url) and not e.was_cancelled for e in run.examined
+    )
     for log in shutdowns(incident, owners.services - owners.proxies, incident.end_ns - 2000 * MS) * bool(incident.step):
         at, place = run.time_of(log), f"the log of {log.service}"
         is_last = log == last_words(run, log.service, incident.end_ns)
         is_usual = incident.healthy and last_words(incident.healthy, log.service, incident.healthy.start_ns)
-        if at and is_last and not is_usual and not any(call.status >= 500 for call in incident.failed_calls):
+        if at and is_last and not is_usual and not is_seen:
             origin, seen = down(incident, log.service, log, at), f"{log.service} was not running when the step failed."
             yield fault(
                 incident, "logged_error", origin, seen, time_ns=at, place=place, telling=True, new=incident.healthy

@@ -40,7 +40,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     usable = (
         c for c in calls if c.succeeded and c.reply is not MISSING and (c.is_stream or c.end_ns <= incident.end_ns)
     )
-    latest = {call.route: call for call in usable if call.request.answered_by != "test"}
+    latest = {call.route: call for call in usable if call.request.answered_by != "test" and not call.is_translation}
     replies = sorted(latest.values(), key=lambda reply: reply.end_ns)[-_MOST_REPLIES:]
     for exchange in replies:
         is_alone = not (incident.counterpart(exchange) or exchange.is_stream)
@@ -49,6 +49,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         if step:
             yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
         if step and step.subject == "element" and is_alone:
+            yield from _named_field(incident, step, exchange)
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
             if incident.page:
                 yield from _not_listed(incident, step, exchange, incident.page)
@@ -98,13 +99,38 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
         yield _traced(incident, "no_reaction", origin, text, exchange, right.path, holds_the_value=True)
 
 
+def _named_field(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
+    """A field that is named like the element, and is false, zero or null where the test expects something."""
+    names = words(" ".join(step.locator.hooks)) if step.locator and step.expected and not step.negated else frozenset()
+    for path, value in leaves(exchange.reply) if names and not _is_outdated(incident, exchange) else ():
+        if (
+            "[]" not in path
+            and path.count(".") < 2
+            and not value
+            and words(path) & names
+            and not same_value(value, step.expected)
+        ):
+            text = f"{exchange.answer}, but {name_of(path)} is {show(value)}."
+            yield _traced(
+                incident,
+                "wrong_content",
+                origin_of_content(incident, exchange, path),
+                text,
+                exchange,
+                path,
+                telling=True,
+            )
+
+
 def _count_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
     wanted, shown = step.counts or (0, 0)
     features = {"holds_the_value": True, "telling": words(exchange.path.rpartition("/")[2]) & step.words}
     for path, entries in lists_in(exchange.reply) if shown else ():
         text = f"{exchange.label} lists {len(entries)} in {name_of(path)}, and the page shows {shown} of {wanted}."
         if len(entries) == shown:
-            origin = origin_of_content(incident, exchange, path)
+            origin = origin_of_content(
+                incident, exchange, exchange.path.rpartition("/")[2] if features["telling"] else path
+            )
             yield _traced(incident, "wrong_content", origin, text, exchange, path, **features)
         elif len(entries) == wanted:
             origin = in_page(incident.widget_owner, "data")
@@ -154,7 +180,8 @@ def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: P
     if absent and len(absent) >= 0.75 * len(phrases) and (is_asked or held or len(phrases) > 1):
         (path, value), origin = absent[0], origin_of_form(incident, exchange)
         text = f"{exchange.label} delivered {quoted(value, 50)} in {name_of(path)}; the page lacks it."
-        yield _traced(incident, "odd_reply", origin, text, exchange, path, telling=is_asked, holds_the_value=held)
+        is_all = held or (is_asked and len(absent) > 2)
+        yield _traced(incident, "odd_reply", origin, text, exchange, path, telling=is_asked, holds_the_value=is_all)
 
 
 def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:

@@ -93,7 +93,11 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     passes = kind in _UNTIL_THE_NEXT_MOVE and not (exchange and exchange.is_stream)
     is_optional = exchange is not None and _is_optional(incident, exchange)
     is_write = exchange is not None and run.is_users_write(exchange) and not is_optional
-    moved_on = bool(time_ns and run.moves_between(time_ns, incident.start_ns)) and kind not in _FROM_THEN_ON
+    is_named = (
+        step and exchange and ((step.names(exchange.path) and kind != "refused") or exchange.role in step.looks_at)
+    )
+    moved_on = time_ns and run.moves_between(time_ns, incident.start_ns) and kind not in _FROM_THEN_ON
+    moved_on = moved_on and not (step and exchange and kind != "refused" and step.names(exchange.path))
     # The user's last move may have been made on the page before this one.
     same_page = page in (incident.document, not passes and run.document_at(incident.start_ns - MS))
     # Most sites have a script that fails on every page. A passing run tells, and otherwise only how the journey went.
@@ -101,9 +105,6 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     component = origin.component if exchange and exchange.trace else ""
     # A page's ids and classes often start with the app's own name.
     about = words(f"{candidate.where} {component}") - (frozenset() if component else words(incident.owners.app or ""))
-    is_named = (
-        step and exchange and ((step.names(exchange.path) and kind != "refused") or exchange.role in step.looks_at)
-    )
     is_by_proxy = exchange and exchange.succeeded and origin.layer == "infrastructure" and kind != "slow"
     # An action may begin to wait for its element while the page's own files are still loading.
     is_in_page = exchange and exchange.is_asset and page and exchange.path[1:] in (page.request.response_body or "")
@@ -112,6 +113,12 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
         named_by_error=is_named,
         users_request=is_write or (exchange and exchange is incident.document),
         after_action=action and (exchange or may_be_usual) and began_ns >= incident.start_ns - MS and not is_routine,
+        at_load=step
+        and not action
+        and time_ns >= incident.start_ns
+        and kind in PLAIN_ERRORS
+        and not is_routine
+        and not run.checked_between(time_ns, incident.end_ns),
         recurring=is_routine,
         incidental=is_optional,
         shares_words=step
@@ -121,16 +128,21 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
         got_past=moved_on and not is_write and (passes or may_be_usual) and run.got_past(time_ns, incident.end_ns),
         other_host=exchange and not incident.is_own(exchange.request.url),
         changed_by_proxy=is_by_proxy,
+        used_to_pass=incident.passed_as_it_is and kind in ("no_reaction", "wrong_content", "differs", "error_shown"),
     )
 
 
 def _is_optional(incident: Incident, exchange: Exchange) -> bool:
     """A page that goes on with other requests after a 404, and shows no error, was only asking for an extra."""
-    if exchange.status != 404 or exchange.role != "api" or not incident.run.is_users_write(exchange):
+    if (exchange.status, exchange.role, exchange.request.method) != (404, "api", "POST") or incident.healthy:
         return False
     beside = incident.run.calls_between(exchange.start_ns - 200 * MS, exchange.end_ns + 1500 * MS)
     is_shown = incident.new_errors and exchange in incident.recent[-1:]
-    return not is_shown and any(call.route != exchange.route and call.role == "api" for call in beside)
+    return (
+        incident.run.is_users_write(exchange)
+        and not is_shown
+        and any(call.route != exchange.route and call.role == "api" for call in beside)
+    )
 
 
 def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[str]:

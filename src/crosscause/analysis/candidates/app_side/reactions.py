@@ -49,8 +49,7 @@ def _in_page_code(incident: Incident, owner: str, seen: str, cited: object, plac
         origin = replace(in_page(incident.owners.of_script(file.request.url), origin.type, told), where=clip(file.path))
     if markup := _changed_markup(incident):
         origin = origin.after(markup)
-    passed = incident.passed_as_it_is
-    return fault(incident, "no_reaction", origin, seen, None, cited, place=place, telling=changed, used_to_pass=passed)
+    return fault(incident, "no_reaction", origin, seen, None, cited, place=place, telling=changed)
 
 
 def _changed_markup(incident: Incident) -> Cited | None:

@@ -101,6 +101,7 @@ def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Ca
         place="" if exchange else step.locator_code,
         holds_the_value=True,
         shares_words=True,
+        page_in_error=True,
     )
 
 
@@ -178,7 +179,7 @@ def _is_all_the_servers(incident: Incident, step: FailedStep, exchange: Exchange
     """Whether the element that the step misses would have been in this HTML, and not drawn by a script."""
     run, page, shown = incident.run, exchange.page, incident.page
     if exchange.role == "api":
-        return not (exchange.is_write or exchange.request.response_body)
+        return not (exchange.is_write or exchange.request.response_body) or bool(page and page.empty_state)
     if not (shown and step.locator) or step.obstacle or step.ambiguous or exchange.is_raw_page:
         return False
     if page and (

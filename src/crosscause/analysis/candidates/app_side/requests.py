@@ -11,6 +11,7 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observations import Observation
 from crosscause.analysis.observed.cookies import cookies_sent, why_withheld
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
+from crosscause.analysis.origin.logs import origin_in_logs
 from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_browser, in_page, type_of_message
 from crosscause.analysis.origin.requests import (
     changed_by_proxy,
@@ -79,6 +80,11 @@ def _refused_by_browser(incident: Incident, seen: Observation) -> FaultOrigin | 
         said = link("It went to another origin and failed with no reason given, as a CORS refusal does.", exchange.id)
     else:
         return None
+    # An error reply seldom has the headers for CORS, and the browser then hides its status.
+    if any((line.status or 0) >= 400 for line in exchange.backend.accesses) and (
+        found := origin_in_logs(incident, exchange)
+    ):
+        return found.after(said)
     if changed := changed_by_proxy(exchange):
         return at_edge("contract", said).after(changed)
     moved = _misaddressed(incident, exchange)
@@ -147,6 +153,8 @@ def _asked_wrongly(incident: Incident, exchange: Exchange) -> FaultOrigin | None
         text = f"The page's request {changes[0]}."
     elif incident.usual_step and not usual and exchange.status in (404, 405):
         text = "The passing run never asks for this address."
+    elif exchange.status == 404 and exchange.page and exchange.trace and len(exchange.trace.spans) == 1 and not usual:
+        text = "No handler has this address: the server answered with its page for unknown ones."
     sender = incident.owners.of_sender(exchange)
     return in_page(sender, "auth" if is_denied else "contract", link(text, exchange.id)) if text else None
 

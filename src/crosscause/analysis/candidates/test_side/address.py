@@ -107,6 +107,9 @@ def missing_page(scene: Scene) -> Candidate | None:
     if gone and (usual := scene.incident.counterpart(gone)) and usual.succeeded:
         summary = f"A record that the test counts on is missing: {reply_of(gone)}, unlike in the passing run."
         is_record = template(gone.path) != gone.path and not any(call.is_write for call in scene.calls)
+        is_record = is_record and not re.search(
+            "(?i)cannot get|no route|<center>nginx", gone.request.response_body or ""
+        )
         return scene.setup_fault("explained", summary, "Load the test's data first.", call=gone) if is_record else None
     if any(call.is_write and call.redirect_path for call in scene.recent):
         return None

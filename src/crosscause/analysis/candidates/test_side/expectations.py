@@ -49,10 +49,17 @@ def leftover(scene: Scene) -> Candidate | None:
     extra += scene.page.only_here(usual) if scene.page and usual and (step.counts or step.got_another_number) else []
     sent = " ".join(unquote_plus(call.request.request_body or "") for call in scene.calls)
     left = next((text for text in extra if (found := _TEST_DATA.search(text)) and found[0] not in sent), None)
+    left = left or next((text for text in extra if _was_there_before_it_was_sent(scene, text)), None)
     if left is None or step.subject != "element":
         return None
     summary = f"Data left by another test or run is in the way: the page also has {quoted(left)}."
     return scene.test_fault("explained", summary, "Give each test data of its own, or remove what earlier runs left.")
+
+
+def _was_there_before_it_was_sent(scene: Scene, text: str) -> bool:
+    write = next((c for c in scene.calls if c.is_write and text in unquote_plus(c.request.request_body or "")), None)
+    earlier = scene.calls[: scene.calls.index(write)] if write and len(text) > 5 else []
+    return any(text in (call.request.response_body or "") for call in earlier)
 
 
 def fixed_id(scene: Scene) -> Candidate | None:
@@ -111,17 +118,12 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
     said = (
         f"The test expects {what} {'not ' * step.negated}to match {quoted(expected)}, but it is {quoted(received, 200)}"
     )
-    is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)
-    if (
-        step.negated
-        or is_list
-        or NO_VALUE.search(received)
-        or wanted in ("true", "false")
-        or not re.search(r"[^\W\d]{2}", wanted)
-    ):
-        return f"{said}.", "unexplained"
-    if numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
+    has_words = re.search(r"[^\W\d]{2}", wanted) and wanted not in ("true", "false") and not step.negated
+    if has_words and numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
         return f"{said}, which differs only in white space, case or punctuation.", "close_twin"
+    is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)
+    if is_list or NO_VALUE.search(received) or not has_words:
+        return f"{said}.", "unexplained"
     if (
         received.endswith(wanted)
         if step.subject == "url"
@@ -132,10 +134,7 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
             "close_twin",
         )
     is_wording = step.subject not in ("url", "value") or scene.read
-    is_reworded = (
-        is_wording
-        and not scene.incident.lost_input
-        and could_replace(wanted, received)
-        and likeness(wanted, received) >= 0.5
-    )
-    return f"{said}.", "plausible" if is_reworded and not scene.was_served(received) else "unexplained"
+    is_reworded = is_wording and could_replace(wanted, received) and likeness(wanted, received) >= 0.5
+    # What the test entered is data, and a control that it has just used was meant to change.
+    is_result = scene.incident.lost_input or (step.action and step.action.selector == step.record.selector)
+    return f"{said}.", "plausible" if is_reworded and not (is_result or scene.was_served(received)) else "unexplained"

@@ -138,15 +138,16 @@ def twin(scene: Scene) -> Candidate | None:
         return None  # An element that was only renamed would still have its text.
     if near.difference in ("text", "spelling") and not could_replace(wanted, near.has):
         return None
-    if near.difference == "hook" and any(near.element.text in error for error in scene.errors if near.element.text):
-        return None  # A complaint has taken the place of the result.
+    text = near.element.text
+    if near.difference == "hook" and text and ("</" in text or any(text in error for error in scene.errors)):
+        return None  # A complaint, or raw markup, has taken the place of the result.
     element, role = near.element, near.element.role.replace("generic", "text").replace("paragraph", "text")
     wording = element.wording or element.text
     it = f"the {role} {quoted(wording, 100)}" if wording else outline(element)
     reason = _DIFFERENCES[near.difference].format(it=it, has=clip(near.has, 120))
     grounds: Grounds = "close_twin" if near.likeness >= 0.75 and near.difference != "scope" else "plausible"
     # What a reply delivered is data, and not the app's own wording.
-    is_data = near.difference == "text" and (same or near.likeness < 1) and scene.was_served(near.has)
+    is_data = near.difference == "text" and (same or near.likeness < 0.9) and scene.was_served(near.has)
     if near.difference in ("hidden", "index") or near.likeness < 0.5 or is_data:
         grounds = "element_blocked" if near.difference == "hidden" else "unexplained"
     elif same:

@@ -13,8 +13,8 @@ from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
+from crosscause.analysis.text.payloads import leaves
 from crosscause.analysis.text.phrasing import listed, named, quoted
-from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
 
 _LEFTOVER = re.compile(
@@ -81,13 +81,16 @@ def refused_form(scene: Scene) -> Candidate | None:
     # A form may show only a general message, and keep the reason in a closed tab or panel.
     folded = (e.text for e in scene.page.tree.elements if "error" in e.get("class")) if notices and scene.page else ()
     sayings = [f"the page says {quoted(text, 240)}" for text in (*notices, *folded)]
+    remarks = (text for each in scene.writes for path, text in leaves(each.reply) if path in ("message", "msg"))
+    sayings += [f"the reply says {quoted(str(text), 240)}" for text in remarks]
     for said in [*sayings, *([reply_of(refused)] if refused else [])]:
         if known := _known_reason(scene, said, call):
             return known
     filled = [Locator(step.selector).text for step in scene.actions if step.selector and step.method == "fill"]
     # A field that the test filled in and that is still missing was lost by the app.
-    names, reply = words(" ".join(name.value for name in filled if name)), refused.message if refused else ""
-    lost = [text for text in notices if re.search("required|blank|empty", text) and names & words(f"{text} {reply}")]
+    names = re.findall(r"\w{4,}", " ".join(name.value for name in filled if name).casefold())
+    missing = (text for text in notices if re.search("required|blank|empty", text))
+    lost = [text for text in missing if any(n in f"{text} {refused and refused.message}".casefold() for n in names)]
     invalid = [text for text in notices if INVALID.search(text) and not APP_TROUBLE.search(text) and text not in lost]
     # A form that was accepted and cleared may ask for its fields again.
     accepted = call and call.role == "api" and call.succeeded and not any(text in call.message for text in invalid)

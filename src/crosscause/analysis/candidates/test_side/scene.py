@@ -66,9 +66,7 @@ class Scene:
 
     def was_served(self, text: str) -> bool:
         """Whether an API reply holds the text as data. Catalogues of translations do not count."""
-        data = (
-            c for c in self.calls if c.reply is not MISSING and not re.search(r"(?i)locale|i18n|lang|messages", c.path)
-        )
+        data = (c for c in self.calls if c.reply is not MISSING and not c.is_translation)
         return len(text) > 2 and any(text in (call.request.response_body or "") for call in data)
 
     @cached_property

@@ -36,6 +36,13 @@ def _attempt(scene: Scene) -> Exchange | None:
     return next(named, None) or (after[0] if after and _just_typed(scene) else None)
 
 
+def _nobody_gets_in(scene: Scene, attempt: Exchange) -> bool:
+    """Whether the server's spans show other users' attempts, and all were refused too."""
+    tries = scene.run.evidence.spans.select("http_path = ? AND kind = 'server'", [attempt.path], limit=50)
+    others = {span.trace_id for span in tries} - {call.trace.entry.trace_id for call in scene.calls if call.trace}
+    return bool(attempt.trace and others) and all(span.http_status in _NOT_SIGNED_IN for span in tries)
+
+
 def refused_sign_in(scene: Scene) -> Candidate | None:
     attempt, notice = _attempt(scene), next((text for text in scene.errors if not INVALID.search(text)), None)
     said = f"the page says {quoted(notice)}" if notice else reply_of(attempt) if attempt else ""
@@ -53,7 +60,7 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         refused = refused and (telling or not any(call.status == 401 for call in scene.recent))
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
     is_otherwise = OUTAGE.search(logged) or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
-    if not refused or is_otherwise or scene.expects_refusal:
+    if not refused or is_otherwise or (attempt and _nobody_gets_in(scene, attempt)) or scene.expects_refusal:
         return None
     summary = f"The app refused the test's credentials: {said}."
     remedy = "Check that the test's account exists in this environment, with the password that the test is given."

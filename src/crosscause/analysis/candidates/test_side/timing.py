@@ -190,7 +190,7 @@ def native_dialog(scene: Scene) -> Candidate | None:
 def open_question(scene: Scene) -> Candidate | None:
     """A question that the last action raised on the page. A test that clicks a button next may be answering it."""
     page, earlier = scene.page, scene.earlier_page
-    if not (page and earlier) or scene.writes or scene.step.record.kind == "action" or scene.step.received:
+    if not (page and earlier) or scene.writes or scene.step.record.kind == "action":
         return None
     for notice in page.notices:
         buttons = [quoted(e.name, 40) for e in page.visible if e.role in CONTROLS and e.name in notice.text]
