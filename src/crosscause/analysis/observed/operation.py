@@ -30,8 +30,8 @@ def operation_of(body: Any, fields: dict[str, str]) -> Operation:
     call = body[0] if isinstance(body, list) and body else body
     call = call if isinstance(call, dict) else fields
     if "method" in call and call.keys() & {"jsonrpc", "params", "arguments", "args"}:
-        name = clip(str(call["method"]), 60)
-        return Operation(f" ({name})", bool(_READS.search(name)))
+        method = clip(str(call["method"]), 60)
+        return Operation(f" ({method})", bool(_READS.search(method)))
     document = _GRAPHQL.match(str(call.get("query"))[:2000])
     if name := call.get("operationName") or (document and (document[2] or document[3])):
         # A persisted operation comes without its text, so it may be a mutation.

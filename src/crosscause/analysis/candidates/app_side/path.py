@@ -112,7 +112,10 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     return holding(
         named_by_error=is_named,
         users_request=is_write or (exchange and exchange is incident.document),
-        after_action=action and (exchange or may_be_usual) and began_ns >= incident.start_ns - MS and not is_routine,
+        after_action=(action or (kind == "differs" and not step))
+        and (exchange or may_be_usual)
+        and began_ns >= incident.start_ns - MS
+        and not is_routine,
         at_load=step
         and not action
         and time_ns >= incident.start_ns
