@@ -35,6 +35,8 @@ def what_the_test_saw(incident: Incident) -> list[Cited]:
     """The failed step, and the page that it was on."""
     step, page = incident.step, incident.page
     links = [link(step.description, step.record.id)] if step else []
+    if step and step.subject in ("value", "code") and incident.code_line:
+        links.append(link(f"The test's code is `{incident.code_line}`.", step.record.id))
     if step and page and page.url.startswith("http"):
         names = [quoted(name, 80) for name in dict.fromkeys(filter(None, [page.title, *page.headings[:1]]))]
         sign = [page.sign] if page.kind == "error_page" else []
@@ -53,6 +55,12 @@ def aftermath(incident: Incident) -> list[Cited]:
         links.append(link(f"{since}, the page shows {listed([quoted(text, 100) for text in new], 8)}.", page.id))
     if page and incident.usual_page and (lost := incident.usual_page.only_here(page)):
         links.append(link(f"It lacks the passing run's {listed([quoted(text, 100) for text in lost], 5)}.", page.id))
+    for caught in (
+        [each for each in run.steps[: incident.step.number] if each.status == "passed" and each.error][-1:]
+        if incident.step
+        else ()
+    ):
+        links.append(link(f"In {named(caught)}: {clip(caught.error or '', 200)}", caught.id))
     for log in unusual_lines(incident, incident.start_ns, incident.end_ns)[:2]:
         links.append(link(f"Unlike in the passing run, {logged(log).text}", log.id))
     if action:

@@ -22,8 +22,12 @@ from crosscause.cases import records
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Change, LogEntry, Step
 from crosscause.cases.taxonomy import Component
+from crosscause.clipping import clip
 
 OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
+_FINDINGS = re.compile(
+    r"(?i)violations|helpUrl|(?:console|page|js|critical)_?errors|\berrors\)|errors\.length|Failed to load resource"
+)
 # Ways to pair two requests, from the strictest down.
 _LIKENESSES: list[Callable[[Exchange], tuple[object, ...]]] = [
     lambda exchange: (exchange.label, exchange.url.query, exchange.writes_before),
@@ -95,6 +99,18 @@ class Incident:
     def document(self) -> Exchange | None:
         """The request for the page that the test was on."""
         return self.run.document_at(self.end_ns)
+
+    @property
+    def code_line(self) -> str:
+        """The line of the test that failed, if the trace has its source."""
+        source = (self.run.journey and self.run.journey.source) or ""
+        return clip(next((line for line in source.splitlines() if line.startswith(">")), "").partition("|")[2], 200)
+
+    @cached_property
+    def collects_errors(self) -> bool:
+        """Whether the test failed on the errors or accessibility violations that it had collected from the page."""
+        step = self.step
+        return bool(step and step.subject == "value" and _FINDINGS.search(f"{step.message} {self.code_line}"))
 
     @property
     def errors(self) -> list[str]:

@@ -28,13 +28,18 @@ Kind = Literal[
 
 _ERROR_KEY = re.compile(r"(?i)(data\.)?(errors?|err|exception)(\[\])?(\.(message|msg|info))?")
 _OUTCOME_KEY = re.compile(r"(?i)success|ok|status|result|auth|type|level|event")
-_RIGHT_TYPE = {"script": r"(java|ecma)script|wasm|json", "stylesheet": r"text/css", "media": r"^(?!text/html)"}
+# A development server sends an imported style sheet as a script.
+_RIGHT_TYPE = {"script": r"(java|ecma)script|wasm|json", "stylesheet": r"css|javascript", "media": r"^(?!text/html)"}
 _REFUSED_FILE = re.compile(r"MIME type|integrity|Mixed Content|CORS|Cross-Origin Request Blocked|Access-Control-Allow")
 _POLICY = re.compile(r"(?i)Content.Security.Policy|X-Frame-Options")
 _STORAGE_DENIED = re.compile(
     r"(?i)(local|session)Storage.*denied|exceeded the quota|QuotaExceeded|operation is insecure"
 )
 _THROWN = re.compile(r"\b(Type|Reference|Syntax|Range|Security|ChunkLoad)Error\b|(?s:^Error: .*\n +at )")
+MISSING_VALUE = re.compile(
+    r"(?i)propert.* of (undefined|null)|is (undefined|null)|not iterable|(undefined|null) is not|Cannot destructure"
+    r"|convert undefined or null|\.(map|filter|forEach|reduce|toFixed) is not a function"
+)
 _BY_THE_BROWSER = re.compile(r"(?i)failed to load resource|net::|Refused to|^Warning:|has been ignored|WebSocket conn")
 _REDIRECTS_THAT_MAKE_A_LOOP = 8
 _LOOKAHEAD = 20

@@ -297,7 +297,9 @@ class FailedStep:
             return f"The test found {what}, but it was {state}."
         if self.expected is not None and self.received is not None:
             wanted = f"{'not ' * self.negated}{quoted(self.expected, 120)}"
-            return f"The test expected {wanted}{what and ' of '}{what}, and received {quoted(self.received, 160)}."
+            # A test may give its assertion a message.
+            note = "" if what or re.match(r"(?i)expect|assert|\W", self.headline) else f": {quoted(self.headline)}"
+            return f"The test expected {wanted}{what and ' of '}{what}, and received {quoted(self.received)}{note}."
         if (self.expected is None) != (self.received is None) and "\n+ Received" in self.message:
             has = f"lacks {quoted(self.expected)}" if self.expected else f"also has {quoted(self.received or '')}"
             return f"The list that the test checks{what and ' in '}{what} {has}."

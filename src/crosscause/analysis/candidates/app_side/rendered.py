@@ -29,6 +29,13 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     step, document = incident.step, incident.document
     if not (document and document.status >= 400):
         yield from _error_shown(incident)
+    if step and incident.collects_errors and "violation" in f"{step.message} {incident.code_line}".lower():
+        rules = re.findall(r'"(?:id|help)": "([^"]+)"', step.message) or [step.headline]
+        seen = f"The page breaks the test's accessibility rules: {listed(map(quoted, rules))}."
+        origin = in_page(incident.widget_owner, "contract")
+        yield fault(
+            incident, "error_shown", origin, seen, None, step.record.id, place="its markup", named_by_error=True
+        )
     if step and incident.page:
         yield from _raw_markup(incident, step, incident.page)
     if step and step.locator and step.locator.in_frame != step.locator.parts:
@@ -46,9 +53,8 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
     page = incident.page or (document and document.page)
     texts = incident.errors if incident.page or not page else page.errors
     is_error_page = page and page.kind == "error_page"
-    texts = texts or (
-        [page.sign] if page and is_error_page else [step.received or ""] if step and step.got_error else []
-    )
+    got = [step.received or ""] if step and step.got_error and (page or step.subject != "value") else []
+    texts = texts or ([page.sign] if page and is_error_page else got)
     if not texts:
         return
     holders = [

@@ -9,7 +9,7 @@ from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate, Kind, holding
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observations import Observation
+from crosscause.analysis.observations import MISSING_VALUE, Observation
 from crosscause.analysis.observed.exchange import MS, Exchange, split_url
 from crosscause.analysis.origin.origin import at_edge, in_browser, in_page
 from crosscause.analysis.origin.requests import changed_by_proxy, origin_of_content, origin_of_file, origin_of_form
@@ -22,10 +22,6 @@ from crosscause.clipping import clip
 _SCRIPT = re.compile(r"https?://[^\s)'\"]+?(?=:\d+:\d+|[\s)'\"]|$)")
 _FRAME = re.compile(r"(https?://[^\s)'\"]+?):\d+:\d+")
 _BAD_SCRIPT = re.compile(r"(?i)SyntaxError|Unexpected (token|end of input)|or unexpected|ChunkLoad|imported module")
-_MISSING_VALUE = re.compile(
-    r"(?i)propert.* of (undefined|null)|is (undefined|null)|not iterable|(undefined|null) is not|Cannot destructure"
-    r"|convert undefined or null|\.(map|filter|forEach|reduce|toFixed) is not a function"
-)
 _UNSTABLE = re.compile(r"\*{3}|\*$|\d{8}|\d\d:\d\d")
 _JUST_BEFORE_NS = 1000 * MS
 
@@ -68,7 +64,7 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     is_stored = any(f'"{item.value[:10]}' in said for item in incident.run.evidence.storage if item.value)
     fault_type: FaultType = ("contract" if is_stored else "data") if "JSON" in said else "availability"
     origin = in_page(incident.owners.of_script(script), "asset" if unparsed else fault_type)
-    reply = _reply_being_read(incident, seen.time_ns, said) if _MISSING_VALUE.search(said) else None
+    reply = _reply_being_read(incident, seen.time_ns, said) if MISSING_VALUE.search(said) else None
     if suspect and (cut := changed_by_proxy(suspect)):
         origin = at_edge("asset", cut)
     elif reply:

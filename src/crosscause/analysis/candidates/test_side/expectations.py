@@ -14,8 +14,6 @@ from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
 from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
-# A test that collects the app's errors or accessibility violations has found what it looks for.
-_FINDINGS = re.compile(r"(?i)violations|helpUrl|(?:console|page|js|critical)_?errors|Failed to load resource")
 _TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\b(?:e2e|playwright|test)[ _-]\w+")
 _PIXELS = re.compile(r"Expected an image [^.]*|\d+ pixels \([^)]*\) are different|Failed to take two consecutive.*\w")
 
@@ -82,7 +80,7 @@ def differs(scene: Scene) -> Candidate | None:
     step = scene.step
     if step.over_budget or step.subject in ("navigation", "wait") or (step.subject == "code" and not step.record.file):
         return None
-    if step.subject == "value" and _FINDINGS.search(f"{step.message} {scene.code_line}"):
+    if scene.incident.collects_errors:
         return None
     summary, grounds = _difference(scene)
     if step.subject == "value" and scene.run.steps == [step.record] and step.record.file and not scene.calls:
@@ -91,11 +89,7 @@ def differs(scene: Scene) -> Candidate | None:
         scene.candidate,
         "stale_test" if grounds in ("close_twin", "plausible") and step.subject == "element" else "test_fault",
     )
-    code = (
-        []
-        if step.subject in ("element", "url", "title")
-        else [*map(scene.cite, scene.api_calls[-1:]), scene.cite_code()]
-    )
+    code = [] if step.subject in ("element", "url", "title") else map(scene.cite, scene.api_calls[-1:])
     remedy = f"If the app is right, change what the test expects{scene.at}."
     return blame(grounds, summary, remedy, *code, scene.page_text())
 

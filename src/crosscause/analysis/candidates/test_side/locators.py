@@ -192,10 +192,11 @@ def absent(scene: Scene) -> Candidate | None:
         return None
     summary = f"The test looks for {scene.locator_code}, but there is no such element on {scene.where}"
     remedy = f"Compare the locator{scene.at} with the page. If it is right, the app no longer draws the element."
+    if scene.url == "about:blank" and (not scene.opened or scene.opened.method == "goBack"):
+        why = "it went back before a page had loaded" if scene.opened else "it never opened a page"
+        return scene.test_fault("explained", f"{summary}: {why}.", "Open the page first, and wait for it.")
     if page is None:
         return scene.test_fault("unexplained", f"{summary}.", remedy)
-    if scene.url == "about:blank" and not scene.opened:
-        return scene.test_fault("explained", f"{summary}: it never opened a page.", "Call `goto` first.")
     sort, kin = _kin(scene, page)
     if said := page.loading or page.empty_state:
         summary += f", which says {quoted(said, 80)}"
@@ -205,4 +206,8 @@ def absent(scene: Scene) -> Candidate | None:
         summary += f", which reads {quoted(page.text, 120)}"
     if len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role and (advice := _use(scene, kin[0])):
         remedy = f"If the page's one {sort} is meant, {advice}"
-    return scene.test_fault("unexplained", f"{summary}.", remedy, *_alternatives(scene, page))
+    near = nearest(page, scene.locator) if scene.locator else None
+    like = (
+        scene.on_page(f"The nearest text is {quoted(near.has, 100)}.") if near and near.difference == "text" else None
+    )
+    return scene.test_fault("unexplained", f"{summary}.", remedy, like, *_alternatives(scene, page))

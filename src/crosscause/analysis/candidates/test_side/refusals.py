@@ -5,7 +5,7 @@ import re
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.chain import link
-from crosscause.analysis.observations import reports_failure
+from crosscause.analysis.observations import MISSING_VALUE, reports_failure
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page import Element
@@ -163,8 +163,14 @@ def own_mock(scene: Scene) -> Candidate | None:
     changed = [call for call in usual if reply_of(call, 2000) != reply_of(usual[call], 2000)]
     failing = [call for call in mocked if not 0 < call.status < 400 or reports_failure(call.reply)]
     failing = [] if scene.expects_refusal else failing
-    crashed = any(said.uncaught and (said.time_ns or 0) >= mocked[0].start_ns for said in scene.run.evidence.console)
-    if not (changed or failing or crashed or scene.is_troubled or (scene.page and scene.page.loading) or scene.errors):
+    thrown = [m.text for m in scene.run.evidence.console if m.uncaught and (m.time_ns or 0) >= mocked[0].start_ns]
+    # A reply of the wrong shape makes the page miss a value. Any other exception is the page's own.
+    suffers = (
+        any(map(MISSING_VALUE.search, thrown))
+        if thrown
+        else scene.is_troubled or scene.errors or (scene.page and scene.page.loading)
+    )
+    if not (changed or failing or suffers):
         return None
     call = next(iter(changed or failing), mocked[-1])
     did = f"mock is the likely cause: {reply_of(call, 160)}" if call.status else f"route aborted {call.label}"

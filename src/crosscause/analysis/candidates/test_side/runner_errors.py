@@ -127,7 +127,7 @@ def known_error(scene: Scene) -> Candidate | None:
         return None
     _, cause, remedy = row
     blame = scene.setup_fault if row in _IN_THE_SETUP else scene.test_fault
-    if "got undefined" in message and re.search(r"process\.env|environ", scene.code_line):
+    if "got undefined" in message and re.search(r"process\.env|environ", scene.incident.code_line):
         blame, cause, remedy = scene.setup_fault, "A variable of the environment is not set", "Set it for the tests."
     said, remedy = _NOISE.sub("", message), remedy.format(at=scene.at)
     whole = link(f"The runner says {quoted(said, 600)}.", step.record.id) if len(clip(said, 600)) > 240 else None

@@ -136,12 +136,9 @@ class Scene:
     def where(self) -> str:
         """The page, named for a sentence."""
         title = self.page and (self.page.title or next(iter(self.page.headings), ""))
-        return (place_of(self.url) if self.url else "the page") + (f" ({quoted(title, 80)})" if title else "")
-
-    @property
-    def code_line(self) -> str:
-        marked = (line for line in (self.journey.source or "").splitlines() if line.startswith(">"))
-        return clip(next(marked, "").partition("|")[2], 200)
+        return (place_of(self.url) if self.url.startswith("http") else clip(self.url) or "the page") + (
+            f" ({quoted(title, 80)})" if title else ""
+        )
 
     @property
     def departure(self) -> Cited | None:
@@ -156,7 +153,11 @@ class Scene:
         return [log for log in logs if not self.incident.is_background(log)]
 
     def cite_code(self) -> Cited | None:
-        return link(f"The test's code is `{self.code_line}`.", self.step.record.id) if self.code_line else None
+        return (
+            link(f"The test's code is `{self.incident.code_line}`.", self.step.record.id)
+            if self.incident.code_line
+            else None
+        )
 
     def cite(self, call: Exchange | None) -> Cited | None:
         return link(f"{reply_of(call, 300)}.", call.id) if call else None

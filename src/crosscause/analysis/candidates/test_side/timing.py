@@ -149,7 +149,7 @@ def endless_load(scene: Scene) -> Candidate | None:
     waits = step.timed_out and (step.method == "waitForLoadState" or step.subject == "navigation")
     if not (waits and document and document.succeeded) or document.end_ns > (end_ns + (step.record.time_ns or 0)) / 2:
         return None
-    idle = re.search(r'networkidle|"load" event fired', f"{step.record.title} {step.error} {scene.code_line}")
+    idle = re.search(r'networkidle|"load" event fired', f"{step.record.title} {step.error} {scene.incident.code_line}")
     since = [each for each in scene.run.exchanges if document.start_ns < each.start_ns <= end_ns]
     busy = [each for each in since if _in_flight(each, end_ns - 100 * MS) and each.status != 101] or since[-3:]
     holders = listed(clip(each.url.netloc + each.path, 80) for each in busy) or "something that was not recorded"
