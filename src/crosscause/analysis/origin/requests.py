@@ -142,8 +142,8 @@ def origin_of_content(incident: Incident, exchange: Exchange, field: str = "", v
     trace, owners = exchange.trace, incident.owners
     if changed_by_proxy(exchange, "body") or answered_by_proxy(exchange):
         return origin_of_form(incident, exchange, "data")
-    if exchange.role == "api" and exchange.fields and not any(exchange.fields.values()):
-        asked = link(f"The page asked for nothing: it left `{clip(min(exchange.fields), 60)}` empty.", exchange.id)
+    if exchange.role == "api" and not exchange.is_write and (blank := re.fullmatch(r"(\w+)=", exchange.url.query)):
+        asked = link(f"The page asked for nothing: it left `{clip(blank[1], 60)}` empty.", exchange.id)
         return in_page(owners.of_sender(exchange), "contract", asked)
     if hidden := origin_of_hidden_error(incident, exchange) or store_quoted_in(incident, exchange):
         return hidden

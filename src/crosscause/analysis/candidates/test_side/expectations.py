@@ -14,7 +14,7 @@ from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
 from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
-_TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\b(?:e2e|playwright|test)[ _-]\w+")
+_TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\be2e\b|\b(?:e2e|playwright|test)[ _-]\w+")
 _PIXELS = re.compile(r"Expected an image [^.]*|\d+ pixels \([^)]*\) are different|Failed to take two consecutive.*\w")
 
 
@@ -45,6 +45,8 @@ def leftover(scene: Scene) -> Candidate | None:
     step, usual = scene.step, scene.incident.usual_page
     extra = [step.received] if step.received and step.expected is None else []
     extra += scene.page.only_here(usual) if scene.page and usual and (step.counts or step.got_another_number) else []
+    has_more = scene.page and step.locator and step.counts and step.counts[1] > step.counts[0]
+    extra += [each.text for each in (scene.page.resolve(step.locator) or ())] if has_more and not usual else []
     sent = " ".join(unquote_plus(call.request.request_body or "") for call in scene.calls)
     left = next((text for text in extra if (found := _TEST_DATA.search(text)) and found[0] not in sent), None)
     left = left or next((text for text in extra if _was_there_before_it_was_sent(scene, text)), None)

@@ -76,7 +76,9 @@ def covered(scene: Scene) -> Candidate | None:
     grounds: Grounds = "stated" if harmless else "explained" if left_open else "element_blocked"
     shown = (scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:])
     troubled = not harmless and (_BUSY.search(cover) or scene.kind == "sign_in")
-    return scene.test_fault(grounds, summary, remedy, *shown, troubled=troubled)
+    return scene.test_fault(
+        "unexplained" if troubled and not left_open else grounds, summary, remedy, *shown, troubled=troubled
+    )
 
 
 def unusable(scene: Scene) -> Candidate | None:
@@ -94,7 +96,7 @@ def unusable(scene: Scene) -> Candidate | None:
     if not step.obstacle or step.negated or scene.locator is None:
         return None
     state = _STATES.get(step.obstacle, step.obstacle)
-    grounds: Grounds = "element_blocked"
+    grounds: Grounds = "unexplained" if step.obstacle == "not enabled" else "element_blocked"
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
     unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
     others = [each for each in (page and page.resolve(unnumbered)) or () if not each.hidden and each is not element]

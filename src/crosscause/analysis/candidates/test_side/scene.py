@@ -182,10 +182,14 @@ class Scene:
         """`call` is a request that it explains. `troubled` is a reason to suspect the app all the same."""
         incident, features = self.incident, {str(grounds)}
         is_guess = grounds in GUESSES
+        # A test that never matched its app fails on wording or structure, and not on a figure.
+        is_figure = is_guess and re.fullmatch(r"\W*\d[\d\W]{3,}", self.step.expected or "")
         if grounds not in ("plain_fact", "stated", "explained"):
             features |= holding(
                 page_troubled=self.is_troubled or (is_guess and not self.calls),
-                before_any_action=self.opened and all(step.kind in ("navigate", "other") for step in self.before),
+                before_any_action=self.opened
+                and not is_figure
+                and all(step.kind in ("navigate", "other") for step in self.before),
                 checks_had_passed=any(step.kind == "expect" for step in self.before),
             )
         features |= holding(

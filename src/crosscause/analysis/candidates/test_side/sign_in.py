@@ -21,7 +21,9 @@ _CREDENTIALS = re.compile(
 _DEMANDS_SIGN_IN = re.compile(
     r"(?i)(?:please|must|need to)(?: be)? (?:log|sign)\w* ?in|(?:authentication|login) required|not authenticated"
 )
-_FAILED_LOGIN = re.compile(r"(?i)login.{0,20}fail|fail.{0,20}login")
+_FAILED_LOGIN = re.compile(
+    r"(?i)login.{0,20}fail|fail.{0,20}login|(invalid|wrong|incorrect|bad) (password|credentials)"
+)
 _NOT_SIGNED_IN = (400, 401, 403, 422, 423)
 
 
@@ -56,6 +58,7 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
     else:
         refused = scene.is_on_sign_in and (_has_tried(scene) or (telling and not scene.before))
         refused = bool(notice) and (refused or (telling and _just_typed(scene) and "login" in said.lower()))
+        refused = refused or bool(attempt in scene.recent and _FAILED_LOGIN.search(logged))
         # The session was given, and then not honoured.
         refused = refused and (telling or not any(call.status == 401 for call in scene.recent))
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
