@@ -245,3 +245,31 @@ def test_an_error_that_the_browser_reports_as_cors(diagnose):
     story.log("nginx", '"PUT /loans HTTP/1.1" 403 153')
     story.log("nginx", '*7 access forbidden by rule, client: 127.0.0.1, request: "PUT /loans HTTP/1.1"', "error")
     assert "access forbidden by rule" in diagnose(story.misses("#saved"), components=()).summary
+
+
+def asserting(story, error):
+    story.step("Expect toEqual", "expect", error=error).steps[-1].method = "toEqual"
+    return story
+
+
+def test_a_test_that_collects_the_pages_errors(diagnose):
+    story = Story().open().request("GET", "/covers/dune.png", status=404, resource_type="image").click("#next")
+    story = asserting(story.sees("#page"), "Error: consoleErrors\nExpected: 0\nReceived: 1")
+    assert "/covers/dune.png returned 404" in in_app(diagnose(story)).explanation
+
+
+def test_a_test_that_checks_accessibility(diagnose):
+    story = asserting(Story().open(), 'Error: violations [{"id": "image-alt"}]\nExpected: 0\nReceived: 1')
+    assert "“image-alt”" in in_app(diagnose(story)).explanation
+
+
+@pytest.mark.parametrize(
+    ("thrown", "verdict"),
+    [
+        ("TypeError: Cannot read properties of undefined", "test_fault"),
+        ("Error: useShelf needs a Shelf", "cause_found"),
+    ],
+)
+def test_a_mock_explains_only_a_missing_value(diagnose, thrown, verdict):
+    story = Story().open().request("GET", "/books", {"books": [1]}, answered_by="test").says(thrown, uncaught=True)
+    assert diagnose(story.misses("#books", page="<div></div>")).verdict == verdict

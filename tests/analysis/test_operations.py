@@ -17,6 +17,9 @@ from tests.support.stories import Story, call, first
         ([{"query": "mutation { borrow { due } }"}], "POST /q (borrow)", True),
         ({"operationName": "Renew", "extensions": {}}, "POST /q (Renew)", True),
         ({"jsonrpc": "2.0", "method": "loans.renew"}, "POST /q (loans.renew)", True),
+        ({"method": "loans.get_all", "params": []}, "POST /q (loans.get_all)", False),
+        ({"method": "list.create", "params": []}, "POST /q (list.create)", True),
+        ({"action": "renew"}, "POST /q?action=renew", True),
         ({"query": "red books"}, "POST /q", True),
     ],
 )

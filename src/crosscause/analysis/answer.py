@@ -17,6 +17,7 @@ from crosscause.cases.taxonomy import Cause
 from crosscause.clipping import clip
 
 _MOST_IDS_PER_JOIN = 20
+_FRESH = {"new", "after_action", "asked_for_by_test"}
 _DOUBTS = {
     "earlier_page": "it was on an earlier page",
     "got_past": "the journey went on after it",
@@ -55,11 +56,8 @@ def aftermath(incident: Incident) -> list[Cited]:
         links.append(link(f"{since}, the page shows {listed([quoted(text, 100) for text in new], 8)}.", page.id))
     if page and incident.usual_page and (lost := incident.usual_page.only_here(page)):
         links.append(link(f"It lacks the passing run's {listed([quoted(text, 100) for text in lost], 5)}.", page.id))
-    for caught in (
-        [each for each in run.steps[: incident.step.number] if each.status == "passed" and each.error][-1:]
-        if incident.step
-        else ()
-    ):
+    before = run.steps[: incident.step.number] if incident.step else []
+    for caught in [each for each in before if each.status == "passed" and each.error][-1:]:
         links.append(link(f"In {named(caught)}: {clip(caught.error or '', 200)}", caught.id))
     for log in unusual_lines(incident, incident.start_ns, incident.end_ns)[:2]:
         links.append(link(f"Unlike in the passing run, {logged(log).text}", log.id))
@@ -96,11 +94,7 @@ def errors_beside(best: Candidate, candidates: list[Candidate], told: RankedCaus
     """What a log or the console said that no passing run has, or right after the last action, and is not yet cited."""
     cited, found = {each for step in told.chain for each in step.evidence_ids}, []
     for other in (each for each in candidates if not each.background and "other_host" not in each.features):
-        is_fresh = other.features & {"logged_error", "script_threw"} and other.features & {
-            "new",
-            "after_action",
-            "asked_for_by_test",
-        }
+        is_fresh = other.features & {"logged_error", "script_threw"} and other.features & _FRESH
         if is_fresh or (other.exchange is best.exchange and "stated_by_backend" in other.features):
             text, ids = other.links[0 if "script_threw" in other.features else -1]
             found += [link(f"Also: {text}", *ids)] * cited.isdisjoint(ids[-1:])

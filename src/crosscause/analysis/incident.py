@@ -25,9 +25,10 @@ from crosscause.cases.taxonomy import Component
 from crosscause.clipping import clip
 
 OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
-_FINDINGS = re.compile(
-    r"(?i)violations|helpUrl|(?:console|page|js|critical)_?errors|\berrors\)|errors\.length|Failed to load resource"
-)
+_FINDINGS = {
+    "violations": r"(?i)violations|helpUrl",
+    "errors": r"(?i)(?:console|page|js|critical)_?errors|\(errors[),.]|Failed to load resource",
+}
 # Ways to pair two requests, from the strictest down.
 _LIKENESSES: list[Callable[[Exchange], tuple[object, ...]]] = [
     lambda exchange: (exchange.label, exchange.url.query, exchange.writes_before),
@@ -107,10 +108,10 @@ class Incident:
         return clip(next((line for line in source.splitlines() if line.startswith(">")), "").partition("|")[2], 200)
 
     @cached_property
-    def collects_errors(self) -> bool:
-        """Whether the test failed on the errors or accessibility violations that it had collected from the page."""
-        step = self.step
-        return bool(step and step.subject == "value" and _FINDINGS.search(f"{step.message} {self.code_line}"))
+    def collected(self) -> str | None:
+        """`errors` or accessibility `violations`, if the test failed on those that it had collected from the page."""
+        said = f"{self.step.message} {self.code_line}" if self.step and self.step.subject == "value" else ""
+        return next((kind for kind, wording in _FINDINGS.items() if re.search(wording, said)), None)
 
     @property
     def errors(self) -> list[str]:

@@ -114,11 +114,10 @@ def _of_body(exchange: Exchange) -> Iterator[Observation]:
             yield Observation("reported_error", frame.time_ns or exchange.start_ns, exchange, detail=frame.text)
     if exchange.is_stream:
         return
+    fragment = exchange.page if exchange.role == "api" else None
     if flaw := _flaw_of_body(exchange):
         yield Observation("unreadable_body", exchange.start_ns, exchange, detail=flaw)
-    elif reports_failure(exchange.reply) or (
-        exchange.role == "api" and exchange.page and exchange.page.kind == "error_page"
-    ):
+    elif reports_failure(exchange.reply) or (fragment and fragment.kind == "error_page"):
         yield Observation("reported_error", exchange.start_ns, exchange, detail=exchange.message)
 
 

@@ -92,10 +92,8 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
     ):
         return True
     since_ns = incident.departure and incident.departure[0].time_ns
-    is_reaction = of_app.features & _REACTIONS or (
-        of_app.exchange and of_app.exchange.succeeded and "server_error" in of_app.features
-    )
-    if since_ns and of_app.time_ns >= since_ns - 1000 * MS and is_reaction:
+    is_reported = "server_error" in of_app.features and of_app.exchange and of_app.exchange.succeeded
+    if since_ns and of_app.time_ns >= since_ns - 1000 * MS and (of_app.features & _REACTIONS or is_reported):
         return True
     if request and "logged_error" in of_app.features:
         # An app logs its refusals too.

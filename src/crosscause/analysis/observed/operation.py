@@ -10,7 +10,7 @@ _GRAPHQL = re.compile(r"\s*(?:(query|mutation|subscription)\s*(\w*)[^{]*)?\{\s*(
 _ROUTING = re.compile(
     r"(?i)_?(action|task|do|op|cmd|call|controller|module|(rest_)?route|page|r)=/?[a-z][a-z_./:-]{0,40}"
 )
-_READS = re.compile(r"(?<![a-z])(get|list|is|has|read|fetch|poll|ping|search|query|status|heartbeat)(?![a-z])")
+_READS = re.compile(r"(^|[./-]|action=)(get|list|is|has|fetch|poll|ping|search|heartbeat)(?![a-z])\w*$")
 
 
 class Operation(NamedTuple):

@@ -155,7 +155,9 @@ def origin_of_entry(
     if place := place_in_source(log):
         origin = replace(origin, advice=f"Start at {place}, where {writer} raised it.")
     echo = next((entry for entry in by_store or () if len(words(headline(entry)) & words(said)) > 2), None)
-    if _STORE_TROUBLE.search(said) and (store := echo.service if echo else owners.store_named_in(log.message, True)):
+    if _STORE_TROUBLE.search(said) and (
+        store := echo.service if echo else owners.store_named_in(log.message, or_the_only=True)
+    ):
         return replace(origin, component=owners.of_service(store), advice="").after(*map(logged, filter(None, [echo])))
     if TIMED_OUT.search(said) or _UNREACHABLE.search(said) or UNKNOWN_HOST.search(said):
         origin = _of_unanswered_call(incident, exchange, log, origin)

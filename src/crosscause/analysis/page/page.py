@@ -72,9 +72,9 @@ _CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(mo
 _REFUSAL = re.compile(
     r"(?i)(?:permission|access) denied|you (?:are not (?:allowed|permitted|authori[sz]ed)|do(?:n.t| not) have"
     r" (?:\w+ )?(?:permission|rights|access))|is (?:read.only|not writ\w+|currently locked)|session (?:has )?expired"
-    r"|^[\w ]{3,40} (?:is|are|has been) (?:currently )?(?:disabled|turned off|switched off)\b"
     r"|\bWarning: .* on line \d+|^(?:fail(?:ed|ure)?|error|sorry)\W{2,3}\w.{9}"
 )
+_TURNED_OFF = re.compile(r"[\w ]{3,40} (?:is|are|has been) (?:currently )?(?:disabled|turned off|switched off)\b")
 _RAISED = re.compile(r"\b[\w.]{1,60}(?:Error|Exception)\W{0,2}: .{10,200}")
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
 _FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})
@@ -186,9 +186,13 @@ class Page:
                         e.text and _ERROR_CLASS.search(e.get("class")) for e in element.children if not e.hidden
                     )
                     yield Notice(element.text, "alert", bool(marked or holds_one or BAD_NEWS.search(element.text)))
-            elif len(element.own_text) < 300 and _REFUSAL.search(element.own_text):
+            elif len(element.own_text) < 300 and self._is_refusal(element.own_text):
                 taken.add(element)
                 yield Notice(element.text, "alert", True)
+
+    def _is_refusal(self, text: str) -> bool:
+        """A page of settings says of many things that they are off."""
+        return bool(_REFUSAL.search(text) or (_TURNED_OFF.match(text) and len(self.text) < _SHORT_PAGE))
 
     @property
     def errors(self) -> list[str]:

@@ -20,7 +20,7 @@ def entered(step: Step) -> str:
 
 def _lasting(text: str) -> str:
     """Without the times, ports and random parts that differ between any two runs."""
-    return re.sub(r"[0-9a-f-]{8,}|\d{4,}|\d+(?:[-:./]\d+){2,}|\S*\*\*\S*", "#", without_tokens(text))
+    return re.sub(r"[0-9a-f-]{8,}|\d{4,}|\d+(?:[-:./]\d+){2,}|\S*\*\*\S*", "#", without_tokens(text[:500]))
 
 
 class Script:

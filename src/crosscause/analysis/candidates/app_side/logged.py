@@ -18,24 +18,22 @@ from crosscause.cases.records import LogEntry
 def candidates(incident: Incident) -> Iterator[Candidate]:
     if incident.run.evidence.has("logs"):
         yield from _complaints(incident)
-        yield from _stopped(incident)
+        yield from _stopped(incident) if incident.step else ()
 
 
 def _stopped(incident: Incident) -> Iterator[Candidate]:
     """An app may do without a service that is down, and say nothing."""
-    run, owners = incident.run, incident.owners
-    is_seen = any(
-        not 0 < e.status < 500 and incident.is_own(e.request.url) and not e.was_cancelled for e in run.examined
-    )
-    for log in shutdowns(incident, owners.services - owners.proxies, incident.end_ns - 2000 * MS) * bool(incident.step):
+    run, owners, healthy = incident.run, incident.owners, incident.healthy
+    if any(not (0 < e.status < 500 or e.was_cancelled) and incident.is_own(e.request.url) for e in run.examined):
+        return  # That request leads to it.
+    for log in shutdowns(incident, owners.services - owners.proxies, incident.end_ns):
         at, place = run.time_of(log), f"the log of {log.service}"
-        is_last = log == last_words(run, log.service, incident.end_ns)
-        is_usual = incident.healthy and last_words(incident.healthy, log.service, incident.healthy.start_ns)
-        if at and is_last and not is_usual and not is_seen:
+        # A job that runs once has stopped in the passing run too.
+        if 0 < at < incident.end_ns - 2000 * MS and not (
+            healthy and last_words(healthy, log.service, healthy.start_ns)
+        ):
             origin, seen = down(incident, log.service, log, at), f"{log.service} was not running when the step failed."
-            yield fault(
-                incident, "logged_error", origin, seen, time_ns=at, place=place, telling=True, new=incident.healthy
-            )
+            yield fault(incident, "logged_error", origin, seen, time_ns=at, place=place, telling=healthy, new=healthy)
 
 
 def _complaints(incident: Incident) -> Iterator[Candidate]:

@@ -103,34 +103,20 @@ def _named_field(incident: Incident, step: FailedStep, exchange: Exchange) -> It
     """A field that is named like the element, and is false, zero or null where the test expects something."""
     names = words(" ".join(step.locator.hooks)) if step.locator and step.expected and not step.negated else frozenset()
     for path, value in leaves(exchange.reply) if names and not _is_outdated(incident, exchange) else ():
-        if (
-            "[]" not in path
-            and path.count(".") < 2
-            and not value
-            and words(path) & names
-            and not same_value(value, step.expected)
-        ):
+        is_near_the_top = "[]" not in path and path.count(".") < 2
+        if is_near_the_top and not value and words(path) & names and not same_value(value, step.expected):
             text = f"{exchange.answer}, but {name_of(path)} is {show(value)}."
-            yield _traced(
-                incident,
-                "wrong_content",
-                origin_of_content(incident, exchange, path),
-                text,
-                exchange,
-                path,
-                telling=True,
-            )
+            origin = origin_of_content(incident, exchange, path)
+            yield _traced(incident, "wrong_content", origin, text, exchange, path, telling=True)
 
 
 def _count_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
-    wanted, shown = step.counts or (0, 0)
-    features = {"holds_the_value": True, "telling": words(exchange.path.rpartition("/")[2]) & step.words}
+    (wanted, shown), name = step.counts or (0, 0), exchange.path.rpartition("/")[2]
+    features = {"holds_the_value": True, "telling": words(name) & step.words}
     for path, entries in lists_in(exchange.reply) if shown else ():
         text = f"{exchange.label} lists {len(entries)} in {name_of(path)}, and the page shows {shown} of {wanted}."
         if len(entries) == shown:
-            origin = origin_of_content(
-                incident, exchange, exchange.path.rpartition("/")[2] if features["telling"] else path
-            )
+            origin = origin_of_content(incident, exchange, name if features["telling"] else path)
             yield _traced(incident, "wrong_content", origin, text, exchange, path, **features)
         elif len(entries) == wanted:
             origin = in_page(incident.widget_owner, "data")

@@ -93,11 +93,8 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     passes = kind in _UNTIL_THE_NEXT_MOVE and not (exchange and exchange.is_stream)
     is_optional = exchange is not None and _is_optional(incident, exchange)
     is_write = exchange is not None and run.is_users_write(exchange) and not is_optional
-    is_named = (
-        step and exchange and ((step.names(exchange.path) and kind != "refused") or exchange.role in step.looks_at)
-    )
-    moved_on = time_ns and run.moves_between(time_ns, incident.start_ns) and kind not in _FROM_THEN_ON
-    moved_on = moved_on and not (step and exchange and kind != "refused" and step.names(exchange.path))
+    is_named = step and exchange and step.names(exchange.path) and kind != "refused"
+    moved_on = time_ns and run.moves_between(time_ns, incident.start_ns) and kind not in _FROM_THEN_ON and not is_named
     # The user's last move may have been made on the page before this one.
     same_page = page in (incident.document, not passes and run.document_at(incident.start_ns - MS))
     # Most sites have a script that fails on every page. A passing run tells, and otherwise only how the journey went.
@@ -109,19 +106,13 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     # An action may begin to wait for its element while the page's own files are still loading.
     is_in_page = exchange and exchange.is_asset and page and exchange.path[1:] in (page.request.response_body or "")
     began_ns = page.start_ns if page and is_in_page else time_ns
+    is_recent = began_ns >= incident.start_ns - MS and not is_routine
+    is_unchecked = kind in PLAIN_ERRORS and not run.checked_between(time_ns, incident.end_ns)
     return holding(
-        named_by_error=is_named,
+        named_by_error=is_named or (step and exchange and exchange.role in step.looks_at),
         users_request=is_write or (exchange and exchange is incident.document),
-        after_action=(action or (kind == "differs" and not step))
-        and (exchange or may_be_usual)
-        and began_ns >= incident.start_ns - MS
-        and not is_routine,
-        at_load=step
-        and not action
-        and time_ns >= incident.start_ns
-        and kind in PLAIN_ERRORS
-        and not is_routine
-        and not run.checked_between(time_ns, incident.end_ns),
+        after_action=is_recent and (action or (kind == "differs" and not step)) and (exchange or may_be_usual),
+        at_load=is_recent and step and not action and is_unchecked,
         recurring=is_routine,
         incidental=is_optional,
         shares_words=step
@@ -141,11 +132,8 @@ def _is_optional(incident: Incident, exchange: Exchange) -> bool:
         return False
     beside = incident.run.calls_between(exchange.start_ns - 200 * MS, exchange.end_ns + 1500 * MS)
     is_shown = incident.new_errors and exchange in incident.recent[-1:]
-    return (
-        incident.run.is_users_write(exchange)
-        and not is_shown
-        and any(call.route != exchange.route and call.role == "api" for call in beside)
-    )
+    goes_on = any(call.route != exchange.route and call.role == "api" for call in beside)
+    return goes_on and not is_shown and incident.run.is_users_write(exchange)
 
 
 def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[str]:

@@ -29,13 +29,8 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     step, document = incident.step, incident.document
     if not (document and document.status >= 400):
         yield from _error_shown(incident)
-    if step and incident.collects_errors and "violation" in f"{step.message} {incident.code_line}".lower():
-        rules = re.findall(r'"(?:id|help)": "([^"]+)"', step.message) or [step.headline]
-        seen = f"The page breaks the test's accessibility rules: {listed(map(quoted, rules))}."
-        origin = in_page(incident.widget_owner, "contract")
-        yield fault(
-            incident, "error_shown", origin, seen, None, step.record.id, place="its markup", named_by_error=True
-        )
+    if step and incident.collected == "violations":
+        yield _inaccessible(incident, step)
     if step and incident.page:
         yield from _raw_markup(incident, step, incident.page)
     if step and step.locator and step.locator.in_frame != step.locator.parts:
@@ -90,25 +85,23 @@ def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Ca
     names = [step.sought, *(step.locator.hooks if step.locator else ())]
     shown = (e.text for e in page.visible if e.tag not in ("code", "pre", "textarea") and step.found_nothing)
     texts = [step.received or "", *(text for text in shown if any(name and name in text for name in names))]
-    found = next(filter(None, map(_MARKUP.search, texts)), None)
-    if not found or _MARKUP.search(step.expected or "") or any(found[0] in entered(s) for s in incident.run.steps):
+    raw = next(filter(None, map(_MARKUP.search, texts)), None)
+    if not raw or _MARKUP.search(step.expected or "") or any(raw[0] in entered(s) for s in incident.run.steps):
         return
-    sent = (call for call in (*incident.recent, incident.document) if call and call.page and call.page.shows(found[0]))
+    sent = (call for call in (*incident.recent, incident.document) if call and call.page and call.page.shows(raw[0]))
     exchange = next(sent, None)
     origin = origin_of_content(incident, exchange) if exchange else in_page(incident.widget_owner, "data")
-    seen = f"The page shows markup as text: {quoted(found.string[max(0, found.start() - 40) :], 240)}."
-    yield fault(
-        incident,
-        "error_shown",
-        origin,
-        seen,
-        exchange,
-        page.id,
-        place="" if exchange else step.locator_code,
-        holds_the_value=True,
-        shares_words=True,
-        page_in_error=True,
-    )
+    seen = f"The page shows markup as text: {quoted(raw.string[max(0, raw.start() - 40) :], 240)}."
+    found = fault(incident, "error_shown", origin, seen, exchange, page.id, place="" if exchange else step.locator_code)
+    found.features |= {"holds_the_value", "shares_words", "page_in_error"}
+    yield found
+
+
+def _inaccessible(incident: Incident, step: FailedStep) -> Candidate:
+    rules = re.findall(r'"(?:id|help)": "([^"]+)"', step.message) or [step.headline]
+    seen = f"The page breaks the test's accessibility rules: {listed(map(quoted, rules))}."
+    origin = in_page(incident.widget_owner, "contract")
+    return fault(incident, "error_shown", origin, seen, None, step.record.id, place="its markup", named_by_error=True)
 
 
 def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:

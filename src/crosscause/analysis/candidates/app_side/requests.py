@@ -81,9 +81,8 @@ def _refused_by_browser(incident: Incident, seen: Observation) -> FaultOrigin | 
     else:
         return None
     # An error reply seldom has the headers for CORS, and the browser then hides its status.
-    if any((line.status or 0) >= 400 for line in exchange.backend.accesses) and (
-        found := origin_in_logs(incident, exchange)
-    ):
+    was_an_error = any((line.status or 0) >= 400 for line in exchange.backend.accesses)
+    if was_an_error and (found := origin_in_logs(incident, exchange)):
         return found.after(said)
     if changed := changed_by_proxy(exchange):
         return at_edge("contract", said).after(changed)

@@ -33,7 +33,9 @@ def candidate(incident: Incident) -> Candidate | None:
         return None
     scene = Scene(incident, incident.step)
     is_broken = scene.kind == "error_page" or (scene.document and scene.document.status >= 400)
-    last_resorts = () if is_broken else _LAST_RESORTS
+    # A sign-in that is neither refused nor kept is no reason to doubt the locator.
+    is_turned_back = scene.kind == "sign_in" and scene.writes and not scene.errors
+    last_resorts = () if is_broken or is_turned_back else _LAST_RESORTS
     found = next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)
     # It takes a reason to blame a test that passes as it is.
     return None if found and found.is_guess and incident.passed_as_it_is else found

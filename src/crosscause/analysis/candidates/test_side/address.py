@@ -20,6 +20,7 @@ _NO_CONNECTION = {
     "offline": ("The machine has no route to {}", "Check the machine's network and proxy."),
     "certificate": ("The browser does not trust {}", "Install its certificate, or set `ignoreHTTPSErrors`."),
 }
+_NO_ROUTE = re.compile(r"(?i)cannot get|no route|<center>nginx")
 _CHECK_THE_APP = "Check that the app is ready before the tests start, and that this machine can reach it."
 
 
@@ -107,9 +108,7 @@ def missing_page(scene: Scene) -> Candidate | None:
     if gone and (usual := scene.incident.counterpart(gone)) and usual.succeeded:
         summary = f"A record that the test counts on is missing: {reply_of(gone)}, unlike in the passing run."
         is_record = template(gone.path) != gone.path and not any(call.is_write for call in scene.calls)
-        is_record = is_record and not re.search(
-            "(?i)cannot get|no route|<center>nginx", gone.request.response_body or ""
-        )
+        is_record = is_record and not _NO_ROUTE.search(gone.request.response_body or "")
         return scene.setup_fault("explained", summary, "Load the test's data first.", call=gone) if is_record else None
     if any(call.is_write and call.redirect_path for call in scene.recent):
         return None

@@ -82,7 +82,7 @@ def differs(scene: Scene) -> Candidate | None:
     step = scene.step
     if step.over_budget or step.subject in ("navigation", "wait") or (step.subject == "code" and not step.record.file):
         return None
-    if scene.incident.collects_errors:
+    if scene.incident.collected:
         return None
     summary, grounds = _difference(scene)
     if step.subject == "value" and scene.run.steps == [step.record] and step.record.file and not scene.calls:

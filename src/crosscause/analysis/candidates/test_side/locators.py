@@ -73,12 +73,11 @@ def covered(scene: Scene) -> Candidate | None:
     remedy = "Close it first, or let `page.addLocatorHandler` close it whenever it appears."
     harmless = _DISMISSIBLE.search(" ".join([cover, *dialogs]))
     left_open = dialogs and scene.actions and scene.actions[-1].method in ("fill", "selectOption", "check")
-    grounds: Grounds = "stated" if harmless else "explained" if left_open else "element_blocked"
-    shown = (scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:])
     troubled = not harmless and (_BUSY.search(cover) or scene.kind == "sign_in")
-    return scene.test_fault(
-        "unexplained" if troubled and not left_open else grounds, summary, remedy, *shown, troubled=troubled
-    )
+    guess: Grounds = "unexplained" if troubled else "element_blocked"
+    grounds: Grounds = "stated" if harmless else "explained" if left_open else guess
+    shown = (scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:])
+    return scene.test_fault(grounds, summary, remedy, *shown, troubled=troubled)
 
 
 def unusable(scene: Scene) -> Candidate | None:
@@ -209,7 +208,5 @@ def absent(scene: Scene) -> Candidate | None:
     if len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role and (advice := _use(scene, kin[0])):
         remedy = f"If the page's one {sort} is meant, {advice}"
     near = nearest(page, scene.locator) if scene.locator else None
-    like = (
-        scene.on_page(f"The nearest text is {quoted(near.has, 100)}.") if near and near.difference == "text" else None
-    )
-    return scene.test_fault("unexplained", f"{summary}.", remedy, like, *_alternatives(scene, page))
+    like = [scene.on_page(f"The nearest text is {quoted(near.has)}.")] if near and near.difference == "text" else []
+    return scene.test_fault("unexplained", f"{summary}.", remedy, *like, *_alternatives(scene, page))

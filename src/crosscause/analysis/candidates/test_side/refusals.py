@@ -102,7 +102,7 @@ def refused_form(scene: Scene) -> Candidate | None:
 
 
 def refused_input(scene: Scene) -> Candidate | None:
-    """A complaint in any other words. It is about the test's input only if all of that arrived."""
+    """A complaint after the test's input, in words that name no fault of the server."""
     step, incident = scene.step, scene.incident
     given = [each for each in scene.before[-12:] if entered(each) or each.method == "setInputFiles"]
     refused = next((call for call in reversed(scene.recent) if call.status in (400, 415, 422)), None)
@@ -165,12 +165,8 @@ def own_mock(scene: Scene) -> Candidate | None:
     failing = [] if scene.expects_refusal else failing
     thrown = [m.text for m in scene.run.evidence.console if m.uncaught and (m.time_ns or 0) >= mocked[0].start_ns]
     # A reply of the wrong shape makes the page miss a value. Any other exception is the page's own.
-    suffers = (
-        any(map(MISSING_VALUE.search, thrown))
-        if thrown
-        else scene.is_troubled or scene.errors or (scene.page and scene.page.loading)
-    )
-    if not (changed or failing or suffers):
+    is_troubled = scene.is_troubled or scene.errors or (scene.page and scene.page.loading)
+    if not (changed or failing or (any(map(MISSING_VALUE.search, thrown)) if thrown else is_troubled)):
         return None
     call = next(iter(changed or failing), mocked[-1])
     did = f"mock is the likely cause: {reply_of(call, 160)}" if call.status else f"route aborted {call.label}"

@@ -136,9 +136,8 @@ class Scene:
     def where(self) -> str:
         """The page, named for a sentence."""
         title = self.page and (self.page.title or next(iter(self.page.headings), ""))
-        return (place_of(self.url) if self.url.startswith("http") else clip(self.url) or "the page") + (
-            f" ({quoted(title, 80)})" if title else ""
-        )
+        place = place_of(self.url) if self.url.startswith("http") else clip(self.url) or "the page"
+        return f"{place} ({quoted(title, 80)})" if title else place
 
     @property
     def departure(self) -> Cited | None:
@@ -153,11 +152,8 @@ class Scene:
         return [log for log in logs if not self.incident.is_background(log)]
 
     def cite_code(self) -> Cited | None:
-        return (
-            link(f"The test's code is `{self.incident.code_line}`.", self.step.record.id)
-            if self.incident.code_line
-            else None
-        )
+        line = self.incident.code_line
+        return link(f"The test's code is `{line}`.", self.step.record.id) if line else None
 
     def cite(self, call: Exchange | None) -> Cited | None:
         return link(f"{reply_of(call, 300)}.", call.id) if call else None
@@ -184,12 +180,11 @@ class Scene:
         is_guess = grounds in GUESSES
         # A test that never matched its app fails on wording or structure, and not on a figure.
         is_figure = is_guess and re.fullmatch(r"\W*\d[\d\W]{3,}", self.step.expected or "")
+        only_looked = all(step.kind in ("navigate", "other") for step in self.before)
         if grounds not in ("plain_fact", "stated", "explained"):
             features |= holding(
                 page_troubled=self.is_troubled or (is_guess and not self.calls),
-                before_any_action=self.opened
-                and not is_figure
-                and all(step.kind in ("navigate", "other") for step in self.before),
+                before_any_action=self.opened and only_looked and not is_figure,
                 checks_had_passed=any(step.kind == "expect" for step in self.before),
             )
         features |= holding(
