@@ -86,3 +86,13 @@ def signing_in(*others):
 @pytest.mark.parametrize(("others", "verdict"), [((200, 401), "setup_fault"), ((401, 401), "cause_found")])
 def test_refused_credentials_are_the_apps_fault_when_nobody_gets_in(diagnose, others, verdict):
     assert diagnose(signing_in(*others)).verdict == verdict
+
+
+def test_a_fixture_that_sends_less_than_in_the_passing_run(diagnose):
+    def seeding(body, status):
+        return Story().open().request("POST", "/loans", {}, status, request_body=body, sent_by="test")
+
+    analysis = diagnose(
+        seeding('{"book": 1}', 500).misses("#loan"), seeding('{"book": 1, "days": 7}', 200).sees("#loan")
+    )
+    assert analysis.verdict == "test_fault" and "lacks `days`" in analysis.summary

@@ -273,3 +273,30 @@ def test_a_test_that_checks_accessibility(diagnose):
 def test_a_mock_explains_only_a_missing_value(diagnose, thrown, verdict):
     story = Story().open().request("GET", "/books", {"books": [1]}, answered_by="test").says(thrown, uncaught=True)
     assert diagnose(story.misses("#books", page="<div></div>")).verdict == verdict
+
+
+def test_a_traceback_that_is_indented(diagnose):
+    said = '[E 270101 03:45:02 web:21] Uncaught exception\n    Traceback (most recent call last):\n    KeyError: "due"'
+    story = Story(trace_ids=False).open().click("#save").request("POST", "/loans", status=500)
+    assert 'KeyError: "due"' in diagnose(story.log("loans", said, "error").misses("#saved")).summary
+
+
+def test_a_counter_is_no_error(diagnose):
+    story = Story().open().misses("#late", 'Expected: "2"\nReceived: "5"', page='<b class="text-danger">Failed 0</b>')
+    assert "Failed 0" not in leads(diagnose(story))
+
+
+def test_a_job_that_failed_some_steps_earlier(diagnose):
+    story = Story().open().click("#remind").request("POST", "/desk/reminders", {"id": 1})
+    story.log("worker", "OSError: No space left on device", "error").now += 4000
+    story.click("#jobs").misses("#state", 'Expected: "Sent"\nReceived: "Failure"', page="<p id=state>Failure</p>")
+    assert in_app(diagnose(story)).component == "worker"
+
+
+def test_a_reworded_control_whose_neighbour_changed_its_class(diagnose):
+    passing = Story().open().step("Click", "action", "text=Overdue")
+    passing.shows('<button class="tab">All</button><button class="tab on">Overdue</button>')
+    failing = Story().open().step("Click", "action", "text=Overdue", "Timeout\nwaiting for locator", 5000)
+    failing.shows('<button class="tab on">All</button><button class="tab">Late</button>')
+    analysis = diagnose(failing, passing)
+    assert analysis.verdict == "stale_test" and "“Late”" in analysis.summary

@@ -61,7 +61,8 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
         # What the server's HTML only lacks may have been for that script to draw.
         return is_near and not theirs & {"holds_the_value", "new"}
     if "logged_error" in ours:
-        return "after_action" in ours and "slow" in theirs
+        is_unstated = "telling" in ours and theirs & _WRONG_PAGE and "stated_by_backend" not in theirs
+        return "after_action" in ours and bool("slow" in theirs or is_unstated)
     if "slow" in theirs:
         return request is effect.exchange and "server_error" in ours and "awaited" not in theirs
     is_same = request and request is effect.exchange

@@ -7,7 +7,7 @@ from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.records import LogEntry
 from crosscause.clipping import clip
 
-_EXCEPTION = r"^\W{0,3}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|errors\.\w+|DoesNotExist)\b.*|^panic:.*"
+_EXCEPTION = r"^\W{0,6}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|errors\.\w+|DoesNotExist)\b.*|^panic:.*"
 # Many servers give these no level, or only `info`.
 _TROUBLE = (
     r"(?i)still waiting for|deadlock|lock wait|timed out|denied|refused|failed|cannot |could not|can't |unable to"
@@ -24,7 +24,10 @@ IS_COMPLAINT = (
 _WHO_ASKED = re.compile(r', (?:client|server|host|referr?er|request): (?:"[^"]*"|[^,]*)')
 _REQUEST_AFTER = re.compile(r"(?<=.{30})\((GET|POST|PUT|PATCH|DELETE) /.*")
 _TAGS = re.compile(r"^(\[[^][]*\] ?){0,3}\[ ?(ERROR|WARN|CRIT|FATAL|NOTICE|INFO)[A-Z ]*\](\[[^][]*\])* +")
-_PREFIX = re.compile(r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|\[\w+\] \d+#\d+:(?: \*\d+)?|\d+#\d+:(?: \*\d+)?) +")
+_PREFIX = re.compile(
+    r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|(?:\[\w+\] )?\d+#\d+:(?: \*\d+)?"
+    r"|[A-Z]+/\S+\]|\[[A-Z] \d{6} [^]]*\]) +"
+)
 _PLACE = re.compile(
     r'File "([^"]+)", line (\d+)'
     r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|rb|go|java|kt|cs))(?::| on line |\()(\d+)"

@@ -61,8 +61,10 @@ def in_its_place(page: Page, usual: Page, locator: Locator) -> Near | None:
     known = {(e.wording, outline(e)) for e in before}
     fresh = [e for e in now if (e.wording, outline(e)) not in known and e.hidden <= old.hidden]
     same = [e for e in fresh if e.wording == old.wording != "" or (outline(e) == outline(old) and "=" in outline(e))]
-    if not same and len(fresh) == 1 and len(now) == len(before) and now.index(fresh[0]) == [*before, old].index(old):
-        same = fresh
+    if len(now) == len(before):
+        # Using a control often changes its classes and its neighbours', so the place of new words says more.
+        reworded = [e for e, was in zip(now, before, strict=True) if e.wording != was.wording] or fresh
+        same = reworded if [now.index(e) for e in reworded] == [[*before, old].index(old)] else same
     if len(same) != 1:
         return None
     if locator.text and same[0].wording != old.wording:

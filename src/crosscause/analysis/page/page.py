@@ -179,7 +179,12 @@ class Page:
                 yield Notice(clip(element.text, 300), "dialog", bool(is_error))
             elif (element.role in ("alert", "status") or _NOTICE_CLASS.search(marks)) and len(element.text) < 400:
                 is_container = element.node.find(".//input") is not None
-                if not is_container and element.text != self.title and re.search(r"[^\W\d]{2}", element.text):
+                is_counter = re.fullmatch(r"\w+:? \d{1,2}|\d+ \w+", element.text)
+                if (
+                    not (is_container or is_counter)
+                    and element.text != self.title
+                    and re.search(r"[^\W\d]{2}", element.text)
+                ):
                     taken.add(element)
                     marked = _ERROR_CLASS.search(marks) and not re.fullmatch(r".*text-(?:red|destr).*", marks)
                     holds_one = any(

@@ -59,10 +59,14 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
             if latest is not log and not is_error(log) and 0 < at < incident.start_ns - 1000 * MS:
                 routine.add(latest.id)  # A warning that the journey has already got past.
 
+    calls = run.calls_between(0, incident.end_ns)[-200:] if incident.step else []
+    writes = [call for call in calls if call.is_write and (call.request.sent_by == "test" or run.is_users_write(call))]
+
     def is_prompt(log: LogEntry) -> bool:
         early_ns = 100 * MS if (log.time_ns or 0) % 10**9 else 1000 * MS  # Many logs give whole seconds only.
-        is_near = -early_ns <= run.time_of(log) - incident.start_ns <= 3000 * MS
-        return bool(action) and is_near and log.id not in routine
+        # A job that a write began may fail some steps before the test looks at it.
+        prompts = [incident.start_ns] * bool(action) + [write.start_ns for write in writes if is_error(log)]
+        return any(-early_ns <= run.time_of(log) - each <= 3000 * MS for each in prompts) and log.id not in routine
 
     only_sign = not any(call.status >= 500 and run.is_users_write(call) for call in incident.recent)
     for service, entries in by_service.items():
@@ -71,7 +75,7 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         log, *others = sorted(ordered, key=lambda log: not is_error(log))
         at, origin = run.time_of(log), origin_of_entry(incident, log).after(*map(logged, others[:2]))
         when = "Before the test" if 0 < at < run.start_ns else "During the test" if at else "At some time"
-        when = f"After {named(action)}" if action and is_prompt(log) else when
+        when = f"After {named(action)}" if action and at >= incident.start_ns - 1000 * MS and is_prompt(log) else when
         seen = f"{when}, a log complains apart from any request."
         found = fault(incident, "logged_error", origin, seen, None, log.id, time_ns=at, place=f"the log of {service}")
         # An entry without a time may be from long before, unless the passing run lacks it or the log ends with it.

@@ -45,8 +45,8 @@ def leftover(scene: Scene) -> Candidate | None:
     step, usual = scene.step, scene.incident.usual_page
     extra = [step.received] if step.received and step.expected is None else []
     extra += scene.page.only_here(usual) if scene.page and usual and (step.counts or step.got_another_number) else []
-    has_more = scene.page and step.locator and step.counts and step.counts[1] > step.counts[0]
-    extra += [each.text for each in (scene.page.resolve(step.locator) or ())] if has_more and not usual else []
+    if scene.page and step.locator and step.counts and step.counts[1] > step.counts[0] and not usual:
+        extra += [each.text for each in scene.page.resolve(step.locator) or ()]
     sent = " ".join(unquote_plus(call.request.request_body or "") for call in scene.calls)
     left = next((text for text in extra if (found := _TEST_DATA.search(text)) and found[0] not in sent), None)
     left = left or next((text for text in extra if _was_there_before_it_was_sent(scene, text)), None)

@@ -13,7 +13,7 @@ from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
-from crosscause.analysis.text.payloads import leaves
+from crosscause.analysis.text.payloads import differences, leaves
 from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
@@ -31,6 +31,18 @@ APP_TROUBLE = re.compile(
     r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database|\bhost|origin\b"
 )
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
+
+
+def changed_request(scene: Scene) -> Candidate | None:
+    """A request of the test's own HTTP client that failed, and has another form than in the passing run."""
+    for call in (call for call in scene.api_calls[-3:] if call.status >= 400):
+        usual = scene.incident.counterpart(call)
+        changes = differences(usual.input, call.input) if usual and usual.succeeded else ()
+        # Other values may only be made up.
+        if change := next((each for each in changes if each.kind != "changed"), None):
+            summary = f"The test's own request {change}: {reply_of(call)}."
+            return scene.test_fault("stated", summary, f"Correct what the test sends to {call.label}.", call=call)
+    return None
 
 
 def refused_request(scene: Scene) -> Candidate | None:

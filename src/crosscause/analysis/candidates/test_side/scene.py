@@ -179,7 +179,7 @@ class Scene:
         incident, features = self.incident, {str(grounds)}
         is_guess = grounds in GUESSES
         # A test that never matched its app fails on wording or structure, and not on a figure.
-        is_figure = is_guess and re.fullmatch(r"\W*\d[\d\W]{3,}", self.step.expected or "")
+        is_figure = is_guess and re.fullmatch(r"\W*\d[\d\W]*", self.step.expected or "")
         only_looked = all(step.kind in ("navigate", "other") for step in self.before)
         if grounds not in ("plain_fact", "stated", "explained"):
             features |= holding(
