@@ -189,7 +189,7 @@ SEAT_JS = f"function list(q) {{\n{BODY}}}{GAP}function show(q) {{\n{BODY}}}{GAP}
 )
 def test_a_route_leads_to_the_handler_that_it_names(places, files, handler):
     page = {"page.js": "async function load(id) {\n  await api.get(`/seats/${id}`);\n}\n"}
-    file, lines = places(files | page, get("/api/seats/7"))[0]
+    file, lines = next(place for place in places(files | page, get("/api/seats/7")) if place[0] != "page.js")
     assert (file, lines.start) == handler
 
 
@@ -325,6 +325,18 @@ def test_a_token_that_differs_in_every_run_is_no_lead(places):
     assert places(SHOP | {"views/form.html": field}, failing, healthy=[passing]) == []
 
 
+def test_a_random_token_is_no_edit_though_a_piece_of_it_is_a_word(places):
+    tag = '<script defer nonce="{}" src="/shop.js" class="page-script"></script>'
+    failing, passing = (get("/x", status=200, response_body=tag.format(t)) for t in ("qZx81LmTa-step", "Hh7yUw0pKs"))
+    assert places(SHOP | {"views/page.html": tag}, failing, healthy=[passing]) == []
+
+
+def test_a_command_in_a_multipart_form_leads_to_its_handler(places):
+    files = {"server.py": f"def handle_rename(q):\n{BODY}{GAP}def handle_mkdir(q):\n{BODY}"}
+    body = '--b\r\nContent-Disposition: form-data; name="act"\r\n\r\nmkdir\r\n--b--'
+    assert places(files, post("/", body))[0] == ("server.py", range(23, 25))
+
+
 def test_of_two_themes_the_one_that_was_rendered_comes_first(places):
     page = '<div class="{0}-top {0}-bar"><p class="fare-total"><b>42 euros</b></p></div>'
     files = {f"themes/{name}/fare.html": page.format(name) for name in ("autumn", "summer", "winter")}
@@ -349,7 +361,7 @@ def test_a_table_of_routes_leads_to_the_handler_of_the_requests_method(places):
     entry = "  {{\n    method: '{0}',\n    route: '/seats/:id',\n    handler: seats.{0}One,\n  }},\n"
     files = {f"{verb}.js": f"function {verb}One(q) {{\n{BODY}}}\n" for verb in ("delete", "post")}
     files["routes.js"] = f"exports.all = [\n{entry.format('delete')}{entry.format('post')}];\n"
-    assert places(files, post("/admin/seats/7", ""))[0][0] == "post.js"
+    assert {file for file, _ in places(files, post("/admin/seats/7", ""))} - {"routes.js"} == {"post.js"}
 
 
 def test_a_write_before_the_last_move_is_a_lead_though_the_diagnosis_does_not_cite_it(tmp_path):

@@ -38,7 +38,10 @@ _NAME_IN_ERROR = re.compile(
 _STATES_ERROR = re.compile(r"Traceback \(most recent|\b[A-Z]\w+(?:Error|Exception)\W{0,2}: ")
 _SELECTOR_PART = re.compile(r"""[#.]([A-Za-z][\w-]{2,})|=["']([^"']{3,80})["']|\[(data-[\w-]+)""")
 _PLAYWRIGHTS_OWN = re.compile(r"internal:[\w-]+=\w*|\b(?:name|nth)=|^\S+:\d+ \W ")
-_COMMAND = re.compile(r'"(?:method|action|command|cmd|op|operation)" ?: ?"([A-Za-z][\w./:-]{2,60})"')
+_COMMAND = re.compile(
+    r'(?:^|["&@])(?:method|act|action|command|cmd|op|operation)(?:" ?: ?"|"\s+|=)([A-Za-z][\w./:-]{2,60})(?![^"&\r])'
+)
+_STATIC_FILE = re.compile(r"\.(?:m?js|css|map|svg|png|woff2?)(?:\?|$)")
 _FIELD = re.compile(r'[?&]([^=&?\s]{1,60})=|"([\w-]{1,60})" ?:|\bname="([^"]{1,60})"')
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
 _JSP_PLACE = re.compile(r"line: \[(\d+)\] in the jsp file: \[(\S+)\]|\[(\S{1,300})\] at line \[(\d+)\]")
@@ -58,6 +61,7 @@ class Clues:
         self.steps = next((steps[:number] for number, step in enumerate(steps, 1) if step.status == "failed"), [])
         """Up to the one that failed."""
         self._usual_logs = _complaints(healthy) if healthy else {}
+        self._usual_pages = " ".join({page.content for page in healthy.dom}) if healthy else ""
         self._usual_replies = {*map(_outcome, healthy.requests)} if healthy else set()
 
     def cited(self, cause: RankedCause | None) -> list[Record]:
@@ -67,6 +71,7 @@ class Clues:
     def calls(self, cited: Sequence[Record], in_page: bool) -> Calls:
         """The cited requests and those that the user's last moves led to. A write has effects for longer."""
         calls = [each for each in self.evidence.requests if is_call(each) and each.sent_by != "test"]
+        calls = [each for each in calls if not _STATIC_FILE.search(each.url)]
         repeats, moves = Counter(map(call_name, calls)), [s.time_ns or 0 for s in self.steps if s.moves_the_page]
         by_move = [list(group) for move, group in groupby(calls, lambda r: bisect(moves, r.time_ns or 0)) if move]
         found = {call_name(each): (each, 1.0) for each in cited if isinstance(each, Request) and is_call(each)}
@@ -115,14 +120,14 @@ class Clues:
     def errors(self, records: Sequence[Record]) -> list[str]:
         """The texts that may name a file and a line."""
         new = (each for each in records if not (isinstance(each, Request) and _outcome(each) in self._usual_replies))
-        return [_JSP_PLACE.sub(r"\2\3:\1\4", text) for record in new for text in _errors(record) if text]
+        texts = (text for record in new for text in _errors(record, self._usual_pages) if text)
+        return [_JSP_PLACE.sub(r"\2\3:\1\4", text) for text in texts]
 
     @cached_property
     def notices(self) -> list[str]:
         notices = self.analysis.page.notices if self.analysis.page else []
-        usual = [snapshot.content for snapshot in self.healthy.dom] if self.healthy else []
         short = (text for text in notices if len(text) <= _LONGEST_NOTICE)
-        return [text for text in short if not any(text[:20] in page for page in usual)]
+        return [text for text in short if text[:20] not in self._usual_pages]
 
     @cached_property
     def step_texts(self) -> list[str]:
@@ -170,7 +175,7 @@ def _outcome(request: Request) -> tuple[str | int | None, ...]:
     return request.url.split("/", 3)[-1], request.status, request.response_body, *headers
 
 
-def _errors(record: Record) -> Iterator[str | None]:
+def _errors(record: Record, usual_pages: str) -> Iterator[str | None]:
     match record:
         case ConsoleMessage() if not record.uncaught and "\n    at " not in record.text:
             yield record.text  # Its place is that of the page's logging, which is not the fault's.
@@ -183,7 +188,9 @@ def _errors(record: Record) -> Iterator[str | None]:
                 text = html.unescape(re.sub(r"<[^<>]*>", "", _BREAK.sub("\n", _NOT_SHOWN.sub("", text))))
             # PHP writes its warnings into any reply.
             is_error, lines = record.status >= 400 or _STATES_ERROR.search(text), text.replace("\xa0", " ").split("\n")
-            yield "\n".join(line for line in lines if is_error or ".php on line " in line)
+            yield "\n".join(
+                line for line in lines if (is_error or ".php on line " in line) and line.strip() not in usual_pages
+            )
         case LogEntry() if record.level not in _QUIET or _STATES_ERROR.search(record.message):
             yield record.message
             yield from (str(value) for key, value in record.attributes.items() if "exception" in key or "stack" in key)
@@ -206,14 +213,17 @@ def _words(record: Record) -> Iterator[str | None]:
             yield from (str(record.attributes.get(key, "")) for key in ("db.query.text", "db.statement"))
 
 
-def names_in_errors(errors: Iterable[str]) -> Iterator[str]:
-    """What an error says is missing or wrong, such as `total` in `KeyError: 'total'`."""
+def names_in_errors(errors: Iterable[str]) -> dict[str, float]:
+    """What an error says is missing or wrong, such as `total` in `KeyError: 'total'`. It tends to say that first."""
+    found: dict[str, float] = {}
     for error in errors:
-        prose = [line for line in error.split("\n") if line.strip() and not line.startswith(("  ", "\t"))]
+        prose = [line[:500] for line in error.split("\n") if line.strip() and not line.startswith(("  ", "\t"))]
         for line in (*prose[:4], *filter(_STATES_ERROR.search, prose[4:])):
-            names = ["".join(groups).rpartition(".")[2] for groups in _NAME_IN_ERROR.findall(line[:500])]
-            yield from names
-            yield from (f"{name}(" for name in names if re.search("function|method", line[:500]))
+            names = dict.fromkeys("".join(groups).rpartition(".")[2] for groups in _NAME_IN_ERROR.findall(line))
+            forms = ("{}", "'{}'", '"{}"', "{}(" if re.search("function|method", line) else "{}")
+            for place, name in enumerate(names, 1):
+                found = dict.fromkeys((form.format(name) for form in forms), min(1, 2 / place)) | found
+    return dict(reversed(found.items()))
 
 
 def _element(run: Evidence, number: int, step: Step) -> Element | None:
@@ -234,7 +244,7 @@ def call_name(request: Request) -> str:
 def commands_of(request: Request) -> tuple[str, ...]:
     """The values that tell a front controller, or a GraphQL or RPC endpoint, what to do."""
     named = re.findall(r"[=(]([^&)]+)", Exchange(request).operation.suffix)
-    return tuple(named or _COMMAND.findall((request.request_body or "")[:200])[:1])
+    return tuple(named or _COMMAND.findall(sent_text(request)[:2000])[:1])
 
 
 def fields_of(request: Request) -> list[str]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Request, end_ns
 from crosscause.locate.clues import MAX_BODY_CHARACTERS, call_name, is_call, sent_text
-from crosscause.locate.index import Numbers, SourceIndex
+from crosscause.locate.index import Mask, Numbers, SourceIndex
 from crosscause.locate.passages import Passage, passage
 from crosscause.locate.words import identifiers
 
@@ -25,12 +25,11 @@ _MOST_PLACES = 10
 _MOST_CALLS = 200
 _UNSHARED = 0.4
 """The worth of a difference in a call that only one run made."""
-_VOLATILE = re.compile(
-    r"(?<![\w+/*-])(?:[\w+/-]{0,20}\*\*[\w+/*-]*|\w+ ago\b|just now"  # masked secrets, times
-    r"|(?=[a-zA-Z+/_-]{0,20}\d)(?=[^A-Z]{0,9}[A-Z])[\w+/-]{24,})"  # base64
-)
+_VOLATILE = re.compile(r"\*\*+|\bago\b|just now")
+_RANDOM = re.compile(rb"(?=.*[a-z])(?=.+[A-Z]).{8}")
+_GAP = b"crosscauseGap"
 _ROUTINE_HEADER = re.compile(
-    r"(?i):|accept|sec-|cache|(?:set-)?cookie|referer|origin|date|etag|expires|if-|last-|vary|content-(?:len|enc)|transf"
+    r"(?i):|accept|sec-|cache|(?:set-)?cookie|referer|origin|date|etag|expires|if-|last-|vary|content-[les]|transf"
 )
 
 Way = Literal["sent", "received", "shown"]
@@ -40,6 +39,14 @@ class Text(NamedTuple):
     call: str
     way: Way
     content: str
+
+
+class Read(NamedTuple):
+    words: Numbers
+    """As the index's identifiers."""
+    steady: Mask
+    """False near a secret, a random token or a relative time, whose pieces may be words by chance."""
+    names: list[str]
 
 
 class Traffic:
@@ -54,21 +61,16 @@ class Traffic:
         for page in pages[-1:]:
             address = re.sub(r"\d+|[?#].*", "", (page.url or "").split("/", 3)[-1])
             texts += (Text(address, "shown", html) for html in (page.content, *(each.content for each in page.frames)))
-        self._index, self._words, self._names = index, dict[Text, Numbers](), dict[Text, list[str]]()
-        for text in dict.fromkeys(texts):
-            steady = _VOLATILE.sub(" ", text.content[:MAX_BODY_CHARACTERS])
-            words = (word for word in identifiers(steady) if word[0] > ord("9") and len(word) > 1)
-            self._words[text] = np.fromiter(filter(None, map(index.identifier_ids.get, words)), np.int32)
-            self._names[text] = list(dict.fromkeys(re.findall(r"[A-Za-z_][\w-]*", steady)))
+        self._index, self._texts = index, {text: _read(index, text.content) for text in dict.fromkeys(texts)}
 
     def names(self, *ways: Way) -> set[str]:
-        return {name for text, names in self._names.items() if text.way in ways for name in names}
+        return {name for text, read in self._texts.items() if text.way in ways for name in read.names}
 
     def new_names(self, other: "Traffic") -> dict[str, float]:
         """Names in the source that never went the same way in the other run. One among many is worth little."""
         usual = {way: other.names(way) for way in ("sent", "received")}
-        shared, found = {text.call for text in other._names}, dict[str, float]()
-        for text, names in self._names.items():
+        shared, found = {text.call for text in other._texts}, dict[str, float]()
+        for text, (_, _, names) in self._texts.items():
             if text.way == "sent" or (text.way == "received" and text.call in shared):
                 new = [name for name in names if name not in usual[text.way] and len(name) > 2]
                 new = [name for name in new if all(word in self._index.identifier_ids for word in identifiers(name))]
@@ -78,23 +80,38 @@ class Traffic:
 
     def unlike(self, other: "Traffic", *ways: Way) -> list[Passage]:
         """The earlier and the smaller a difference, the more it is worth: the rest is mostly its consequence."""
-        usual = np.unique(np.concatenate([[0], *map(_sequences, other._words.values())]))
-        shared, found, earlier = {text.call for text in other._words}, [], 0
-        for text, words in ((text, words) for text, words in self._words.items() if text.way in ways):
+        usual = np.unique(np.concatenate([[0], *(_sequences(read.words) for read in other._texts.values())]))
+        shared, found, earlier = {text.call for text in other._texts}, [], 0
+        for text, (words, steady, _) in (each for each in self._texts.items() if each[0].way in ways):
             sequences = _sequences(words)
-            if not len(new := np.flatnonzero(usual[np.searchsorted(usual, sequences) % len(usual)] != sequences)):
+            is_new = usual[np.searchsorted(usual, sequences) % len(usual)] != sequences
+            if not len(new := np.flatnonzero(is_new & steady)):
                 continue
             usual, earlier = np.union1d(usual, sequences[new]), earlier + 1
             runs = np.split(new, np.flatnonzero(np.diff(new) > _SEQUENCE) + 1)
             worth = earlier**-0.5 * len(runs) ** -0.25 * (1 if text.call in shared else _UNSHARED)
+            may_be_edit = text.way != "shown" and text.call in shared  # Scripts change a page in many small ways.
             for run in runs[:_MOST_PLACES]:
                 # A word stays in the sequence for a while, so the difference ends before the run does.
                 start, stop = run[0], np.clip(run[-1] - _SEQUENCE + 2, run[0], run[0] + _AROUND)
                 parts = words[max(0, start - _AROUND) : start], words[start:stop], words[stop : stop + _AROUND]
                 before, inside, after = ([self._index.tables.identifiers[word] for word in part] for part in parts)
                 size = min(1, _SMALL_EDIT / len(run))
-                found.append(passage(before, inside, after, worth * size**0.2, is_edit=size == 1))
+                found.append(passage(before, inside, after, worth * size**0.2, is_edit=size == 1 and may_be_edit))
         return sorted(found, key=lambda each: -each.worth)[:_MOST_PLACES]
+
+
+def _read(index: SourceIndex, text: str) -> Read:
+    known, text = index.identifier_ids, text[:MAX_BODY_CHARACTERS]
+    words = identifiers(_VOLATILE.sub(f" {_GAP.decode()} ", text))
+    ids = {
+        word: known.get(word, -bool(_RANDOM.match(word))) for word in set(words) if len(word) > 1 and not word.isdigit()
+    }
+    found = np.fromiter(filter(None, map(ids.get, words)), np.int32)
+    gaps = np.flatnonzero(found < 0)
+    after = np.add.outer(gaps - np.arange(len(gaps)), range(-2, _SEQUENCE + 1))
+    steady = ~np.isin(np.arange(len(found) - len(gaps)), after)
+    return Read(found[found > 0], steady, list(dict.fromkeys(re.findall(r"(?<![\w*-])[A-Za-z_][\w-]*+(?!\*)", text))))
 
 
 def _sequences(words: Numbers) -> NDArray[np.int64]:

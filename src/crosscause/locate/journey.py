@@ -34,6 +34,7 @@ from crosscause.locate.translations import TRANSLATIONS, Translations
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _STATIC_MARKUP = re.compile(rb""" (?:class|className|id|name)=["']([\w -]+)["' ]""")
+_STOCK_PHRASE = re.compile(r"(?i)Traceback|internal (?:server )?error|bad request|(?<!\S)/\S+")
 _SURE, _LIKELY_ENOUGH = 0.8, 0.15
 _ELSEWHERE = 0.4
 _UNCITED = 0.6
@@ -182,9 +183,7 @@ class _Finder:
         for unit, reason in place.reasons.items():
             worth = place.values[unit] * (_ELSEWHERE if REPORTS_FAILURE.fullmatch(index.method(unit).decode()) else 0.9)
             logged.offer(unit, worth, reason.replace("report", "error"), *place.lines.get(unit, [0]))
-        shown = printed_signals(index, read_report("\n".join(["", *notices, *errors]).replace("Traceback", "")))[
-            "prints"
-        ]
+        shown = printed_signals(index, read_report(_STOCK_PHRASE.sub("", "\n".join(["", *notices, *errors]))))["prints"]
         keyed = literal_signal(index, self._translations.keys_of(notices), "shows the message {}", odds)
         for unit, reason in keyed.reasons.items():
             shown.offer(unit, keyed.values[unit], reason, keyed.lines[unit][0])

@@ -88,7 +88,11 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
             named = _handlers_named(index, unit, method, _PATTERN.sub("", statement))
             if is_template(index.path(unit)):
                 callers.offer(unit, fit * _IN_A_TEMPLATE, f"requests {method} {path}", first)
-            elif _AWAITS.search(code[first]) or not (named or _DECLARES.search(statement)):
+            elif (
+                _PAGE_SCRIPT.search(index.path(unit))
+                or _AWAITS.search(code[first])
+                or not (named or _DECLARES.search(statement))
+            ):
                 callers.offer(unit, fit, f"requests {method} {path}", first)
             elif named or (named := _file_handlers(index, unit, statement)):
                 for handler in named:
@@ -280,15 +284,19 @@ def misread_fields(
         reads = [(name, at) for at, line in code_lines(index, unit).items() for name in _READS_FIELD.findall(line)]
         unread = sorted(fields.keys() - dict(reads))
         for name, line in (read for read in reads if read[0] not in sent and not read[0].endswith("_")):
-            like = max((field for field in unread if _is_like(name, field)), key=fields.__getitem__, default=None)
+            like = max(
+                (field for field in unread if _is_like(name, field, index.content(unit))),
+                key=fields.__getitem__,
+                default=None,
+            )
             worth, seen = (fields[like], f"but the request has {like}") if like else (_UNSENT, "which no request has")
             yield unit, worth, f"reads {name}, {seen}", line
 
 
-def _is_like(name: str, field: str) -> bool:
-    """As `title` is to `Title`, `titles` or `page_title`."""
+def _is_like(name: str, field: str, file: bytes) -> bool:
+    """As `title` is to `Title`, `titles`, or a `page_title` that the file does not know."""
     bare, whole = (re.sub(r"[_-]|s$", "", each).lower() for each in (name, field))
-    return bare == whole or name in re.split(r"[_-]", field, maxsplit=1)[1:]
+    return bare == whole or (name in re.split(r"[_-]", field, maxsplit=1)[1:] and field.encode() not in file)
 
 
 def _fit(pattern: str, path: str, context: str) -> float:
