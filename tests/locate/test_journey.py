@@ -337,6 +337,15 @@ def test_a_command_in_a_multipart_form_leads_to_its_handler(places):
     assert places(files, post("/", body))[0] == ("server.py", range(23, 25))
 
 
+def test_the_first_of_a_chain_of_python_errors_has_its_own_innermost_frame(places):
+    frame = '  File "/srv/{}.py", line 40, in <module>\n    step()\n'.format
+    chained = "\nThe above exception was the direct cause of the following exception:\n\n"
+    trace = f"{frame('api')}{frame('parse')}KeyError: 1\n{chained}{frame('serve')}{frame('wrap')}{frame('fail')}No"
+    files = {f"{name}.py": FILLER for name in ("api", "parse", "serve", "wrap", "fail")}
+    found = places(files, LogEntry(service="app", level="error", message=trace))
+    assert {file for file, _ in found[:2]} == {"parse.py", "fail.py"}
+
+
 def test_of_two_themes_the_one_that_was_rendered_comes_first(places):
     page = '<div class="{0}-top {0}-bar"><p class="fare-total"><b>42 euros</b></p></div>'
     files = {f"themes/{name}/fare.html": page.format(name) for name in ("autumn", "summer", "winter")}

@@ -74,7 +74,8 @@ class Clues:
         calls = [each for each in calls if not _STATIC_FILE.search(each.url)]
         repeats, moves = Counter(map(call_name, calls)), [s.time_ns or 0 for s in self.steps if s.moves_the_page]
         by_move = [list(group) for move, group in groupby(calls, lambda r: bisect(moves, r.time_ns or 0)) if move]
-        found = {call_name(each): (each, 1.0) for each in cited if isinstance(each, Request) and is_call(each)}
+        named = {call_name(each): each for each in cited if isinstance(each, Request) and is_call(each)}
+        found = {name: (call, float(place**-0.25)) for place, (name, call) in enumerate(named.items(), 1)}
         room = len(found) + _MOST_UNCITED
         for age, group in enumerate(reversed(by_move)):
             for place, call in enumerate(group, 1):

@@ -34,9 +34,11 @@ from crosscause.locate.translations import TRANSLATIONS, Translations
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _STATIC_MARKUP = re.compile(rb""" (?:class|className|id|name)=["']([\w -]+)["' ]""")
+_CHAINED = re.compile(r"The above exception was|During handling of")
 _STOCK_PHRASE = re.compile(r"(?i)Traceback|internal (?:server )?error|bad request|(?<!\S)/\S+")
 _SURE, _LIKELY_ENOUGH = 0.8, 0.15
 _ELSEWHERE = 0.4
+_TRACED = 0.6
 _UNCITED = 0.6
 """The worth of an error that only the failing run has, if the diagnosis does not cite it."""
 _WHERE = {"changed_file": 5, "rendered": 2.5, "template": 1, "in_template": -1, "peripheral": -1.5, "compiled": -1.5}
@@ -127,6 +129,8 @@ class _Finder:
             return None
         if cause and side == "backend":
             _prefer_own_frames(leads["logged_place"], signals["in_component"], records, cause.component)
+        for name in ("route", "other_end", "template"):  # A trace shows which of the route's code ran.
+            leads[name].values *= 1 - _TRACED * leads["logged_place"].values.max()
         # A server that refuses a request may be right, if the page has begun to send something new.
         signals["wrong_side"].values[leads["new_name"].values > 0] = 0
         for name, start in (("reached", "route"), ("computes_shown", "step_text"), ("called_at_error", "logged_place")):
@@ -178,7 +182,8 @@ class _Finder:
 
     def _in_errors(self, errors: list[str], notices: list[str], odds: Scores) -> dict[str, Signal]:
         index = self.index
-        frames = frame_signals(index, read_report("\n".join(["", *errors])))
+        # Each of a chain of errors has its own innermost frame.
+        frames = frame_signals(index, read_report(_CHAINED.sub("Caused by", "\nCaused by\n".join(["", *errors]))))
         logged, place = frames["stack_frame"], frames["place_named"]
         for unit, reason in place.reasons.items():
             worth = place.values[unit] * (_ELSEWHERE if REPORTS_FAILURE.fullmatch(index.method(unit).decode()) else 0.9)
