@@ -165,7 +165,8 @@ def fit(options):
         weights = dict(zip(shipped, fitted(examples, shipped, PULLS[title]).round(1).tolist(), strict=True))
         print(f"{title} = {json.dumps(weights)}  # {'as' if weights == shipped else 'NOT as'} shipped")
     hits = left_out_hits(functions, WEIGHTS)
-    print(f"{len(hits)} bugs; top 3 with each project left out of the fit: {np.mean(hits):.1%}")
+    print(f"{len(hits)} bugs; in the shortlist: {np.mean([right.any() for *_, right in functions]):.1%}")
+    print(f"top 3 with each project left out of the fit: {np.mean(hits):.1%}")
 
 
 def left_out_hits(examples, shipped):

@@ -86,6 +86,14 @@ def test_the_walk_reaches_code_that_shares_no_word_with_the_report(index):
     assert "called by print_invoice" in found.blocks[names.index("squash")].reason
 
 
+def test_of_two_equal_matches_the_one_in_a_file_that_is_called_comes_first():
+    rounding = b"def round_total(due):\n    return due\n\n\ndef %b(rows):\n    return rows\n"
+    sources = {"a.py": rounding % b"spread", "b.py": rounding % b"squash"}
+    sources["c.py"] = b"def print_invoice(order):\n    return squash(order)\n"
+    blocks = locate(index_of(sources), "print_invoice() gives a wrong total", top=20).blocks
+    assert [block.file for block in blocks if block.function == "round_total"] == ["b.py", "a.py"]
+
+
 def holds(block, line):
     return block.start_line <= line <= block.end_line
 

@@ -65,3 +65,19 @@ def test_a_dump_of_the_reporters_system_is_dropped_whole(form):
     dump = form.format("machine: x86_64\nbyteorder: little", "\n".join(f"library{n}: 1.{n}" for n in range(9)))
     report = read_report(f"It hangs\n\n{dump}\n\nThe lock stays held.")
     assert "byteorder" not in report.text and "The lock stays held." in report.prose
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "\n2024-05-01 10:21:41,932 INFO Starting the till\nat org.shop.Till.open(Till.java:7)",
+        "\n{code:java}\nStarting the till{code}",
+        " {noformat}\nStarting the till\n{noformat}",
+        " ```\nStarting the till\n```",
+        "\n```\nStarting the till\n  ~~~~^^\n{code}\n```",
+        "\n~~~\nStarting the till\n~~~",
+    ],
+)
+def test_output_is_told_from_prose_however_it_was_pasted(output):
+    report = read_report(f"Empty cart\nLook:{output}\nIt was full.")
+    assert " ".join(report.prose.split()) == "Empty cart Look: It was full." and "Starting the till" in report.text

@@ -17,7 +17,6 @@ from crosscause.locate.signal import Signal
 from crosscause.locate.words import stems_of
 
 SEEDS = 20
-EDGES = ("callee",)
 _DEEPEST_CALL = 3
 _AROUND = 2
 _PER_CALL = 0.8

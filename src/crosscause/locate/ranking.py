@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 
 from crosscause.cases.diagnosis import Block
-from crosscause.locate.call_graph import EDGES
 from crosscause.locate.index import Mask, Scores, SourceIndex
 from crosscause.locate.languages import is_test_support
 from crosscause.locate.signal import Signal
@@ -82,9 +81,8 @@ class Ranking:
         near = range(window.first - MAX_LINES, window.last + MAX_LINES)
         told = [name for name in told if any(line in near for line in signals[name].lines.get(unit, near))]
         told.sort(key=lambda name: -self.weights[name] * signals[name].values[unit])
-        # Direct evidence first. Of the many ways that calls lead to a unit, one is enough.
-        walked = [signals[name].reasons[unit] for name in told if name in EDGES][:1]
-        direct = list(dict.fromkeys(signals[name].reasons[unit] for name in told if name not in EDGES))
+        walked = [signals["callee"].reasons[unit]] if "callee" in told else []
+        direct = list(dict.fromkeys(signals[name].reasons[unit] for name in told if name != "callee"))
         reasons = direct[: _MOST_REASONS - len(walked)] + walked
         code = (line for number, line in index.lines(unit).items() if window.first <= number <= window.last)
         if shared := self.match.shared_words("\n".join(code)):

@@ -22,6 +22,9 @@ _NOISE = re.compile(rf"<!--(?:(?!<!--).)*?-->|{_COLOUR.pattern}|^ *- \[[ xX]\] [
 # Curly quotes and scripts that use no spaces would otherwise stick to the identifier beside them.
 _NOT_LATIN = re.compile(r"[^\x00-\x7f\u00c0-\u024f]+")
 _FENCE = re.compile(r"\s*(?:```|~~~|\{code\b|\{noformat)")
+_FENCED = re.compile(r"(?ms)(```|^~~~).*?(?:\1|\Z)|\{(code|noformat)\b[^}\n]{0,80}\}.*?\{\2\b[^}\n]{0,80}\}")
+"""Markdown's and JIRA's. Reporters open and close them in the middle of a line too."""
+_OUTPUT = re.compile(r"    |\t|.{0,30}\d\d:\d\d:\d\d")
 _HEADING = re.compile(r"\s*(?:#+ .{0,60}|\*\*[^*]{0,60}\*\*:?)\s*$")
 _ENVIRONMENT = re.compile(
     r"(?i)\W*(?:[\w.() -]{0,40}(?<![\w.])versions?\b[^:]{0,20}:"
@@ -45,7 +48,7 @@ _SEVERE = re.compile(
 class BugReport:
     title: str
     prose: str
-    """What a person wrote, without code and output."""
+    """What a person wrote, without code and output, even where those were pasted with no fence."""
     text: str
     lines: list[str]
     """Every distinct line that may have been printed by the source, or copied from it."""
@@ -77,7 +80,7 @@ def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
     names = Counter(word for word in identifiers(body) if is_compound(word))
     for pattern in (_QUOTED, _CALLED):
         names.update(identifiers(" ".join(one or other for one, other in pattern.findall(body))))
-    prose = "\n".join(_prose(body.split("\n")))
+    prose = _prose(body)
     return BugReport(
         title=worded[0].strip() or " ".join(prose.split()[:_WORDS_FOR_A_TITLE]),
         prose=prose,
@@ -101,13 +104,10 @@ def _without_system_dumps(text: str) -> str:
     return "".join(parts)
 
 
-def _prose(lines: Iterable[str]) -> Iterator[str]:
-    fenced = False
-    for line in lines:
-        if _FENCE.match(line):
-            fenced ^= len(re.findall(r"```|\{code|\{noformat", line)) != 2
-        elif not fenced and not line.startswith(("    ", "\t")):
-            yield line
+def _prose(text: str) -> str:
+    lines = (line for line in _FENCED.sub("", text).split("\n") if not _OUTPUT.match(line))
+    _, written = read_traces("\n".join(lines))
+    return "\n".join(written)
 
 
 def _distinct(lines: Iterable[str]) -> list[str]:

@@ -23,32 +23,34 @@ _CONSTRUCTORS = (b"__init__", b"__construct", b"new", b"initialize", b"construct
 _THROWN = re.compile(r"\b(?:throw new|raise) (\w+)")
 
 
-def shortlist_signals(report: BugReport, match: TextMatch, units: Sequence[int], frames: Signal) -> dict[str, Signal]:
+def shortlist_signals(
+    report: BugReport, match: TextMatch, units: Sequence[int], frames: Signal, callees: Signal
+) -> dict[str, Signal]:
     """`units` has the best candidate first."""
     index, phrases, title = match.index, set(pairwise(_stems(report.text))), b" %b " % b" ".join(_stems(report.title))
     values: dict[str, Scores] = defaultdict(lambda: np.zeros(len(index)))
-    texts = {unit: "\n".join(index.lines(unit).values())[:_MOST_CHARACTERS] for unit in units}
-    terms = {unit: match.terms_in(text) for unit, text in texts.items()}
-    holders, seen_in_file = Counter(term for found in terms.values() for term in found), Counter[str]()
-    # What all the candidates hold does not choose among them.
-    telling = {term: math.log(len(units) / count) * match.rarity[term] ** 0.5 for term, count in holders.items()}
+    seen_in_file, called = Counter[str](), defaultdict[str, list[float]](list)
+    for unit in units:
+        called[index.path(unit)].append(callees.values[unit])
     for unit in units:
         code, path, name = code_lines(index, unit), index.path(unit), index.method(unit)
-        text = "\n".join(code.values())[:_MOST_CHARACTERS]
+        text, commented = ("\n".join(lines.values())[:_MOST_CHARACTERS] for lines in (code, index.lines(unit)))
         titled = match.title_terms & match.terms_in(f"{path} {index.tables.names[unit]} {text}")
-        shared = phrases.intersection(pairwise(_stems(texts[unit])))
+        shared = phrases.intersection(pairwise(_stems(commented)))
         homes = (stems_of(index.owner(unit)), stems_of(path.rpartition("/")[2].partition(".")[0].encode()))
         titled_homes = (sum(map(match.rarity_of, home)) for home in homes if b" %b " % b" ".join(home) in title)
+        used = match.title_terms & match.terms_in(commented)
         seen_in_file[path] += 1
         found = {
             # Squared, since a unit with all of the title's words is far likelier than one with half of them.
             "title_covered": math.fsum(map(match.rarity.__getitem__, titled)) ** 2,
             "title_names_file": min(_RARE_NAME, max(titled_homes, default=0)),
             # The title names what goes wrong, and most units that spell that name only use it.
-            "uses_title_name": math.fsum(match.rarity[term] for term in match.title_terms & terms[unit] if term[1]),
-            "telling_words": math.fsum(map(telling.__getitem__, terms[unit])) / (len(text) + 500) ** 0.25,
+            "uses_title_name": math.fsum(match.rarity[term] for term in used if term[1]),
             "phrases": math.fsum(min(map(match.rarity_of, pair)) for pair in shared) ** 0.5,
             "best_in_file": seen_in_file[path] ** -0.5,
+            # The best matches often call a function of the faulty file, if not the faulty one.
+            "file_called": max(called[path]),
             # A frame that throws the reported exception has only found the fault.
             "throws": frames.values[unit] > 0 and any(thrown in report.text for thrown in _THROWN.findall(text)),
             "branches": math.log1p(min(20, len(DECISION.findall(text)))),

@@ -66,14 +66,16 @@ class TextMatch:
         return sorted(weights, key=lambda word: -weights[word])[:most]
 
     def signals(self) -> dict[str, Signal]:
-        tables = self.index.tables
-        values = {f"{name}_words": scaled(self._unit_scores[name]) for name in ("prose", "text")}
-        for name in ("title", "text"):
-            named = self._name_scores(self._queries[name])
-            values[f"{name}_in_file"] = scaled(self._file_scores[name])[tables.unit_file]
-            values[f"{name}_in_method"] = scaled(named[tables.unit_method])
-            values[f"{name}_in_path"] = scaled(self._path_scores(self._queries[name]))[tables.unit_file]
-        return {name: Signal(scores) for name, scores in values.items()}
+        tables, title = self.index.tables, self._queries["title"]
+        values = {
+            "prose_words": self._unit_scores["prose"],
+            "text_words": self._unit_scores["text"],
+            "title_in_file": self._file_scores["title"][tables.unit_file],
+            "prose_in_file": self._file_scores["prose"][tables.unit_file],
+            "title_in_method": self._name_scores(title)[tables.unit_method],
+            "title_in_path": self._path_scores(title)[tables.unit_file],
+        }
+        return {name: Signal(scaled(scores)) for name, scores in values.items()}
 
     def _search(self) -> None:
         """BM25 over units and over files, with repeats in the report damped: a pasted log repeats itself."""
