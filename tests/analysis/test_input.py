@@ -28,6 +28,7 @@ def script(*titles):
         (['Fill #t with "Dune 1767178800"'], ['Fill #t with "Dune 1767179911"'], False),
         (['Fill #t with "Amber"', "Click text=Amber"], ['Fill #t with "Birch"', "Click text=Birch"], False),
         (['Fill #t with "delete"', "Click #ok"], ['Fill #t with "DELETE"', "Click #ok"], True),
+        (["GET /ready", "GET /ready", "Click #ok"], ["GET /ready", "Click #ok"], False),
         (["Click #row-2"], ["Click #row-3"], True),
     ],
 )

@@ -71,8 +71,8 @@ class Owners:
     def app(self) -> str | None:
         """The service that answers the browser: by the requests that it recorded, its port, its name or its size."""
         apps = [name for name, _ in self._observed.most_common() if name not in self.proxies | self.stores]
-        apps = [name for name in apps if not _NOT_FOR_BROWSERS.search(name)] or apps
         served = Counter(self._by_route.values())
+        apps = [name for name in apps if served[name] or not _NOT_FOR_BROWSERS.search(name)]
         ports = {host.rpartition(":")[2] for host in self._hosts}
         pages = [e for run in self._runs for e in run.exchanges[:100] if e.role in ("document", "script")]
         titles = (_in_name(_TITLE, e.request.response_body or "") for e in pages if e.role == "document")

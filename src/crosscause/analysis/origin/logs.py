@@ -107,6 +107,8 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: LogEntry) -
     owners = incident.owners
     port = re.search(r'upstream: "\w+://[^/"]*:(\d+)', log.message)
     listener = port and owners.listening_on(port[1])
+    stopped = shutdowns(incident, owners.services - owners.proxies - owners.stores, exchange.start_ns)
+    listener = listener or next((last.service for last in stopped), None)
     service = listener or owners.app or owners.of(exchange)
     if TIMED_OUT.search(log.message):
         return in_backend(owners.of_service(service), "latency", logged(log))

@@ -47,14 +47,18 @@ class Script:
 
     def departure(self, other: "Script", number: int) -> tuple[Step, Step] | None:
         """The first of its steps, up to this number, that is not the other's, and the other's."""
-        ours, theirs = (
-            [(step, line) for step, line in zip(script.steps[:end], script.lines, strict=False) if step.kind != "other"]
-            for script, end in ((self, number), (other, None))
-        )
-        pairs = list(zip(ours, theirs, strict=False))
-        apart = [(a, b) for (a, line), (b, usual) in pairs if line != usual]
-        values = [(a, b) for (a, _), (b, _) in pairs if _lasting(entered(a)) != _lasting(entered(b))]
+        pairs = list(zip(self._first_uses(number), other._first_uses(len(other.steps)), strict=False))
+        apart = [(a, b) for (line, a), (usual, b) in pairs if line != usual]
+        values = [(a, b) for (_, a), (_, b) in pairs if _lasting(entered(a)) != _lasting(entered(b))]
         # A value that the test makes up differs too, but there are then others, or a later step uses it.
         value = entered(values[0][0]) if values else ""
-        is_chosen = len(values) == 1 and not (value and sum(value in step.title for step, _ in ours) > 1)
+        is_chosen = len(values) == 1 and not (value and sum(value in step.title for step in self.steps[:number]) > 1)
         return next(iter(apart or values * is_chosen), None)
+
+    def _first_uses(self, number: int) -> list[tuple[str, Step]]:
+        """A test that polls repeats its steps as often as it needs to."""
+        first: dict[str, Step] = {}
+        for line, step in zip(self.lines, self.steps[:number], strict=False):
+            if step.kind != "other":
+                first.setdefault(line, step)
+        return list(first.items())

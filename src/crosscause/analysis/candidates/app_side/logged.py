@@ -64,8 +64,9 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
 
     def is_prompt(log: LogEntry) -> bool:
         early_ns = 100 * MS if (log.time_ns or 0) % 10**9 else 1000 * MS  # Many logs give whole seconds only.
-        # A job that a write began may fail some steps before the test looks at it.
-        prompts = [incident.start_ns] * bool(action) + [write.start_ns for write in writes if is_error(log)]
+        # A worker's job, which a write began, may fail some steps before the test looks at it.
+        is_job = is_error(log) and log.service != incident.owners.app
+        prompts = [incident.start_ns] * bool(action) + [write.start_ns for write in writes if is_job]
         return any(-early_ns <= run.time_of(log) - each <= 3000 * MS for each in prompts) and log.id not in routine
 
     only_sign = not any(call.status >= 500 and run.is_users_write(call) for call in incident.recent)

@@ -30,6 +30,7 @@ RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?
 APP_TROUBLE = re.compile(
     r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database|\bhost|origin\b"
 )
+_MISSING = re.compile(r"(?i)required|blank|empty|please|obrigat|obligat")
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
 
 
@@ -50,7 +51,7 @@ def refused_request(scene: Scene) -> Candidate | None:
     step, own = scene.step, scene.api_calls
     stated = [call for call in own if str(call.status) == step.received]
     # Data that a fixture failed to create is missed only later, on the page.
-    seeding = [call for call in own if call.request.method == "POST" and call.status != 409]
+    seeding = [call for call in own if (call.request.method == "POST" or call.status == 405) and call.status != 409]
     suspects = stated[-1:] or own[-3:] if step.subject in ("value", "request", "code") else seeding
     call = next((call for call in reversed(suspects) if call.status in _REFUSING), None)
     usual = call and scene.incident.counterpart(call)
@@ -106,7 +107,9 @@ def refused_form(scene: Scene) -> Candidate | None:
     invalid = [text for text in notices if INVALID.search(text) and not APP_TROUBLE.search(text) and text not in lost]
     # A form that was accepted and cleared may ask for its fields again.
     accepted = call and call.role == "api" and call.succeeded and not any(text in call.message for text in invalid)
-    if not invalid or accepted:
+    # A form may have gained a field. Otherwise, input that used to pass is not the test's mistake.
+    was_valid = scene.input_used_to_pass and not any(map(_MISSING.search, invalid))
+    if not invalid or accepted or was_valid:
         return None
     summary = f"The form refused what the test entered: {listed(quoted(text, 120) for text in invalid)}."
     grounds: Grounds = "explained" if refused else "stated"
@@ -115,15 +118,13 @@ def refused_form(scene: Scene) -> Candidate | None:
 
 def refused_input(scene: Scene) -> Candidate | None:
     """A complaint after the test's input, in words that name no fault of the server."""
-    step, incident = scene.step, scene.incident
+    step = scene.step
     given = [each for each in scene.before[-12:] if entered(each) or each.method == "setInputFiles"]
     refused = next((call for call in reversed(scene.recent) if call.status in (400, 415, 422)), None)
     received = [step.received] if step.received and len(step.received) < 200 and BAD_NEWS.search(step.received) else []
     said = next((f"the page says {quoted(text, 240)}" for text in (*scene.errors, *received)), "")
     said = said or (reply_of(refused) if refused else "")
-    # A trace does not hold what is in an uploaded file.
-    is_as_usual = incident.passed_as_it_is and all(each.method != "setInputFiles" for each in given)
-    if not (said and given and step.action) or is_as_usual or scene.expects_refusal:
+    if not (said and given and step.action) or scene.input_used_to_pass or scene.expects_refusal:
         return None
     failed_otherwise = any(call.status > 400 and call is not refused for call in (*scene.writes, *scene.recent[-1:]))
     if SERVERS_WORDS.search(said) or APP_TROUBLE.search(said) or failed_otherwise:
@@ -131,7 +132,13 @@ def refused_input(scene: Scene) -> Candidate | None:
     summary = f"The app refused what the test entered: {said}."
     links = (link(f"The test's last input was {named(given[-1])}.", given[-1].id), scene.cite(refused))
     remedy = "Correct the test's input. If it is valid, the app's check of it is wrong."
-    return scene.test_fault("input_refused", summary, remedy, *links, *map(logged, scene.complaints(refused)[:1]))
+    is_verbatim = (
+        refused
+        and " " in refused.message
+        and any(entered(each) in refused.fields.values() for each in given if entered(each))
+    )
+    told = map(logged, scene.complaints(refused)[:1])
+    return scene.test_fault("input_refused", summary, remedy, *links, *told, call=refused if is_verbatim else None)
 
 
 def refused_by_browser(scene: Scene) -> Candidate | None:

@@ -113,6 +113,11 @@ class Scene:
         return bool(is_bad) and not self.step.negated
 
     @property
+    def input_used_to_pass(self) -> bool:
+        """A trace does not hold what is in an uploaded file, so that may always have changed."""
+        return self.incident.passed_as_it_is and all(step.method != "setInputFiles" for step in self.before)
+
+    @property
     def is_on_sign_in(self) -> bool:
         return self.kind == "sign_in" or (self.kind is None and bool(SIGN_IN.search(place_of(self.url))))
 
