@@ -300,3 +300,15 @@ def test_a_reworded_control_whose_neighbour_changed_its_class(diagnose):
     failing.shows('<button class="tab on">All</button><button class="tab">Late</button>')
     analysis = diagnose(failing, passing)
     assert analysis.verdict == "stale_test" and "“Late”" in analysis.summary
+
+
+def test_a_message_on_the_line_after_its_header(diagnose):
+    said = "ERROR    2026-01-01 12:00:00,587 [13:Worker-4] desk.loans\n  no such column: due"
+    analysis = diagnose(Story().open().click("#show").log("desk", said, "error").misses("#loans"))
+    assert "logged “no such column: due”" in analysis.summary
+    assert analysis.confidence <= 0.75
+
+
+def test_a_fetch_that_failed_on_another_site(diagnose):
+    story = Story().open().click("#show").request("GET", "https://news.example/feed", status=0, state="failed")
+    assert diagnose(story.says("TypeError: Failed to fetch", uncaught=True).misses("#loans")).verdict != "cause_found"

@@ -64,7 +64,7 @@ def aftermath(incident: Incident) -> list[Cited]:
     if action:
         own = [call for call in incident.recent if incident.is_own(call.request.url) and not run.is_routine(call)]
         calls = [*filter(run.is_users_write, own), *own][:5]
-        ends = listed(call.answer for call in calls) or "no request was sent"
+        ends = listed(call.answer for call in calls) or f"the page sent {incident.silence}"
         links.append(link(f"After {named(action)}, {ends}.", action.id, *(call.id for call in calls)))
     return links
 

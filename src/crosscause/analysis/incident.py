@@ -102,6 +102,13 @@ class Incident:
         return self.run.document_at(self.end_ns)
 
     @property
+    def silence(self) -> str:
+        """How to say that the last move led to no request. The page may have used a socket."""
+        frames = (frame for call in self.run.examined_calls for frame in call.request.messages[-200:] if frame.sent)
+        used = any(self.start_ns <= (frame.time_ns or 0) <= self.end_ns for frame in frames)
+        return "only WebSocket messages" if used else "no request"
+
+    @property
     def code_line(self) -> str:
         """The line of the test that failed, if the trace has its source."""
         source = (self.run.journey and self.run.journey.source) or ""

@@ -40,6 +40,7 @@ MISSING_VALUE = re.compile(
     r"(?i)propert.* of (undefined|null)|is (undefined|null)|not iterable|(undefined|null) is not|Cannot destructure"
     r"|convert undefined or null|\.(map|filter|forEach|reduce|toFixed) is not a function"
 )
+NO_REPLY = re.compile(r"Failed to fetch$|NetworkError when|Load failed$")
 _BY_THE_BROWSER = re.compile(r"(?i)failed to load resource|net::|Refused to|^Warning:|has been ignored|WebSocket conn")
 _REDIRECTS_THAT_MAKE_A_LOOP = 8
 _LOOKAHEAD = 20

@@ -64,6 +64,7 @@ class Candidate:
         """No record states the fault, or nothing but its time ties it to the failed step."""
         is_traced = "page_in_error" in self.features and self.features & {"holds_the_value", "stated_by_backend"}
         is_hint = "error_shown" in self.features and not is_traced
+        is_hint = is_hint or ("logged_error" in self.features and not self.features & {"new", "has_effect"})
         return is_hint or bool(self.features & _INFERRED)
 
 

@@ -24,6 +24,7 @@ IS_COMPLAINT = (
 _WHO_ASKED = re.compile(r', (?:client|server|host|referr?er|request): (?:"[^"]*"|[^,]*)')
 _REQUEST_AFTER = re.compile(r"(?<=.{30})\((GET|POST|PUT|PATCH|DELETE) /.*")
 _TAGS = re.compile(r"^(\[[^][]*\] ?){0,3}\[ ?(ERROR|WARN|CRIT|FATAL|NOTICE|INFO)[A-Z ]*\](\[[^][]*\])* +")
+_ONLY_A_HEADER = re.compile(r"([A-Z]+ +)?[\d\W]{19,30}(\[[^]]*\] ?)*[\w.]*")
 _PREFIX = re.compile(
     r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|(?:\[\w+\] )?\d+#\d+:(?: \*\d+)?"
     r"|[A-Z]+/\S+\]|\[[A-Z] \d{6} [^]]*\]) +"
@@ -50,6 +51,8 @@ def headline(log: LogEntry) -> str:
     """What happened. In a traceback or a chain of causes, that is the last error. A database's detail is kept."""
     stated = (log.attributes.get(key) for key in ("exception.message", "err.message", "error.message", "error", "err"))
     lines = [line for line in log.message[:50_000].splitlines() if line.strip()] or [""]
+    # Some formats give the header a line of its own.
+    lines = lines[1:] if lines[1:] and _ONLY_A_HEADER.fullmatch(lines[0][:300]) else lines
     more = [text for text in stated if isinstance(text, str) and text not in lines[0]]
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     more += [line for line in lines[1:20] if re.search(_TROUBLE, line) and not re.search(_TROUBLE, lines[0])]

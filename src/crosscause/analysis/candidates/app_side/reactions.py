@@ -95,7 +95,8 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
     if action is None or step.covered_by or step.obstacle:
         return _in_page_code(incident, incident.widget_owner, step.description, step.record.id, place)
     outcome = f"shows {quoted(step.received, 80)}" if step.received else "does not show the result"
-    seen = f"{last.answer if last else f'The step {named(action)} led to no request'}, and the page {outcome}."
+    sent = last.answer if last else f"The step {named(action)} led to {incident.silence}"
+    seen = f"{sent}, and the page {outcome}."
     # The custom element in which the user acted is the other party to an event that went astray.
     clicked = page.find(Locator(action.selector)) if page and action.selector else None
     widget = f" from <{clip(clicked.custom_element, 60)}>" if clicked and clicked.custom_element else ""

@@ -5,6 +5,7 @@ import re
 from crosscause.analysis.candidates.candidate import GUESSES, Candidate
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import Cited, link
+from crosscause.analysis.observations import NO_REPLY
 from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page import Element, Page
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
@@ -13,7 +14,7 @@ from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
 from crosscause.analysis.text.payloads import numbers_in
-from crosscause.analysis.text.phrasing import listed, quoted
+from crosscause.analysis.text.phrasing import first_line, listed, quoted
 from crosscause.clipping import clip
 
 _DISMISSIBLE = re.compile(
@@ -59,6 +60,7 @@ def ambiguous(scene: Scene) -> Candidate | None:
     # Where the same locator was unique in the passing run, the app may have drawn something twice.
     grounds: Grounds = "close_twin" if scene.incident.usual_step else "plain_fact"
     since = (said for said in scene.run.evidence.console if (said.time_ns or 0) >= scene.incident.start_ns)
+    since = (said for said in since if not NO_REPLY.search(first_line(said.text)))
     if step.action and any(said.uncaught or re.match(r"\w*Error: ", said.text) for said in since):
         grounds = "plausible"  # The page may have stayed on the view that the last action was to close.
     return scene.test_fault(grounds, f"The locator {scene.locator_code} is ambiguous: {found}.", remedy, *matches)
