@@ -28,8 +28,9 @@ class Weighed(NamedTuple):
 
     @property
     def is_enough(self) -> bool:
-        """An inference does more harm when wrong than good when right."""
-        return self.probability >= (_ENOUGH_FOR_AN_INFERENCE if self.candidate.is_inferred else ENOUGH_FOR_A_VERDICT)
+        """An inference does more harm when wrong than good when right, unless a passing run backs it."""
+        is_risky = self.candidate.is_inferred and "differs" not in self.candidate.features
+        return self.probability >= (_ENOUGH_FOR_AN_INFERENCE if is_risky else ENOUGH_FOR_A_VERDICT)
 
 
 def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Weighed]:
