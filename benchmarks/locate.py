@@ -1,7 +1,7 @@
 """`locate` against BM25 over functions, the cost of its index, and the fit of its weights.
 
     python benchmarks/locate.py measure SUITE [--split held-out] [--no-bm25]
-    python benchmarks/locate.py index FOLDER...
+    python benchmarks/locate.py index [--deployed] FOLDER...
     python benchmarks/locate.py fit SUITE...
 
 SUITE is made by locate_mine.py or `crosscause cases mine`, or is a DistDebug-Bench checkout.
@@ -126,7 +126,7 @@ def cpu_seconds(work):
 
 def index_cost(options):
     for folder in options.folders:
-        sources = read_sources(folder)
+        sources = read_sources(folder, options.deployed)
 
         def bare_parse(folder=folder, sources=sources):
             for path in filter(language_of, sources):
@@ -136,7 +136,7 @@ def index_cost(options):
         for _ in range(7):
             with tempfile.TemporaryDirectory() as cache:
                 os.environ["CROSSCAUSE_CACHE"] = cache
-                opening = [lambda folder=folder: open_index(folder)] * 2
+                opening = [lambda folder=folder: open_index(folder, deployed=options.deployed)] * 2
                 rounds.append([cpu_seconds(work) for work in (bare_parse, *opening)])
         bare, first, second = np.min(rounds, axis=0)
         size = sum(map(len, sources.values())) / 1e6
@@ -203,6 +203,7 @@ if __name__ == "__main__":
         command.set_defaults(function=function)
         if function is index_cost:
             command.add_argument("folders", type=Path, nargs="+")
+            command.add_argument("--deployed", action="store_true", help="Index as `diagnose --source` does.")
         else:
             command.add_argument("suite", nargs="+" if function is fit else None)
         if function is measure:

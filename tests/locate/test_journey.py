@@ -1,5 +1,6 @@
 import json
 import re
+import time
 
 import pytest
 
@@ -429,6 +430,28 @@ def test_both_ends_of_an_event_are_named(tmp_path):
     analysis = Analysis(verdict="cause_found", summary="", causes=[cause])
     blocks = locate_causes(index_of(files), frozen(tmp_path / "failing", get("/")), analysis)
     assert {block.file for block in blocks} == set(files)
+
+
+def test_generated_code_in_a_language_without_a_grammar_is_not_searched(places):
+    error = LogEntry(service="app", level="error", message="Bad state at /srv/lib/hall.g.dart:40")
+    assert places(SHOP | {"lib/hall.g.dart": FILLER}, error) == []
+
+
+def test_a_source_map_that_is_nested_too_deeply_is_passed_over(places):
+    error = ConsoleMessage(level="error", text="No", uncaught=True, stack="No\n    at f (http://app/app.js:40:1)")
+    file, lines = places({"app.js": FILLER, "app.js.map": "[" * 100_000}, error, layer="frontend")[0]
+    assert file == "app.js" and 40 in lines
+
+
+@pytest.mark.parametrize(
+    "rest", ["".join(f"e {n} ab\n" for n in range(20_000)), "http://a" * 20_000], ids=["tall", "wide"]
+)
+def test_a_huge_error_page_is_read_quickly(places, rest):
+    error = get("/x", status=500, response_body=f"Fatal error: No seat in /srv/pay.php on line 40\n{rest}")
+    page = DomSnapshot(format="html", content="<p>e ab 1x</p> " * 200_000)
+    started = time.process_time()
+    file, lines = places(SHOP, error, healthy=[page])[0]
+    assert file == "pay.php" and 40 in lines and time.process_time() - started < 5
 
 
 def test_without_a_lead_no_lines_are_named(places):

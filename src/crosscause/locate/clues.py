@@ -6,10 +6,8 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
-from urllib.parse import unquote_plus
+from itertools import groupby, islice
 
-from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, log_key
 from crosscause.analysis.page.elements import Element
 from crosscause.analysis.page.page import page_after
@@ -17,14 +15,15 @@ from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step
+from crosscause.locate.calls import MAX_BODY_CHARACTERS, call_name, fields_of, is_call, sent_text
 
-MAX_BODY_CHARACTERS = 200_000
 _ELEMENTS_AROUND = 5
 _PER_ELEMENT, _PER_STEP = 0.75, 0.7
 _INNOCENT = 0.4
 _MOST_UNCITED = 4
 _MOST_JOINED_LOGS = 30
 _MOST_COMPLAINTS_READ = 2000
+_MOST_ERROR_LINES = 2000
 _LONGEST_NOTICE = 200
 _READS = ("GET", "HEAD", "OPTIONS", "PROPFIND", "REPORT")
 _QUIET = ("trace", "debug", "info")
@@ -38,11 +37,7 @@ _NAME_IN_ERROR = re.compile(
 _STATES_ERROR = re.compile(r"Traceback \(most recent|\b[A-Z]\w+(?:Error|Exception)\W{0,2}: ")
 _SELECTOR_PART = re.compile(r"""[#.]([A-Za-z][\w-]{2,})|=["']([^"']{3,80})["']|\[(data-[\w-]+)""")
 _PLAYWRIGHTS_OWN = re.compile(r"internal:[\w-]+=\w*|\b(?:name|nth)=|^\S+:\d+ \W ")
-_COMMAND = re.compile(
-    r'(?:^|["&@])(?:method|act|action|command|cmd|op|operation)(?:" ?: ?"|"\s+|=)([A-Za-z][\w./:-]{2,60})(?![^"&\r])'
-)
 _STATIC_FILE = re.compile(r"\.(?:m?js|css|map|svg|png|woff2?)(?:\?|$)")
-_FIELD = re.compile(r'[?&]([^=&?\s]{1,60})=|"([\w-]{1,60})" ?:|\bname="([^"]{1,60})"')
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
 _JSP_PLACE = re.compile(r"line: \[(\d+)\] in the jsp file: \[(\S+)\]|\[(\S{1,300})\] at line \[(\d+)\]")
 _NOT_SHOWN = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -61,7 +56,9 @@ class Clues:
         self.steps = next((steps[:number] for number, step in enumerate(steps, 1) if step.status == "failed"), [])
         """Up to the one that failed."""
         self._usual_logs = _complaints(healthy) if healthy else {}
-        self._usual_pages = " ".join({page.content for page in healthy.dom}) if healthy else ""
+        pages = {page.content for page in healthy.dom} if healthy else ()
+        # Snapshots mostly repeat each other, and each line of an error page is looked up in them.
+        self._usual_pages = "<".join(dict.fromkeys(piece for page in sorted(pages) for piece in page.split("<")))
         self._usual_replies = {*map(_outcome, healthy.requests)} if healthy else set()
 
     def cited(self, cause: RankedCause | None) -> list[Record]:
@@ -189,9 +186,8 @@ def _errors(record: Record, usual_pages: str) -> Iterator[str | None]:
                 text = html.unescape(re.sub(r"<[^<>]*>", "", _BREAK.sub("\n", _NOT_SHOWN.sub("", text))))
             # PHP writes its warnings into any reply.
             is_error, lines = record.status >= 400 or _STATES_ERROR.search(text), text.replace("\xa0", " ").split("\n")
-            yield "\n".join(
-                line for line in lines if (is_error or ".php on line " in line) and line.strip() not in usual_pages
-            )
+            said = (line for line in lines if line.strip() and (is_error or ".php on line " in line))
+            yield "\n".join(line for line in islice(said, _MOST_ERROR_LINES) if line.strip() not in usual_pages)
         case LogEntry() if record.level not in _QUIET or _STATES_ERROR.search(record.message):
             yield record.message
             yield from (str(value) for key, value in record.attributes.items() if "exception" in key or "stack" in key)
@@ -234,29 +230,3 @@ def _element(run: Evidence, number: int, step: Step) -> Element | None:
     while element and step.value and (inner := [each for each in element.children if step.value in each.text]):
         element = inner[0]
     return element
-
-
-def call_name(request: Request) -> str:
-    """The same for two requests that differ only in their ids."""
-    path = re.sub(r"\b(?=\w*\d)\w{8,}|\d+|;.*", "", split_url(request.url).path)
-    return " ".join([request.method, path, *commands_of(request)])
-
-
-def commands_of(request: Request) -> tuple[str, ...]:
-    """The values that tell a front controller, or a GraphQL or RPC endpoint, what to do."""
-    named = re.findall(r"[=(]([^&)]+)", Exchange(request).operation.suffix)
-    return tuple(named or _COMMAND.findall(sent_text(request)[:2000])[:1])
-
-
-def fields_of(request: Request) -> list[str]:
-    """The names under which a request sent its values."""
-    return re.findall(r"[\w-]+", " ".join(map("".join, _FIELD.findall(sent_text(request)))))
-
-
-def sent_text(request: Request) -> str:
-    return unquote_plus(f"{request.url.split('/', 3)[-1]}&{(request.request_body or '')[:MAX_BODY_CHARACTERS]}")
-
-
-def is_call(request: Request) -> bool:
-    """Whether code answers it, where a script or an image is only a file."""
-    return request.resource_type in (None, "document", "fetch", "xhr", "websocket")

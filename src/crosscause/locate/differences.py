@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Request, end_ns
-from crosscause.locate.clues import MAX_BODY_CHARACTERS, call_name, is_call, sent_text
+from crosscause.locate.calls import MAX_BODY_CHARACTERS, call_name, is_call, sent_text
 from crosscause.locate.index import Mask, Numbers, SourceIndex
 from crosscause.locate.passages import Passage, passage
 from crosscause.locate.words import identifiers

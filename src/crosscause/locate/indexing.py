@@ -64,8 +64,9 @@ def read_sources(root: Path, deployed: bool = False) -> dict[str, bytes]:
         raise InputError(f"{root}: not a folder. Give the top of the project's source.")
     sources, total = {}, 0
     names = list(walk_files(root, is_skipped_folder))
-    originals = {_stem(name) for name in names if name.endswith(_COMPILED_FROM) and is_own_file(name)}
-    for name in (name for name in names if is_own_file(name) or (deployed and is_unread_file(name))):
+    own, unread = list(filter(is_own_file, names)), list(filter(is_unread_file, names))
+    originals = {_stem(name) for name in own if name.endswith(_COMPILED_FROM)}
+    for name in own + unread if deployed else own:
         built = deployed and _stem(name) not in originals
         with suppress(PermissionError, FileNotFoundError), (root / name).open("rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and (data := written_by_hand(file.readall(), built)):
@@ -73,7 +74,7 @@ def read_sources(root: Path, deployed: bool = False) -> dict[str, bytes]:
                 total += len(data)
         if total > MAX_TOTAL_BYTES:
             raise InputError(f"{root}: holds more than {MAX_TOTAL_BYTES // 2**30} GiB of source. Give one part of it.")
-    return {os.fsencode(name).decode(errors="replace"): b"" for name in filter(is_unread_file, names)} | sources
+    return {os.fsencode(name).decode(errors="replace"): b"" for name in unread} | sources
 
 
 def _stem(path: str) -> str:

@@ -11,9 +11,9 @@ from crosscause.cases.diagnosis import Block
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Record, Span
 from crosscause.cases.taxonomy import canonical
-from crosscause.locate import clues
 from crosscause.locate.call_graph import callee_signal, reached_signal
-from crosscause.locate.clues import Calls, Clues
+from crosscause.locate.calls import commands_of, fields_of
+from crosscause.locate.clues import Calls, Clues, names_in_errors
 from crosscause.locate.differences import Traffic
 from crosscause.locate.history import changes_since
 from crosscause.locate.index import Scores, SourceIndex
@@ -21,12 +21,13 @@ from crosscause.locate.indexing import is_compiled
 from crosscause.locate.languages import is_template
 from crosscause.locate.literals import literal_signal
 from crosscause.locate.messages import printed_signals
+from crosscause.locate.misread_fields import misread_fields
 from crosscause.locate.page_scripts import PageScripts, is_library
 from crosscause.locate.passages import passage_signal
 from crosscause.locate.ranking import DEFAULT_TOP, WORTH_TELLING, best_units, prior_signals
 from crosscause.locate.references import REPORTS_FAILURE, files_of, frame_signals
 from crosscause.locate.report import read_report
-from crosscause.locate.routes import Route, misread_fields, near_routes, route_signals, template_signal
+from crosscause.locate.routes import Route, near_routes, route_signals, template_signal
 from crosscause.locate.signal import Signal
 from crosscause.locate.suspects import Suspects, rough_scores
 from crosscause.locate.topics import Topic
@@ -141,7 +142,7 @@ class _Finder:
         led = np.any([lead.values >= WORTH_TELLING for lead in leads.values()], axis=0)
         signals |= leads
         rough = rough_scores(index, signals)
-        fields = {field: worth for call, worth in calls[::-1] for field in clues.fields_of(call)}
+        fields = {field: worth for call, worth in calls[::-1] for field in fields_of(call)}
         for misread in misread_fields(index, best_units(rough, led), fields, self._ours.names("sent")):
             leads["misnamed"].point(*misread)
         signals["callee"] = callee_signal(index, rough, led)
@@ -192,7 +193,7 @@ class _Finder:
         keyed = literal_signal(index, self._translations.keys_of(notices), "shows the message {}", odds)
         for unit, reason in keyed.reasons.items():
             shown.offer(unit, keyed.values[unit], reason, keyed.lines[unit][0])
-        named = literal_signal(index, clues.names_in_errors([*errors, *notices]), "has {}, which the error names", odds)
+        named = literal_signal(index, names_in_errors([*errors, *notices]), "has {}, which the error names", odds)
         return {"logged_place": logged, "shown_message": shown, "name_in_error": named}
 
     def _sought(self) -> dict[str, float]:
@@ -259,5 +260,5 @@ def _routes(records: Sequence[Record], calls: Calls, cause: RankedCause | None) 
         for record in records
         if isinstance(record, Span) and record.http_path and canonical(record.service) == component
     ]
-    asked = [Route(r.method.upper(), split_url(r.url).path, clues.commands_of(r), worth) for r, worth in calls]
+    asked = [Route(r.method.upper(), split_url(r.url).path, commands_of(r), worth) for r, worth in calls]
     return list(dict.fromkeys(served or asked))

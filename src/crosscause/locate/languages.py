@@ -143,7 +143,7 @@ UNREAD_SUFFIXES = _kinds(
     "adb clj cljs cob coffee cr cu dart elm erl ex exs f90 fs gleam groovy hs jl lisp lua m ml mm nim pas pl pm "
     "ps1 pxi pyx r rkt sh sol swift tcl vb zig"
 )
-"""Source code that is not searched. We only notice when a report points at it."""
+"""Source code without a grammar. It is searched as lines for a browser failure, and not for a bug report."""
 
 _FOREIGN_FOLDER = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third_?party|site-packages|venv|__pycache__)$")
 _TEST_FOLDER = re.compile(
@@ -192,7 +192,7 @@ def is_test_support(path: str) -> bool:
 
 
 def is_unread_file(path: str) -> bool:
-    return suffix_of(path) in UNREAD_SUFFIXES and not _TEST_FILE.search(path)
+    return suffix_of(path) in UNREAD_SUFFIXES and not (_TEST_FILE.search(path) or _GENERATED_FILE.search(path))
 
 
 def is_product_code(path: str) -> bool:

@@ -26,6 +26,7 @@ _BUILD_MARK = re.compile(r"(?:\.min|\.bundle|[.-](?=[a-zA-Z_]*\d)\w{8,64})+(?=\.
 _LARGEST_OWN_SCRIPT = 500_000
 _MOST_CHANGES = 20
 _MOST_FRAMES = 12
+_LONGEST_FRAME = 2000
 _SHORTEST_LINE = 8
 _LONGEST_LINE = 300
 
@@ -51,13 +52,13 @@ class PageScripts:
         """The same trace, with each frame that can be placed rewritten to its source file and line."""
         frames = stack.split("\n")
         for number, frame in enumerate(frames[:_MOST_FRAMES]):
-            if found := _PLACE.search(frame):
+            if found := _PLACE.search(frame[-_LONGEST_FRAME:]):
                 url, line, column = _address(found["url"]), int(found["line"]), int(found["column"] or 1)
                 if _LIBRARY.search(url):
                     frames[number] = ""
                 elif place := self._mapped(url, line, column) or self._by_text(url, line, column):
                     # A readable bundle is searched too, since its sources may be missing or of another version.
-                    frames[number] = f"    at {place}" + f"\n{frame}" * (url in self._maps and bool(self._maps[url]))
+                    frames[number] = f"    at {place}" + f"\n{frame}" * bool(self._maps.get(url))
         return "\n".join(frames)
 
     def origin(self, path: str, line: int) -> str | None:
@@ -87,7 +88,7 @@ class PageScripts:
 
     def _mapped(self, url: str, line: int, column: int) -> str | None:
         # A map that is damaged or stale leaves the frame as it is.
-        with suppress(ValueError, LookupError, TypeError, AttributeError):
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             if url not in self._maps:
                 self._maps[url] = None
                 self._maps[url] = next(map(sourcemap.loads, self._map_texts(url)), None)

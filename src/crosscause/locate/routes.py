@@ -1,7 +1,7 @@
 """From a request to the code that handles it, and on to that code's templates."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, takewhile
 from typing import NamedTuple
@@ -43,10 +43,6 @@ _FILE_ROUTE = re.compile(
     r"(?:^|/)(?:app|pages|routes|server)(/.*?)(?:/(?:index|\+?page|route|\+server))?(?:\.server)?\.\w+$"
 )
 _PAGE_SCRIPT = re.compile(r"(?:^|/)(?:js|javascripts?|static|assets|public)/.*\.[jt]s$")
-_READS_FIELD = re.compile(
-    r"(?i)(?:param(?:eter)?s?|\b_?(?:post|get|request)(?=\[)|\breq(?:uest)?(?:\.|->)(?:body|query|args|form|data|values"
-    r"""|json|post|get\w*|input)|_input\w*|(?:form|query)_?value)(?:\.get\w*)?(?:[(\[] ?["':]|\.(?!\w+\())([\w-]+)"""
-)
 _ACTIONS = {
     "GET": ("index", "show"),
     "POST": ("create", "store"),
@@ -64,7 +60,6 @@ _SMALL_FILE_FUNCTIONS = 3
 _IN_A_TEMPLATE = 0.3
 _ONLY_DISPATCHES = 0.5
 _GUESSED = 0.8
-_UNSENT = 0.2
 
 
 def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, Signal]:
@@ -274,29 +269,6 @@ def template_signal(index: SourceIndex, handlers: Signal) -> Signal:
                 worth = handlers.values[handler] / len(files) ** 0.25
                 signal.offer(unit, worth, f"is a template of {index.title(handler)}")
     return signal
-
-
-def misread_fields(
-    index: SourceIndex, units: Iterable[int], fields: Mapping[str, float], sent: set[str]
-) -> Iterator[tuple[int, float, str, int]]:
-    """Lines that read a field which no request had, above all if the function leaves a like one of `fields` unread."""
-    for unit in units if fields else ():
-        reads = [(name, at) for at, line in code_lines(index, unit).items() for name in _READS_FIELD.findall(line)]
-        unread = sorted(fields.keys() - dict(reads))
-        for name, line in (read for read in reads if read[0] not in sent and not read[0].endswith("_")):
-            like = max(
-                (field for field in unread if _is_like(name, field, index.content(unit))),
-                key=fields.__getitem__,
-                default=None,
-            )
-            worth, seen = (fields[like], f"but the request has {like}") if like else (_UNSENT, "which no request has")
-            yield unit, worth, f"reads {name}, {seen}", line
-
-
-def _is_like(name: str, field: str, file: bytes) -> bool:
-    """As `title` is to `Title`, `titles`, or a `page_title` that the file does not know."""
-    bare, whole = (re.sub(r"[_-]|s$", "", each).lower() for each in (name, field))
-    return bare == whole or (name in re.split(r"[_-]", field, maxsplit=1)[1:] and field.encode() not in file)
 
 
 def _fit(pattern: str, path: str, context: str) -> float:
