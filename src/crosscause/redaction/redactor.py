@@ -21,7 +21,7 @@ from crosscause.redaction.masks import Masks
 from crosscause.redaction.names import Kind, is_placeholder
 from crosscause.redaction.screenshots import cover_screenshots
 from crosscause.redaction.shapes import named_as_id
-from crosscause.redaction.source import is_code, is_key_file, passwords_in_settings
+from crosscause.redaction.source import is_code, is_key_file, passwords_in_settings, secrets_in_php_settings
 from crosscause.redaction.values import Secret, is_distinctive
 
 _JOIN_HEADERS = re.compile(
@@ -78,7 +78,7 @@ class Redactor:
     def source(self, text: str, file_name: str) -> str:
         """A source or settings file with its secrets masked. Every line keeps its number."""
         if is_code(file_name):
-            return self._masked(text, self._secrets(text, where="source"))
+            return self._masked(text, [*self._secrets(text, where="source"), *secrets_in_php_settings(text)])
         return self._masked(text, [*self._secrets(text), *passwords_in_settings(text)])
 
     def redact(self, *recordings: Recording, progress: Progress = silent) -> None:

@@ -16,6 +16,7 @@ _KEY_FILE = re.compile(
     r"|id_(?:rsa|dsa|ed25519|ecdsa)|\.(?:n\w+rc|pypirc|pgpass|htpasswd|git-credentials|dockercfg)|credentials|kubeconfig)"
 )
 _SETTING = re.compile(r"""(?m)^[ \t-]*+([\w.-]{1,100}) ?[:=] ?([^\s"'#|>&*!\[{]\S*+)[ \t\r]*(?:#.*)?$""")
+_PHP_SETTING = re.compile(r"""(?:\bdefine\( ?|\[)["'](\w{1,100})["'](?:,|\] *=) *(["'])(.{1,200}?)\2 ?\)?;""")
 _VARIABLE_OR_TEMPLATE = re.compile(r"[A-Z]+_[A-Z_]+|.*(?:\$\{|\{\w*\}|%[sd]).*")
 _WORDS = re.compile(r"[A-Za-z_.:/-]+")
 _EXPRESSION = re.compile(r".*[(){}\[\]].*|[A-Za-z_.]+\d{0,3}[A-Za-z_.]*")
@@ -35,6 +36,17 @@ def passwords_in_settings(text: str) -> Iterator[Secret]:
     for line in _SETTING.finditer(text):
         if kind_of_name(line[1]) == "password":
             yield from shifted(secrets_in_value(line[2], "password"), line.start(2))
+
+
+def secrets_in_php_settings(text: str) -> Iterator[Secret]:
+    """Find those in `define('DB_PASSWORD', '…')` and `$config['des_key'] = '…'`. A key or a salt must look random."""
+    for setting in _PHP_SETTING.finditer(text):
+        name, _, value = setting.groups()
+        if name.lower().endswith(("_key", "_salt")) and looks_random(value.replace(" ", ""), 20):
+            yield Secret(*setting.span(3), value, "token", True)
+        elif kind := kind_of_name(name):
+            found = shifted(secrets_in_value(value, kind), setting.start(3))
+            yield from (secret for secret in found if is_literal_in_source(secret, text))
 
 
 def is_literal_in_script(secret: Secret, text: str) -> bool:
