@@ -97,3 +97,19 @@ def test_a_fixture_that_sends_less_than_in_the_passing_run(diagnose):
         seeding('{"book": 1}', 500).misses("#loan"), seeding('{"book": 1, "days": 7}', 200).sees("#loan")
     )
     assert analysis.verdict == "test_fault" and "lacks `days`" in analysis.summary
+
+
+def test_typed_text_that_comes_back_changed_is_no_rewording(diagnose):
+    story = filling("Dune Messiah").misses("h1", 'Expected: "Dune Messiah"\nReceived: "DuneMessiah"', page=FORM)
+    assert diagnose(story).verdict not in ("stale_test", "test_fault")
+
+
+def test_a_crash_after_a_form_is_no_complaint_about_its_input(diagnose):
+    story = complaining(filling("Dune"), "Error: at least one block is not closed at /srv/form.pm line 25")
+    assert diagnose(story).verdict == "cause_found"
+
+
+@pytest.mark.parametrize(("link", "verdict"), [("/files/7f3a/dune.txt", "cause_found"), ("/shelf", "test_fault")])
+def test_an_address_that_the_app_gave_the_test(diagnose, link, verdict):
+    story = Story().open().click("#upload").request("POST", "/files", {"url": link})
+    assert diagnose(story.open("/files/7f3a/dune.txt", status=404).misses("pre", page="Not found")).verdict == verdict

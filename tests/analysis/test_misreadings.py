@@ -312,3 +312,9 @@ def test_a_message_on_the_line_after_its_header(diagnose):
 def test_a_fetch_that_failed_on_another_site(diagnose):
     story = Story().open().click("#show").request("GET", "https://news.example/feed", status=0, state="failed")
     assert diagnose(story.says("TypeError: Failed to fetch", uncaught=True).misses("#loans")).verdict != "cause_found"
+
+
+@pytest.mark.parametrize("line", ["Failed to check for updates: ECONNREFUSED", "Shutting down connection 7"])
+def test_housekeeping_in_a_log_is_no_fault(diagnose, line):
+    story = Story().open().click("#send").log("desk", line, "error" if "Failed" in line else "info")
+    assert line not in leads(diagnose(story.misses("#sent")))

@@ -147,5 +147,4 @@ Tuesday|Ravi"]]"""]]
     seed="",
     bystanders=("favicon", "local.css"),
     incidents=INCIDENTS,
-    held_out=True,
 )

@@ -146,5 +146,4 @@ load_cgi_conf
     """,
     bystanders=("counter.webring.example", "favicon", "default.css"),
     incidents=INCIDENTS,
-    held_out=True,
 )

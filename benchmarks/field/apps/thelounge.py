@@ -176,5 +176,4 @@ Modes = n
     """,
     bystanders=("favicon", "github.com", ":443", "solarized"),
     incidents=INCIDENTS,
-    held_out=True,
 )

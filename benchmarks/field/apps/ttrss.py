@@ -164,5 +164,4 @@ UPDATE ttrss_prefs SET def_value = '87600' WHERE pref_name = 'FRESH_ARTICLE_MAX_
     seed="",
     bystanders=("favicon", "undefined array key", "array to string conversion", "update daemon"),
     incidents=INCIDENTS,
-    held_out=True,
 )

@@ -14,8 +14,9 @@ _TROUBLE = (
     r"|out of memory|no space|insufficient|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught"
     r"|prevented|not (allowed|permitted)|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
 )
+_HARMLESS = r"(?i)deprecat|changelog|check(ing)? for (updates|a new)|(update|version) check|telemetry"
 IS_COMPLAINT = (
-    "(service != 'ci' AND left(message, 60) NOT ILIKE '%deprecat%' AND "
+    f"(service != 'ci' AND NOT regexp_matches(left(message, 100), '{_HARMLESS}') AND "
     "(level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "
     f"(regexp_matches(message, '(?m){_EXCEPTION}') OR regexp_matches(left(message, 400), $${_TROUBLE}$$)))))"
 )

@@ -8,7 +8,7 @@ from crosscause.clipping import clip
 
 _GRAPHQL = re.compile(r"\s*(?:(query|mutation|subscription)\s*(\w*)[^{]*)?\{\s*(\w+)")
 _ROUTING = re.compile(
-    r"(?i)_?(action|task|do|op|cmd|call|controller|module|(rest_)?route|page|r)=/?[a-z][a-z_./:-]{0,40}"
+    r"(?i)_?(action|task|do|op|cmd|call|method|controller|module|(rest_)?route|page|r)=/?[a-z][a-z_./:-]{0,40}"
 )
 _READS = re.compile(r"(^|[./-]|action=)(get|list|is|has|fetch|poll|ping|search|heartbeat)(?![a-z])\w*$")
 

@@ -99,7 +99,9 @@ def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[LogEntry
 def shutdowns(incident: Incident, services: set[str], time_ns: int) -> list[LogEntry]:
     """The last entries of those whose log ends in a shutdown."""
     ends = (last_words(incident.run, service, time_ns) for service in sorted(services)[:20])
-    return [log for log in ends if log and re.search(r"(?i)shut(ting)? ?down|killed", log.message)]
+    return [
+        log for log in ends if log and re.search(r"(?i)shut(ting)? ?down(?! (the )?(conn|client))|killed", log.message)
+    ]
 
 
 def _of_silent_upstream(incident: Incident, exchange: Exchange, log: LogEntry) -> FaultOrigin:

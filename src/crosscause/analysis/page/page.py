@@ -52,7 +52,7 @@ _SIGNS: dict[Kind, str] = {
     "error_page": r"internal server error|server error|bad gateway|service (?:temporarily )?unavailable|gateway time"
     r"|application error|something went wrong|whitelabel error|traceback \(most|fatal error|unhandled \w* ?(?:exception"
     r"|error)|an? (?:unexpected )?error (?:has )?occurred|\b\w+(?:Error|Exception) at /|^403 forbidden"
-    r"|^\w+(?:Error|Exception)\b"
+    r"|^\w+(?:Error|Exception)\b|^exception\b|SQLSTATE\["
     r"|error establishing a database|this page (?:isn.t working|couldn.t load)|(?:under|scheduled|for) maintenance"
     r"|^(?:\w+ ){0,2}(?:[-:|] )?error$|^internal error|critical error|page contains the following errors"
     r"|^wh?o+ps\b|^o{2,}ps\b|^4(?:0[05]|1\d|29) \w+ \w+",
@@ -63,7 +63,7 @@ _LOADING = re.compile(
     r"|đang tải|加载中|読み込み中|로딩)[^.…]{0,40}(?:\.\.\.|…)?$"
 )
 _NOTHING_THERE = re.compile(
-    r"(?i)\b(?:no|0|zero) [\w ]{0,25}(?:found|yet|results?|match\w*)\b|nothing (?:was )?(?:found|here|to)|is empty"
+    r"(?i)\b(?:no|0|zero) [\w ]{0,25}(?:found|yet|results?|hits|match\w*)\b|nothing (?:was )?(?:found|here|to)|is empty"
     r"|contains no \w+"
     r"|^no \w+s(?: in [\w ]+)?[.!]?$"
 )
@@ -229,9 +229,10 @@ class Page:
                 found = re.search(sign, self.text, re.IGNORECASE)
                 # Menus and other chrome come first.
                 start = found.start() if found and found.start() > 120 else 0
-                said = self.text[start:] if short else " ".join([self.title, *self.headings[:3]])
+                said = self.text[start:] if short or found else " ".join([self.title, *self.headings[:3]])
                 raised = _RAISED.search(self.text) if kind == "error_page" and not short else None
-                return kind, clip(f"{said} {raised[0]}" if raised else said, 400) or self.title
+                said = f"{said[:80]} … {raised[0]}" if raised and raised[0] not in said[:300] else said
+                return kind, clip(said, 400) or self.title
         if self.loading is not None and len(self.text) < 120:
             return "loading", self.loading
         if not self.text:

@@ -48,7 +48,7 @@ class Script:
     def departure(self, other: "Script", number: int) -> tuple[Step, Step] | None:
         """The first of its steps, up to this number, that is not the other's, and the other's."""
         pairs = list(zip(self._first_uses(number), other._first_uses(len(other.steps)), strict=False))
-        apart = [(a, b) for (line, a), (usual, b) in pairs if line != usual]
+        apart = [(a, b) for (line, a), (usual, b) in pairs if line != usual and _lasting(a.title) != _lasting(b.title)]
         values = [(a, b) for (_, a), (_, b) in pairs if _lasting(entered(a)) != _lasting(entered(b))]
         # A value that the test makes up differs too, but there are then others, or a later step uses it.
         value = entered(values[0][0]) if values else ""

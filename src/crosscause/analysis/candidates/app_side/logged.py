@@ -82,6 +82,8 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         # An entry without a time may be from long before, unless the passing run lacks it or the log ends with it.
         is_news = is_error(log) and (not since or log == last_words(run, service, incident.end_ns))
         is_close = is_prompt(log) or (not at and (is_news or OUTAGE.search(headline(log))))
+        # Some apps warn of many things on every request.
+        is_close = is_close and (is_error(log) or len(entries) < 4 or not since)
         found.features |= holding(
             after_action=is_close,
             telling=is_close and is_error(log) and only_sign,

@@ -35,7 +35,7 @@ def unreachable(scene: Scene) -> Candidate | None:
     url = (tried and tried.request.url) or step.url or ""
     host = split_url(url).netloc or next(iter(re.findall(r"[\w.:-]+:\d{2,5}", step.headline)), "the address")
     has_answered = any((call.status or call.backend.rule) and call.url.netloc == host for call in scene.calls)
-    if has_answered and not (error and error.kind == "certificate"):
+    if (has_answered and not (error and error.kind == "certificate")) or scene.was_given(f"//{host}"):
         return None
     cause, remedy = _NO_CONNECTION.get(error.kind if error else "", ("{} never answered", _CHECK_THE_APP))
     outcome = f"failed with {error.words}" if error else "timed out"
@@ -103,7 +103,7 @@ def missing_page(scene: Scene) -> Candidate | None:
     gone = scene.document if scene.document and scene.document.status in (404, 410) else None
     if not (path and (gone or (scene.kind == "not_found" and not scene.has_matched))) or scene.actions:
         return None
-    if gone and _exists(scene, gone):
+    if (gone and _exists(scene, gone)) or scene.was_given(path.lstrip("/")):
         return None
     if gone and (usual := scene.incident.counterpart(gone)) and usual.succeeded:
         summary = f"A record that the test counts on is missing: {reply_of(gone)}, unlike in the passing run."

@@ -115,6 +115,8 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
         f"The test expects {what} {'not ' * step.negated}to match {quoted(expected)}, but it is {quoted(received, 200)}"
     )
     has_words = re.search(r"[^\W\d]{2}", wanted) and wanted not in ("true", "false") and not step.negated
+    if scene.was_entered(wanted) or (scene.errors and scene.actions):
+        return f"{said}.", "unexplained"
     if has_words and numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
         return f"{said}, which differs only in white space, case or punctuation.", "close_twin"
     is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)

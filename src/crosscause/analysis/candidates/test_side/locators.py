@@ -151,6 +151,7 @@ def twin(scene: Scene) -> Candidate | None:
     grounds: Grounds = "close_twin" if near.likeness >= 0.75 and near.difference != "scope" else "plausible"
     # What a reply delivered is data, and not the app's own wording.
     is_data = near.difference == "text" and (same or near.likeness < 0.9) and scene.was_served(near.has)
+    is_data = is_data or (near.difference != "hook" and scene.was_entered(wanted))
     if near.difference in ("hidden", "index") or near.likeness < 0.5 or is_data:
         grounds = "element_blocked" if near.difference == "hidden" else "unexplained"
     elif same:

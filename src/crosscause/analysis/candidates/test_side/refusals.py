@@ -29,6 +29,7 @@ INVALID = re.compile(
 RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
 APP_TROUBLE = re.compile(
     r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database|\bhost|origin\b"
+    r"|exception|\bline \d"
 )
 _MISSING = re.compile(r"(?i)required|blank|empty|please|obrigat|obligat")
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)

@@ -13,6 +13,7 @@ from crosscause.analysis.origin.log_search import complaints_about
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import FailedStep, Locator
+from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.payloads import MISSING, NO_VALUE
 from crosscause.analysis.text.phrasing import named, plain_selectors, quoted
 from crosscause.cases.records import Journey, LogEntry, Step
@@ -68,6 +69,16 @@ class Scene:
         """Whether an API reply holds the text as data. Catalogues of translations do not count."""
         data = (c for c in self.calls if c.reply is not MISSING and not c.is_translation)
         return len(text) > 2 and any(text in (call.request.response_body or "") for call in data)
+
+    def was_given(self, address: str) -> bool:
+        """Whether the app had handed out this address before the test opened it."""
+        earlier = (call.request for call in self.calls if self.opened and call.end_ns < (self.opened.time_ns or 0))
+        texts = (text for each in earlier for text in (each.response_body or "", *(m.text for m in each.messages)))
+        return len(address) > 8 and any(address in text for text in texts)
+
+    def was_entered(self, text: str | None) -> bool:
+        """What the test typed is data, and not the app's wording."""
+        return bool(text) and any(text == entered(step) for step in self.before)
 
     @cached_property
     def asked(self) -> str:
@@ -185,12 +196,13 @@ class Scene:
         is_guess = grounds in GUESSES
         # A test that never matched its app fails on wording or structure, and not on a figure.
         is_figure = is_guess and re.fullmatch(r"\W*\d[\d\W]*", self.step.expected or "")
+        awaits_result = self.step.record.kind == "expect" and any(map(entered, self.before[-4:]))
         only_looked = all(step.kind in ("navigate", "other") for step in self.before)
         if grounds not in ("plain_fact", "stated", "explained"):
             features |= holding(
                 page_troubled=self.is_troubled or (is_guess and not self.calls),
                 before_any_action=self.opened and only_looked and not is_figure,
-                checks_had_passed=any(step.kind == "expect" for step in self.before),
+                checks_had_passed=any(step.kind == "expect" for step in self.before) or (is_guess and awaits_result),
             )
         features |= holding(
             page_troubled=troubled,
