@@ -1,4 +1,4 @@
-"""ikiwiki: static pages and a Perl CGI over Git. Held out: whoever works on the engine should stop."""
+"""ikiwiki: static pages and a Perl CGI over Git."""
 
 from model import (
     NGINX,

@@ -1,4 +1,4 @@
-"""Tiny Tiny RSS: a Dojo single page on PHP-FPM with PostgreSQL. Held out: whoever works on the engine should stop."""
+"""Tiny Tiny RSS: a Dojo single page on PHP-FPM with PostgreSQL."""
 
 from model import (
     NGINX,
