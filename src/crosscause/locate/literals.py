@@ -18,14 +18,14 @@ _MOST_TEXTS = 200
 _FULL_LENGTH = 6
 
 
-def places_with(index: SourceIndex, text: str, odds: Scores | None = None) -> dict[int, list[int]]:
-    """Each unit whose code has the text, not as part of a longer name, with those lines.
+def places_with(index: SourceIndex, text: str) -> dict[int, list[int]]:
+    """Each unit whose code has the text, with those lines. Empty if its words are too common to tell anything."""
+    holders = _holders(index, text)
+    return _places_in(index, text, holders) if len(holders) <= _MAX_UNITS_READ else {}
 
-    If the text's words are too common to tell anything, only the units with the best `odds` are read.
-    """
-    units = _holders(index, text)
-    if len(units) > _MAX_UNITS_READ:
-        units = units[np.argsort(-odds[units], kind="stable")[:_LIKELIEST_READ]] if odds is not None else units[:0]
+
+def _places_in(index: SourceIndex, text: str, units: Numbers) -> dict[int, list[int]]:
+    """The text does not count as part of a longer name."""
     pattern = re.compile(rf"(?:(?=\W)|(?<!\w)(?<!\w-)){re.escape(text)}(?:(?<=\W)|(?!\w|-\w))")
     lines = {
         unit: [at for at, line in code_lines(index, unit).items() if pattern.search(line)] for unit in units.tolist()
@@ -45,10 +45,13 @@ def literal_signal(index: SourceIndex, texts: Iterable[str], reason: str, odds: 
     """
     signal, missed = Signal.empty(index), np.ones(len(index))
     for text in islice(dict.fromkeys(texts), _MOST_TEXTS):
-        places = places_with(index, text, odds)
+        read = holders = _holders(index, text)
+        if len(holders) > _MAX_UNITS_READ:
+            read = holders[np.argsort(-odds[holders], kind="stable")[:_LIKELIEST_READ]]
+        places = _places_in(index, text, read)
         worth = (texts[text] if isinstance(texts, Mapping) else 1) * min(1, len(text) / _FULL_LENGTH)
-        rivals, holders = odds[list(places)].sum(), _holders(index, text)
-        if len(holders) > _MAX_UNITS_READ:  # The text may be in those that were not read.
+        rivals = odds[list(places)].sum()
+        if len(read) < len(holders):  # The text may be in those that were not read.
             rivals += np.sort(odds[holders])[:-_LIKELIEST_READ].sum() * len(places) / _LIKELIEST_READ
         for unit, lines in places.items():
             strength = worth * (odds[unit] / rivals) ** 0.5

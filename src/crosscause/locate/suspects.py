@@ -51,9 +51,10 @@ class Suspects:
             for unit in sorted(units)
             for at, line in code_lines(index, unit).items()
         }
-        self.positions = np.array(sorted(code), np.int64)
-        self.units = np.array([code[at][0] for at in sorted(code)], np.int32)
-        self._lines = [code[at][1] for at in sorted(code)]
+        positions = sorted(code)
+        self.positions = np.array(positions, np.int64)
+        self.units = np.array([code[at][0] for at in positions], np.int32)
+        self._lines = [code[at][1] for at in positions]
         self.features = {name: signal.values[self.units] for name, signal in signals.items()} | dict(self._of_text())
         """A value for each line."""
         self.features |= {f"at_{name}": self._near(signal, 5, 3) for name, signal in signals.items() if signal.lines}
