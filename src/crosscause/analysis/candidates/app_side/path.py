@@ -107,12 +107,12 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     is_in_page = exchange and exchange.is_asset and page and exchange.path[1:] in (page.request.response_body or "")
     began_ns = page.start_ns if page and is_in_page else time_ns
     is_recent = began_ns >= incident.start_ns - MS and not is_routine
-    is_unchecked = kind in PLAIN_ERRORS and not run.checked_between(time_ns, incident.end_ns)
+    is_error_at_load = is_recent and step and not action and kind in PLAIN_ERRORS
     return holding(
         named_by_error=is_named or (step and exchange and exchange.role in step.looks_at),
         users_request=is_write or (exchange and exchange is incident.document),
         after_action=is_recent and (action or (kind == "differs" and not step)) and (exchange or may_be_usual),
-        at_load=is_recent and step and not action and is_unchecked,
+        at_load=is_error_at_load and not run.checked_between(time_ns, incident.end_ns),
         recurring=is_routine,
         incidental=is_optional,
         shares_words=step
