@@ -98,6 +98,15 @@ def test_a_restricted_browser_fails_the_health_check(visit, rule, error):
     assert journey.error.endswith(error)
 
 
+def test_the_health_check_sees_an_error_that_waits_for_the_next_frame(visit):
+    slow_frames = "requestAnimationFrame = run => setTimeout(run, 500);"
+    failing = "send.onclick = () => requestAnimationFrame(() => { throw Error('late') }); send.unused"
+    fault = {
+        "proxy": {"action": "replace_text", "path": "/app.js", "old": "send.onclick", "new": slow_frames + failing}
+    }
+    assert visit(SEND, fault, health={"page_errors": True}).journey.error == "Uncaught Error: late"
+
+
 def test_a_script_that_the_browser_refuses_fails_only_the_check_of_the_console(visit):
     headers = {"content-type": "text/plain", "x-content-type-options": "nosniff"}
     fault = {"proxy": {"action": "response_header", "path": "/app.js", "headers": headers}}

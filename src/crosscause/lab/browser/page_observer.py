@@ -19,6 +19,7 @@ SNAPSHOT_TIMEOUT_MS = 15_000
 SETTLED_SECONDS = 0.06
 HUNG_SECONDS = 15
 """A page that is silent for this much longer than a step may take has hung."""
+FRAME_SECONDS = 5
 WEBP_QUALITY = 50
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ _LEVELS: dict[str, Level] = {"error": "error", "assert": "error", "warning": "wa
 _ASSETS = frozenset({"script", "stylesheet", "font", "image"})
 _ENDLESS = frozenset({"eventsource", "websocket"})
 _AREAS: tuple[Literal["local", "session"], ...] = ("local", "session")
+_AFTER_NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 _READ_STORAGE = "area => { try { return Object.entries(window[area + 'Storage']).sort() } catch { return [] } }"
 
 
@@ -86,6 +88,11 @@ class PageObserver:
                     ):
                         return
             await asyncio.sleep(0.02)
+
+    async def run_queued_tasks(self) -> None:
+        """After a click Chromium holds back tasks until the next frame, and with them unhandled rejections."""
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self.page.evaluate(_AFTER_NEXT_FRAME), FRAME_SECONDS)
 
     async def snapshot(self, step: int, caption: str) -> None:
         if not self._snapshots or self.hung:

@@ -20,9 +20,9 @@ _BAD_SELECTOR = ("while parsing", "not a valid selector", "Unknown engine", "Unk
 
 
 class StepRunner:
-    def __init__(self, plan: JourneyPlan, observer: PageObserver, *, keeps_cookies: bool = True) -> None:
+    def __init__(self, plan: JourneyPlan, observer: PageObserver, *, keeps_cookies: bool, has_scripts: bool) -> None:
         self.plan, self.observer, self.page = plan, observer, observer.page
-        self._keeps_cookies = keeps_cookies
+        self._keeps_cookies, self._has_scripts = keeps_cookies, has_scripts
         self._last_action = time.monotonic()
 
     async def run(self) -> Journey:
@@ -42,6 +42,8 @@ class StepRunner:
         if self.plan.health:
             reports.append(Step(title=HEALTH_TITLE, kind="expect", status="skipped"))
             if not stopped:
+                if self._has_scripts:
+                    await self.observer.run_queued_tasks()
                 self._finish(reports[-1], time.time_ns(), unhealthy(self.plan.health, self.observer))
         error = next((report.error for report in reports if report.error), None)
         return Journey(name=self.plan.name, status="failed" if error else "passed", error=error, steps=reports)

@@ -82,7 +82,8 @@ async def take_journey(
             for rule in rules:
                 await restrict(page, rule)
             observer = PageObserver(page, edge.is_unrecorded, plan.timeout_ms, snapshots=har is not None)
-            journey = await StepRunner(_hurried(plan, faults), observer, keeps_cookies=keeps_cookies).run()
+            runner = StepRunner(_hurried(plan, faults), observer, keeps_cookies=keeps_cookies, has_scripts=has_scripts)
+            journey = await runner.run()
             if observer.crashed or not browser.is_connected():  # Its failed step would be taken for the app's.
                 raise Error("it crashed during the journey")
             if har and has_scripts and not edge.is_site:
