@@ -1,10 +1,10 @@
-"""What a request asked of the server: its name, its commands and its fields."""
+"""What a request asked of the server: its commands and its fields."""
 
 import re
 from urllib.parse import unquote_plus
 
-from crosscause.analysis.observed.exchange import Exchange, split_url
-from crosscause.cases.records import Request
+from crosscause.analysis.observed.exchange import Exchange
+from crosscause.cases.evidence import Evidence
 
 MAX_BODY_CHARACTERS = 200_000
 _COMMAND = re.compile(
@@ -13,27 +13,20 @@ _COMMAND = re.compile(
 _FIELD = re.compile(r'[?&]([^=&?\s]{1,60})=|"([\w-]{1,60})" ?:|\bname="([^"]{1,60})"')
 
 
-def call_name(request: Request) -> str:
-    """The same for two requests that differ only in their ids."""
-    path = re.sub(r"\b(?=\w*\d)\w{8,}|\d+|;.*", "", split_url(request.url).path)
-    return " ".join([request.method, path, *commands_of(request)])
+def calls_in(run: Evidence) -> list[Exchange]:
+    """The requests that code answers, where a script or an image is only a file."""
+    return [call for call in map(Exchange, run.requests) if call.role in ("api", "document")]
 
 
-def commands_of(request: Request) -> tuple[str, ...]:
+def commands_of(call: Exchange) -> tuple[str, ...]:
     """The values that tell a front controller, or a GraphQL or RPC endpoint, what to do."""
-    named = re.findall(r"[=(]([^&)]+)", Exchange(request).operation.suffix)
-    return tuple(named or _COMMAND.findall(sent_text(request)[:2000])[:1])
+    return tuple(re.findall(r"[=(]([^&)]+)", call.operation.suffix) or _COMMAND.findall(sent_text(call)[:2000])[:1])
 
 
-def fields_of(request: Request) -> list[str]:
+def fields_of(call: Exchange) -> list[str]:
     """The names under which a request sent its values."""
-    return re.findall(r"[\w-]+", " ".join(map("".join, _FIELD.findall(sent_text(request)))))
+    return re.findall(r"[\w-]+", " ".join(map("".join, _FIELD.findall(sent_text(call)))))
 
 
-def sent_text(request: Request) -> str:
-    return unquote_plus(f"{request.url.split('/', 3)[-1]}&{(request.request_body or '')[:MAX_BODY_CHARACTERS]}")
-
-
-def is_call(request: Request) -> bool:
-    """Whether code answers it, where a script or an image is only a file."""
-    return request.resource_type in (None, "document", "fetch", "xhr", "websocket")
+def sent_text(call: Exchange) -> str:
+    return unquote_plus(f"{call.path}?{call.url.query}&{(call.request.request_body or '')[:MAX_BODY_CHARACTERS]}")

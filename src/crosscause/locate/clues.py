@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, islice
 
+from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, log_key
 from crosscause.analysis.page.elements import Element
 from crosscause.analysis.page.page import page_after
@@ -15,7 +16,7 @@ from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step
-from crosscause.locate.calls import MAX_BODY_CHARACTERS, call_name, fields_of, is_call, sent_text
+from crosscause.locate.calls import MAX_BODY_CHARACTERS, calls_in, commands_of, fields_of, sent_text
 
 _ELEMENTS_AROUND = 5
 _PER_ELEMENT, _PER_STEP = 0.75, 0.7
@@ -25,7 +26,6 @@ _MOST_JOINED_LOGS = 30
 _MOST_COMPLAINTS_READ = 2000
 _MOST_ERROR_LINES = 2000
 _LONGEST_NOTICE = 200
-_READS = ("GET", "HEAD", "OPTIONS", "PROPFIND", "REPORT")
 _QUIET = ("trace", "debug", "info")
 _WRITTEN_BY_HAND = re.compile(r"(?:id|class|name|for)$|on|(?:data|ng|v|x|hx|wire)[-:]|[@:]")
 _TOKEN = re.compile(r"(?<![\w-])[A-Za-z_][\w-]{3,60}(?![\w-])")
@@ -37,13 +37,13 @@ _NAME_IN_ERROR = re.compile(
 _STATES_ERROR = re.compile(r"Traceback \(most recent|\b[A-Z]\w+(?:Error|Exception)\W{0,2}: ")
 _SELECTOR_PART = re.compile(r"""[#.]([A-Za-z][\w-]{2,})|=["']([^"']{3,80})["']|\[(data-[\w-]+)""")
 _PLAYWRIGHTS_OWN = re.compile(r"internal:[\w-]+=\w*|\b(?:name|nth)=|^\S+:\d+ \W ")
-_STATIC_FILE = re.compile(r"\.(?:m?js|css|map|svg|png|woff2?)(?:\?|$)")
+_ANY_ROUTE = re.compile(r"^(?:GET|POST)|(?:index)?\.php|\?.*?(?= )")
 _ACCESS_ENTRY = re.compile(r'HTTP/[\d.]+" \d{3} ')
 _JSP_PLACE = re.compile(r"line: \[(\d+)\] in the jsp file: \[(\S+)\]|\[(\S{1,300})\] at line \[(\d+)\]")
 _NOT_SHOWN = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _BREAK = re.compile(r"<(?:br|/?(?:p|div|li|tr|h\d|pre|title|textarea))\b[^<>]*>", re.IGNORECASE)
 
-Calls = list[tuple[Request, float]]
+Calls = list[tuple[Exchange, float]]
 """Requests, each with its worth as a lead."""
 
 
@@ -67,17 +67,17 @@ class Clues:
 
     def calls(self, cited: Sequence[Record], in_page: bool) -> Calls:
         """The cited requests and those that the user's last moves led to. A write has effects for longer."""
-        calls = [each for each in self.evidence.requests if is_call(each) and each.sent_by != "test"]
-        calls = [each for each in calls if not _STATIC_FILE.search(each.url)]
-        repeats, moves = Counter(map(call_name, calls)), [s.time_ns or 0 for s in self.steps if s.moves_the_page]
-        by_move = [list(group) for move, group in groupby(calls, lambda r: bisect(moves, r.time_ns or 0)) if move]
-        named = {call_name(each): each for each in cited if isinstance(each, Request) and is_call(each)}
+        calls = {call.id: call for call in calls_in(self.evidence)}
+        own = [call for call in calls.values() if call.request.sent_by != "test"]
+        repeats, moves = Counter(call.route for call in own), [s.time_ns or 0 for s in self.steps if s.moves_the_page]
+        by_move = [list(group) for move, group in groupby(own, lambda call: bisect(moves, call.start_ns)) if move]
+        named = {calls[each.id].route: calls[each.id] for each in cited if each.id in calls}
         found = {name: (call, float(place**-0.25)) for place, (name, call) in enumerate(named.items(), 1)}
         room = len(found) + _MOST_UNCITED
         for age, group in enumerate(reversed(by_move)):
             for place, call in enumerate(group, 1):
-                worth = 0.7 * 0.4**age / place**0.5 if call.method in _READS else 0.9 * 0.7**age / place**0.25
-                worth *= min(1, 3 / repeats[name := call_name(call)])  # polling
+                worth = 0.9 * 0.7**age / place**0.25 if call.is_write else 0.7 * 0.4**age / place**0.5
+                worth *= min(1, 3 / repeats[name := call.route])  # polling
                 if age and re.search(r"(?i)pass|pwd|login", " ".join([name, *fields_of(call)])):
                     worth *= _INNOCENT
                 if any(
@@ -87,7 +87,7 @@ class Clues:
                 if worth > found.get(name, (call, 0.2))[1]:
                     found[name] = call, worth
         for name, (call, worth) in found.items():
-            if not in_page and call.method in _READS and _outcome(call) in self._usual_replies:
+            if not in_page and not call.is_write and _outcome(call.request) in self._usual_replies:
                 found[name] = call, worth * _INNOCENT
         return sorted(found.values(), key=lambda each: -each[1])[:room]
 
@@ -157,7 +157,7 @@ class Clues:
         return {
             "title": [(_PLAYWRIGHTS_OWN.sub(" ", title), 1)],
             "steps": [(_PLAYWRIGHTS_OWN.sub(" ", text), worth) for text, worth in (*steps, *self.markup.items())],
-            "asked": [(re.sub(r"^(?:GET|POST)|(?:index)?\.php", "", call_name(call)), worth) for call, worth in calls]
+            "asked": [(_ANY_ROUTE.sub("", " ".join([call.label, *commands_of(call)])), worth) for call, worth in calls]
             + [(" ".join(fields_of(call)), worth / 2) for call, worth in calls],
             "said": [(text[:500], 1) for text in said],
         }

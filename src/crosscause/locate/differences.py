@@ -11,9 +11,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crosscause.analysis.observed.exchange import Exchange, split_url, template
 from crosscause.cases.evidence import Evidence
-from crosscause.cases.records import Request, end_ns
-from crosscause.locate.calls import MAX_BODY_CHARACTERS, call_name, is_call, sent_text
+from crosscause.cases.records import end_ns
+from crosscause.locate.calls import MAX_BODY_CHARACTERS, calls_in, sent_text
 from crosscause.locate.index import Mask, Numbers, SourceIndex
 from crosscause.locate.passages import Passage, passage
 from crosscause.locate.words import identifiers
@@ -55,11 +56,11 @@ class Traffic:
     def __init__(self, index: SourceIndex, run: Evidence, last_step: int) -> None:
         steps = run.journey.steps[:last_step] if run.journey else []
         end = end_ns(steps[-1]) if steps and steps[-1].time_ns else np.inf
-        calls = [each for each in run.requests if is_call(each) and (each.time_ns or 0) <= end]
+        calls = [call for call in calls_in(run) if call.start_ns <= end]
         pages = [page for page in run.dom if page.format == "html" and (page.step or 0) <= (last_step or np.inf)]
         texts = [text for call in calls[-_MOST_CALLS:] for text in _texts(call)]
         for page in pages[-1:]:
-            address = re.sub(r"\d+|[?#].*", "", (page.url or "").split("/", 3)[-1])
+            address = template(split_url(page.url or "").path)
             texts += (Text(address, "shown", html) for html in (page.content, *(each.content for each in page.frames)))
         self._index, self._texts = index, {text: _read(index, text.content) for text in dict.fromkeys(texts)}
 
@@ -123,9 +124,9 @@ def _sequences(words: Numbers) -> NDArray[np.int64]:
     return hashes
 
 
-def _texts(request: Request) -> Iterator[Text]:
-    call = call_name(request)
-    yield Text(call, "sent", sent_text(request))
+def _texts(exchange: Exchange) -> Iterator[Text]:
+    call, request = exchange.route, exchange.request
+    yield Text(call, "sent", sent_text(exchange))
     yield from (Text(call, "sent", " ".join(h)) for h in request.request_headers if not _ROUTINE_HEADER.match(h[0]))
     yield from (
         Text(call, "received", " ".join(h)) for h in request.response_headers if not _ROUTINE_HEADER.match(h[0])

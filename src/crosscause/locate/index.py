@@ -113,9 +113,9 @@ class SourceIndex:
         lines = dict(zip(span, text[span.start - 1 : span.stop - 1], strict=False))
         inner = unit + 1
         while inner < len(self) and tables.unit_file[inner] == tables.unit_file[unit]:
-            if tables.unit_start[inner] not in span or tables.unit_end[inner] not in span:
+            if (nested := self.span(inner))[0] not in span or nested[-1] not in span:
                 break
-            for number in self.span(inner)[1:]:
+            for number in nested[1:]:
                 lines.pop(number, None)
             inner += 1
         return lines

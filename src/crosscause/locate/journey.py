@@ -42,7 +42,7 @@ _ELSEWHERE = 0.4
 _TRACED = 0.6
 _UNCITED = 0.6
 """The worth of an error that only the failing run has, if the diagnosis does not cite it."""
-_WHERE = {"changed_file": 5, "rendered": 2.5, "template": 1, "in_template": -1, "peripheral": -1.5, "compiled": -1.5}
+_WHERE = {"changed_file": 5, "rendered": 2.5, "template": 1, "in_template": -1, "compiled": -1.5}
 _WHERE |= {"same_file": -2, "wrong_side": -2, "borrowed": -4}
 """What is known before any text is looked up. A text in one likely file counts for more than in ten unlikely ones."""
 
@@ -102,6 +102,7 @@ class _Finder:
         self._served = self._scripts.compared_with(healthy)
         self._ours = Traffic(index, evidence, len(found.steps))
         self._theirs = Traffic(index, healthy, len(found.steps)) if healthy else None
+        self._changed, self._length = self._changes(), prior_signals(index)["length"]
 
     def suspects(self, cause: RankedCause | None) -> Suspects | None:
         """None if nothing leads into the source."""
@@ -111,16 +112,15 @@ class _Finder:
         records += [log for log in found.logs_of(calls) if log not in records]
         errors = self._errors(records)
         handlers, callers = route_signals(index, _routes(records, calls, cause))
-        leads = self._changes() | {"template": template_signal(index, handlers)}
+        leads = self._changed | {"template": template_signal(index, handlers)}
         leads["route"], leads["other_end"] = (callers, handlers) if side == "frontend" else (handlers, callers)
         for end in (handlers, callers):
             end.lines = {unit: index.span(unit) for unit in end.reasons} | end.lines
-        signals = prior_signals(index) | self._by_file(cause, side, leads)
-        signals["peripheral"].values *= 1 - signals["in_component"].values  # such as the page's own `scripts/`
+        signals = {"length": self._length} | self._by_file(cause, side, leads)
         odds = np.exp(sum(weight * (signals | leads)[name].values for name, weight in _WHERE.items()))
         leads |= self._in_errors(errors, found.notices, odds) | self._differences(odds)
         leads["step_text"] = literal_signal(index, self._sought(), 'has "{}", where the test looked', odds)
-        others = [each for each in (*found.new_complaints, *(call for call, _ in calls)) if each not in records]
+        others = [each for each in (*found.new_complaints, *(call.request for call, _ in calls)) if each not in records]
         for name, lead in self._in_errors(self._errors(others), [], odds).items():
             for unit, reason in lead.reasons.items():
                 leads[name].offer(unit, _UNCITED * lead.values[unit], reason, *lead.lines.get(unit, [0])[:1])
@@ -134,7 +134,7 @@ class _Finder:
             leads[name].values *= 1 - _TRACED * leads["logged_place"].values.max()
         # A server that refuses a request may be right, if the page has begun to send something new.
         signals["wrong_side"].values[leads["new_name"].values > 0] = 0
-        for name, start in (("reached", "route"), ("computes_shown", "step_text"), ("called_at_error", "logged_place")):
+        for name, start in (("reached", "route"), ("called_at_error", "logged_place")):
             leads[name] = reached_signal(index, leads[start])
         topics = {name: Topic(index, texts) for name, texts in found.words(records, calls, errors).items()}
         for name, topic in topics.items():
@@ -153,8 +153,10 @@ class _Finder:
     def _near_routes(self, calls: Calls) -> Signal:
         signal = Signal.empty(self.index)
         for call, worth in calls:
-            path = split_url(call.url).path
-            for unit, line, fit in near_routes(self.index, call.method, path) if call.status in (404, 405) else ():
+            path = call.path
+            for unit, line, fit in (
+                near_routes(self.index, call.request.method, path) if call.status in (404, 405) else ()
+            ):
                 signal.point(unit, worth * fit, f"has a route like {path}, which was not found", line)
         return signal
 
@@ -260,5 +262,5 @@ def _routes(records: Sequence[Record], calls: Calls, cause: RankedCause | None) 
         for record in records
         if isinstance(record, Span) and record.http_path and canonical(record.service) == component
     ]
-    asked = [Route(r.method.upper(), split_url(r.url).path, commands_of(r), worth) for r, worth in calls]
+    asked = [Route(call.request.method.upper(), call.path, commands_of(call), worth) for call, worth in calls]
     return list(dict.fromkeys(served or asked))

@@ -22,7 +22,7 @@ FILE_GAP = 10**7
 """A line's position is its file's number times this, plus its own number."""
 _MOST_SPOTS = 100
 _MOST_REASONS = 3
-_TEMPERED, _SAME_FILE = 0.6, 0.45
+_TEMPERED, _SAME_FILE = 0.5, 0.45
 """Leads overlap, so their sum overstates the first place. Later blocks should try other explanations."""
 _WORTH_SHOWING = 0.03
 _DECLARATION = re.compile(
@@ -59,9 +59,7 @@ class Suspects:
         """A value for each line."""
         self.features |= {f"at_{name}": self._near(signal, 5, 3) for name, signal in signals.items() if signal.lines}
         # What went wrong is mostly before the line that notices it.
-        self.features |= {
-            f"above_{name}": self._near(signals[name], 15, 0.1) for name in ("logged_place", "shown_message")
-        }
+        self.features["above_shown_message"] = self._near(signals["shown_message"], 15, 0.1)
 
     def blocks(self, top: int) -> list[Block]:
         scores = sum(JOURNEY_WEIGHTS.get(name, 0) * values for name, values in self.features.items())
