@@ -1,11 +1,16 @@
+import io
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crosscause.files import cache_folder
+from crosscause.ingest.bug_report import read_bug_report
 from crosscause.locate.indexing import index_of, open_index, read_sources
 from crosscause.locate.languages import is_product_code
 from crosscause.locate.locator import locate
+from crosscause.locate.report import read_report
 from tests.support.provider import ScriptedProvider, call
 from tests.support.repositories import LEASES, Repo, write_files
 
@@ -179,6 +184,12 @@ def test_a_named_file_in_a_language_that_is_not_read_is_said_so(tmp_path, name, 
     )
 
 
+def test_a_named_file_that_is_too_large_is_said_so(tmp_path):
+    index = open_index(write_files(tmp_path, {**PROJECT, "shop/rates.py": "rate = 1\n" * 300_000}))
+    found = locate(index, 'No quota is left\n  File "/srv/shop/rates.py", line 7, in <module>')
+    assert "shop/rates.py, which is too large to search" in found.advice and found.hand_over
+
+
 def test_the_script_that_started_the_program_is_no_unread_lead(tmp_path):
     index = open_index(write_files(tmp_path, {**PROJECT, "bin/start.sh": "run"}))
     assert locate(index, "Sync stops when no quota is left\nI ran bin/start.sh").unread_file is None
@@ -229,6 +240,20 @@ def test_the_command_prints_upstreams_diagnosis(crosscause, source):
     assert list(block) == ["file", "function", "start_line", "end_line", "bug_contribution", "patch"]
     assert (block["file"], block["function"], block["end_line"] - block["start_line"]) == ("shop/sync.py", "run", 14)
     assert "state.quota_left < 0" in crosscause("locate", "-", "--source", source, input="No quota left").stdout
+
+
+@pytest.mark.parametrize("title", ["Trouble", "", None])
+def test_a_trackers_json_is_read_from_a_pipe_and_a_missing_title_is_not_the_first_line(monkeypatch, title):
+    piped = json.dumps({"title": title, "body": "### Steps\nLeases end early."})
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+    assert read_report(read_bug_report("-")[0]).title == (title or "Leases end early.")
+
+
+def test_a_log_with_no_break_spaces_is_read_and_one_that_is_no_text_is_named(crosscause, source, tmp_path):
+    line = "WARN cannot renew lease 77: it is not known here".replace(" ", "\u00a0")
+    write_files(tmp_path, {"a.log": line, "b.log": "\0\0\0\0\0\0\0\0\0WARN no"})
+    done = crosscause("locate", "-", "--source", source, *(f"--log={tmp_path}/{n}.log" for n in "ab"), input="Odd")
+    assert 'prints "cannot renew lease' in done.stdout and "b.log" in done.stderr and "a.log" not in done.stderr
 
 
 def test_bad_input(crosscause, source, tmp_path):

@@ -1,5 +1,6 @@
 """A bug report and its logs, as plain text or as DistDebug-Bench and issue trackers save them."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -11,9 +12,9 @@ from crosscause.files import (
     encodable,
     is_binary,
     read_bytes,
-    read_document,
     wide_encoding,
 )
+from crosscause.files.documents import parse_document
 from crosscause.workspace.text import source_text
 
 MAX_LOG_BYTES = 8 * 2**20
@@ -24,20 +25,27 @@ def read_bug_report(place: str) -> tuple[str, list[Path]]:
     """The text, with the title on its first line, and the files attached to it."""
     path = Path(place, "report.json") if Path(place).is_dir() else Path(place)
     attached: list[Path] = []
-    if place == "-":
-        text = source_text(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES))
-    elif path.suffix.lower() == ".json":
-        document = read_document(path)
+    text = source_text(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES) if place == "-" else read_bytes(path))
+    if path.suffix.lower() == ".json" or (place == "-" and _is_report(text or "")):
+        document = parse_document(text or "", path.with_name("report.json") if place == "-" else path)
         fields = {key.strip(): value for key, value in document.items()} if isinstance(document, dict) else {}
-        parts = (fields.get(key) for key in ("title", "description", "body"))
+        parts = [fields.get(key) for key in ("title", "description", "body")]
         text = "\n\n".join(part.strip() for part in parts if isinstance(part, str)).replace("\r\n", "\n")
+        if text.strip() and not (isinstance(parts[0], str) and parts[0].strip()):
+            text = f"Title:\n\n{text.lstrip()}"  # Its first line may be a heading or a fence.
         attached = attachments_of(path.parent, fields.get("artifact_dir")) if "artifact_dir" in fields else []
-    else:
-        text = source_text(read_bytes(path))
     if not text or not text.strip():
         name = "Standard input" if place == "-" else path
         raise InputError(f"{name}: {'is not text' if text is None else 'holds no report'}. {_FORMS}")
     return encodable(text), attached
+
+
+def _is_report(text: str) -> bool:
+    """Whether piped text is a tracker's JSON, and no pasted log line."""
+    try:
+        return bool({"title", "description", "body"} & json.loads(text).keys())
+    except (ValueError, AttributeError, RecursionError):
+        return False
 
 
 def attachments_of(bug: Path, folder_name: object) -> list[Path]:

@@ -48,7 +48,8 @@ Unit = tuple[str, int, int, list[bytes]]
 def open_index(root: Path, progress: Progress = silent, deployed: bool = False) -> SourceIndex:
     sources = read_sources(root, deployed)
     if not sources or not len(index := index_of(sources, progress)):
-        raise InputError(f"{root}: holds no {LANGUAGE_NAMES} source outside tests. Give the top of the project.")
+        remedy = "Give the top of the project. Links in it are not followed."
+        raise InputError(f"{root}: holds no {LANGUAGE_NAMES} source outside tests. {remedy}")
     index.root = root
     return index
 
@@ -56,7 +57,7 @@ def open_index(root: Path, progress: Progress = silent, deployed: bool = False) 
 def read_sources(root: Path, deployed: bool = False) -> dict[str, bytes]:
     """The project's own code: no tests, and nothing vendored, generated or minified.
 
-    A file in a language that we do not read is listed as empty, so that a report which names it can be told so.
+    A file that is too large or in another language is listed as empty, so that a report which names it can be told so.
     `deployed` is for the app behind a browser failure, and adds whatever else may have run: such files as plain lines,
     and readable compiled scripts that have no source of the same name.
     """
@@ -69,7 +70,9 @@ def read_sources(root: Path, deployed: bool = False) -> dict[str, bytes]:
     for name in own + unread if deployed else own:
         built = deployed and _stem(name) not in originals
         with suppress(PermissionError, FileNotFoundError), (root / name).open("rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES and (data := written_by_hand(file.readall(), built)):
+            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+                sources[os.fsencode(name).decode(errors="replace")] = b""
+            elif data := written_by_hand(file.readall(), built):
                 sources[os.fsencode(name).decode(errors="replace")] = data
                 total += len(data)
         if total > MAX_TOTAL_BYTES:

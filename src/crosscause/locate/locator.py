@@ -12,6 +12,7 @@ from crosscause.locate.call_graph import callee_signal
 from crosscause.locate.causes import called_signal, failure_sites, raised_signal, written_signal
 from crosscause.locate.history import named_changes
 from crosscause.locate.index import SourceIndex
+from crosscause.locate.languages import is_own_file
 from crosscause.locate.messages import printed_signals, with_logged_messages
 from crosscause.locate.ranking import DEFAULT_TOP, Ranking, best_units, prior_signals, total_score
 from crosscause.locate.references import frame_signals, name_signals, unread_file_named
@@ -53,13 +54,12 @@ class Location(BaseModel):
     """The estimated chance that one of the first three functions is at fault."""
     hand_over: bool
     unread_file: str | None = None
-    """A file that the report points at, in a language that is not searched."""
+    """A file that the report points at, and that is too large or in a language that is not searched."""
 
     @property
     def advice(self) -> str:
-        unread = f"The report names {self.unread_file}, which is in a language that is not searched. " * bool(
-            self.unread_file
-        )
+        why = "too large to search" if is_own_file(self.unread_file or "") else "in a language that is not searched"
+        unread = f"The report names {self.unread_file}, which is {why}. " if self.unread_file else ""
         wanted = " Ask for a stack trace or logs." if self.evidence in ("none", "named_method") and not unread else ""
         step = f"hand this incident to a person.{wanted}" if self.hand_over else "start with these blocks."
         if not self.blocks:

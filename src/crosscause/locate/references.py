@@ -8,7 +8,7 @@ import numpy as np
 
 from crosscause.locate.frames import StackFrame
 from crosscause.locate.index import SourceIndex
-from crosscause.locate.languages import is_test_support, is_unread_file
+from crosscause.locate.languages import is_test_support
 from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal
 
@@ -75,13 +75,11 @@ def name_signals(index: SourceIndex, report: BugReport) -> dict[str, Signal]:
 
 
 def unread_file_named(index: SourceIndex, report: BugReport) -> str | None:
-    """A file of the project that the report points at, if it is in a language that is not searched."""
-    places = chain(report.places, *report.traces)
+    """A file of the project that the report points at, if it is not searched."""
     # Reports name a shell script to say how the program was started.
-    unread = (
-        each.path for each in places if is_unread_file(each.path) and (each.line or not each.path.endswith(".sh"))
-    )
-    return next((index.paths[file] for path in unread for file in files_of(index, path)), None)
+    places = (each for each in chain(report.places, *report.traces) if each.line or not each.path.endswith(".sh"))
+    named, searched = (index.paths[file] for each in places for file in files_of(index, each.path)), index.sources()
+    return next((path for path in named if path not in searched), None)
 
 
 def _offer(index: SourceIndex, signal: Signal, units: list[int], strength: float, reason: str, line: int) -> None:

@@ -67,7 +67,7 @@ def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
     lines = [line[:MAX_LINE_CHARACTERS] for line in cleaned.split("\n")]
     traces, mentions = read_traces(cleaned)
     severe: list[str] = []
-    for log in (_COLOUR.sub("", log) for log in logs):
+    for log in (_COLOUR.sub("", normalize("NFKC", log)) for log in logs):
         logged_traces, logged = read_traces(log)
         traces += logged_traces
         mentions += (line for line in logged if places_in(line) and _SEVERE.search(line))

@@ -32,12 +32,14 @@ def command(
     from crosscause.ingest.distdebug import diagnosis_document
     from crosscause.locate.indexing import open_index
     from crosscause.locate.locator import locate
-    from crosscause.viewer.terminal.console import progress_bar
+    from crosscause.viewer.terminal.console import progress_bar, warn
     from crosscause.viewer.terminal.locate import print_location, print_model_answer
 
     settings, guidance = guided_model(model, base_url, lean, votes)
     text, attached = read_bug_report(report)
     logs = [read_log(path) for path in (*attached, *(log or ()))]
+    unread = (path for path, content in zip(log or (), logs[len(attached) :], strict=True) if not content)
+    warn(f"{path}: is empty or is not text, so it was not read." for path in unread)
     if settings:
         from crosscause.runs.single import locate_with_model
 
