@@ -62,10 +62,10 @@ LEADS = {
 """For a function that a lead points at, and for the line."""
 PRIORS = (
     {name: weight for lead, pair in LEADS.items() for name, weight in zip((lead, f"at_{lead}"), pair, strict=True)}
-    | {"above_shown_message": 1.5, "changed_file": 5, "template": 1.5, "rendered": 1.5}
+    | {"above_shown_message": 1.5, "changed_file": 5}
     | {"reached": 2.5, "called_at_error": 1.5, "callee": 1.5, "in_component": 1}
-    | {"wrong_side": -1.5, "same_file": -2, "borrowed": -3, "compiled": -1, "in_template": -1}
-    | {"length": -1, "line_length": 1, "declaration": -1, "logging": -1}
+    | {"same_file": -2, "borrowed": -3, "in_template": -1}
+    | {"length": -1, "line_length": 1, "declaration": -1, "logging": -1, "stray_name": 1}
     | {f"{t}_{form}": 1 for t in ("title", "steps", "asked", "said") for form in ("words", "in_path", "near_line")}
     | {"elsewhere": 10}
 )

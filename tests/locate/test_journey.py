@@ -6,7 +6,7 @@ import pytest
 
 from crosscause.analysis.result import Analysis, FailedTest, PageSeen, RankedCause
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, LogEntry, Request, Span, Step
+from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, LogEntry, Request, SocketMessage, Span, Step
 from crosscause.cases.suite import Suite
 from crosscause.locate.indexing import index_of, open_index
 from crosscause.locate.journey import locate_causes
@@ -141,7 +141,7 @@ def test_the_line_that_a_jsp_error_names_comes_first(places, place):
     assert file == "webapp/pay.jsp" and 40 in lines
 
 
-@pytest.mark.parametrize("name", ["pay.php", "pay.jsp", "pay.xhtml"])
+@pytest.mark.parametrize("name", ["pay.php", "pay.jsp", "pay.xhtml", "pay.rb"])
 def test_a_page_that_is_served_under_its_own_name_is_its_handler(places, name):
     files = {f"www/{folder}/{name}": FILLER for folder in ("admin", "shop")}
     assert places(files, get(f"/shop/{name}"))[0][0] == f"www/shop/{name}"
@@ -347,12 +347,49 @@ def test_the_first_of_a_chain_of_python_errors_has_its_own_innermost_frame(place
     assert {file for file, _ in found[:2]} == {"parse.py", "fail.py"}
 
 
-def test_of_two_themes_the_one_that_was_rendered_comes_first(places):
-    page = '<div class="{0}-top {0}-bar"><p class="fare-total"><b>42 euros</b></p></div>'
-    files = {f"themes/{name}/fare.html": page.format(name) for name in ("autumn", "summer", "winter")}
-    step = Step(title="Expect", kind="expect", selector=".fare-total", status="failed")
-    shown = DomSnapshot(step=1, format="html", content='<i class="summer-top summer-bar"></i>')
-    assert places(files, step, shown)[0][0] == "themes/summer/fare.html"
+def test_a_handler_without_a_name_leads_to_its_template_and_on_to_the_one_that_it_includes(places):
+    files = {
+        "app.js": "app.get('/seats/:id', (q, reply) => {\n  reply.render('plan', q.rows);\n});\n",
+        "views/plan.ejs": "<main><%- include('parts/legend') %></main>\n",
+        **{f"views/parts/{name}.ejs": "<p><%= colour.text %></p>\n" for name in ("legend", "other")},
+    }
+    assert set(dict(places(files, get("/seats/7")))) == {"app.js", "views/plan.ejs", "views/parts/legend.ejs"}
+
+
+def test_a_handler_that_a_factory_made_leads_to_the_function_that_it_was_given(places):
+    files = {
+        "routes.js": "app.get('/seats/:id', made.oneHandler);\n",
+        "made.js": "exports.oneHandler = guarded(readPlace, 1);\n",
+        "read.js": f"function readPlace(q) {{\n{BODY}}}\n",
+    }
+    assert {"made.js", "read.js"} <= set(dict(places(files, get("/seats/7"))))
+
+
+def test_the_root_path_has_a_handler(places):
+    files = {"web.py": f"@app.route('/')\ndef first(q):\n{BODY}{GAP}@app.route('/x')\ndef second(q):\n{BODY}"}
+    assert places(files, get("/")) == [("web.py", range(1, 4))]
+
+
+@pytest.mark.parametrize("text", ['42["seats:hold",{"row":7}]', '{"jsonrpc":"2.0","method":"seats.hold","params":[]}'])
+def test_a_message_on_a_socket_leads_to_the_function_that_is_named_after_it(places, text):
+    socket = get("/ws", resource_type="websocket", messages=[SocketMessage(time_ns=9, sent=True, text=text)])
+    files = {"seats.py": f"def free(q):\n{BODY}{GAP}def hold(q):\n{BODY}"}
+    assert places(files, Step(title="Click", time_ns=5), Step(title="", status="failed"), socket)[0][1].start == 23
+
+
+def test_the_name_in_a_message_that_is_indented_below_its_header_leads_to_its_line(places):
+    error = LogEntry(service="app", level="error", message="ERROR shop.db\n  Lookup failed: no such column: hall_id")
+    assert places(SHOP | {"db.py": "ROWS = 'SELECT * FROM seats WHERE hall_id = ?'"}, error)[0][0] == "db.py"
+
+
+def test_a_line_that_an_alert_names_comes_first(places):
+    file, lines = places(SHOP, get("/seats/7"), notices=["Undefined subroutine at /srv/pay.php line 40."])[0]
+    assert file == "pay.php" and 40 in lines
+
+
+def test_a_name_that_is_spelt_otherwise_everywhere_else_draws_the_block(places):
+    files = {"pay.php": "<?php\n" + FILLER.replace("step(35, state", "step(35, dueSum"), "a.js": "let due_sum = f(x);"}
+    assert 37 in places(files, get("/pay.php"))[0][1]
 
 
 def test_a_field_that_is_read_under_another_name_than_it_was_sent_leads_to_its_line(places):

@@ -16,23 +16,23 @@ from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step
-from crosscause.locate.calls import MAX_BODY_CHARACTERS, calls_in, commands_of, fields_of, sent_text
+from crosscause.locate.calls import MAX_BODY_CHARACTERS, calls_in, commands_of, fields_of, messages_of
 
 _ELEMENTS_AROUND = 5
 _PER_ELEMENT, _PER_STEP = 0.75, 0.7
 _INNOCENT = 0.4
 _MOST_UNCITED = 4
-_MOST_JOINED_LOGS = 30
 _MOST_COMPLAINTS_READ = 2000
 _MOST_ERROR_LINES = 2000
 _LONGEST_NOTICE = 200
+_IN_A_TRACE = ("    ", "\t", "  File ")
 _QUIET = ("trace", "debug", "info")
 _WRITTEN_BY_HAND = re.compile(r"(?:id|class|name|for)$|on|(?:data|ng|v|x|hx|wire)[-:]|[@:]")
 _TOKEN = re.compile(r"(?<![\w-])[A-Za-z_][\w-]{3,60}(?![\w-])")
 _NAME_IN_ERROR = re.compile(
     r"""['"`](?!(?:error|message|status|code)")([A-Za-z_][\w.-]{2,60})['"](?!:\S)|"""
     r"""\b(?!function\b)([\w$]{3,60})(?:\(\)| is not (?:defined|a function|iterable))|"""
-    r"""\b(?:named|column:|table:|variable|property:?) \$?([\w.]{3,60})"""
+    r"""\b(?:named|column:|table:|variable|property:?) \$?(?!name or )([\w.]{3,60})"""
 )
 _STATES_ERROR = re.compile(r"Traceback \(most recent|\b[A-Z]\w+(?:Error|Exception)\W{0,2}: ")
 _SELECTOR_PART = re.compile(r"""[#.]([A-Za-z][\w-]{2,})|=["']([^"']{3,80})["']|\[(data-[\w-]+)""")
@@ -62,13 +62,20 @@ class Clues:
         self._usual_replies = {*map(_outcome, healthy.requests)} if healthy else set()
 
     def cited(self, cause: RankedCause | None) -> list[Record]:
+        """Without access log entries, which add nothing to their request."""
         ids = [*cause.evidence_ids, *(item for link in cause.chain for item in link.evidence_ids)] if cause else []
-        return self._find(dict.fromkeys(ids))
+        return [
+            each
+            for each in filter(None, map(self.evidence.find, dict.fromkeys(ids)))
+            if not isinstance(each, LogEntry)
+            or not (_ACCESS_ENTRY.search(each.message) or log_key(each) in self._usual_logs)
+        ]
 
     def calls(self, cited: Sequence[Record], in_page: bool) -> Calls:
         """The cited requests and those that the user's last moves led to. A write has effects for longer."""
         calls = {call.id: call for call in calls_in(self.evidence)}
-        own = [call for call in calls.values() if call.request.sent_by != "test"]
+        own = [each for call in calls.values() if call.request.sent_by != "test" for each in (call, *messages_of(call))]
+        own.sort(key=lambda call: call.start_ns)
         repeats, moves = Counter(call.route for call in own), [s.time_ns or 0 for s in self.steps if s.moves_the_page]
         by_move = [list(group) for move, group in groupby(own, lambda call: bisect(moves, call.start_ns)) if move]
         named = {calls[each.id].route: calls[each.id] for each in cited if each.id in calls}
@@ -78,42 +85,12 @@ class Clues:
             for place, call in enumerate(group, 1):
                 worth = 0.9 * 0.7**age / place**0.25 if call.is_write else 0.7 * 0.4**age / place**0.5
                 worth *= min(1, 3 / repeats[name := call.route])  # polling
-                if age and re.search(r"(?i)pass|pwd|login", " ".join([name, *fields_of(call)])):
-                    worth *= _INNOCENT
-                if any(
-                    step.value and len(step.value) > 5 and step.value in sent_text(call) for step in self.steps[-1:]
-                ):
-                    worth = max(worth, 0.9)  # It carried the text that is missing.
                 if worth > found.get(name, (call, 0.2))[1]:
                     found[name] = call, worth
         for name, (call, worth) in found.items():
             if not in_page and not call.is_write and _outcome(call.request) in self._usual_replies:
                 found[name] = call, worth * _INNOCENT
         return sorted(found.values(), key=lambda each: -each[1])[:room]
-
-    def logs_of(self, calls: Calls) -> list[Record]:
-        """What else the servers logged for those requests, such as the controller's name."""
-        asked = {request.id for request, worth in calls if worth > 0.5}
-        ids = [item for join in self.analysis.joins if join.request_id in asked for item in join.log_ids]
-        return self._find(ids[:_MOST_JOINED_LOGS])
-
-    def _find(self, ids: Iterable[str]) -> list[Record]:
-        """Without access log entries, which add nothing to their request."""
-        return [
-            each
-            for each in filter(None, map(self.evidence.find, ids))
-            if not isinstance(each, LogEntry)
-            or not (_ACCESS_ENTRY.search(each.message) or log_key(each) in self._usual_logs)
-        ]
-
-    @cached_property
-    def new_complaints(self) -> list[Record]:
-        if not self.healthy:
-            return []
-        usual = {message.text for message in self.healthy.console}
-        thrown = [each for each in self.evidence.console if each.level == "error" and each.text not in usual]
-        logged = [log for key, log in _complaints(self.evidence).items() if key not in self._usual_logs]
-        return [*thrown[:_MOST_UNCITED], *logged[-_MOST_UNCITED:]]
 
     def errors(self, records: Sequence[Record]) -> list[str]:
         """The texts that may name a file and a line."""
@@ -214,7 +191,7 @@ def names_in_errors(errors: Iterable[str]) -> dict[str, float]:
     """What an error says is missing or wrong, such as `total` in `KeyError: 'total'`. It tends to say that first."""
     found: dict[str, float] = {}
     for error in errors:
-        prose = [line[:500] for line in error.split("\n") if line.strip() and not line.startswith(("  ", "\t"))]
+        prose = [line[:500] for line in error.split("\n") if line.strip() and not line.startswith(_IN_A_TRACE)]
         for line in (*prose[:4], *filter(_STATES_ERROR.search, prose[4:])):
             names = dict.fromkeys("".join(groups).rpartition(".")[2] for groups in _NAME_IN_ERROR.findall(line))
             forms = ("{}", "'{}'", '"{}"', "{}(" if re.search("function|method", line) else "{}")

@@ -1,6 +1,5 @@
 """Evidence from git: the lines that changed between a version that worked and the source as it is."""
 
-import math
 import re
 import shutil
 from collections import defaultdict
@@ -63,7 +62,7 @@ def _offer(index: SourceIndex, signal: Signal, reason: str, *revisions: str) -> 
         unit: line for file, line in _changed_lines(index, diff) if (unit := index.unit_at(file, line)) is not None
     }
     # A change to one function says much, and a change to half of them nearly nothing.
-    strength = 1 - math.log(len(changed) or 1) / math.log(len(index) + 1)
+    strength = index.rarity(len(changed))
     for unit, line in changed.items():
         signal.offer(unit, strength, reason, line)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from crosscause.locate.words import rarity
 from crosscause.workspace.text import source_text, split_lines
 
 Numbers = NDArray[np.int32]
@@ -80,7 +81,7 @@ class SourceIndex:
         return self.paths[int(self.tables.unit_file[unit])]
 
     def sources(self) -> dict[str, bytes]:
-        """The files that are searched. One in a language that we do not read has a path and no content."""
+        """The files that are searched. One that is too large or in another language has a path and no content."""
         return {path: data for path, data in zip(self.paths, self._contents, strict=True) if data}
 
     def content(self, unit: int) -> bytes:
@@ -131,6 +132,10 @@ class SourceIndex:
         """The units in which an identifier occurs."""
         number = self.identifier_ids.get(identifier, 0)
         return self.tables.posting_unit[self.tables.posting_offset[number] : self.tables.posting_offset[number + 1]]
+
+    def rarity(self, holders: int) -> float:
+        """1 for what one unit has, and near 0 for what all have."""
+        return rarity(holders or 1, len(self)) / rarity(1, len(self))
 
     def counts(self, word: bytes, whole: bool) -> Scores:
         """How often each unit holds a whole identifier, or a stem as part of any."""

@@ -1,7 +1,7 @@
 """Carries a failed journey's diagnosis through to the source lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,33 +17,26 @@ from crosscause.locate.clues import Calls, Clues, names_in_errors
 from crosscause.locate.differences import Traffic
 from crosscause.locate.history import changes_since
 from crosscause.locate.index import Scores, SourceIndex
-from crosscause.locate.indexing import is_compiled
 from crosscause.locate.languages import is_template
 from crosscause.locate.literals import literal_signal
 from crosscause.locate.messages import printed_signals
-from crosscause.locate.misread_fields import misread_fields
-from crosscause.locate.page_scripts import PageScripts, is_library
+from crosscause.locate.misnamed import misread_fields
+from crosscause.locate.page_scripts import SCRIPT, PageScripts, is_library
 from crosscause.locate.passages import passage_signal
 from crosscause.locate.ranking import DEFAULT_TOP, WORTH_TELLING, best_units, prior_signals
 from crosscause.locate.references import REPORTS_FAILURE, files_of, frame_signals
 from crosscause.locate.report import read_report
-from crosscause.locate.routes import Route, near_routes, route_signals, template_signal
+from crosscause.locate.routes import Route, near_routes, route_signals
 from crosscause.locate.signal import Signal
 from crosscause.locate.suspects import Suspects, rough_scores
 from crosscause.locate.topics import Topic
 from crosscause.locate.translations import TRANSLATIONS, Translations
 
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
-_STATIC_MARKUP = re.compile(rb""" (?:class|className|id|name)=["']([\w -]+)["' ]""")
 _CHAINED = re.compile(r"The above exception was|During handling of")
 _STOCK_PHRASE = re.compile(r"(?i)Traceback|internal (?:server )?error|bad request|(?<!\S)/\S+")
 _SURE, _LIKELY_ENOUGH = 0.8, 0.15
 _ELSEWHERE = 0.4
-_TRACED = 0.6
-_UNCITED = 0.6
-"""The worth of an error that only the failing run has, if the diagnosis does not cite it."""
-_WHERE = {"changed_file": 5, "rendered": 2.5, "template": 1, "in_template": -1, "compiled": -1.5}
-_WHERE |= {"same_file": -2, "wrong_side": -2, "borrowed": -4}
+_WHERE = {"changed_file": 5, "route": 2.5, "reached": 2.5, "in_template": -1, "same_file": -2, "borrowed": -4}
 """What is known before any text is looked up. A text in one likely file counts for more than in ten unlikely ones."""
 
 
@@ -102,40 +95,30 @@ class _Finder:
         self._served = self._scripts.compared_with(healthy)
         self._ours = Traffic(index, evidence, len(found.steps))
         self._theirs = Traffic(index, healthy, len(found.steps)) if healthy else None
-        self._changed, self._length = self._changes(), prior_signals(index)["length"]
+        self._changed, self._priors = self._changes(), self._by_file() | {"length": prior_signals(index)["length"]}
 
     def suspects(self, cause: RankedCause | None) -> Suspects | None:
         """None if nothing leads into the source."""
-        index, found, side = self.index, self.clues, self._side(cause)
+        index, found, side = self.index, self.clues, cause.layer if cause else None
         records = found.cited(cause)
         calls = found.calls(records, in_page=side == "frontend")
-        records += [log for log in found.logs_of(calls) if log not in records]
-        errors = self._errors(records)
-        handlers, callers = route_signals(index, _routes(records, calls, cause))
-        leads = self._changed | {"template": template_signal(index, handlers)}
-        leads["route"], leads["other_end"] = (callers, handlers) if side == "frontend" else (handlers, callers)
-        for end in (handlers, callers):
+        errors = [self._scripts.in_source(text) for text in found.errors(records)]
+        ends = route_signals(index, _routes(records, calls, cause))
+        for end in ends:
             end.lines = {unit: index.span(unit) for unit in end.reasons} | end.lines
-        signals = {"length": self._length} | self._by_file(cause, side, leads)
+        route, other_end = ends[::-1] if side == "frontend" else ends
+        leads = self._changed | {"route": route, "other_end": other_end, "reached": reached_signal(index, route)}
+        signals = self._priors | {"in_component": self._in_component(cause)}
         odds = np.exp(sum(weight * (signals | leads)[name].values for name, weight in _WHERE.items()))
         leads |= self._in_errors(errors, found.notices, odds) | self._differences(odds)
         leads["step_text"] = literal_signal(index, self._sought(), 'has "{}", where the test looked', odds)
-        others = [each for each in (*found.new_complaints, *(call.request for call, _ in calls)) if each not in records]
-        for name, lead in self._in_errors(self._errors(others), [], odds).items():
-            for unit, reason in lead.reasons.items():
-                leads[name].offer(unit, _UNCITED * lead.values[unit], reason, *lead.lines.get(unit, [0])[:1])
         leads["name_in_cause"] = literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names", odds)
         leads["misnamed"] = self._near_routes(calls)
         if not any(lead.values.max() >= WORTH_TELLING for lead in leads.values()):
             return None
         if cause and side == "backend":
             _prefer_own_frames(leads["logged_place"], signals["in_component"], records, cause.component)
-        for name in ("route", "other_end", "template"):  # A trace shows which of the route's code ran.
-            leads[name].values *= 1 - _TRACED * leads["logged_place"].values.max()
-        # A server that refuses a request may be right, if the page has begun to send something new.
-        signals["wrong_side"].values[leads["new_name"].values > 0] = 0
-        for name, start in (("reached", "route"), ("called_at_error", "logged_place")):
-            leads[name] = reached_signal(index, leads[start])
+        leads["called_at_error"] = reached_signal(index, leads["logged_place"])
         topics = {name: Topic(index, texts) for name, texts in found.words(records, calls, errors).items()}
         for name, topic in topics.items():
             leads |= topic.signals(name)
@@ -146,27 +129,15 @@ class _Finder:
         for misread in misread_fields(index, best_units(rough, led), fields, self._ours.names("sent")):
             leads["misnamed"].point(*misread)
         signals["callee"] = callee_signal(index, rough, led)
-        # Each lead's best units are read too, in case the others all point the wrong way.
-        own = (best_units(each.values, each.values > 0)[:2] for each in leads.values() if each.reasons)
-        return Suspects(index, signals, topics, set(best_units(rough_scores(index, signals), led)).union(*own))
+        return Suspects(index, signals, topics, best_units(rough_scores(index, signals), led))
 
     def _near_routes(self, calls: Calls) -> Signal:
         signal = Signal.empty(self.index)
         for call, worth in calls:
-            path = call.path
-            for unit, line, fit in (
-                near_routes(self.index, call.request.method, path) if call.status in (404, 405) else ()
-            ):
-                signal.point(unit, worth * fit, f"has a route like {path}, which was not found", line)
+            if call.status in (404, 405):
+                for unit, line, fit in near_routes(self.index, call.request.method, call.path):
+                    signal.point(unit, worth * fit, f"has a route like {call.path}, which was not found", line)
         return signal
-
-    def _side(self, cause: RankedCause | None) -> str | None:
-        """Where the fault was made. None if the files that the browser loaded speak against the diagnosis."""
-        served, layer = self._served, cause.layer if cause else None
-        if any(files_of(self.index, name) for name in served.changed):
-            return "frontend"
-        is_doubtful = served.changed if layer == "backend" else served.same and not served.changed
-        return None if is_doubtful else layer
 
     def _changes(self) -> dict[str, Signal]:
         """The source that differs from the passing run's, by git or by what the browser loaded."""
@@ -180,13 +151,12 @@ class _Finder:
                 files.offer(unit, len(served.changed) ** -0.5, "its file differs from the passing run's")
         return {"changed": changed, "changed_file": files}
 
-    def _errors(self, records: Sequence[Record]) -> list[str]:
-        return [self._scripts.in_source(text) for text in self.clues.errors(records)]
-
     def _in_errors(self, errors: list[str], notices: list[str], odds: Scores) -> dict[str, Signal]:
         index = self.index
         # Each of a chain of errors has its own innermost frame.
-        frames = frame_signals(index, read_report(_CHAINED.sub("Caused by", "\nCaused by\n".join(["", *errors]))))
+        frames = frame_signals(
+            index, read_report(_CHAINED.sub("Caused by", "\nCaused by\n".join(["", *errors, *notices])))
+        )
         logged, place = frames["stack_frame"], frames["place_named"]
         for unit, reason in place.reasons.items():
             worth = place.values[unit] * (_ELSEWHERE if REPORTS_FAILURE.fullmatch(index.method(unit).decode()) else 0.9)
@@ -215,29 +185,32 @@ class _Finder:
             "edited": passage_signal(index, [each for each in (*sent, *shown) if each.edges], reason, odds, exact=True),
         }
 
-    def _by_file(self, cause: RankedCause | None, side: str | None, leads: dict[str, Signal]) -> dict[str, Signal]:
-        """Favours the component's own files that are in use, on the side of the network where the fault was made."""
+    def _by_file(self) -> dict[str, Signal]:
         index, sources = self.index, self.index.sources()
-        loaded = {split_url(request.url).path.rpartition("/")[2] for request in self.clues.evidence.requests}
-        callers = {index.path(unit) for unit in leads["other_end"].reasons if side == "backend"}
-        callers -= {index.path(unit) for unit in leads["route"].reasons}
         same = {index.paths[file] for name in self._served.same for file in files_of(index, name)}
-        on_pages = {name for run in (self._ours, self._theirs) if run for name in run.names("received", "shown")}
-        component, rows = canonical(cause.component) if cause else "", []
-        for path in index.paths:
-            name, data, is_script = path.rpartition("/")[2], sources.get(path, b""), bool(_SCRIPT.search(path))
-            is_page_code = is_script and (name in loaded or path in callers)
-            wrong_side = not (is_script or is_template(path)) if side == "frontend" else bool(side) and is_page_code
-            parts = map(canonical, path.rpartition(".")[0].split("/"))
-            owned = any(part in (component, f"{component}service") for part in parts)
-            inside = not wrong_side and (owned or (is_page_code and side == "frontend"))
-            borrowed = (is_script and is_library(path, data)) or bool(TRANSLATIONS.search(path))
-            has_markup = is_template(path) or path.endswith((".php", "sx"))
-            markup = set(b" ".join(_STATIC_MARKUP.findall(data)).decode().split()) if has_markup else set()
-            rendered = (len(markup & on_pages) / (len(markup) + 1)) ** 2
-            rows.append((inside, wrong_side, path in same, is_template(path), borrowed, is_compiled(data), rendered))
-        names = ("in_component", "wrong_side", "same_file", "in_template", "borrowed", "compiled", "rendered")
-        return dict(zip(names, map(Signal, np.array(rows, float)[index.tables.unit_file].T), strict=True))
+        tests: dict[str, Callable[[str], object]] = {
+            "same_file": same.__contains__,
+            "in_template": is_template,
+            "borrowed": lambda path: TRANSLATIONS.search(path) or is_library(path, sources.get(path, b"")),
+        }
+        return {name: _of_files(index, test) for name, test in tests.items()}
+
+    def _in_component(self, cause: RankedCause | None) -> Signal:
+        """Files that are named after the component, or for a fault of the page the scripts that it loaded."""
+        loaded = {split_url(request.url).path.rpartition("/")[2] for request in self.clues.evidence.requests}
+        component, in_page = (canonical(cause.component), cause.layer == "frontend") if cause else ("", False)
+
+        def is_inside(path: str) -> bool:
+            if SCRIPT.search(path) and path.rpartition("/")[2] in loaded:
+                return in_page
+            is_named = {component, f"{component}service"} & set(map(canonical, path.rpartition(".")[0].split("/")))
+            return bool(is_named and (not in_page or SCRIPT.search(path) or is_template(path)))
+
+        return _of_files(self.index, is_inside)
+
+
+def _of_files(index: SourceIndex, test: Callable[[str], object]) -> Signal:
+    return Signal(np.array([bool(test(path)) for path in index.paths], float)[index.tables.unit_file])
 
 
 def _prefer_own_frames(frames: Signal, inside: Signal, records: Sequence[Record], component: str) -> None:

@@ -136,7 +136,7 @@ LANGUAGE_NAMES = "C, C++, C#, Go, Java, JavaScript, Kotlin, PHP, Python, Ruby, R
 
 TEMPLATE_SUFFIXES = _kinds(
     "html htm xhtml jinja jinja2 j2 twig phtml erb haml slim jbuilder hbs handlebars mustache ejs pug njk liquid "
-    "tmpl tpl gohtml cshtml razor jsp ftl heex vue svelte astro eex gsp jade jspf latte mako tt tt2 xsl"
+    "tmpl tpl gohtml cshtml razor jsp ftl heex vue svelte astro eex gsp jade jspf latte mako tt tt2 xsl rhtml"
 )
 """Searched as lines, without a grammar."""
 UNREAD_SUFFIXES = _kinds(

@@ -17,6 +17,7 @@ from crosscause.locate.index import SourceIndex
 from crosscause.locate.literals import places_with
 from crosscause.workspace.text import read_source, split_lines, walk_files
 
+SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _PLACE = re.compile(r"(?P<url>https?://[^\s()]+?):(?P<line>\d{1,7})(?::(?P<column>\d{1,9}))?(?=\)|$)", re.MULTILINE)
 _MAP_COMMENT = re.compile(r"^//[#@] sourceMappingURL=(\S+)", re.MULTILINE)
 _LIBRARY = re.compile(r"(?:^|/)(?:jquery|bootstrap|lodash|underscore|backbone|knockout|react|vue|angular)\b[^/]*\.js$")
@@ -133,9 +134,9 @@ class PageScripts:
 
 
 def is_library(path: str, data: bytes) -> bool:
-    """By its name, by a licence that minifiers must keep, or by its size or that of its lines."""
+    """A script that is one by its name, by a licence that minifiers must keep, or by its size or that of its lines."""
     most = min(_LARGEST_OWN_SCRIPT, _LONGEST_LINE * (1 + data.count(b"\n")))
-    return bool(_LIBRARY.search(path) or _BANNER.match(data)) or len(data) > most
+    return bool(SCRIPT.search(path) and (_LIBRARY.search(path) or _BANNER.match(data) or len(data) > most))
 
 
 def _served(evidence: Evidence) -> dict[str, Request]:

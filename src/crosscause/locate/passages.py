@@ -9,7 +9,6 @@ import numpy as np
 from crosscause.locate.code import code_lines
 from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.signal import Signal
-from crosscause.locate.topics import rarity
 from crosscause.locate.words import identifiers
 
 _PER_WORD = 0.88
@@ -54,7 +53,7 @@ def passage_signal(
     signal, pull = Signal.empty(index), np.log(odds / np.sqrt(index.tables.unit_size + 1)) / 4
     for each in passages:
         words = [
-            (word, near * rarity(holders, index)) for word, near in each.words if (holders := len(index.users(word)))
+            (word, near * index.rarity(holders)) for word, near in each.words if (holders := len(index.users(word)))
         ]
         phrases: list[tuple[Phrase, float]] = [((word,), worth / 2) for word, worth in words]
         phrases += (((one, other), (a + b) / 2) for (one, a), (other, b) in pairwise(words))

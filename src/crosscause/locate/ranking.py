@@ -1,7 +1,7 @@
 """Adds the evidence up, and turns the likeliest units into blocks with their reasons."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import islice
 
 import numpy as np
@@ -59,21 +59,14 @@ class Ranking:
 
     def function_blocks(self, top: int) -> list[Block]:
         """A block in each of the likeliest functions, for a reader who will look around it."""
-        windows = [
-            (self.chances[unit] * (_SECOND_WINDOW * window.chance if second else 1), unit, window)
-            for unit in list(self.chances)[:top]
-            for second, window in enumerate(self._windows(unit, _NEARBY_LINES, 2))
-            if not second or window.chance >= WORTH_TELLING
-        ]
-        return self._blocks(windows, top)
-
-    def _windows(self, unit: int, nearby: int, most: int) -> Iterator[LineWindow]:
-        chances = line_chances(self.index, unit, self.match, self.signals, self.weights)
-        return islice(best_windows(chances, nearby), most)
-
-    def _blocks(self, windows: list[tuple[float, int, LineWindow]], top: int) -> list[Block]:
-        best = sorted(windows, key=lambda each: -each[0])[:top]
-        return [self._block(unit, window) for _, unit, window in best]
+        windows = []
+        for unit in list(self.chances)[:top]:
+            chances = line_chances(self.index, unit, self.match, self.signals, self.weights)
+            for second, window in enumerate(islice(best_windows(chances, _NEARBY_LINES), 2)):
+                if not second or window.chance >= WORTH_TELLING:
+                    share = _SECOND_WINDOW * window.chance if second else 1
+                    windows.append((self.chances[unit] * share, unit, window))
+        return [self._block(unit, window) for _, unit, window in sorted(windows, key=lambda each: -each[0])[:top]]
 
     def _block(self, unit: int, window: LineWindow) -> Block:
         index, signals = self.index, self.signals

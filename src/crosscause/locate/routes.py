@@ -1,4 +1,4 @@
-"""From a request to the code that handles it, and on to that code's templates."""
+"""From a request to the code that handles it and the code that requests it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from crosscause.locate.code import code_lines, strings_in
+from crosscause.locate.code import code_lines
 from crosscause.locate.index import SourceIndex
 from crosscause.locate.languages import is_template
+from crosscause.locate.literals import places_with
 from crosscause.locate.references import files_of
 from crosscause.locate.signal import Signal
-from crosscause.locate.words import identifiers, stems_of
+from crosscause.locate.words import identifiers, is_compound, stems_of
 
 
 class Route(NamedTuple):
@@ -59,7 +60,6 @@ _HANDLER_LINES = 30
 _SMALL_FILE_FUNCTIONS = 3
 _IN_A_TEMPLATE = 0.3
 _ONLY_DISPATCHES = 0.5
-_GUESSED = 0.8
 
 
 def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, Signal]:
@@ -71,7 +71,6 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
         for unit, fit in (named_after := _by_name(index, commands)):
             handlers.offer(unit, worth * fit, handles)
         worth *= _ONLY_DISPATCHES if named_after else 1
-        before = handlers.values.copy()
         for unit, fit in chain(_by_file(index, method, path), _by_controller(index, method, path)):
             handlers.offer(unit, worth * fit, handles)
         matches = list(_by_pattern(index, method, path))
@@ -94,9 +93,6 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
                     handlers.offer(handler, fit / len(named) ** 0.5, handles)
             else:
                 handlers.offer(unit, fit, handles, first, numbers[-1])
-        if not named_after and (handlers.values - before).max() < worth / 2:
-            for unit, fit in _by_path_words(index, method, path):
-                handlers.offer(unit, worth * fit * _GUESSED, handles)
     return ends
 
 
@@ -177,6 +173,9 @@ def _handlers_named(index: SourceIndex, unit: int, method: str, statement: str) 
         ):
             if chosen:
                 return chosen
+        # A handler that a factory made is a value, and no function.
+        if is_compound(name.encode()) and 0 < len(made := places_with(index, f"{name} =")) <= _MOST_NAMESAKES:
+            return list(made)
     return []
 
 
@@ -188,8 +187,8 @@ def _file_handlers(index: SourceIndex, unit: int, statement: str) -> list[int]:
 
 
 def _by_file(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float]]:
-    """A page that is served under its own name, as in PHP and JSP, or from its folder, as in Next.js."""
-    served = files_of(index, path) if path.endswith(".php") or is_template(path) else []
+    """A page that is served under its own name, as in PHP, JSP and CGI, or from its folder, as in Next.js."""
+    served = [] if path.endswith("js") else files_of(index, path)
     for file, name in enumerate(index.paths):
         routed = _FILE_ROUTE.search(name)
         if [file] == served or (routed and _fit(re.sub(r"/\(\w+\)", "", routed[1]), path, "") == 1):
@@ -222,13 +221,6 @@ def _by_name(index: SourceIndex, commands: Sequence[str]) -> list[tuple[int, flo
     return [(unit, fit / max(1, total) ** 0.25) for unit, fit in fits.items()]
 
 
-def _by_path_words(index: SourceIndex, method: str, path: str) -> list[tuple[int, float]]:
-    """Where no route is declared, a handler is often named after the path, or after the method as `do_PUT` is."""
-    parts = [re.sub(r"\d+$|\..*", "", part) for part in path.split("/") if part and not _MOUNT.fullmatch(part)]
-    tries = (parts[-2:], parts[-1:], parts[:1], [method] * (method != "POST"))
-    return next(filter(None, (_by_name(index, names) for names in tries)), [])
-
-
 def _by_controller(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, float]]:
     """By the convention of Rails, Laravel and ASP.NET: `/seats/7/edit` is the `edit` of `SeatsController`."""
     parts = [part.partition(".")[0] for part in path.strip("/").split("/")]
@@ -251,26 +243,6 @@ def _by_controller(index: SourceIndex, method: str, path: str) -> Iterator[tuple
                 break
 
 
-def template_signal(index: SourceIndex, handlers: Signal) -> Signal:
-    """The templates that a handler names, or that are named after it."""
-    signal = Signal.empty(index)
-    templates = {
-        file: (f"/{path}", re.sub(r"\.[^/]*$", "", f"/{path}").lower())
-        for file, path in enumerate(index.paths)
-        if is_template(path)
-    }
-    for handler in (unit for unit in handlers.reasons if index.tables.names[unit] and templates):
-        names = {name for name in strings_in("\n".join(code_lines(index, handler).values())) if len(name) > 3}
-        controller = re.sub(r"_?controller\..*", "", index.path(handler).rpartition("/")[2].lower())
-        names.add(f"{controller}/{index.method(handler).decode().lower()}")
-        for name in sorted(names):
-            files = [file for file, ends in templates.items() if any(end.endswith(f"/{name}") for end in ends)]
-            for unit in (unit for file in files for unit in index.units_of(file)):
-                worth = handlers.values[handler] / len(files) ** 0.25
-                signal.offer(unit, worth, f"is a template of {index.title(handler)}")
-    return signal
-
-
 def _fit(pattern: str, path: str, context: str) -> float:
     """The share of a path that a pattern accounts for, from its end.
 
@@ -286,7 +258,7 @@ def _fit(pattern: str, path: str, context: str) -> float:
     prefix = [part for part in path[: found.start()].split("/") if part and not _MOUNT.fullmatch(part)]
     mounted = [part for part in prefix if _stems(part) and _stems(part) <= _stems(context)]
     if not fixed and not (prefix and prefix[-1] in mounted):
-        return 0.6 * (bool(parts) and not prefix and not _REST_OF_PATH.search(pattern))
+        return 0.6 * ((bool(parts) or path == "/") and not prefix and not _REST_OF_PATH.search(pattern))
     return (len(parts) + len(mounted)) / (len(parts) + len(prefix))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from crosscause.cases.diagnosis import Block
 from crosscause.locate.code import LOGGING, code_lines
 from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.journey_weights import JOURNEY_WEIGHTS
+from crosscause.locate.misnamed import stray_names
 from crosscause.locate.ranking import WORTH_TELLING
 from crosscause.locate.signal import Signal
 from crosscause.locate.text_match import terms_of
@@ -26,7 +28,7 @@ _TEMPERED, _SAME_FILE = 0.5, 0.45
 """Leads overlap, so their sum overstates the first place. Later blocks should try other explanations."""
 _WORTH_SHOWING = 0.03
 _DECLARATION = re.compile(
-    r"\s*(?:import|from|use|using|package|namespace|class|def|func|(?:[a-z]+ )*function \w+)\b(?! ?[=.:])"
+    r"^\s*(?:import|from|use|using|package|namespace|class|def|func|(?:[a-z]+ )*function \w+)\b(?! ?[=.:])"
 )
 
 
@@ -43,7 +45,7 @@ def _weight(name: str) -> float:
 
 class Suspects:
     def __init__(
-        self, index: SourceIndex, signals: Mapping[str, Signal], topics: Mapping[str, Topic], units: set[int]
+        self, index: SourceIndex, signals: Mapping[str, Signal], topics: Mapping[str, Topic], units: list[int]
     ) -> None:
         self.index, self._signals, self._topics = index, signals, topics
         code = {
@@ -95,8 +97,10 @@ class Suspects:
             own = np.log1p(list(map(topic.worth_of, terms)))
             yield f"{name}_near_line", np.max([np.roll(own, by) * share for by, share in fading.items()], axis=0)
         yield "line_length", np.log1p([min(len(line), 10) for line in words]) / np.log(11)
-        for name, pattern in (("declaration", _DECLARATION.match), ("logging", LOGGING.search)):
-            yield name, np.array([bool(pattern(line)) for line in self._lines], float)
+        strays = stray_names(self.index, chain.from_iterable(words))
+        yield "stray_name", np.array([not strays.isdisjoint(line) for line in words], float)
+        for name, pattern in (("declaration", _DECLARATION), ("logging", LOGGING)):
+            yield name, np.array([bool(pattern.search(line)) for line in self._lines], float)
 
     def _block(self, rows: NDArray[np.intp], chances: Scores) -> Block:
         index, unit = self.index, int(self.units[rows[chances.argmax()]])

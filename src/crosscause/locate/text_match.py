@@ -9,7 +9,7 @@ import numpy as np
 from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal, scaled
-from crosscause.locate.words import identifiers, is_compound, stems_of
+from crosscause.locate.words import identifiers, is_compound, rarity, stems_of
 
 MAX_TERMS = 1000
 _SATURATION, _LENGTH_PENALTY = 1.2, 0.75
@@ -38,8 +38,7 @@ class TextMatch:
         self._search()
         self._terms_of_word = cache(self._find_terms)
         self._importance = {
-            term: rarity * sum(term in query for query in self._queries.values())
-            for term, rarity in self.rarity.items()
+            term: worth * sum(term in query for query in self._queries.values()) for term, worth in self.rarity.items()
         }
 
     def importance(self, term: Term) -> float:
@@ -87,9 +86,9 @@ class TextMatch:
         for term in known[:MAX_TERMS]:
             counts = index.counts(*term)
             in_files = np.bincount(tables.unit_file, counts, len(index.paths))
-            self.rarity[term] = _rarity(int(np.count_nonzero(counts)), len(index))
+            self.rarity[term] = rarity(int(np.count_nonzero(counts)), len(index))
             by_unit = self.rarity[term] * counts / (counts + unit_damping)
-            by_file = _rarity(int(np.count_nonzero(in_files)), len(in_files)) * in_files / (in_files + file_damping)
+            by_file = rarity(int(np.count_nonzero(in_files)), len(in_files)) * in_files / (in_files + file_damping)
             for name, query in self._queries.items():
                 if term in query:
                     self._unit_scores[name] += (1 + math.log(query[term])) * by_unit
@@ -121,15 +120,11 @@ class TextMatch:
         paths = self._path_stems
         spread = Counter(stem for stems in paths for stem in stems)
         weights = {
-            stem: _rarity(files, len(paths)) * (1 + math.log(query[stem, False]) / 2)
+            stem: rarity(files, len(paths)) * (1 + math.log(query[stem, False]) / 2)
             for stem, files in spread.items()
             if query[stem, False]
         }
         return np.array([math.fsum(weights.get(stem, 0) for stem in stems) for stems in paths])
-
-
-def _rarity(holders: int, total: int) -> float:
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 
 def _damping(sizes: Scores) -> Scores:

@@ -24,7 +24,7 @@ class Topic:
                 is_known = term[0] in (index.identifier_ids if term[1] else index.stem_ids)
                 if is_known and term not in self.terms and len(self.terms) < _MOST_TERMS:
                     holders = np.flatnonzero(counts := index.counts(*term))
-                    self.terms[term] = worth * rarity(len(holders), index)
+                    self.terms[term] = worth * index.rarity(len(holders))
                     damping = 0.4 + 0.6 * index.tables.unit_size[holders] / _USUAL_SIZE  # as in BM25
                     self._units[holders] += self.terms[term] * counts[holders] / (counts[holders] + damping)
 
@@ -36,11 +36,6 @@ class Topic:
 
     def worth_of(self, terms: Iterable[Term]) -> float:
         return math.fsum(self.terms.get(term, 0) for term in terms)
-
-
-def rarity(holders: int, index: SourceIndex) -> float:
-    """1 for a word of one unit, and near 0 for a word of all."""
-    return 1 - math.log(holders or 1) / math.log(len(index) + 1)
 
 
 @lru_cache(maxsize=2**15)

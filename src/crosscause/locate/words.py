@@ -1,5 +1,6 @@
 """How code and reports are cut into the same words."""
 
+import math
 import re
 from functools import lru_cache
 
@@ -36,6 +37,11 @@ def stem(piece: bytes) -> bytes:
 def stems_of(identifier: bytes) -> tuple[bytes, ...]:
     pieces = PIECE.findall(identifier)
     return tuple(stem(piece) for piece in pieces if len(piece) > 1 and piece.lower() not in STOP_WORDS)
+
+
+def rarity(holders: int, total: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
 
 
 def is_compound(identifier: bytes) -> bool:

@@ -1,6 +1,7 @@
-"""Finds code that reads a request's field under another name than it was sent."""
+"""Finds code that uses another name than the rest of the app does."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from crosscause.locate.code import code_lines
@@ -30,7 +31,18 @@ def misread_fields(
             yield unit, worth, f"reads {name}, {seen}", line
 
 
+def stray_names(index: SourceIndex, words: Iterable[bytes]) -> set[bytes]:
+    """Those that the source has once, and elsewhere in another spelling, as a slip or half a renaming leaves them."""
+    spellings = Counter(map(_bare, index.tables.identifiers))
+    once = (word for word, times in Counter(words).items() if times == 1 and len(word) > 3 and not word.istitle())
+    return {word for word in once if spellings[_bare(word)] > 1 and len(index.users(word)) == 1}
+
+
+def _bare(name: bytes) -> bytes:
+    return name.lower().translate(None, b"_-").removesuffix(b"s")
+
+
 def _is_like(name: str, field: str, file: bytes) -> bool:
     """As `title` is to `Title`, `titles`, or a `page_title` that the file does not know."""
-    bare, whole = (re.sub(r"[_-]|s$", "", each).lower() for each in (name, field))
-    return bare == whole or (name in re.split(r"[_-]", field, maxsplit=1)[1:] and field.encode() not in file)
+    is_respelt = _bare(name.encode()) == _bare(field.encode())
+    return is_respelt or (name in re.split(r"[_-]", field, maxsplit=1)[1:] and field.encode() not in file)
