@@ -47,6 +47,7 @@ def test_a_secret_in_source_is_masked_and_nothing_moves(name, marked):
         'password = os.environ["DB_PASSWORD"]; token = "identifier"; auth_token = "auth.token"',
         'url = f"postgres://{user}:{password}@db"; header = {"Authorization": f"Bearer {token}"}',
         'errors = {"password": "is too short"}; labels = {"password": "Your password"}',
+        'labels = {"forgotPassword": "¿Olvidaste tu contraseña?"}',
         '__all__ = ["InvalidToken", "WebSocketUpgradeError"]  # Do not pass "self", a token or `Settings.grant_type`',
         'if password == "": fetch(url, {credentials: "include"})',
     ],

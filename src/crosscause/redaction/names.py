@@ -137,6 +137,7 @@ def is_verdict(value: str) -> bool:
 
 def is_label(value: str, kind: Kind) -> bool:
     """Whether a value is an app's wording, as in `{"password": "Your password", "apiKey": "Rotate it now"}`."""
+    value = value.lstrip("¿¡")
     if not re.fullmatch(r"(?:[^\W\d_]{1,15}(?:[ ,.:?'()-]+|$)){1,30}", value) or value[1:2].isupper():
         return False
     words = value.split()
