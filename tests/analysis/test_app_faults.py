@@ -207,13 +207,6 @@ def test_cors_in_a_har_which_has_no_console(diagnose):
     assert first(diagnose(story, journey=False)) == "books/backend/contract"
 
 
-def test_a_list_that_lacks_the_entry_that_the_step_needs(diagnose):
-    story = Story().open().click("#day").request("GET", "/rooms", {"slots": [{"at": "09:00"}, {"at": "11:00"}]})
-    story.misses('role=button[name="10:00"]', page="<button>09:00</button><button>11:00</button>")
-    cause = in_app(diagnose(story))
-    assert (cause.component, cause.type) == ("rooms", "data") and "not “10:00”" in cause.explanation
-
-
 def test_a_reply_whose_words_the_page_does_not_draw(diagnose):
     story = Story().open().click("#show").request("GET", "/tips", {"advice": "Bring your card"})
     story.misses("#tip", "Received: hidden", page="<h1>Shelves</h1><p id=tip hidden></p>")

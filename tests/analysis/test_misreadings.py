@@ -4,8 +4,8 @@ import pytest
 
 from crosscause.analysis.step.failed_step import FailedStep
 from crosscause.analysis.text.payloads import differences
-from crosscause.cases.records import SocketMessage, Step
-from tests.support.stories import ORIGIN, Story, in_app
+from crosscause.cases.records import PageEvent, SocketMessage, Step
+from tests.support.stories import ORIGIN, Story, call, in_app
 
 
 def leads(analysis):
@@ -318,3 +318,72 @@ def test_a_fetch_that_failed_on_another_site(diagnose):
 def test_housekeeping_in_a_log_is_no_fault(diagnose, line):
     story = Story().open().click("#send").log("desk", line, "error" if "Failed" in line else "info")
     assert line not in leads(diagnose(story.misses("#sent")))
+
+
+def test_the_status_that_a_test_asserts_ties_its_own_request_to_the_failure(diagnose):
+    story = Story().request("GET", "/api/fines", {"error": "KEY is not configured"}, 500, sent_by="test")
+    story.step("Expect toContain", "expect", error="Expected value: 500\nReceived array: [401, 404]")
+    analysis = diagnose(story)
+    assert analysis.verdict == "cause_found" and "KEY is not configured" in analysis.summary
+
+
+def test_a_refusal_that_the_test_asks_for_is_no_fault(diagnose):
+    story = Story().open().click("#send").request("POST", "/loans", {"success": False, "message": "No such card"})
+    story.events.append(PageEvent(time_ns=story.requests[-1].time_ns, kind="alert", text="No such card"))
+    analysis = diagnose(story.misses(".error-message", page="<h1>Loans</h1>"))
+    assert analysis.verdict == "test_fault" and "No such card" in analysis.summary
+
+
+def test_html_that_the_test_read_is_not_markup_on_the_page(diagnose):
+    error = "Expected pattern: not /script/\nReceived string: \"<html lang='en'></html>\""
+    story = Story().open().step("Expect toMatch", "expect", error=error).shows("<h1>Loans</h1>")
+    assert "markup as text" not in leads(diagnose(story))
+
+
+def test_an_empty_reply_is_no_page_in_place_of_json(diagnose):
+    story = Story().open().click("#send").request("POST", "/api/events", "", media_type="text/html")
+    assert "in place of JSON" not in leads(diagnose(story.misses("#done")))
+
+
+def test_a_slip_of_one_character_is_the_tests(diagnose):
+    story = Story().open().misses("h1", 'Expected: "Cafe society"\nReceived: "Café society"', "<h1>Café society</h1>")
+    assert "differs in one character" in diagnose(story).summary
+
+
+def test_a_negated_check_of_text_needs_its_element(diagnose):
+    error = "expect(locator).not.toContainText(expected) failed\n\nError: element(s) not found"
+    assert "toBeHidden" in diagnose(Story().open().misses("#note", error, "<h1>Loans</h1>")).next_step
+
+
+def test_a_sign_in_at_another_site_that_the_test_cut_off(diagnose):
+    story = Story().open().click("#enter")
+    story.request("POST", "https://id.example/token", status=0, state="failed", failure="net::ERR_ABORTED")
+    analysis = diagnose(story.open("/loans").misses("#loans", page="<h1>Welcome</h1>"))
+    assert analysis.verdict == "test_fault" and "POST /token was under way" in analysis.summary
+
+
+def test_a_blank_page_waits_for_its_unanswered_request(diagnose):
+    story = Story().open().request("POST", "/desk/negotiate", status=0, state="pending", ms=9000, wait=False)
+    assert diagnose(story.misses("#books", page="<div></div>")).causes[0].type == "latency"
+
+
+def test_a_flag_that_withholds_the_right_value(diagnose):
+    story = Story().open().click("#ask").request("GET", "/rooms", {"rooms": [{"free": False, "cents": 4700}]})
+    analysis = diagnose(story.misses("#fee", 'Expected: "$47"\nReceived: "Taken"'))
+    assert in_app(analysis).type == "data" and "`rooms[].free` = false" in in_app(analysis).explanation
+
+
+def test_a_complaint_belongs_to_the_reply_that_said_no(diagnose):
+    story = Story().open().shows("<h1>Loans</h1>").click("#send").request("POST", "/loans", {"id": 1})
+    story.request("GET", "/desk/receipt", {"sent": False})
+    story.misses("#done", page='<p role="alert">We could not send your receipt.</p>')
+    assert in_app(diagnose(story)).where == "GET /desk/receipt"
+
+
+@pytest.mark.parametrize(("callee", "causes"), [("covers", ["fines", "shelf"]), ("fines", ["fines"])])
+def test_a_second_wrong_value_is_a_second_cause_unless_the_first_had_a_part_in_it(diagnose, callee, causes):
+    story = Story().open().click("#show").request("GET", "/fines", {"fine": 85}, served=call("fines", "get"))
+    served = call("shelf", "get", call(callee, "get"))
+    story.request("GET", "/shelf", {"shelved": 12}, served=served)
+    story.misses("#fine", 'Expected: "58"\nReceived: "85"').misses("#shelved", 'Expected: "31"\nReceived: "12"')
+    assert [cause.component for cause in diagnose(story).causes] == causes

@@ -148,12 +148,12 @@ def _further_causes(incident: Incident, first: Candidate, candidates: list[Candi
     named, step = [first], incident.step
     for later in (failure for failure in incident.run.failures if step and failure.number > step.number):
         at_step, known = incident.at(later), [cause.cause for cause in named]
-        # A delay cannot explain a wrong result, nor the other way round. One wrong value leads to others.
+        # A delay cannot explain a wrong result, nor the other way round.
         is_apart = step and step.over_budget != later.over_budget
         rest = [candidate for candidate in gather(at_step) if not (is_apart and candidate.cause in known)]
         for best, probability, _ in [each for each in weigh(rest) if each.candidate.cause][:1]:
             follows = best.features & {"follows_another", "no_reaction"} or (
-                first.cause and first.cause.type == "data" and not best.features & PLAIN_ERRORS
+                not best.features & PLAIN_ERRORS and _may_have_spoilt(incident, first, best)
             )
             is_own = is_apart or (probability >= ENOUGH_FOR_A_VERDICT and not follows)
             if probability >= _SUSPICIOUS and is_own and best.cause not in known:
@@ -161,6 +161,15 @@ def _further_causes(incident: Incident, first: Candidate, candidates: list[Candi
                 yield answer.as_cause(at_step, best, probability)
     if len(named) == 1 and (other := next((c for c in candidates if _also_fails(incident, first, c)), None)):
         yield answer.as_cause(incident, other, ENOUGH_FOR_A_VERDICT)
+
+
+def _may_have_spoilt(incident: Incident, first: Candidate, later: Candidate) -> bool:
+    """One wrong value leads to others, unless its service had no part in the request that brought them."""
+    trace = later.exchange and later.exchange.trace
+    is_value = first.cause is not None and first.cause.type == "data"
+    if not (first.cause and first.cause.layer == "backend" and first.exchange and trace) or first.exchange.is_write:
+        return is_value
+    return is_value and first.cause.component in map(incident.owners.of_service, trace.services)
 
 
 def _also_fails(incident: Incident, first: Candidate, other: Candidate) -> bool:

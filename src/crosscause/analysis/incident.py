@@ -121,6 +121,14 @@ class Incident:
         return next((kind for kind, wording in _FINDINGS.items() if re.search(wording, said)), None)
 
     @property
+    def expects_refusal(self) -> bool:
+        """A test of bad input is meant to be refused."""
+        if self.step is None or self.step.negated:
+            return False
+        wanted = f"{self.step.expected or ''} {self.step.locator_code}"
+        return bool(BAD_NEWS.search(wanted) or re.search(r"(?i)error|^(?!.*success).*alert|^4\d\d ", wanted))
+
+    @property
     def errors(self) -> list[str]:
         """What the page or an `alert()` complains of, apart from what the passing run shows too."""
         alerts = [event.text for event in self.events if event.kind == "alert" and BAD_NEWS.search(event.text)]
@@ -204,11 +212,6 @@ class Incident:
     def is_own(self, url: str) -> bool:
         """Whether an address is on the site of the journey's pages, or on one that the team's own records cover."""
         return not self._sites or _site_of(url) in self._sites
-
-    @cached_property
-    def hosts(self) -> set[str]:
-        """The app's own hosts."""
-        return {exchange.url.netloc for exchange in self.run.examined if self.is_own(exchange.request.url)}
 
     @cached_property
     def _sites(self) -> set[str]:

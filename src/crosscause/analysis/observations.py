@@ -130,7 +130,7 @@ def _flaw_of_body(exchange: Exchange) -> str | None:
         return "its body breaks off" if body and body.rfind("<") > body.rfind(">") > 0 else None
     wants_json = (exchange.request.request_header("accept") or "").startswith("application/json")
     if exchange.media_type == "text/html" and (wants_json or "/api/" in exchange.path):
-        return "with a page (text/html) in place of JSON" if "<html" in (body or "<html")[:500].lower() else None
+        return "with a page (text/html) in place of JSON" if body is None or "<html" in body[:500].lower() else None
     if not exchange.media_type.endswith("json") or body is None:
         return None
     if not body.strip():

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from crosscause.analysis.observed.access_log import is_proxy
 from crosscause.analysis.observed.exchange import Exchange, split_url, template
-from crosscause.analysis.observed.trace import Trace
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Span
@@ -190,12 +189,7 @@ class Owners:
         awaited = exchange.trace.awaited_services
         reached = [self.of_service(service) for service in awaited]
         called = awaited[reached.index(front) + 1 if front in reached else 0 :]
-        named = (
-            self.named_in(hint, called)
-            or _doing(exchange.trace, hint.rpartition(".")[2], called)
-            or _doing(exchange.trace, hint, called)
-            or self.named_in(exchange.label, [front, *called])
-        )
+        named = self.named_in(hint, called) or self.named_in(exchange.label, [front, *called])
         sole = called[0] if len(called) == 1 and not route_owner(exchange.path, self.components) else front
         return self.of_service(named or sole)
 
@@ -239,15 +233,6 @@ class Owners:
             and (span.service, span.name, span.http_path) == (call.service, call.name, call.http_path)
         )
         return next((address_of(span) for span in answered), None)
-
-
-def _doing(trace: Trace, field: str, services: list[str]) -> str | None:
-    """The service with an operation or a table that is named like a field of the reply."""
-    wanted = words(field)
-    named = (
-        s for s in reversed(trace.spans) if s.service in services and not trace.calls_out(s) and words(s.name) & wanted
-    )
-    return next((span.service for span in named), None)
 
 
 def _call_key(span: Span) -> str:

@@ -65,11 +65,17 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
         return "after_action" in ours and bool("slow" in theirs or is_unstated)
     if "slow" in theirs:
         return request is effect.exchange and "server_error" in ours and "awaited" not in theirs
+    return cause.time_ns <= effect.time_ns and _leads_to(incident, cause, effect)
+
+
+def _leads_to(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
+    """The same, by way of a request or of lost state, for a cause that came first."""
+    ours, theirs, request = cause.features, effect.features, cause.exchange
     is_same = request and request is effect.exchange
-    if cause.time_ns > effect.time_ns:
-        return False
     if request and effect.exchange and "refused" in ours and request.redirect_path == effect.exchange.place:
         return True
+    if is_same and cause.cause and cause.cause.layer == "frontend" and ours & {"state_lost", "differs"}:
+        return bool(theirs & {*_WRONG_PAGE, *FAILED_REQUESTS, "state_lost"})  # The page asked for something else.
     if "state_lost" in ours:
         return bool(theirs & {"refused", *_WRONG_PAGE, *_SCRIPT_ERRORS}) and not (is_same and "differs" in theirs)
     if request and theirs & _SCRIPT_ERRORS and effect.exchange in (None, request):
@@ -77,9 +83,7 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
         is_echo = -50 * MS <= gap <= _ECHO_NS and not incident.run.moves_between(request.end_ns, effect.time_ns)
         return "broken_script" in ours or bool(is_echo and ours & {*FAILED_REQUESTS, "differs", "changed_by_proxy"})
     if request is effect.exchange:
-        asked_otherwise = cause.cause and cause.cause.layer == "frontend" and "differs" in ours
-        follows = {*_WRONG_PAGE, "state_lost"} if asked_otherwise else _WRONG_PAGE
-        return bool(request and (asked_otherwise or ours & {"server_error", "error_shown"}) and theirs & follows)
+        return bool(request and ours & {"server_error", "error_shown"} and theirs & _WRONG_PAGE)
     went_wrong = ours & {*FAILED_REQUESTS, "awaited", "changed_by_proxy"}
     return bool(request and request.is_write and went_wrong and theirs & _WRONG_PAGE)
 
@@ -95,6 +99,8 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
     since_ns = incident.departure and incident.departure[0].time_ns
     is_reported = "server_error" in of_app.features and of_app.exchange and of_app.exchange.succeeded
     if since_ns and of_app.time_ns >= since_ns - 1000 * MS and (of_app.features & _REACTIONS or is_reported):
+        return True
+    if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported):
         return True
     if request and "logged_error" in of_app.features:
         # An app logs its refusals too.

@@ -202,6 +202,10 @@ class Exchange:
             return False
         return self.role in ("api", "document") and self.request.method not in _SAFE_METHODS
 
+    @property
+    def is_sign_in(self) -> bool:
+        return self.is_write and bool(SIGN_IN.search(self.place) or self.path.endswith("/token"))
+
     @cached_property
     def is_stream(self) -> bool:
         """Whether it is meant to stay open."""

@@ -9,7 +9,6 @@ from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_er
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.records import LogEntry
 
-_LINE_NUMBER = "try_cast(string_split(origin, ':')[-1] AS BIGINT)"
 _BY_ID = ("response_trace_id", "request_trace_id", "request_id")
 _REASON = "(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error)"
 _BARE_STATUS = re.compile(rf"{_REASON}: /\S*$|\b(?:GET|POST|PUT|DELETE|PROP\w+) .*: [45]\d\d (?:\w+ )?{_REASON}$")
@@ -42,7 +41,6 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     if not run.evidence.has("logs"):
         return []
     tied = complaints(run, f"n IN ({', '.join(map(_number, exchange.backend.logs))})") if exchange.backend.logs else []
-    tied += _just_before_its_line(run, exchange)
     seen_ns = (run.time_of(access.log) for access in exchange.app_lines)
     end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0, *seen_ns)
     near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(exchange)}")
@@ -96,19 +94,6 @@ def _stated_path(log: LogEntry) -> str | None:
     found = re.search(r'request: "[A-Z]+ (\S+)', log.message[:2000])
     path = log.attributes.get("url.path") or (found and found[1])
     return bare_path(path) if isinstance(path, str) and not re.search(r"[{<]|/:", path) else None
-
-
-def _just_before_its_line(run: ObservedRun, exchange: Exchange) -> list[LogEntry]:
-    """A server logs the error and then the 5xx. The error often has no time of its own."""
-    found = []
-    for access in (access for access in exchange.app_lines if (access.status or 0) >= 500):
-        file, _, line = (access.log.origin or "").rpartition(":")
-        if line.isdecimal():
-            earlier = f"starts_with(origin, ?) AND service = ? AND {_LINE_NUMBER} < {line}"
-            place = [f"{file}:", access.log.service]
-            last = run.evidence.logs.select(earlier, place, order=f"{_LINE_NUMBER} DESC", limit=1)
-            found += [log for log in last if is_error(log) and not _only_records_a_request(log)]
-    return found
 
 
 def inner_requests(incident: Incident, run: ObservedRun, exchange: Exchange, late_ns: int = 0) -> list[Access]:

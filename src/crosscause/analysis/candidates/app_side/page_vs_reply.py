@@ -9,7 +9,7 @@ from crosscause.analysis.candidates.app_side.requests import lost_cookie
 from crosscause.analysis.candidates.candidate import Candidate, Kind
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
-from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
+from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.origin.origin import FaultOrigin, in_page
 from crosscause.analysis.origin.requests import changed_by_proxy, origin_of_content, origin_of_form
 from crosscause.analysis.page import Page
@@ -17,7 +17,6 @@ from crosscause.analysis.step import FailedStep
 from crosscause.analysis.text.payloads import (
     MISSING,
     NO_VALUE,
-    Field,
     field_showing,
     is_volatile,
     leaves,
@@ -27,8 +26,8 @@ from crosscause.analysis.text.payloads import (
     same_value,
     show,
 )
-from crosscause.analysis.text.phrasing import listed, quoted
-from crosscause.analysis.text.vocabulary import form_of, words
+from crosscause.analysis.text.phrasing import quoted
+from crosscause.analysis.text.vocabulary import words
 
 _PHRASE = re.compile(r"(?=.{3,60}$)[^/ ]+( [^/ ]+)+")
 _MOST_REPLIES = 40
@@ -51,9 +50,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         if step and step.subject == "element" and is_alone:
             yield from _named_field(incident, step, exchange)
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
-            if incident.page:
-                yield from _not_listed(incident, step, exchange, incident.page)
-                yield from _not_drawn(incident, step, exchange, incident.page)
+            yield from _not_drawn(incident, step, exchange, incident.page) if incident.page else ()
 
 
 def _traced(
@@ -91,12 +88,23 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
         yield _traced(
             incident, "wrong_content", origin, text, exchange, wrong.path, holds_the_value=True, telling=numeric
         )
+    elif right and numeric and (flag := _why_withheld(exchange, right.path, step.received)):
+        text = f"The page shows {got}, and {exchange.label} has {name_of(flag)} = false beside the expected value."
+        origin = origin_of_content(incident, exchange, step.received)
+        yield _traced(incident, "wrong_content", origin, text, exchange, flag, holds_the_value=True, telling=True)
     elif right and (step.expected not in step.received or numeric):
         text = f"{exchange.label} has {name_of(right.path)} = {show(right.value)}, but the page shows {got}."
         origin = in_page(incident.widget_owner, "data" if step.got_another_number else "contract")
         if not (step.got_another_number or usual or exchange.is_write or exchange.is_stream):
             origin = origin_of_form(incident, exchange)
         yield _traced(incident, "no_reaction", origin, text, exchange, right.path, holds_the_value=True)
+
+
+def _why_withheld(exchange: Exchange, path: str, shown: str) -> str | None:
+    """A flag of the same record that is false, where the page has words in place of a number."""
+    flags = (key for key, value in leaves(exchange.reply) if value is False and not NO_VALUE.search(shown))
+    beside = (key for key in flags if key.rpartition(".")[0] == path.rpartition(".")[0])
+    return next(beside, None) if words(shown) and not numbers_in(shown) else None
 
 
 def _named_field(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
@@ -130,43 +138,25 @@ def _hole(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[
         yield fault(incident, "wrong_content", origin, text, exchange, holds_the_value=True, telling=True)
 
 
-def _texts_of(exchange: Exchange) -> list[Field]:
-    return [Field(path, value) for path, value in leaves(exchange.reply) if isinstance(value, str)][:300]
-
-
-def _not_listed(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
-    """The page draws the reply's list, which lacks the entry that the step needs."""
-    texts, sought = _texts_of(exchange), step.sought or ""
-    offered = {element.wording for element in page.visible if step.locator and element.role == step.locator.role}
-    drawn = [field for field in texts if "[]" in field.path and field.value in offered]
-    is_of_a_kind = len(drawn) > 1 and any(form_of(field.value) == form_of(sought) for field in drawn)
-    if step.found_nothing and is_of_a_kind and not any(same_value(field.value, sought) for field in texts):
-        path, others = drawn[0].path, listed(quoted(field.value, 30) for field in drawn)
-        text = f"{exchange.label} lists {others} in {name_of(path)}, and not {quoted(sought, 40)}."
-        yield _traced(incident, "wrong_content", origin_of_content(incident, exchange, path), text, exchange, path)
-
-
 def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
     """The page lacks what the reply gave it."""
-    texts = _texts_of(exchange)
-    held = [field for field in texts if field.value == step.sought]
     is_asked = words(exchange.label) & (step.words | words(step.action.title if step.action else ""))
     if (
         step.received
         or step.negated
         or (step.obstacle and step.sought)
-        or not (is_asked or held or exchange in incident.recent)
+        or (step.received == "" and _is_outdated(incident, exchange))
     ):
         return
-    if step.received == "" and _is_outdated(incident, exchange):
-        return  # It was for the last action to fill the element.
-    phrases = [field for field in texts if _PHRASE.fullmatch(field.value)]
-    phrases = held or [field for field in phrases if "[]" in field.path] or (phrases if is_asked else [])
-    absent = [field for field in phrases if not page.holds(field.value)]
-    if absent and len(absent) >= 0.75 * len(phrases) and (is_asked or held or len(phrases) > 1):
-        (path, value), origin = absent[0], origin_of_form(incident, exchange)
+    if not (is_asked or exchange in incident.recent):
+        return
+    texts = ((path, value) for path, value in leaves(exchange.reply) if isinstance(value, str) and path != "message")
+    phrases = [(path, value) for path, value in texts if _PHRASE.fullmatch(value)][:300]
+    phrases = [(path, value) for path, value in phrases if "[]" in path] or (phrases if is_asked else [])
+    absent = [(path, value) for path, value in phrases if not page.holds(value)]
+    if len(absent) >= max(1 if is_asked else 2, 0.75 * len(phrases)):
+        (path, value), origin, is_all = absent[0], origin_of_form(incident, exchange), is_asked and len(absent) > 2
         text = f"{exchange.label} delivered {quoted(value, 50)} in {name_of(path)}; the page lacks it."
-        is_all = held or (is_asked and len(absent) > 2)
         yield _traced(incident, "odd_reply", origin, text, exchange, path, telling=is_asked, holds_the_value=is_all)
 
 
@@ -207,7 +197,7 @@ def _write_before(incident: Incident, exchange: Exchange) -> Exchange | None:
     """The user's last write, if it is this request or went to whoever answered this one."""
     run, owners = incident.run, incident.owners
     earlier = run.calls_between(exchange.start_ns - 30 * 10**9, exchange.start_ns)[-30:]
-    writes = [c for c in earlier if run.is_users_write(c) and not SIGN_IN.search(c.place) and "token" not in c.path]
+    writes = [c for c in earlier if run.is_users_write(c) and not c.is_sign_in]
     if not writes or not (exchange.trace or words(exchange.label) & words(writes[-1].label)):
         return None
     just_now = not run.moves_between(writes[-1].start_ns, exchange.start_ns)

@@ -7,6 +7,7 @@ from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange, template
 from crosscause.analysis.origin.origin import WRONG_SCHEMA, FaultOrigin
+from crosscause.analysis.step import FailedStep
 from crosscause.analysis.text.vocabulary import gist, words
 from crosscause.cases.taxonomy import EDGE, Cause, FaultType
 
@@ -93,7 +94,7 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     passes = kind in _UNTIL_THE_NEXT_MOVE and not (exchange and exchange.is_stream)
     is_optional = exchange is not None and _is_optional(incident, exchange)
     is_write = exchange is not None and run.is_users_write(exchange) and not is_optional
-    is_named = step and exchange and step.names(exchange.path) and kind != "refused"
+    is_named = step and exchange and (step.names(exchange.path) or _is_asserted(step, exchange)) and kind != "refused"
     moved_on = time_ns and run.moves_between(time_ns, incident.start_ns) and kind not in _FROM_THEN_ON and not is_named
     # The user's last move may have been made on the page before this one.
     same_page = page in (incident.document, not passes and run.document_at(incident.start_ns - MS))
@@ -126,6 +127,11 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     )
 
 
+def _is_asserted(step: FailedStep, exchange: Exchange) -> bool:
+    """Whether the step judged the status of the test's own request. `toContain` prints that status as expected."""
+    return exchange.request.sent_by == "test" and str(exchange.status) in (step.received, step.expected)
+
+
 def _is_optional(incident: Incident, exchange: Exchange) -> bool:
     """A page that goes on with other requests after a 404, and shows no error, was only asking for an extra."""
     if (exchange.status, exchange.role, exchange.request.method) != (404, "api", "POST") or incident.healthy:
@@ -140,7 +146,7 @@ def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[s
     """Features of an error that the page confirms: it shows one, has not drawn itself, or repeats the message."""
     page = incident.page
     if page is None or kind not in {*PLAIN_ERRORS, "minor_error"}:
-        return set()
+        return holding(page_in_error=page and kind == "slow" and page.kind in ("blank", "loading"))
     shown = words(" ".join([page.sign, *incident.errors, *(notice.text for notice in page.notices)]))
     # A custom element is often named after the script that defines it.
     tags = words(" ".join({element.tag for element in page.tree.elements if "-" in element.tag}))

@@ -9,7 +9,6 @@ from typing import Any
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.app_side.scripts import changed_script
 from crosscause.analysis.candidates.candidate import Candidate, Kind
-from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
@@ -47,22 +46,7 @@ def _in_page_code(incident: Incident, owner: str, seen: str, cited: object, plac
     if changed:
         file, told = changed
         origin = replace(in_page(incident.owners.of_script(file.request.url), origin.type, told), where=clip(file.path))
-    if markup := _changed_markup(incident):
-        origin = origin.after(markup)
     return fault(incident, "no_reaction", origin, seen, None, cited, place=place, telling=changed)
-
-
-def _changed_markup(incident: Incident) -> Cited | None:
-    """How the element that the step needs, or the one that it last used, differs from the passing run's."""
-    step, usual = incident.step, incident.usual_page
-    if not (step and usual and incident.page):
-        return None
-    for locator in (step.locator, step.action and step.action.selector and Locator(step.action.selector)):
-        now, before = (page.find(locator or None) for page in (incident.page, usual))
-        changes = differences(dict(before.node.attrib), dict(now.node.attrib)) if now and before else ()
-        if change := next((each for each in changes if each.path not in ("class", "style", "value")), None):
-            return link(f"The element {quoted(now.wording if now else '', 60)} {change}.", incident.page.id)
-    return None
 
 
 def _type_of_failure(step: FailedStep | None) -> FaultType:

@@ -16,7 +16,7 @@ from crosscause.analysis.page import Page
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
-from crosscause.analysis.text.payloads import MISSING, numbers_in
+from crosscause.analysis.text.payloads import MISSING, leaves, numbers_in
 from crosscause.analysis.text.phrasing import listed, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
@@ -31,7 +31,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         yield from _error_shown(incident)
     if step and incident.collected == "violations":
         yield _inaccessible(incident, step)
-    if step and incident.page:
+    if step and step.subject != "value" and incident.page:
         yield from _raw_markup(incident, step, incident.page)
     if step and step.locator and step.locator.in_frame != step.locator.parts:
         frames = (call for call in incident.run.calls_between(0, incident.end_ns) if call.request.sent_by == "frame")
@@ -59,14 +59,17 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
         or (call.page and call.page.shows(texts[0]))
         or (call.reply is not MISSING and texts[0][:40] in (call.request.response_body or ""))
     ]
-    exchange = next(reversed(holders or list(filter(incident.run.is_users_write, incident.recent))), None)
+    # The page may have put a reply's plain "no" into its own words.
+    about_it = (call for call in incident.recent if words(call.path) & words(texts[0]) and not holders)
+    denials = [call for call in about_it if any(value is False for _, value in leaves(call.reply))]
+    exchange = next(reversed(holders or denials or [*filter(incident.run.is_users_write, incident.recent)]), None)
     if exchange and exchange.status >= 400:
         return  # That request is a candidate already.
     is_fault, fault_type = is_error_page or SERVERS_WORDS.search(" ".join(texts)), type_of_message(texts[0])
     if exchange and fault_type == "availability" and not is_fault:
         fault_type = "auth" if SIGN_IN.search(exchange.place) else "data"
     origin = origin_of_content(incident, exchange) if exchange else in_page(incident.widget_owner, fault_type)
-    origin = replace(origin, type=fault_type) if origin.type == "data" else origin
+    origin = replace(origin, type=fault_type) if origin.type == "data" and not denials else origin
     seen = f"The page shows {listed([quoted(text, 350) for text in texts[:2]])}"
     seen, place = (f"{seen} after {exchange.label}.", "") if exchange else (f"{seen}.", clip(texts[0], 60))
     cited = (page and page.id) or (step and step.record.id)
@@ -118,13 +121,11 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
     text += f"; it says {quoted(nothing, 80)}" if nothing and nothing not in text else ""
     wrong = next(iter(numbers_in(step.received or "")), MISSING)
     origin = origin_of_content(incident, exchange, step.record.selector or "", wrong)
-    if origin.type == "data" and exchange.is_write and SIGN_IN.search(exchange.place):
+    if origin.type == "data" and exchange.is_sign_in:
         origin = replace(origin, type="auth")
     writes = [call for call in incident.run.calls_between(0, exchange.start_ns - 1)[-50:] if call.is_write]
     carried = cookies_set(writes[-1]).keys() & cookies_sent(exchange) if writes and exchange.trace else ()
-    if carried and not (
-        origin.decisive or usual or step.got_another_number or step.counts or SIGN_IN.search(writes[-1].place)
-    ):
+    if carried and not (origin.decisive or usual or step.got_another_number or step.counts or writes[-1].is_sign_in):
         unread = f"It was sent the cookie {clip(min(carried), 60)} that {writes[-1].label} had set."
         origin = in_backend(incident.owners.of(writes[-1]), "contract").after(link(unread, writes[-1].id))
     telling = nothing or step.received == "" or step.got_another_number or _was_shown_before(incident, exchange, sought)

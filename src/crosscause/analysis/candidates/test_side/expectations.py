@@ -4,6 +4,8 @@ import re
 from functools import partial
 from urllib.parse import unquote_plus
 
+from rapidfuzz.distance import Levenshtein
+
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.locators import could_replace
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
@@ -119,6 +121,8 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
         return f"{said}.", "unexplained"
     if has_words and numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
         return f"{said}, which differs only in white space, case or punctuation.", "close_twin"
+    if len(wanted) > 7 and Levenshtein.distance(wanted, received) == 1 and could_replace(wanted, received):
+        return f"{said}, which differs in one character.", "plausible"
     is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)
     if is_list or NO_VALUE.search(received) or not has_words:
         return f"{said}.", "unexplained"

@@ -199,6 +199,9 @@ def absent(scene: Scene) -> Candidate | None:
     if scene.url == "about:blank" and (not scene.opened or scene.opened.method == "goBack"):
         why = "it went back before a page had loaded" if scene.opened else "it never opened a page"
         return scene.test_fault("explained", f"{summary}: {why}.", "Open the page first, and wait for it.")
+    if scene.step.negated:
+        remedy = "A negated check of text needs its element. For absence, use `toBeHidden` or `toHaveCount(0)`."
+        return scene.test_fault("plausible", f"{summary}.", remedy)
     if page is None:
         return scene.test_fault("unexplained", f"{summary}.", remedy)
     sort, kin = _kin(scene, page)

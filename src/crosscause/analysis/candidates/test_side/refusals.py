@@ -87,7 +87,7 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
 
 def refused_form(scene: Scene) -> Candidate | None:
     """What the test entered came back with a complaint, in the reply or on the page."""
-    if scene.expects_refusal or any(call.status >= 500 or call.status == 429 for call in scene.recent):
+    if scene.incident.expects_refusal or any(call.status >= 500 or call.status == 429 for call in scene.recent):
         return None
     refusals = (c for c in scene.writes if c.status in _REFUSING)
     refused = next((call for call in refusals if call.request.answered_by != "test"), None)
@@ -125,7 +125,7 @@ def refused_input(scene: Scene) -> Candidate | None:
     received = [step.received] if step.received and len(step.received) < 200 and BAD_NEWS.search(step.received) else []
     said = next((f"the page says {quoted(text, 240)}" for text in (*scene.errors, *received)), "")
     said = said or (reply_of(refused) if refused else "")
-    if not (said and given and step.action) or scene.input_used_to_pass or scene.expects_refusal:
+    if not (said and given and step.action) or scene.input_used_to_pass or scene.incident.expects_refusal:
         return None
     failed_otherwise = any(call.status > 400 and call is not refused for call in (*scene.writes, *scene.recent[-1:]))
     if SERVERS_WORDS.search(said) or APP_TROUBLE.search(said) or failed_otherwise:
@@ -182,7 +182,7 @@ def own_mock(scene: Scene) -> Candidate | None:
     usual = {call: other for call in mocked if (other := scene.incident.counterpart(call))}
     changed = [call for call in usual if reply_of(call, 2000) != reply_of(usual[call], 2000)]
     failing = [call for call in mocked if not 0 < call.status < 400 or reports_failure(call.reply)]
-    failing = [] if scene.expects_refusal else failing
+    failing = [] if scene.incident.expects_refusal else failing
     thrown = [m.text for m in scene.run.evidence.console if m.uncaught and (m.time_ns or 0) >= mocked[0].start_ns]
     # A reply of the wrong shape makes the page miss a value. Any other exception is the page's own.
     is_troubled = scene.is_troubled or scene.errors or (scene.page and scene.page.loading)

@@ -11,7 +11,6 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange, place_of
 from crosscause.analysis.origin.log_search import complaints_about
 from crosscause.analysis.origin.logs import logged
-from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.payloads import MISSING, NO_VALUE
@@ -115,13 +114,6 @@ class Scene:
         """Whether any locator of the test found its element before."""
         sought = (step.selector for step in self.before if step.kind != "other" and not step.negated)
         return any(selector not in (None, "body", ":root", "html") for selector in sought)
-
-    @property
-    def expects_refusal(self) -> bool:
-        """A test of bad input is meant to be refused."""
-        wanted = f"{self.step.expected or ''} {self.locator.source if self.locator else ''}"
-        is_bad = BAD_NEWS.search(wanted) or re.search(r"(?i)error|^(?!.*success).*alert|^4\d\d ", wanted)
-        return bool(is_bad) and not self.step.negated
 
     @property
     def input_used_to_pass(self) -> bool:

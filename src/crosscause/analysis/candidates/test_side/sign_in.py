@@ -33,7 +33,7 @@ def _just_typed(scene: Scene) -> bool:
 
 def _attempt(scene: Scene) -> Exchange | None:
     """The last request to sign in. Whatever it is called, the write or the refusal that follows a password is one."""
-    named = (c for c in reversed(scene.calls) if c.is_write and (SIGN_IN.search(c.place) or c.path.endswith("/token")))
+    named = (call for call in reversed(scene.calls) if call.is_sign_in)
     after = [*scene.writes, *(call for call in scene.recent if call.status == 401)]
     return next(named, None) or (after[0] if after and _just_typed(scene) else None)
 
@@ -63,7 +63,7 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         refused = refused and (telling or not any(call.status == 401 for call in scene.recent))
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
     is_otherwise = OUTAGE.search(logged) or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
-    if not refused or is_otherwise or (attempt and _nobody_gets_in(scene, attempt)) or scene.expects_refusal:
+    if not refused or is_otherwise or (attempt and _nobody_gets_in(scene, attempt)) or scene.incident.expects_refusal:
         return None
     summary = f"The app refused the test's credentials: {said}."
     remedy = "Check that the test's account exists in this environment, with the password that the test is given."
@@ -72,7 +72,7 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
 
 def _has_tried(scene: Scene) -> bool:
     typed = any(PASSWORD.search(step.selector or "") for step in scene.before if step.kind == "action")
-    return typed or any(call.is_write and call.succeeded and SIGN_IN.search(call.place) for call in scene.calls)
+    return typed or any(call.is_sign_in and call.succeeded for call in scene.calls)
 
 
 def not_signed_in(scene: Scene) -> Candidate | None:

@@ -65,7 +65,8 @@ def interrupted(scene: Scene) -> Candidate | None:
         return scene.test_fault("explained", summary, "Call `close()` after the last check.")
     for call in scene.calls:
         error = network_error(call.request.failure)
-        cut_off = not call.status and (error is None or error.kind == "cancelled") and scene.is_own(call)
+        is_needed = scene.is_own(call) or call.is_sign_in
+        cut_off = not call.status and (error is None or error.kind == "cancelled") and is_needed
         left_at_once = opened and abs((opened.time_ns or 0) - call.start_ns) < 1000 * MS
         asked_since = any((action.time_ns or 0) <= call.start_ns for action in scene.actions)
         if cut_off and left_at_once and not asked_since and scene.run.is_users_write(call):
@@ -179,7 +180,7 @@ def out_of_time(scene: Scene) -> Candidate | None:
 
 def native_dialog(scene: Scene) -> Candidate | None:
     for event in scene.incident.events:
-        is_sought = (scene.step.sought or "\0").casefold() in event.text.casefold()
+        is_sought = (scene.step.sought or "\0").casefold() in event.text.casefold() or scene.incident.expects_refusal
         if not event.handled and (event.kind in ("confirm", "prompt") or (event.kind == "alert" and is_sought)):
             summary = f"The test does not handle the {event.kind} dialog {quoted(event.text)}, so it was dismissed."
             remedy = "Handle it before the action, with `page.once('dialog', dialog => dialog.accept())`."

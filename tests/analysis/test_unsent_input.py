@@ -1,0 +1,40 @@
+"""The page sends something other than what the user gave it."""
+
+import json
+
+import pytest
+
+from tests.support.stories import Story, first, in_app
+
+
+def sending(story, body, **request):
+    story.click("#send").request("POST", "/loans", {"ok": True}, request_body=json.dumps(body), **request)
+    return story.misses("#done", page="<h1>Loans</h1>")
+
+
+def typing(text):
+    return Story().open().step(f'Fill #voucher with "{text}"', "action", "#voucher")
+
+
+def test_a_typed_text_that_is_sent_blank(diagnose):
+    analysis = diagnose(sending(typing("SPRING"), {"voucher": ""}))
+    assert (first(analysis), analysis.verdict) == ("loans/frontend/data", "cause_found")
+    assert analysis.summary == 'The user gave “SPRING”, but POST /loans then sent `voucher` = "".'
+
+
+@pytest.mark.parametrize("body", [{"voucher": "", "code": "spring"}, {"voucher": "5e1f"}, {"note": ""}])
+def test_a_text_that_is_sent_elsewhere_or_encoded_was_not_lost(diagnose, body):
+    assert "The user gave" not in in_app(diagnose(sending(typing("SPRING"), body))).explanation
+
+
+def test_another_choice_explains_the_servers_error(diagnose):
+    analysis = diagnose(sending(Story().open().click(".branch[value=north]"), {"branch": 7}, status=500))
+    assert first(analysis) == "loans/frontend/data" and "`branch` = 7" in analysis.summary
+
+
+@pytest.mark.parametrize(("then", "is_stale"), [("en", True), ("fr", False)])
+def test_a_control_that_leaves_its_field_as_it_was(diagnose, then, is_stale):
+    story = Story().open().request("GET", "/books?language=en", {"title": "Salt"})
+    story.click("#language").request("GET", f"/books?language={then}", {"title": "Salt"})
+    cause = in_app(diagnose(story.misses("#title", 'Expected: "Sel"\nReceived: "Salt"')))
+    assert cause.layer == ("frontend" if is_stale else "backend")
