@@ -203,6 +203,7 @@ def test_a_bad_body_under_a_good_status(diagnose, body, fault_type, compared):
 def test_a_body_that_was_not_recorded_is_not_an_empty_one(diagnose):
     story = searching(None, media_type="application/json").misses("#results")
     analysis = diagnose(story, searching().sees("#results"))
+    assert analysis.verdict == "insufficient_evidence"
     assert "backend" not in [lead.layer for lead in (*analysis.causes, *analysis.alternatives)]
 
 

@@ -36,6 +36,7 @@ def test_another_id_in_a_redirect_and_a_lost_header_are_no_faults(diagnose):
     healthy = submitting("/loans/new", "/loans/7", "who=a; Path=/").request("GET", "/loans/7", **carried)
     story = submitting("/loans/new", "/loans/8").request("GET", "/loans/8", **carried)
     analysis = diagnose(story.misses("#done"), healthy.sees("#done"))
+    assert analysis.verdict == "insufficient_evidence"
     assert "backend" not in [lead.layer for lead in (*analysis.causes, *analysis.alternatives)]
 
 

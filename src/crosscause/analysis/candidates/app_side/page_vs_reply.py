@@ -141,15 +141,10 @@ def _hole(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[
 def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
     """The page lacks what the reply gave it."""
     is_asked = words(exchange.label) & (step.words | words(step.action.title if step.action else ""))
-    if (
-        step.received
-        or step.negated
-        or (step.obstacle and step.sought)
-        or (step.received == "" and _is_outdated(incident, exchange))
-    ):
+    if step.received or step.negated or (step.obstacle and step.sought):
         return
-    if not (is_asked or exchange in incident.recent):
-        return
+    if not (is_asked or exchange in incident.recent) or (step.received == "" and _is_outdated(incident, exchange)):
+        return  # It was for the last action to fill the element.
     texts = ((path, value) for path, value in leaves(exchange.reply) if isinstance(value, str) and path != "message")
     phrases = [(path, value) for path, value in texts if _PHRASE.fullmatch(value)][:300]
     phrases = [(path, value) for path, value in phrases if "[]" in path] or (phrases if is_asked else [])

@@ -9,7 +9,7 @@ from crosscause.analysis.observations import NO_REPLY
 from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page import Element, Page
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
-from crosscause.analysis.page.nearest import Near, in_its_place, likeness, nearest, outline, wanted_role
+from crosscause.analysis.page.nearest import Near, in_its_place, likeness, outline, wanted_role
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
@@ -133,7 +133,7 @@ def twin(scene: Scene) -> Candidate | None:
     if scene.kind == "error_page":
         return None
     same = in_its_place(page, usual, locator) if usual and place_of(usual.url) == place_of(page.url) else None
-    near = same or nearest(page, locator, scene.step.expected_text)
+    near = same or scene.nearest
     if near is None or near.difference == "none" or (not same and _is_accounted_for(scene, page, near)):
         return None
     wanted, expected = locator.text.value if locator.text else "", scene.step.expected_text
@@ -213,6 +213,6 @@ def absent(scene: Scene) -> Candidate | None:
         summary += f", which reads {quoted(page.text, 120)}"
     if len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role and (advice := _use(scene, kin[0])):
         remedy = f"If the page's one {sort} is meant, {advice}"
-    near = nearest(page, scene.locator) if scene.locator else None
+    near = scene.nearest
     like = [scene.on_page(f"The nearest text is {quoted(near.has)}.")] if near and near.difference == "text" else []
     return scene.test_fault("unexplained", f"{summary}.", remedy, *like, *_alternatives(scene, page))

@@ -103,7 +103,7 @@ def refused_form(scene: Scene) -> Candidate | None:
     filled = [Locator(step.selector).text for step in scene.actions if step.selector and step.method == "fill"]
     # A field that the test filled in and that is still missing was lost by the app.
     names = re.findall(r"\w{4,}", " ".join(name.value for name in filled if name).casefold())
-    missing = (text for text in notices if re.search("required|blank|empty", text))
+    missing = (text for text in notices if _MISSING.search(text))
     lost = [text for text in missing if any(n in f"{text} {refused and refused.message}".casefold() for n in names)]
     invalid = [text for text in notices if INVALID.search(text) and not APP_TROUBLE.search(text) and text not in lost]
     # A form that was accepted and cleared may ask for its fields again.

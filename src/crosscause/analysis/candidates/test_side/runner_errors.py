@@ -134,7 +134,7 @@ def known_error(scene: Scene) -> Candidate | None:
     # An error page can make a call fail in this way too.
     grounds: Grounds = "explained" if scene.kind == "error_page" else "plain_fact"
     remedy = remedy.replace("npx ", "") if scene.journey.language == "python" else remedy
-    return blame(grounds, f"{cause}: {quoted(said, 240)}.", remedy, scene.cite_code(), whole)
+    return blame(grounds, f"{cause}: {quoted(said, 240)}.", remedy, whole)
 
 
 def mistake_in_locator(scene: Scene) -> Candidate | None:
@@ -155,7 +155,7 @@ def mistake_in_locator(scene: Scene) -> Candidate | None:
     else:
         return None
     summary = f"The locator {scene.locator_code} {mistake}."
-    return scene.test_fault("stated", summary, f"{remedy}{scene.at}.", scene.cite_code())
+    return scene.test_fault("stated", summary, f"{remedy}{scene.at}.")
 
 
 def exception(scene: Scene) -> Candidate | None:
@@ -165,5 +165,5 @@ def exception(scene: Scene) -> Candidate | None:
     thrower = "The script that the test runs in the page" if step.subject == "script" else "The test's own code"
     summary = f"{thrower} threw {quoted(step.headline, 240)}{scene.at}."
     troubled = (step.subject == "script" or scene.api_calls) and scene.is_troubled
-    links = (scene.cite_code(), *map(scene.cite, scene.api_calls[-1:]))
+    links = map(scene.cite, scene.api_calls[-1:])
     return scene.test_fault("stated", summary, f"Correct the test's code{scene.at}.", *links, troubled=troubled)

@@ -11,6 +11,7 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange, place_of
 from crosscause.analysis.origin.log_search import complaints_about
 from crosscause.analysis.origin.logs import logged
+from crosscause.analysis.page.nearest import Near, nearest
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.payloads import MISSING, NO_VALUE
@@ -109,6 +110,12 @@ class Scene:
         looked = self.read and self.read.method in ("isVisible", "count", "querySelector", "querySelectorAll")
         return self.step.found_nothing or bool(looked and self.step.received in ("false", "0", "null", "[]"))
 
+    @cached_property
+    def nearest(self) -> Near | None:
+        """What comes nearest to the element that is lacking."""
+        page, locator = self.page, self.locator
+        return nearest(page, locator, self.step.expected_text) if page and locator and self.lacks_element else None
+
     @property
     def has_matched(self) -> bool:
         """Whether any locator of the test found its element before."""
@@ -158,10 +165,6 @@ class Scene:
         """What the servers logged of a request, apart from background."""
         logs = complaints_about(self.incident, call) if call else []
         return [log for log in logs if not self.incident.is_background(log)]
-
-    def cite_code(self) -> Cited | None:
-        line = self.incident.code_line
-        return link(f"The test's code is `{line}`.", self.step.record.id) if line else None
 
     def cite(self, call: Exchange | None) -> Cited | None:
         return link(f"{reply_of(call, 300)}.", call.id) if call else None

@@ -8,7 +8,6 @@ from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply
 from crosscause.analysis.incident import OUTAGE
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange, place_of
 from crosscause.analysis.observed.log_entry import headline
-from crosscause.analysis.page.nearest import nearest
 from crosscause.analysis.page.page import PASSWORD
 from crosscause.analysis.text.phrasing import quoted
 from crosscause.clipping import clip
@@ -97,7 +96,7 @@ def not_signed_in(scene: Scene) -> Candidate | None:
         return None
     elif was_sent:
         found = f"{scene.asked} led to the sign-in page {scene.where}"
-    elif scene.lacks_element and scene.locator and not nearest(page, scene.locator):
+    elif scene.lacks_element and scene.locator and not scene.nearest:
         found = f"it is on the sign-in page {scene.where}"
     else:
         return None

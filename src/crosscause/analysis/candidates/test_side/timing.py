@@ -8,7 +8,6 @@ from crosscause.analysis.chain import link
 from crosscause.analysis.observed.exchange import MS, Exchange, place_of
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
-from crosscause.analysis.page.nearest import nearest
 from crosscause.analysis.step import Locator, network_error
 from crosscause.analysis.step.locator import Text
 from crosscause.analysis.text.phrasing import duration, listed, named, quoted
@@ -43,7 +42,7 @@ def before_hydration(scene: Scene) -> Candidate | None:
     in_html = Page.of_html(body).resolve(locator) != [] or (locator.text and locator.text.matches(body))
     if body and not in_html:
         return None  # A script drew the element, so it was running.
-    near = nearest(scene.page, scene.locator) if scene.page and scene.locator and scene.lacks_element else None
+    near = scene.nearest
     if near and near.difference in ("text", "spelling") and near.likeness >= 0.5 and action.method == "fill":
         return None
     early = f"{named(action)} came while {len(late)} of the page's scripts were still loading"
@@ -91,7 +90,7 @@ def no_wait(scene: Scene) -> Candidate | None:
     state = f"{busy.label} was still under way" if busy else "the page was still loading"
     summary = f"The test does not wait: {named(read)} ran once, while {state}, and got {quoted(step.received or '')}."
     remedy = f"Use an assertion that retries{scene.at}, such as `await expect(locator).toBeVisible()`."
-    return scene.test_fault("explained", summary, remedy, scene.cite_code(), scene.page_text(160), call=busy)
+    return scene.test_fault("explained", summary, remedy, scene.page_text(160), call=busy)
 
 
 def looks_too_late(scene: Scene) -> Candidate | None:
@@ -136,7 +135,7 @@ def missed_event(scene: Scene) -> Candidate | None:
         awaited = f"{event}{pattern and ' to '}{clip(pattern)}"
         summary = f"The test waits for a {awaited} that never came{scene.at}."
         remedy = "Start waiting before the action that causes it, and check that the action still does."
-        return scene.test_fault("unexplained", summary, remedy, scene.cite_code(), scene.page_text())
+        return scene.test_fault("unexplained", summary, remedy, scene.page_text())
     has_moved = earlier and earlier.url != scene.url
     if "waitForNavigation" in step.headline and "navigated to" not in step.error and has_moved:
         summary = f"The test waits for a navigation that had already happened: the page was at {clip(scene.url)}."
