@@ -373,11 +373,6 @@ def test_a_flag_that_withholds_the_right_value(diagnose):
     assert in_app(analysis).type == "data" and "`rooms[].free` = false" in in_app(analysis).explanation
 
 
-def test_a_complaint_belongs_to_the_reply_that_said_no(diagnose):
-    story = Story().open().shows("<h1>Loans</h1>").click("#send").request("POST", "/loans", {"id": 1})
-    story.request("GET", "/desk/receipt", {"sent": False})
-    story.misses("#done", page='<p role="alert">We could not send your receipt.</p>')
-    assert in_app(diagnose(story)).where == "GET /desk/receipt"
 
 
 @pytest.mark.parametrize(("callee", "causes"), [("covers", ["fines", "shelf"]), ("fines", ["fines"])])

@@ -180,7 +180,7 @@ def _also_fails(incident: Incident, first: Candidate, other: Candidate) -> bool:
     if exchange is first.exchange:
         slow, failed = sorted((first, other), key=lambda candidate: "slow" not in candidate.features)
         apart = other.cause.component != first.cause.component and failed.cause and failed.cause.type != "latency"
-        is_fault = failed is first or failed.features & PLAIN_ERRORS
+        is_fault = failed is first or failed.features & {*PLAIN_ERRORS, "holds_the_value"}
         return bool("very_slow" in slow.features and apart and is_fault and exchange.status and exchange.backend.rule)
     skipped = incident.run.steps[step.number :]
     checks = skipped[: next((n for n, each in enumerate(skipped) if each.kind != "expect"), len(skipped))]

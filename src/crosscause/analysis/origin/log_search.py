@@ -43,7 +43,7 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     tied = complaints(run, f"n IN ({', '.join(map(_number, exchange.backend.logs))})") if exchange.backend.logs else []
     seen_ns = (run.time_of(access.log) for access in exchange.app_lines)
     end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0, *seen_ns)
-    near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(exchange)}")
+    near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(run)}")
     tied += [log for log in near if _is_about(log, exchange)]
     # An entry without a time may be from long before. Only a server's own failure is worth that risk.
     unnamed = [log for log in near if not is_about_a_request(run, log) and (log.time_ns or exchange.status >= 500)]
@@ -76,8 +76,10 @@ def _number(log: LogEntry) -> str:
     return str(int(log.id.rpartition("-")[2]))
 
 
-def _unclaimed(exchange: Exchange) -> str:
-    return "trace_id IS NULL AND request_id IS NULL" if exchange.backend.rule in _BY_ID else "true"
+def _unclaimed(run: ObservedRun) -> str:
+    """Where ids join requests to their entries, an entry with another id is another request's."""
+    ids_work = any(call.backend.rule in _BY_ID for call in run.examined_calls)
+    return "trace_id IS NULL AND request_id IS NULL" if ids_work else "true"
 
 
 def is_about_a_request(run: ObservedRun, log: LogEntry) -> bool:
@@ -100,7 +102,7 @@ def inner_requests(incident: Incident, run: ObservedRun, exchange: Exchange, lat
     """Requests that other services logged while this one ran, and that the browser did not send."""
     if not (exchange.start_ns and exchange.reached_the_app) or exchange.trace:
         return []
-    condition = f"{during(run, exchange.start_ns, exchange.end_ns + late_ns, 20 * MS)} AND {_unclaimed(exchange)}"
+    condition = f"{during(run, exchange.start_ns, exchange.end_ns + late_ns, 20 * MS)} AND {_unclaimed(run)}"
     lines = {log.id: log for log in (*exchange.backend.logs, *run.evidence.logs.select(condition, limit=500))}
     fronts = {access.log.service for access in exchange.backend.accesses} | incident.owners.proxies
     inner = (log for log in lines.values() if log.service not in fronts and log.id not in run.request_lines)

@@ -34,7 +34,7 @@ def _not_sent(incident: Incident, step: Step) -> Iterator[Candidate]:
     # Not every journey records what was typed, but the field may still hold it.
     boxes = (each for each in (incident.page.visible if incident.page else ()) if each.role == "textbox")
     if not value and (box := next((e for e in boxes if e.get("value") and words(e.name) & words(step.title)), None)):
-        value, names = box.get("value"), words(box.name)
+        value, names = box.get("value"), names | words(box.name)
     calls = [call for call in incident.run.calls_between(at, incident.end_ns)[:100] if call.request.sent_by != "test"]
     fields = [(call, path, held) for call in calls for path, held in leaves(call.input)]
     if value and squashed(value) in squashed(" ".join(f"{call.path} {held}" for call, _, held in fields)):

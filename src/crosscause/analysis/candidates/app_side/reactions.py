@@ -14,7 +14,7 @@ from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.origin.origin import in_browser, in_page
 from crosscause.analysis.step import FailedStep, Locator
-from crosscause.analysis.text.payloads import differences, field_showing, name_of, parse_json, show
+from crosscause.analysis.text.payloads import differences, field_showing, name_of, numbers_in, parse_json, show
 from crosscause.analysis.text.phrasing import named, quoted
 from crosscause.cases import records
 from crosscause.cases.records import Span
@@ -50,7 +50,10 @@ def _in_page_code(incident: Incident, owner: str, seen: str, cited: object, plac
 
 
 def _type_of_failure(step: FailedStep | None) -> FaultType:
-    return "data" if step and step.got_another_number else "contract"
+    """Code that shows another value or state ran on the wrong data. Code that shows nothing never got any."""
+    other_words = step and step.received and not numbers_in(step.expected or "")
+    other_state = step and (step.got_another_number or step.obstacle == "not enabled")
+    return "data" if other_words or other_state else "contract"
 
 
 def _missing_request(incident: Incident) -> Exchange | None:

@@ -16,7 +16,7 @@ from crosscause.analysis.page import Page
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
-from crosscause.analysis.text.payloads import MISSING, leaves, numbers_in
+from crosscause.analysis.text.payloads import MISSING, numbers_in
 from crosscause.analysis.text.phrasing import listed, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
@@ -59,17 +59,14 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
         or (call.page and call.page.shows(texts[0]))
         or (call.reply is not MISSING and texts[0][:40] in (call.request.response_body or ""))
     ]
-    # The page may have put a reply's plain "no" into its own words.
-    about_it = (call for call in incident.recent if words(call.path) & words(texts[0]) and not holders)
-    denials = [call for call in about_it if any(value is False for _, value in leaves(call.reply))]
-    exchange = next(reversed(holders or denials or [*filter(incident.run.is_users_write, incident.recent)]), None)
+    exchange = next(reversed(holders or list(filter(incident.run.is_users_write, incident.recent))), None)
     if exchange and exchange.status >= 400:
         return  # That request is a candidate already.
     is_fault, fault_type = is_error_page or SERVERS_WORDS.search(" ".join(texts)), type_of_message(texts[0])
     if exchange and fault_type == "availability" and not is_fault:
         fault_type = "auth" if SIGN_IN.search(exchange.place) else "data"
     origin = origin_of_content(incident, exchange) if exchange else in_page(incident.widget_owner, fault_type)
-    origin = replace(origin, type=fault_type) if origin.type == "data" and not denials else origin
+    origin = replace(origin, type=fault_type) if (origin.type, origin.layer) == ("data", "backend") else origin
     seen = f"The page shows {listed([quoted(text, 350) for text in texts[:2]])}"
     seen, place = (f"{seen} after {exchange.label}.", "") if exchange else (f"{seen}.", clip(texts[0], 60))
     cited = (page and page.id) or (step and step.record.id)

@@ -152,8 +152,8 @@ def _asked_wrongly(incident: Incident, exchange: Exchange) -> FaultOrigin | None
         text = f"The page's request {changes[0]}."
     elif incident.usual_step and not usual and exchange.status in (404, 405):
         text = "The passing run never asks for this address."
-    elif exchange.status == 404 and exchange.page and exchange.trace and len(exchange.trace.spans) == 1 and not usual:
-        text = "No handler has this address: the server answered with its page for unknown ones."
+    elif exchange.status == 404 and exchange.trace and len(exchange.trace.spans) == 1 and not usual:
+        text = "No handler has this address: the server answered without doing any work."
     sender = incident.owners.of_sender(exchange)
     return in_page(sender, "auth" if is_denied else "contract", link(text, exchange.id)) if text else None
 

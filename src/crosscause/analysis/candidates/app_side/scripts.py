@@ -12,10 +12,9 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observations import MISSING_VALUE, NO_REPLY, Observation
 from crosscause.analysis.observed.exchange import MS, Exchange, split_url
 from crosscause.analysis.origin.origin import at_edge, in_browser, in_page
-from crosscause.analysis.origin.requests import changed_by_proxy, origin_of_content, origin_of_file, origin_of_form
-from crosscause.analysis.text.payloads import MISSING, leaves
+from crosscause.analysis.origin.requests import changed_by_proxy, origin_of_file
 from crosscause.analysis.text.phrasing import first_line, quoted
-from crosscause.analysis.text.vocabulary import gist, words
+from crosscause.analysis.text.vocabulary import gist
 from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
@@ -23,7 +22,6 @@ _SCRIPT = re.compile(r"https?://[^\s)'\"]+?(?=:\d+:\d+|[\s)'\"]|$)")
 _FRAME = re.compile(r"(https?://[^\s)'\"]+?):\d+:\d+")
 _BAD_SCRIPT = re.compile(r"(?i)SyntaxError|Unexpected (token|end of input)|or unexpected|ChunkLoad|imported module")
 _UNSTABLE = re.compile(r"\*{3}|\*$|\d{8}|\d\d:\d\d")
-_JUST_BEFORE_NS = 1000 * MS
 
 
 def changed_script(incident: Incident) -> tuple[Exchange, Cited] | None:
@@ -63,26 +61,21 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     # A stored value that the page cannot parse was written in another form.
     is_stored = any(f'"{item.value[:10]}' in said for item in incident.run.evidence.storage if item.value)
     fault_type: FaultType = ("contract" if is_stored else "data") if "JSON" in said else "availability"
+    fault_type = "contract" if MISSING_VALUE.search(said) else fault_type
     origin = in_page(incident.owners.of_script(script), "asset" if unparsed else fault_type)
-    reply = _reply_being_read(incident, seen.time_ns, said) if MISSING_VALUE.search(said) else None
     if suspect and (cut := changed_by_proxy(suspect)):
         origin = at_edge("asset", cut)
-    elif reply:
-        origin = origin_of_content(incident, reply) if "null" in said else origin_of_form(incident, reply)
-        origin = origin.after(
-            link(f"It was reading the reply to {reply.label}, which lacks what it expects.", reply.id)
-        )
     elif changed := changed_script(incident):
         origin = origin.after(changed[1])
     doer = place if re.fullmatch(r"\S+\.\w*[jt]sx?", place) else "The page"
     text = f"{doer} {'threw' if seen.kind == 'thrown' else 'printed the error'} “{said}”."
     kind: Kind = "script_threw" if seen.kind == "thrown" and " " in said else "minor_error"
-    found = fault(incident, kind, origin, text, reply, message.id, time_ns=seen.time_ns, place="" if reply else place)
+    found = fault(incident, kind, origin, text, None, message.id, time_ns=seen.time_ns, place=place)
     is_named = step and len(said) > 12 and first_line(message.text)[-60:] in step.error
     lost = (e for e in incident.run.examined if not e.status and e.start_ns <= seen.time_ns)
     is_foreign = NO_REPLY.search(said) and not any(incident.is_own(e.request.url) and not e.is_stream for e in lost)
     found.features |= holding(named_by_error=is_named, other_host=is_foreign or not incident.is_own(script))
-    found.key = found.key if reply else f"{origin.component} {gist(said)}"
+    found.key = f"{origin.component} {gist(said)}"
     return found
 
 
@@ -96,23 +89,6 @@ def _unparsed_script(incident: Incident, url: str, time_ns: int) -> Exchange | N
 
     loaded = [e for e in incident.run.examined if e.role == "script" and e.start_ns <= time_ns + 50 * MS]
     return max(reversed(loaded), key=likelihood, default=None)
-
-
-def _reply_being_read(incident: Incident, time_ns: int, said: str) -> Exchange | None:
-    run, about = incident.run, words(said) | (incident.step.words if incident.step else frozenset())
-    replies = [
-        call
-        for call in run.calls_between(time_ns - 10_000 * MS, time_ns)[-50:]
-        if call.reply is not MISSING and -100 * MS <= time_ns - call.end_ns <= _JUST_BEFORE_NS
-        # A reply that the passing run has too is compared with that one instead.
-        if not run.moves_between(call.end_ns, time_ns) and not incident.counterpart(call)
-    ]
-
-    def likelihood(call: Exchange) -> tuple[bool, bool, int]:
-        has_the_null = "null" in said and any(value is None for _, value in leaves(call.reply))
-        return has_the_null, bool(words(call.label) & about), call.end_ns
-
-    return max(replies, key=likelihood, default=None)
 
 
 def _policy(incident: Incident, seen: Observation) -> Candidate:
