@@ -4,7 +4,7 @@ import pytest
 
 from crosscause.analysis.step.failed_step import FailedStep
 from crosscause.analysis.text.payloads import differences
-from crosscause.cases.records import PageEvent, SocketMessage, Step
+from crosscause.cases.records import DomSnapshot, PageEvent, SocketMessage, Step
 from tests.support.stories import ORIGIN, Story, call, in_app
 
 
@@ -373,8 +373,6 @@ def test_a_flag_that_withholds_the_right_value(diagnose):
     assert in_app(analysis).type == "data" and "`rooms[].free` = false" in in_app(analysis).explanation
 
 
-
-
 @pytest.mark.parametrize(("callee", "causes"), [("covers", ["fines", "shelf"]), ("fines", ["fines"])])
 def test_a_second_wrong_value_is_a_second_cause_unless_the_first_had_a_part_in_it(diagnose, callee, causes):
     story = Story().open().click("#show").request("GET", "/fines", {"fine": 85}, served=call("fines", "get"))
@@ -382,3 +380,23 @@ def test_a_second_wrong_value_is_a_second_cause_unless_the_first_had_a_part_in_i
     story.request("GET", "/shelf", {"shelved": 12}, served=served)
     story.misses("#fine", 'Expected: "58"\nReceived: "85"').misses("#shelved", 'Expected: "31"\nReceived: "12"')
     assert [cause.component for cause in diagnose(story).causes] == causes
+
+
+def test_a_script_that_misses_a_value_is_at_fault_and_not_the_last_reply(diagnose):
+    story = Story().open().click("#add").request("POST", "/loans", {"count": 1})
+    story.says("TypeError: Cannot set properties of null (setting 'hidden')", uncaught=True, url=f"{ORIGIN}/desk/a.js")
+    cause = diagnose(story.misses("#added")).causes[0]
+    assert (cause.component, cause.layer, cause.type) == ("desk", "frontend", "contract")
+
+
+def test_another_users_log_entry_does_not_explain_a_request_that_never_arrived(diagnose):
+    story = Story().open(served=call("desk", "page")).click("#show")
+    story.request("GET", "/loans", status=0, state="failed", failure="net::ERR_CONNECTION_RESET")
+    story.log("fines", "Error: no such reader", "error", trace_id="f" * 32)
+    assert "no such reader" not in leads(diagnose(story.misses("#loans")))
+
+
+def test_an_accessibility_tree_has_no_ids_to_compare(diagnose):
+    story = Story().open().misses("#fee", 'Expected: "4.50 due"\nError: element(s) not found')
+    story.dom.append(DomSnapshot(step=len(story.steps), format="aria", content="- text: 4.50 due"))
+    assert "<div" not in leads(analysis := diagnose(story)) + analysis.summary
