@@ -400,3 +400,29 @@ def test_an_accessibility_tree_has_no_ids_to_compare(diagnose):
     story = Story().open().misses("#fee", 'Expected: "4.50 due"\nError: element(s) not found')
     story.dom.append(DomSnapshot(step=len(story.steps), format="aria", content="- text: 4.50 due"))
     assert "<div" not in leads(analysis := diagnose(story)) + analysis.summary
+
+
+def answered_with(html):
+    return Story().open().shows("<h1>Loans</h1>").click("#send").misses("#done", page=f"<h1>Loans</h1>{html}")
+
+
+def test_a_complaint_that_is_not_marked_as_one(diagnose):
+    assert "The page shows “Invalid token!”" in leads(diagnose(answered_with("<p>Invalid token!</p>")))
+
+
+@pytest.mark.parametrize(("buttons", "asks"), [("<button>Yes</button><button>No</button>", True), ("", False)])
+def test_a_question_that_is_not_marked_as_a_dialog(diagnose, buttons, asks):
+    assert ("does not answer" in diagnose(answered_with(f"<p>Are you sure?</p>{buttons}")).summary) == asks
+
+
+def test_a_refused_connection_is_not_joined_to_the_log_of_another_port(diagnose):
+    error = "page.goto: net::ERR_CONNECTION_REFUSED at http://library.test:4000/"
+    story = Story(trace_ids=False).step("Go to /", "navigate", error=error, ms=1)
+    refused = {"state": "failed", "failure": "net::ERR_CONNECTION_REFUSED", "resource_type": "document", "ms": 1}
+    story.request("GET", "http://library.test:4000/", status=0, **refused).log("desk", "GET / 200")
+    assert diagnose(story).verdict == "setup_fault"
+
+
+def test_a_system_error_in_a_reply_that_claims_success(diagnose):
+    story = Story().open().click("#save").request("POST", "/loans", {"status": 1, "message": {"code": "EACCES"}})
+    assert "EACCES" in diagnose(story.misses("#done")).summary

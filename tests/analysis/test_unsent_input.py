@@ -38,3 +38,8 @@ def test_a_control_that_leaves_its_field_as_it_was(diagnose, then, is_stale):
     story.click("#language").request("GET", f"/books?language={then}", {"title": "Salt"})
     cause = in_app(diagnose(story.misses("#title", 'Expected: "Sel"\nReceived: "Salt"')))
     assert cause.layer == ("frontend" if is_stale else "backend")
+
+
+def test_a_fresh_form_may_send_the_same_again(diagnose):
+    story = Story().open().request("GET", "/books?language=en", {}).open().click("#language")
+    assert "The user did" not in in_app(diagnose(sending(story, {"language": "en"}))).explanation

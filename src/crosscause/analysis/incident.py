@@ -29,6 +29,7 @@ _FINDINGS = {
     "violations": r"(?i)violations|helpUrl",
     "errors": r"(?i)(?:console|page|js|critical)_?errors|\(errors[),.]|Failed to load resource",
 }
+_MOST_TEXTS_OF_A_RESPONSE = 4
 # Ways to pair two requests, from the strictest down.
 _LIKENESSES: list[Callable[[Exchange], tuple[object, ...]]] = [
     lambda exchange: (exchange.label, exchange.url.query, exchange.writes_before),
@@ -82,6 +83,9 @@ class Incident:
         since = range(run.steps.index(step.action) + 1, step.number)[-3:] if step and step.action else ()
         self.pages_since = [page for number in since if (page := page_after(run.evidence, number))]
         """The page at moments between the last action and the failed step."""
+        new = self.page.only_here(self.earlier_page) if self.page and self.earlier_page else []
+        self.response = new if len(new) <= _MOST_TEXTS_OF_A_RESPONSE else []
+        """The few texts that the last action brought onto the page. Empty if it changed more than that."""
         self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
         self.departure = run.script.departure(healthy.script, step.number) if step and healthy else None
         """The first step that is not the passing run's, and the passing run's."""
@@ -125,8 +129,10 @@ class Incident:
         """A test of bad input is meant to be refused."""
         if self.step is None or self.step.negated:
             return False
+        # An alert that must have certain words may be one of success.
         wanted = f"{self.step.expected or ''} {self.step.locator_code}"
-        return bool(BAD_NEWS.search(wanted) or re.search(r"(?i)error|^(?!.*success).*alert|^4\d\d ", wanted))
+        is_any_alert = self.step.expected is None and re.search(r"(?i)^(?!.*success).*alert", wanted)
+        return bool(BAD_NEWS.search(wanted) or is_any_alert or re.search(r"(?i)error|danger|^4\d\d ", wanted))
 
     @property
     def errors(self) -> list[str]:
@@ -134,7 +140,9 @@ class Incident:
         alerts = [event.text for event in self.events if event.kind == "alert" and BAD_NEWS.search(event.text)]
         # A toast has often gone by the time that the test gives up.
         gone = [text for page in self.pages_since for text in page.errors if not self._was_there(text)]
-        shown = dict.fromkeys([*(self.page.errors if self.page else ()), *gone])
+        # Many apps do not mark a complaint as one.
+        unmarked = [text for text in self.response if BAD_NEWS.search(text) and " " in text and len(text) < 200]
+        shown = dict.fromkeys([*(self.page.errors if self.page else ()), *gone] or unmarked)
         return [*alerts, *(text for text in shown if not (self.usual_page and self.usual_page.shows(text)))]
 
     @property

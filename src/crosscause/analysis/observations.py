@@ -27,6 +27,7 @@ Kind = Literal[
 ]
 
 _ERROR_KEY = re.compile(r"(?i)(data\.)?(errors?|err|exception)(\[\])?(\.(message|msg|info))?")
+_SYSTEM_ERROR = re.compile(r"(Error: )?E(NOENT|ACCES|PERM|ROFS|NOSPC|CONNREFUSED)\b")
 _OUTCOME_KEY = re.compile(r"(?i)success|ok|status|result|auth|type|level|event")
 # A development server sends an imported style sheet as a script.
 _RIGHT_TYPE = {"script": r"(java|ecma)script|wasm|json", "stylesheet": r"css|javascript", "media": r"^(?!text/html)"}
@@ -145,6 +146,8 @@ def reports_failure(payload: Any) -> bool:
         name = path.removeprefix("[]").removeprefix(".")
         is_denial = value is False and name.lower() in ("success", "ok", "status")
         says_so = is_denial or str(value).lower() in ("error", "fail", "failed", "failure")
+        if "[]" not in path and _SYSTEM_ERROR.match(str(value)):
+            return True
         # In a list, a state describes its entry. An error there is that of a batched call.
         if (_OUTCOME_KEY.fullmatch(path) and says_so) or (_ERROR_KEY.fullmatch(name) and value):
             return True

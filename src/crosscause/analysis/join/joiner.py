@@ -33,7 +33,7 @@ def as_list(values: Iterable[str]) -> str:
 
 def join(exchanges: Sequence[Exchange], evidence: Evidence) -> int | None:
     """Fill in each exchange's `backend`. Returns how far the backend's clock is ahead, if that can be told."""
-    sent = [exchange for exchange in exchanges if exchange.request.answered_by == "network"]
+    sent = [exchange for exchange in exchanges if exchange.request.answered_by == "network" and not exchange.never_left]
     if not sent:
         return None
     joiner = _Joiner(sent, evidence)

@@ -223,6 +223,12 @@ class Exchange:
         return self.status < 400 and error is not None and error.kind == "cancelled"
 
     @property
+    def never_left(self) -> bool:
+        """Whether it found no server to be sent to."""
+        error = network_error(self.request.failure)
+        return error is not None and error.kind in ("refused", "unresolved", "offline")
+
+    @property
     def is_unanswered(self) -> bool:
         return self.request.state == "pending" or (not self.status and self.was_cancelled)
 

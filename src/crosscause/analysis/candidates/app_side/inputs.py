@@ -49,8 +49,9 @@ def _not_sent(incident: Incident, step: Step) -> Iterator[Candidate]:
 
 def _is_as_before(incident: Incident, step: Step, later: list[Exchange], path: str) -> bool:
     """Whether the control has the field's very name, and using it has not changed what the field holds."""
-    if step.method == "click" or [path] != Locator(step.selector or "").hooks[-1:]:
+    if step.method in ("click", "check") or [path] != Locator(step.selector or "").hooks[-1:]:
         return False
-    earlier = incident.run.calls_between(0, (step.time_ns or 0) - 10 * MS)[-100:]
+    page = incident.run.document_at(at := (step.time_ns or 0) - 10 * MS)
+    earlier = incident.run.calls_between(page.start_ns if page else 0, at)[-100:]
     held = [value for call in earlier for key, value in leaves(call.input) if key == path][-1:]
     return all([value] == held for call in later for key, value in leaves(call.input) if key == path)

@@ -21,7 +21,7 @@ from crosscause.analysis.text.phrasing import listed, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
 
-_MARKUP = re.compile(r"""<\w+ [\w-]+=["']|</\w+>|\{\{[^{}]{1,80}\}\}|\$\{\w+\}|<%=|&(amp|lt|quot|#39);""")
+_MARKUP = re.compile(r"""<\w+ [\w-]+=["']|</\w+>|\{\{[^{}]{1,80}\}\}|\$\{\w+\}|<%=|%[a-z_]{4,}%|&(amp|lt|quot|#39);""")
 _MOST_FRAGMENTS = 10
 
 

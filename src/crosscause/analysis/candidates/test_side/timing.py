@@ -192,11 +192,13 @@ def open_question(scene: Scene) -> Candidate | None:
     page, earlier = scene.page, scene.earlier_page
     if not (page and earlier) or scene.writes or scene.step.record.kind == "action":
         return None
-    for notice in page.notices:
-        buttons = [quoted(e.name, 40) for e in page.visible if e.role in CONTROLS and e.name in notice.text]
-        if buttons and _QUESTION.search(notice.text) and notice not in earlier.notices:
-            summary = f"The page asks {quoted(notice.text, 240)}, and the test does not answer."
+    dialogs = [notice.text for notice in page.notices if notice not in earlier.notices]
+    response = scene.incident.response
+    has_buttons = any(element.role == "button" and element.name in response for element in page.visible)
+    for text in (*dialogs, " ".join(response) * has_buttons):
+        buttons = [quoted(e.name, 40) for e in page.visible if e.role in CONTROLS and e.name in text]
+        if buttons and _QUESTION.search(text):
+            summary = f"The page asks {quoted(text, 240)}, and the test does not answer."
             remedy = f"Answer it after {named(scene.actions[-1])}, or remove what makes the page ask."
-            offers = scene.on_page(f"It offers {listed(buttons)}.")
-            return scene.test_fault("stated", summary, remedy, offers)
+            return scene.test_fault("stated", summary, remedy, scene.on_page(f"It offers {listed(buttons)}."))
     return None
