@@ -165,8 +165,9 @@ def fit():
     weights = fitted(examples, np.array([*PRIORS.values()]), 12)
     print(f"JOURNEY_WEIGHTS = {json.dumps(dict(zip(PRIORS, weights.round(1).tolist(), strict=True)))}")
     others = cache(lambda app: fitted([each for each in examples if each.app != app], weights, 4))
-    rows = [scored(each, others(each.app)) for each in examples if each.share == 1]
-    report("each left out", rows + [(False, False, False, False, True)] * (count - len(rows)))
+    for title, share in (("each left out", 1), ("no passing run", LESSER)):
+        rows = [scored(each, others(each.app)) for each in examples if each.share == share and each.app != "core"]
+        report(title, rows + [(False, False, False, False, True)] * (count - len(rows)))
 
 
 def softmax(scores):
