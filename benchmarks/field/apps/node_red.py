@@ -181,5 +181,4 @@ APP = App(
     seed="until grep -q 'Started flows' log/node-red.log; do sleep 0.2; done",
     bystanders=("favicon",),
     incidents=INCIDENTS,
-    held_out=True,
 )

@@ -160,5 +160,4 @@ php_admin_value[error_log] = /srv/log/php-error.log
     """,
     bystanders=("favicon", "harbour.css", "status.php", 'array key "quota"'),
     incidents=INCIDENTS,
-    held_out=True,
 )

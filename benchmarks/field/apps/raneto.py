@@ -138,5 +138,4 @@ require('raneto')(config).listen(3000, '127.0.0.1', () => console.log('Raneto is
     seed="",
     bystanders=("favicon", "matomo.js", "/old-faq", "setting 'innerhtml'", "fonts.googleapis.com", "deprecated"),
     incidents=INCIDENTS,
-    held_out=True,
 )

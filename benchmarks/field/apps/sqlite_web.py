@@ -133,5 +133,4 @@ INSERT INTO plants (name, price, stock) VALUES ('Basil', 2.5, 40), ('Borage', 3.
     seed="",
     bystanders=("favicon", "development server", "icons.css", "healthz"),
     incidents=INCIDENTS,
-    held_out=True,
 )
