@@ -426,3 +426,14 @@ def test_a_refused_connection_is_not_joined_to_the_log_of_another_port(diagnose)
 def test_a_system_error_in_a_reply_that_claims_success(diagnose):
     story = Story().open().click("#save").request("POST", "/loans", {"status": 1, "message": {"code": "EACCES"}})
     assert "EACCES" in diagnose(story.misses("#done")).summary
+
+
+def test_an_entry_of_a_list_keeps_its_own_quotes():
+    error = '- Expected  - 1\n+ Received  + 1\n\n  Array [\n-   "Due",\n+   "\\"Due\\"",\n  ]'
+    step = FailedStep(Step(title="Expect", kind="expect", selector="p", error=error), 1, None)
+    assert (step.expected, step.received) == ("Due", '"Due"')
+
+
+def test_a_later_page_that_asks_the_browser_for_a_password(diagnose):
+    story = Story().open().sees("#books").open("/desk", status=401, response_headers=[("WWW-Authenticate", "Basic")])
+    assert "httpCredentials" in diagnose(story.misses("#desk", page="Unauthorized")).next_step

@@ -43,3 +43,18 @@ def test_a_control_that_leaves_its_field_as_it_was(diagnose, then, is_stale):
 def test_a_fresh_form_may_send_the_same_again(diagnose):
     story = Story().open().request("GET", "/books?language=en", {}).open().click("#language")
     assert "The user did" not in in_app(diagnose(sending(story, {"language": "en"}))).explanation
+
+
+def test_one_click_that_sends_a_write_twice(diagnose):
+    story = Story().open().click("#add")
+    for count in (1, 2):
+        story.request("POST", "/loans", {"count": count}, request_body='{"book": 7}')
+    analysis = diagnose(story.misses("#count", 'Expected: "1"\nReceived: "2"'))
+    assert first(analysis) == "loans/frontend/data" and "twice" in analysis.summary
+
+
+def test_a_text_that_was_sent_and_is_not_in_the_reply(diagnose):
+    story = typing("Worth a read").click("#send")
+    story.request("POST", "/tips", {"tips": [{"text": "Bring your card"}]}, request_body='{"voucher": "Worth a read"}')
+    story.misses("#tip", 'Expected: "Worth a read"\nError: element(s) not found', "<p>Bring your card</p>")
+    assert first(diagnose(story)) == "tips/backend/data"

@@ -152,7 +152,7 @@ def _further_causes(incident: Incident, first: Candidate, candidates: list[Candi
         is_apart = step and step.over_budget != later.over_budget
         rest = [candidate for candidate in gather(at_step) if not (is_apart and candidate.cause in known)]
         for best, probability, _ in [each for each in weigh(rest) if each.candidate.cause][:1]:
-            follows = best.features & {"follows_another", "no_reaction"} or (
+            follows = best.features & {"follows_another", "no_reaction", "odd_reply"} or (
                 not best.features & PLAIN_ERRORS and _may_have_spoilt(incident, first, best)
             )
             is_own = is_apart or (probability >= ENOUGH_FOR_A_VERDICT and not follows)

@@ -10,7 +10,8 @@ _WRONG_PAGE = {"differs", "odd_reply", "wrong_content", "error_shown"}
 _FAR = {"earlier_page", "got_past", "recurring", "other_host", "asked_for_by_test", "incidental"}
 _ERRORS = {*PLAIN_ERRORS, "minor_error", "logged_error", "slow"}
 _TROUBLES = {*PLAIN_ERRORS, "state_lost", "error_shown"}
-_TIES = {"named_by_error", "users_request", "after_action", "page_in_error", "has_effect", "telling", "new"}
+_ON_THE_PAGE = {"page_in_error", "page_repeats_it", "has_effect"}
+_TIES = {*_ON_THE_PAGE, "named_by_error", "users_request", "after_action", "telling", "new"}
 _REACTIONS = {"error_shown", "refused", "logged_error", "no_reaction"}
 _ECHO_NS = 1000 * MS
 

@@ -14,7 +14,10 @@ _TROUBLE = (
     r"|out of memory|no space|insufficient|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught"
     r"|prevented|not (allowed|permitted)|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
 )
-_HARMLESS = r"(?i)deprecat|changelog|check(ing)? for (updates|a new)|(update|version) check|telemetry"
+_HARMLESS = (
+    r"(?i)deprecat|changelog|check(ing)? for (updates|a new)|(update|version) check|telemetry"
+    r"|(flush|export|send)\w* (metrics|spans|traces)"
+)
 IS_COMPLAINT = (
     f"(service != 'ci' AND NOT regexp_matches(left(message, 100), '{_HARMLESS}') AND "
     "(level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "

@@ -1,5 +1,6 @@
 """The fields of a failed step. Playwright for Node and for Python, and the lab, each word them differently."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -162,7 +163,8 @@ class FailedStep:
         minus, plus = ({text for mark, text in lines if mark == each} for each in "-+")
         shown = " ".join(text for mark, text in lines if mark == sign or (mark == " " and minus == plus))
         entries = re.findall(f"({STRING}),", shown) if shown.startswith('"') else []
-        return ", ".join(unquoted(entry).strip() for entry in entries) or shown.strip(", ") or None
+        listed = ", ".join(unquoted(entry).strip() for entry in entries)
+        return json.dumps(listed, ensure_ascii=False) if listed else shown.strip(", ") or None
 
     @cached_property
     def expected_text(self) -> Text | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate
@@ -25,6 +25,17 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     steps = incident.run.steps[: incident.step.number - 1] if incident.step else []
     for step in (each for each in steps[-_MOST_STEPS:] if each.kind == "action" and each.selector and each.time_ns):
         yield from islice(_not_sent(incident, step), 1)
+    yield from _sent_twice(incident)
+
+
+def _sent_twice(incident: Incident) -> Iterator[Candidate]:
+    """One action made the same write twice, and the page has another number than it should."""
+    step, writes = incident.step, [call for call in incident.recent[:100] if incident.run.is_users_write(call)]
+    for first, second in pairwise(writes) if step and step.action and step.got_another_number else ():
+        if (first.request.url, first.input) == (second.request.url, second.input) and first.succeeded:
+            seen = f"One action made the page send {first.label} twice."
+            origin = in_page(incident.owners.of_sender(first), "data")
+            yield fault(incident, "state_lost", origin, seen, first, second.id, telling=True, holds_the_value=True)
 
 
 def _not_sent(incident: Incident, step: Step) -> Iterator[Candidate]:

@@ -58,7 +58,7 @@ def fault(
     if decisive:
         # The reply's own words are in the chain. The summary ends on the record that states the fault.
         first, _, rest = decisive.text.partition(" ")
-        first = first.lower() if first in ("In", "It", "Its", "The", "Nothing") else first
+        first = first.lower() if first in ("In", "It", "Its", "The", "No", "Nothing") else first
         summary = f"{(summary.partition(': “')[0] if exchange else summary).rstrip('.')}; {first} {rest}"
     about = f"{origin.type} {gist(decisive.text) if decisive else template(origin.where or place)}"
     remedy = next((text for wording, text in _REMEDIES.items() if re.search(wording, summary, re.IGNORECASE)), "")

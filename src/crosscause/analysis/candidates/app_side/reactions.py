@@ -13,8 +13,17 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.origin.origin import in_browser, in_page
+from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.step import FailedStep, Locator
-from crosscause.analysis.text.payloads import differences, field_showing, name_of, numbers_in, parse_json, show
+from crosscause.analysis.text.payloads import (
+    differences,
+    field_showing,
+    lists_in,
+    name_of,
+    numbers_in,
+    parse_json,
+    show,
+)
 from crosscause.analysis.text.phrasing import named, quoted
 from crosscause.cases import records
 from crosscause.cases.records import Span
@@ -90,6 +99,10 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
     place = f"the page's reaction to {last.label if last else named(action)}{widget}"
     found = _in_page_code(incident, incident.widget_owner, seen, last.id if last else action.id, place)
     if entered := incident.lost_input:
+        has_lists = last and any(entries for _, entries in lists_in(last.reply))
+        if last and has_lists and not field_showing(last.reply, step.sought, None, step.words):
+            seen = f"{last.answer}, but its lists lack {quoted(step.sought or '', 80)}."
+            found = fault(incident, "wrong_content", origin_of_content(incident, last), seen, last)
         found.links = [*found.links, entered]
         found.features.add("own_input")
     return found

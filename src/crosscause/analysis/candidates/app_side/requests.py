@@ -136,7 +136,7 @@ def _in_transit(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
 def _asked_wrongly(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """A 4xx is the page's doing when it did not ask what it asks in the passing run."""
     usual, text, is_denied = incident.counterpart(exchange), None, exchange.status in (401, 403)
-    if exchange.role != "api" or exchange.request.sent_by == "test":
+    if exchange.role != "api" or exchange.request.sent_by == "test" or changed_by_proxy(exchange, "path"):
         return None
     if is_denied:
         # Secrets are masked and keep their length, which is enough to tell a token from `null` or `undefined`.

@@ -54,7 +54,7 @@ def blocked(scene: Scene) -> Candidate | None:
     status = document.status if document and document.request.method == "GET" else 0
     # A refusal that the team's own servers recorded is the app's.
     turned_away = status in (401, 403, 407, 451) and not scene.has_matched and not (document and document.backend.rule)
-    if document and status == 401 and not scene.has_matched and document.request.response_header("www-authenticate"):
+    if document and status == 401 and not scene.actions and document.request.response_header("www-authenticate"):
         summary = f"The site asks for a password that the browser lacks: {reply_of(document)}."
         return scene.setup_fault("stated", summary, "Give the right `httpCredentials`.", call=document)
     if scene.kind != "bot_challenge" and not turned_away:
