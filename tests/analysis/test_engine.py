@@ -390,8 +390,9 @@ def test_a_third_party_that_hangs_is_not_a_missing_app(diagnose):
 @pytest.mark.parametrize(("host", "is_own"), [("api.library.co.uk", True), ("ads.co.uk", False)])
 def test_a_site_ends_at_its_public_suffix(diagnose, host, is_own):
     story = Story().open("https://www.library.co.uk/").click("#go").request("GET", f"https://{host}/a", status=500)
-    doubts = in_app(diagnose(story.misses("#results", page="<h1>Shelves</h1>"), components=())).doubts
-    assert ("it is on another host than the app" not in doubts) == is_own
+    analysis = diagnose(story.misses("#results", page="<h1>Shelves</h1>"), components=())
+    failed = next(lead for lead in (*analysis.causes, *analysis.alternatives) if lead.where == "GET /a")
+    assert ("it is on another host than the app" not in failed.doubts) == is_own
 
 
 def test_an_element_that_is_missing_after_the_test_got_somewhere_is_nobodys_fault(diagnose):
