@@ -437,3 +437,9 @@ def test_an_entry_of_a_list_keeps_its_own_quotes():
 def test_a_later_page_that_asks_the_browser_for_a_password(diagnose):
     story = Story().open().sees("#books").open("/desk", status=401, response_headers=[("WWW-Authenticate", "Basic")])
     assert "httpCredentials" in diagnose(story.misses("#desk", page="Unauthorized")).next_step
+
+
+@pytest.mark.parametrize(("route", "layer"), [("GET /{path}", "frontend"), ("GET /loans/{id}", "backend")])
+def test_a_missing_record_is_not_a_missing_route(diagnose, route, layer):
+    story = Story().open().click("#show").request("GET", "/loans/7", {"error": "no"}, 404, served=call("loans", route))
+    assert in_app(diagnose(story.misses("#loan"))).layer == layer

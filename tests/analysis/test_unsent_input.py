@@ -58,3 +58,9 @@ def test_a_text_that_was_sent_and_is_not_in_the_reply(diagnose):
     story.request("POST", "/tips", {"tips": [{"text": "Bring your card"}]}, request_body='{"voucher": "Worth a read"}')
     story.misses("#tip", 'Expected: "Worth a read"\nError: element(s) not found', "<p>Bring your card</p>")
     assert first(diagnose(story)) == "tips/backend/data"
+
+
+def test_input_that_the_test_took_back_is_not_missed(diagnose):
+    changed = sending(Story().open().click(".branch[value=north]").click(".branch[value=south]"), {"branch": "south"})
+    cleared = sending(typing("SPRING").click("#clear"), {"voucher": ""})
+    assert all("The user gave" not in in_app(diagnose(story)).explanation for story in (changed, cleared))

@@ -40,8 +40,3 @@ def gist(text: str) -> str:
 def without_tokens(text: str) -> str:
     """Without the runs of letters and digits that look random."""
     return _TOKEN.sub("#", text)
-
-
-def form_of(text: str) -> str:
-    """Equal for two times, two prices or two names of as many words."""
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", text[:200]))

@@ -18,12 +18,17 @@ from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Step
 
 _CHOICE = re.compile(r"""\[value=["']?([^]"']+)""")
+_UNDOES = re.compile(r"(?i)\b(clear|reset|cancel|uncheck|backspace|escape)")
 _MOST_STEPS = 20
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
     steps = incident.run.steps[: incident.step.number - 1] if incident.step else []
-    for step in (each for each in steps[-_MOST_STEPS:] if each.kind == "action" and each.selector and each.time_ns):
+    # Only the last use of a control counts, and only if the test has not undone it.
+    used: dict[str, Step] = {}
+    for step in (each for each in steps[-_MOST_STEPS:] if each.kind == "action" and each.time_ns):
+        used = {} if _UNDOES.search(step.title) else used | {_CHOICE.sub("", step.selector or ""): step}
+    for step in used.values():
         yield from islice(_not_sent(incident, step), 1)
     yield from _sent_twice(incident)
 
@@ -31,8 +36,10 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
 def _sent_twice(incident: Incident) -> Iterator[Candidate]:
     """One action made the same write twice, and the page has another number than it should."""
     step, writes = incident.step, [call for call in incident.recent[:100] if incident.run.is_users_write(call)]
-    for first, second in pairwise(writes) if step and step.action and step.got_another_number else ():
-        if (first.request.url, first.input) == (second.request.url, second.input) and first.succeeded:
+    is_single = step and step.action and step.action.method != "dblclick"
+    for first, second in pairwise(writes) if step and is_single and step.got_another_number else ():
+        body = first.request.request_body
+        if body and (first.request.url, body) == (second.request.url, second.request.request_body) and first.succeeded:
             seen = f"One action made the page send {first.label} twice."
             origin = in_page(incident.owners.of_sender(first), "data")
             yield fault(incident, "state_lost", origin, seen, first, second.id, telling=True, holds_the_value=True)

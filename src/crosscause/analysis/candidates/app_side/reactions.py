@@ -16,6 +16,7 @@ from crosscause.analysis.origin.origin import in_browser, in_page
 from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.text.payloads import (
+    NO_VALUE,
     differences,
     field_showing,
     lists_in,
@@ -60,7 +61,7 @@ def _in_page_code(incident: Incident, owner: str, seen: str, cited: object, plac
 
 def _type_of_failure(step: FailedStep | None) -> FaultType:
     """Code that shows another value or state ran on the wrong data. Code that shows nothing never got any."""
-    other_words = step and step.received and not numbers_in(step.expected or "")
+    other_words = step and step.received and not (numbers_in(step.expected or "") or NO_VALUE.search(step.received))
     other_state = step and (step.got_another_number or step.obstacle == "not enabled")
     return "data" if other_words or other_state else "contract"
 

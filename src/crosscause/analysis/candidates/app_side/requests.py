@@ -152,10 +152,16 @@ def _asked_wrongly(incident: Incident, exchange: Exchange) -> FaultOrigin | None
         text = f"The page's request {changes[0]}."
     elif incident.usual_step and not usual and exchange.status in (404, 405):
         text = "The passing run never asks for this address."
-    elif exchange.status == 404 and exchange.trace and len(exchange.trace.spans) == 1 and not usual:
-        text = "No handler has this address: the server answered without doing any work."
+    elif exchange.status == 404 and not usual and _has_no_route(exchange):
+        text = "No handler has this address: the server answered as it does for any unknown one."
     sender = incident.owners.of_sender(exchange)
     return in_page(sender, "auth" if is_denied else "contract", link(text, exchange.id)) if text else None
+
+
+def _has_no_route(exchange: Exchange) -> bool:
+    """Its only span is named after no route or a catch-all, or an API's address was answered with a page."""
+    spans = exchange.trace.spans if exchange.trace else []
+    return len(spans) == 1 and bool(exchange.page or re.fullmatch(r"\w+( /?(\{[^/]*\}|\*+))?", spans[0].name))
 
 
 def _wrong_type(incident: Incident, seen: Observation) -> Candidate:
