@@ -56,14 +56,14 @@ LEADS = {
     "name_in_cause": (0.5, 2),
     "shown_message": (0.5, 1),
     "step_text": (0, 1.5),
-    "route": (1, 2),
-    "other_end": (1, 1),
+    "route": (2, 2),
+    "other_end": (0, 1),
 }
 """For a function that a lead points at, and for the line."""
 PRIORS = (
     {name: weight for lead, pair in LEADS.items() for name, weight in zip((lead, f"at_{lead}"), pair, strict=True)}
     | {"above_shown_message": 1.5, "changed_file": 5}
-    | {"reached": 2.5, "called_at_error": 1.5, "callee": 1.5, "in_component": 1}
+    | {"reached": 2.5, "called_at_error": 1.5, "callee": 1.5, "in_component": 1, "in_service": 4}
     | {"same_file": -2, "borrowed": -3, "in_template": -1}
     | {"length": -1, "line_length": 1, "declaration": -1, "logging": -1, "stray_name": 1}
     | {f"{t}_{form}": 1 for t in ("title", "steps", "asked", "said") for form in ("words", "in_path", "near_line")}

@@ -4,12 +4,13 @@ import time
 
 import pytest
 
-from crosscause.analysis.result import Analysis, FailedTest, PageSeen, RankedCause
+from crosscause.analysis.result import Analysis, FailedTest, JoinedRequest, PageSeen, RankedCause
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import ConsoleMessage, DomSnapshot, Journey, LogEntry, Request, SocketMessage, Span, Step
 from crosscause.cases.suite import Suite
 from crosscause.locate.indexing import index_of, open_index
 from crosscause.locate.journey import locate_causes
+from crosscause.locate.misnamed import misread_fields
 from crosscause.workspace.checkout import open_workspace
 from tests.support.repositories import Repo, write_files
 
@@ -226,6 +227,14 @@ def test_an_inline_scripts_frame_is_placed_in_its_template(places):
     assert file == "views/a.html" and 51 in lines
 
 
+def test_an_inline_line_that_a_template_filled_in_is_placed_by_the_line_above(places):
+    files = {"views/a.html": f"{FILLER}marks.start({{\n  row: {{{{ name }}}},\n}});\n"}
+    page = get("/book", response_body="<script>\nmarks.start({\n  row: aisle,\n});")
+    error = ConsoleMessage(level="error", text="No", uncaught=True, stack="No\n    at http://app/book:3:8")
+    file, lines = places(SHOP | files, page, error, layer="frontend")[0]
+    assert file == "views/a.html" and 52 in lines
+
+
 def test_a_name_that_only_the_failing_run_sent_leads_to_its_line(places):
     file, lines = places(SHOP, get("/x?do=save_cart", status=400), healthy=[get("/x?do=save-cart")])[0]
     assert file == "src/cart.js" and 21 in lines
@@ -402,6 +411,40 @@ def test_a_path_that_was_not_found_leads_to_the_route_that_is_spelt_almost_like_
     files = {"routes.js": FILLER.replace("step(30,", "app.get('/seat-maps/:id',")}
     file, lines = places(SHOP | files, get("/seatmap/7", status=404))[0]
     assert file == "routes.js" and 31 in lines
+
+
+def test_a_path_that_was_not_found_leads_to_its_route_for_another_method(places):
+    files = {"routes.js": FILLER.replace("step(30,", "app.put('/holds/:id',")}
+    file, lines = places(SHOP | files, get("/holds/7", status=405))[0]
+    assert file == "routes.js" and 31 in lines
+
+
+def test_a_file_that_was_not_found_leads_to_the_line_that_names_it(places):
+    files = {"views/head.html": FILLER.replace("step(30, state);", '<link href="{{ root }}skin-2/all.css">')}
+    file, lines = places(SHOP | files, get("/shop/skin-2/all.css", status=404, resource_type="stylesheet"))[0]
+    assert file == "views/head.html" and 31 in lines
+
+
+@pytest.mark.parametrize("part", [":row", "{row}", "<int:row>"])
+def test_a_parameter_of_the_path_is_no_misread_field(part):
+    code = f'@app.post("/seats/{part}")\ndef hold():\n    keep(params["row"], params["note"])\n'
+    index = index_of({"seats.py": code.encode()})
+    misread = misread_fields(index, range(len(index)), {"name": 1}, {"name"})
+    assert [reason for _, _, reason, _ in misread] == ["reads note, which no request has"]
+
+
+@pytest.mark.parametrize(("services", "first"), [(["gateway", "fares"], "fares.py"), (["fares"], "gateway.py")])
+def test_of_several_traced_services_the_blamed_ones_code_comes_first(tmp_path, services, first):
+    files = {
+        "gateway.py": b'@app.get("/price")\ndef show():\n    return ask(upstream)\n',
+        "fares.py": b"def total(price):\n    return price * rate\n",
+    }
+    known = {"type": "data", "where": "", "confidence": 1, "explanation": "", "chain": []}
+    cause = RankedCause(component="fares", layer="backend", evidence_ids=["req-1"], **known)
+    joined = {"request_id": "req-1", "request": "", "rule": None, "candidates": 1, "span_ids": [], "log_ids": []}
+    join = JoinedRequest(trace_id="a" * 32, services=services, **joined)
+    analysis = Analysis(verdict="cause_found", summary="", causes=[cause], joins=[join])
+    assert locate_causes(index_of(files), frozen(tmp_path / "run", get("/price")), analysis)[0].file == first
 
 
 def test_a_table_of_routes_leads_to_the_handler_of_the_requests_method(places):

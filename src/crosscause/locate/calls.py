@@ -10,6 +10,7 @@ from crosscause.analysis.text.payloads import MISSING, by_event
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Request
 
+CALLS = ("api", "document")
 MAX_BODY_CHARACTERS = 200_000
 _MOST_MESSAGES = 200
 _COMMAND = re.compile(
@@ -20,7 +21,7 @@ _FIELD = re.compile(r'[?&]([^=&?\s]{1,60})=|"([\w-]{1,60})" ?:|\bname="([^"]{1,6
 
 def calls_in(run: Evidence) -> list[Exchange]:
     """The requests that code answers, where a script or an image is only a file."""
-    return [call for call in map(Exchange, run.requests) if call.role in ("api", "document")]
+    return [call for call in map(Exchange, run.requests) if call.role in CALLS]
 
 
 def messages_of(socket: Exchange) -> Iterator[Exchange]:

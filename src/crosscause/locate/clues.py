@@ -16,7 +16,7 @@ from crosscause.analysis.result import Analysis, RankedCause
 from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step
-from crosscause.locate.calls import MAX_BODY_CHARACTERS, calls_in, commands_of, fields_of, messages_of
+from crosscause.locate.calls import CALLS, MAX_BODY_CHARACTERS, calls_in, commands_of, fields_of, messages_of
 
 _ELEMENTS_AROUND = 5
 _PER_ELEMENT, _PER_STEP = 0.75, 0.7
@@ -55,6 +55,8 @@ class Clues:
         steps = evidence.journey.steps if evidence.journey else []
         self.steps = next((steps[:number] for number, step in enumerate(steps, 1) if step.status == "failed"), [])
         """Up to the one that failed."""
+        self.services = {name for join in analysis.joins if join.trace_id for name in join.services}
+        """Those that the page's requests were traced through."""
         self._usual_logs = _complaints(healthy) if healthy else {}
         pages = {page.content for page in healthy.dom} if healthy else ()
         # Snapshots mostly repeat each other, and each line of an error page is looked up in them.
@@ -185,6 +187,13 @@ def _words(record: Record) -> Iterator[str | None]:
         case Span():
             yield record.name
             yield from (str(record.attributes.get(key, "")) for key in ("db.query.text", "db.statement"))
+
+
+def missing_files(records: Iterable[Record]) -> Iterator[str]:
+    """Each end of the path of a script, style or image that was not found, since a template may fill in the start."""
+    for file in (Exchange(each) for each in records if isinstance(each, Request) and each.status == 404):
+        parts = file.path.split("/") if file.role not in CALLS else []
+        yield from ("/".join(parts[depth:]) for depth in range(1, len(parts)))
 
 
 def names_in_errors(errors: Iterable[str]) -> dict[str, float]:

@@ -13,7 +13,7 @@ from crosscause.cases.records import Record, Span
 from crosscause.cases.taxonomy import canonical
 from crosscause.locate.call_graph import callee_signal, reached_signal
 from crosscause.locate.calls import commands_of, fields_of
-from crosscause.locate.clues import Calls, Clues, names_in_errors
+from crosscause.locate.clues import Calls, Clues, missing_files, names_in_errors
 from crosscause.locate.differences import Traffic
 from crosscause.locate.history import changes_since
 from crosscause.locate.index import Scores, SourceIndex
@@ -109,11 +109,13 @@ class _Finder:
         route, other_end = ends[::-1] if side == "frontend" else ends
         leads = self._changed | {"route": route, "other_end": other_end, "reached": reached_signal(index, route)}
         signals = self._priors | {"in_component": self._in_component(cause)}
+        # In an app of one part, a file that bears the component's name says little.
+        signals["in_service"] = Signal(signals["in_component"].values * (len(found.services) > 1))
         odds = np.exp(sum(weight * (signals | leads)[name].values for name, weight in _WHERE.items()))
         leads |= self._in_errors(errors, found.notices, odds) | self._differences(odds)
         leads["step_text"] = literal_signal(index, self._sought(), 'has "{}", where the test looked', odds)
         leads["name_in_cause"] = literal_signal(index, _quoted_by(cause), "has {}, which the diagnosis names", odds)
-        leads["misnamed"] = self._near_routes(calls)
+        leads["misnamed"] = self._not_found(records, calls, odds)
         if not any(lead.values.max() >= WORTH_TELLING for lead in leads.values()):
             return None
         if cause and side == "backend":
@@ -131,8 +133,9 @@ class _Finder:
         signals["callee"] = callee_signal(index, rough, led)
         return Suspects(index, signals, topics, best_units(rough_scores(index, signals), led))
 
-    def _near_routes(self, calls: Calls) -> Signal:
-        signal = Signal.empty(self.index)
+    def _not_found(self, records: Sequence[Record], calls: Calls, odds: Scores) -> Signal:
+        """Where a missing file is named, and the routes that nearly fit a call."""
+        signal = literal_signal(self.index, missing_files(records), "has {}, which was not found", odds)
         for call, worth in calls:
             if call.status in (404, 405):
                 for unit, line, fit in near_routes(self.index, call.request.method, call.path):

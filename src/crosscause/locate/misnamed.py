@@ -11,6 +11,7 @@ _READS_FIELD = re.compile(
     r"(?i)(?:param(?:eter)?s?|\b_?(?:post|get|request)(?=\[)|\breq(?:uest)?(?:\.|->)(?:body|query|args|form|data|values"
     r"""|json|post|get\w*|input)|_input\w*|(?:form|query)_?value)(?:\.get\w*)?(?:[(\[] ?["':]|\.(?!\w+\())([\w-]+)"""
 )
+_IN_PATH = re.compile(rb"/(?::|\{|<(?:\w+:)?)(\w+)")
 _UNSENT = 0.2
 
 
@@ -21,7 +22,10 @@ def misread_fields(
     for unit in units if fields else ():
         reads = [(name, at) for at, line in code_lines(index, unit).items() for name in _READS_FIELD.findall(line)]
         unread = sorted(fields.keys() - dict(reads))
-        for name, line in (read for read in reads if read[0] not in sent and not read[0].endswith("_")):
+        in_path = b" ".join(_IN_PATH.findall(index.content(unit))).decode().split() if reads else []
+        for name, line in reads:
+            if name in sent or name in in_path or name.endswith("_"):
+                continue
             like = max(
                 (field for field in unread if _is_like(name, field, index.content(unit))),
                 key=fields.__getitem__,

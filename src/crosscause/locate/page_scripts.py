@@ -106,12 +106,14 @@ class PageScripts:
 
     def _by_text(self, url: str, line: int, column: int) -> str | None:
         """An inline script's line is in its template, and a plain bundle's line in one of its parts."""
-        whole = "".join(split_lines(self._text(url))[line - 1 : line])
-        # A template may have filled in part of the line, so try the name at the column too.
-        for text in (whole.strip(), *re.findall(r"^\.\w+\(?", whole[max(0, column - 2) :])):
+        lines = split_lines(self._text(url))
+        above, whole = ("".join(lines[at - 1 : at]) for at in (line - 1, line))
+        # A template may have filled in part of the line, so try the name at the column too, and the line above.
+        texts = dict.fromkeys([whole.strip(), *re.findall(r"^\.\w+\(?", whole[max(0, column - 2) :])], 0)
+        for text, below in (*texts.items(), (above.strip(), 1)):
             places = places_with(self._index, text) if _SHORTEST_LINE <= len(text) <= _LONGEST_LINE else {}
             if sum(map(len, places.values())) == 1:
-                return next(f"{self._index.path(unit)}:{at[0]}" for unit, at in places.items())
+                return next(f"{self._index.path(unit)}:{at[0] + below}" for unit, at in places.items())
         return None
 
     def _text(self, url: str) -> str:

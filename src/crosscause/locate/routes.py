@@ -97,14 +97,14 @@ def route_signals(index: SourceIndex, routes: Sequence[Route]) -> tuple[Signal, 
 
 
 def near_routes(index: SourceIndex, method: str, path: str) -> Iterator[tuple[int, int, float]]:
-    """The units and lines with a route that would fit if it were spelt a little differently, and how well."""
-    matches = list(_by_pattern(index, method, path, misspelt=True))
+    """The units and lines with a route that would fit but for its method or its spelling, and how well."""
+    matches = list(_by_pattern(index, method, path, near=True))
     for unit, fit, code in matches:
         yield unit, min(code), fit**2 / sum(other**4 for _, other, _ in matches) ** 0.5
 
 
 def _by_pattern(
-    index: SourceIndex, method: str, path: str, misspelt: bool = False
+    index: SourceIndex, method: str, path: str, near: bool = False
 ) -> Iterator[tuple[int, float, dict[int, str]]]:
     """Units with a string such as `/seats/{id}`, how well it fits, and their code from there to the next route."""
     words = {stem for word in identifiers(path) for stem in stems_of(word)}
@@ -114,20 +114,21 @@ def _by_pattern(
         for file, name in enumerate(index.paths)
         if (words | _ROUTE_FILES) & _stems(name.split("/")[-1])
     )
-    holders += (np.flatnonzero(index.counts(stem, False)).tolist() for stem in sorted(words) if misspelt)
+    holders += (np.flatnonzero(index.counts(stem, False)).tolist() for stem in sorted(words) if near)
     holders.sort(key=len)
     for unit in list(dict.fromkeys(chain.from_iterable(holders)))[:_MOST_UNITS_READ]:
         code = code_lines(index, unit)
         for number, line in code.items():
             patterns = list(map("".join, _PATTERN.findall(line)))
-            if misspelt:
-                patterns = [mended for each in patterns if (mended := _respelt(each, path)) != each]
             if not patterns:
                 continue
             rest, above = _PATTERN.sub("", line), code.get(number - 1, "") + code.get(number - 2, "")
-            fits = (_fit(pattern, path, f"{index.path(unit)} {rest}") for pattern in patterns)
             verbs = {verb.upper() for verb in _VERB.findall(rest) or _METHOD_FIELD.findall(above)[:1]}
-            if (fit := max(fits, default=0)) and (not method or not verbs or method in verbs):
+            if method and verbs and method not in verbs:
+                patterns = patterns if near else []
+            elif near:
+                patterns = [mended for each in patterns if (mended := _respelt(each, path)) != each]
+            if fit := max((_fit(pattern, path, f"{index.path(unit)} {rest}") for pattern in patterns), default=0):
                 after = [at for at in code if number < at < number + _HANDLER_LINES]
                 own = takewhile(lambda at: not _is_sibling(code[at], line), after)  # noqa: B023
                 yield unit, fit, {at: code[at] for at in (number, *own)}
