@@ -135,6 +135,13 @@ def test_a_line_in_a_log_or_an_error_page_comes_first(places, record):
     assert file == "pay.php" and 40 in lines
 
 
+@pytest.mark.parametrize("name", ["lib/pay.inc", "modules/pay.module"])
+def test_php_under_another_suffix_is_searched(places, name):
+    error = LogEntry(service="app", level="error", message=f"PHP Warning:  No key 1 in /srv/{name} on line 40")
+    file, lines = places(SHOP | {name: f"<?php\n{FILLER}"}, error)[0]
+    assert file == name and 40 in lines
+
+
 @pytest.mark.parametrize("place", ["processing [/pay.jsp] at line [40]", "at line: [40] in the jsp file: [/pay.jsp]"])
 def test_the_line_that_a_jsp_error_names_comes_first(places, place):
     error = LogEntry(service="app", level="error", message=f"An error occurred {place}")

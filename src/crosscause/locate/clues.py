@@ -165,7 +165,9 @@ def _errors(record: Record, usual_pages: str) -> Iterator[str | None]:
                 text = html.unescape(re.sub(r"<[^<>]*>", "", _BREAK.sub("\n", _NOT_SHOWN.sub("", text))))
             # PHP writes its warnings into any reply.
             is_error, lines = record.status >= 400 or _STATES_ERROR.search(text), text.replace("\xa0", " ").split("\n")
-            said = (line for line in lines if line.strip() and (is_error or ".php on line " in line))
+            said = (
+                line for line in lines if line.strip() and (is_error or re.search(r"\.(php|inc|module) on line ", line))
+            )
             yield "\n".join(line for line in islice(said, _MOST_ERROR_LINES) if line.strip() not in usual_pages)
         case LogEntry() if record.level not in _QUIET or _STATES_ERROR.search(record.message):
             yield record.message

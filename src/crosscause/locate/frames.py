@@ -36,12 +36,13 @@ _NATIVE_FORMS = [
 ]
 _RUST = re.compile(r"\s*\d+:\s+(?:0x\w+ - )?(?P<symbol><\S.*>::\S+|[\w:$.]++(?:[<{].*)?)")
 _PYTHON = re.compile(r'File "[^"]*", line \d+')
+_PHP_FILE = r"\S+\.(?:ph\w+|inc|module)"
 _PLACED_FORMS = [
     re.compile(pattern)
     for pattern in (
         rf"{_PYTHON.pattern}(?:, in (?P<function>[\w<>]+)(?![\w-]| '))?",
         r":\d+:in [`'](?:(?:block|rescue|ensure) [^']*?in )*(?P<function>[A-Za-z][\w:#.]*)?",  # Ruby
-        r"#\d+ \S+\.ph\w+\(\d+\): (?P<function>)|(?:error|Uncaught|Warning).* in \S+\.ph\w+(?::| on line )\d",  # PHP
+        rf"#\d+ {_PHP_FILE}\(\d+\): (?P<function>)|(?:error|Uncaught|Warning).* in {_PHP_FILE}(?::| on line )\d",
         r"^\s*(?:\[\S+\] )?\S+\.(?:erb|haml|slim|ejs):\d+$(?P<function>)",
         r"\.py:\d+: in (?P<function>\w+)",  # pytest
         r"\.py in (?P<function>\w+)\(",  # IPython

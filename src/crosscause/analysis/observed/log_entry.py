@@ -35,7 +35,7 @@ _PREFIX = re.compile(
 )
 _PLACE = re.compile(
     r'File "([^"]+)", line (\d+)'
-    r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|rb|go|java|kt|cs))(?::| on line |\()(\d+)"
+    r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|inc|module|rb|go|java|kt|cs))(?::| on line |\()(\d+)"
 )
 _LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/")
 
