@@ -15,6 +15,7 @@ from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import LogEntry, Step
 
 MAX_EXAMINED = 2000
+_BY_ID = ("response_trace_id", "request_trace_id", "request_id")
 _MOST_ALIKE = 20
 _PROMPT_NS = 1500 * MS
 _SAME_MOVE_NS = 150 * MS
@@ -67,6 +68,10 @@ class ObservedRun:
     @cached_property
     def examined_calls(self) -> list[Exchange]:
         return [exchange for exchange in self.examined if exchange.role in ("api", "document")]
+
+    @cached_property
+    def joins_by_id(self) -> bool:
+        return any(call.backend.rule in _BY_ID for call in self.examined_calls)
 
     @cached_property
     def request_lines(self) -> set[str]:

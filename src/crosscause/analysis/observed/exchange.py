@@ -11,6 +11,7 @@ from crosscause.analysis.observed.operation import Operation, operation_of, rout
 from crosscause.analysis.observed.trace import Trace
 from crosscause.analysis.page.page import Page
 from crosscause.analysis.step import network_error
+from crosscause.analysis.step.network_errors import Kind as FailureKind
 from crosscause.analysis.text.payloads import (
     MAX_BODY_CHARACTERS,
     MISSING,
@@ -217,16 +218,20 @@ class Exchange:
     def succeeded(self) -> bool:
         return 100 <= self.status < 400 and self.request.state == "complete"
 
+    @cached_property
+    def failure_kind(self) -> FailureKind | None:
+        """Why it got no whole reply, if the browser says."""
+        error = network_error(self.request.failure) if self.request.failure else None
+        return error.kind if error else None
+
     @property
     def was_cancelled(self) -> bool:
-        error = network_error(self.request.failure)
-        return self.status < 400 and error is not None and error.kind == "cancelled"
+        return self.status < 400 and self.failure_kind == "cancelled"
 
     @property
     def never_left(self) -> bool:
         """Whether it found no server to be sent to."""
-        error = network_error(self.request.failure)
-        return error is not None and error.kind in ("refused", "unresolved", "offline")
+        return self.failure_kind in ("refused", "unresolved", "offline")
 
     @property
     def is_unanswered(self) -> bool:

@@ -9,7 +9,6 @@ from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_er
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.records import LogEntry
 
-_BY_ID = ("response_trace_id", "request_trace_id", "request_id")
 _REASON = "(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error)"
 _BARE_STATUS = re.compile(rf"{_REASON}: /\S*$|\b(?:GET|POST|PUT|DELETE|PROP\w+) .*: [45]\d\d (?:\w+ )?{_REASON}$")
 _OF_START = re.compile(r"(?i)\b(start|deploy|load|boot|initiali[sz]|mount|regist|import)")
@@ -78,8 +77,7 @@ def _number(log: LogEntry) -> str:
 
 def _unclaimed(run: ObservedRun) -> str:
     """Where ids join requests to their entries, an entry with another id is another request's."""
-    ids_work = any(call.backend.rule in _BY_ID for call in run.examined_calls)
-    return "trace_id IS NULL AND request_id IS NULL" if ids_work else "true"
+    return "trace_id IS NULL AND request_id IS NULL" if run.joins_by_id else "true"
 
 
 def is_about_a_request(run: ObservedRun, log: LogEntry) -> bool:

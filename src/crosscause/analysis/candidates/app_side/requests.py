@@ -20,7 +20,6 @@ from crosscause.analysis.origin.requests import (
     origin_of_file,
     origin_of_form,
 )
-from crosscause.analysis.step import network_error
 from crosscause.analysis.text.payloads import differences
 from crosscause.analysis.text.phrasing import quoted
 from crosscause.cases.taxonomy import FaultType
@@ -117,8 +116,7 @@ def _misaddressed(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
 
 
 def _in_transit(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
-    error = network_error(exchange.request.failure)
-    if error and error.kind in ("unresolved", "certificate", "offline") and incident.is_own(exchange.request.url):
+    if exchange.failure_kind in ("unresolved", "certificate", "offline") and incident.is_own(exchange.request.url):
         return at_edge("availability", link("It failed in the network, before any server of the app.", exchange.id))
     if _CUT_SHORT.search(exchange.request.failure or ""):
         cut = link("The body was cut short or could not be decoded.", exchange.id)

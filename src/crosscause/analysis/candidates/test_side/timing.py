@@ -8,7 +8,7 @@ from crosscause.analysis.chain import link
 from crosscause.analysis.observed.exchange import MS, Exchange, place_of
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import CONTROLS
-from crosscause.analysis.step import Locator, network_error
+from crosscause.analysis.step import Locator
 from crosscause.analysis.step.locator import Text
 from crosscause.analysis.text.phrasing import duration, listed, named, quoted
 from crosscause.cases import records
@@ -63,9 +63,8 @@ def interrupted(scene: Scene) -> Candidate | None:
         summary = f"The test closes a page and then looks at it{scene.at}."
         return scene.test_fault("explained", summary, "Call `close()` after the last check.")
     for call in scene.calls:
-        error = network_error(call.request.failure)
         is_needed = scene.is_own(call) or call.is_sign_in
-        cut_off = not call.status and (error is None or error.kind == "cancelled") and is_needed
+        cut_off = not call.status and call.failure_kind in (None, "cancelled") and is_needed
         left_at_once = opened and abs((opened.time_ns or 0) - call.start_ns) < 1000 * MS
         asked_since = any((action.time_ns or 0) <= call.start_ns for action in scene.actions)
         if cut_off and left_at_once and not asked_since and scene.run.is_users_write(call):
