@@ -220,5 +220,4 @@ PreSetReply.objects.create(name="Part replaced", body="We replaced the part. Ple
     """,
     bystanders=("favicon",),
     incidents=INCIDENTS,
-    held_out=True,
 )

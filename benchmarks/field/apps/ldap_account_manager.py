@@ -227,5 +227,4 @@ php_admin_value[error_log] = /srv/log/php-error.log
     seed=f"ldapadd {LOGIN} -f etc/office.ldif",
     bystanders=("favicon", "unable to set locale", "lists.inc on line 573"),
     incidents=INCIDENTS,
-    held_out=True,
 )
