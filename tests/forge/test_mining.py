@@ -98,6 +98,7 @@ def test_faulty_labels(repo, tmp_path, label, message):
         (label_of(22, "Lease.elapsed"), "is a macro, a field or a type"),
         (label_of(22, fix="https://example.invalid/pull/1"), "no fix to compare its blocks with: https"),
         (label_of(22, fix=""), "the label names none"),
+        (label_of(22, "$", fix=""), "the label names none"),
     ],
 )
 def test_odd_labels_get_a_note_and_are_no_problem(repo, tmp_path, label, message):

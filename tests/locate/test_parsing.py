@@ -1,7 +1,12 @@
 import pytest
 
 from crosscause.locate.languages import is_product_code
-from crosscause.locate.parsing import function_at, functions_in
+from crosscause.locate.parsing import functions_in, innermost
+
+
+def function_at(path, text, line):
+    return found.name if (found := innermost(functions_in(path, text.encode()), line)) else ""
+
 
 SAMPLES = {
     "A.java": (

@@ -43,12 +43,6 @@ def innermost(functions: list[Function], line: int) -> Function | None:
     return next((found for found in reversed(functions) if found.start_line <= line <= found.end_line), None)
 
 
-def function_at(path: str, text: str, line: int) -> str:
-    """The name of the innermost named function around a line, or "" if there is none."""
-    found = innermost(functions_in(path, text.encode()), line)
-    return found.name if found else ""
-
-
 def _outline(language: Language, data: bytes, scope: str = "", depth: int = 0) -> list[Function]:
     """Walks only where functions can be. A query would visit every node, and take half as long again as the parse."""
     found: list[Function] = []

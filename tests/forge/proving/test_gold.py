@@ -28,6 +28,61 @@ def test_removed_lines_mark_the_two_that_now_meet():
     assert blocks(("price.py", "    check(cents)\n", "")) == [("price.py", "total", 1, 2)]
 
 
+SERVICE = """\
+LIMIT = 3
+
+
+@route("/a")
+def first(ctx):
+    ctx.log("first")
+    return ctx.reply()
+
+
+class Cart:
+    size = 1
+    def add(self):
+        def check():
+            return True
+        return check()
+    def drop(self):
+        return None
+"""
+SECOND = 'def second(ctx):\n    ctx.log("second")\n    return ctx.reply()\n\n\n'
+
+
+@pytest.mark.parametrize(
+    ("find", "new", "expected"),
+    [
+        ("LIMIT = 3", "LIMIT = 4", [("", 1, 1)]),
+        ('"/a"', '"/b"', [("first", 4, 4)]),
+        ("size = 1", "size = 2", [("", 11, 11)]),
+        ("return True", "return False", [("Cart.add.check", 14, 14)]),
+        ("class Cart", f"{SECOND}class Cart", [("second", 10, 12)]),
+        (
+            '    ctx.log("first")\n',
+            f"    return ctx.reply()\n\n\n{SECOND[:-26]}\n",
+            [("first", 6, 6), ("second", 9, 10)],
+        ),
+        ("class Cart", f"{SECOND}hooks.append(second)\nclass Cart", [("second", 10, 12), ("", 15, 15)]),
+        ("check()\n    def drop(self)", "1\n    def drop(it)", [("Cart.add", 15, 15), ("Cart.drop", 16, 16)]),
+        ('@route("/a")\n', "", [("first", 4, 4)]),
+        ("        return check()\n", "", [("Cart.add.check", 14, 14)]),
+        ("    def drop(self):\n        return None\n", "", [("Cart.add", 15, 15)]),
+    ],
+)
+def test_each_block_lies_in_the_function_that_it_names(find, new, expected):
+    source = {"service.py": SERVICE.encode()}
+    found = changed_blocks(source, edited(source, [Edit(file="service.py", find=find, replace=new)]), source)
+    assert [(block.function, block.start_line, block.end_line) for block in found] == expected
+
+
+def test_a_new_function_that_ends_like_the_one_above_is_one_block():
+    above, below = "function a() {\n  one();\n}\n", "\nfunction c() {\n  two();\n  three();\n  four();\n}\n"
+    added = f"{above}\nfunction b() {{\n  one();\n}}\n{below}"
+    [block] = changed_blocks({"page.js": (above + below).encode()}, {"page.js": added.encode()}, ["page.js"])
+    assert (block.function, block.start_line, block.end_line) == ("b", 5, 7)
+
+
 def test_a_part_of_a_mutation_keeps_the_line_numbers_of_the_whole():
     longer = Edit(file="price.py", find="    check(cents)\n", replace="    log()\n    check(cents)\n")
     wrong = Edit(file="price.py", find="+ tax", replace="- tax")

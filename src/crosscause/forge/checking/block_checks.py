@@ -116,9 +116,9 @@ def _placement(block: Block, lines: list[str], functions: list[Function] | None)
     """A problem if the block is misplaced, or else a note if it is odd. `functions` is None if they cannot be read."""
     if block.end_line > len(lines):
         return f"runs past the end of its file, which has {len(lines)} lines", None
-    if not block.function or functions is None:
+    # A name such as `$` has no parts to compare.
+    if functions is None or not (name := canonical_function(block.function)):
         return None, None
-    name = canonical_function(block.function)
     named = [found for found in functions if same_function(canonical_function(found.name), name)]
     if not named:
         word = re.compile(rf"\b{re.escape(name[-1].rstrip('!'))}\b", re.IGNORECASE)

@@ -1,12 +1,14 @@
 """The gold source blocks of a mutation: the lines that its edits changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from crosscause.cases.diagnosis import Block
 from crosscause.lab.running.source import Source, edited
 from crosscause.lab.targets.faults import Edit
-from crosscause.locate.parsing import function_at
+from crosscause.locate.parsing import functions_in, innermost
+from crosscause.workspace.text import split_lines
 
 
 def gold_sets(original: Source, edits: Sequence[Edit], parts: Iterable[Sequence[Edit]] = ()) -> list[list[Block]]:
@@ -19,16 +21,43 @@ def gold_sets(original: Source, edits: Sequence[Edit], parts: Iterable[Sequence[
 
 
 def changed_blocks(original: Source, mutated: Source, files: Iterable[str]) -> list[Block]:
-    """Where lines were only removed, the block is the two lines that now meet."""
+    """One for each function that a change is in. Where lines were only removed, it is the two lines that now meet."""
     blocks = []
     for file in sorted(set(files)):
-        text = mutated[file].decode()
-        before, after = original[file].decode().split("\n"), text.split("\n")
-        for change, _, _, start, end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-            if change == "equal":
-                continue
-            lines = range(start + 1, end + 1) if end > start else range(max(start, 1), min(start + 1, len(after)) + 1)
-            filled = [line for line in lines if after[line - 1].strip()] or lines
-            function = function_at(file, text, filled[0]) or ""
-            blocks.append(Block(file=file, function=function, start_line=filled[0], end_line=filled[-1]))
+        before, after = (_File(file, source[file]) for source in (original, mutated))
+        matcher = SequenceMatcher(None, before.lines, after.lines, autojunk=False)
+        for change, old, _, start, end in matcher.get_opcodes():
+            if change == "delete":
+                # The function next door has no part in it.
+                met, lost = after.blocks(max(start - 1, 0), start + 1), before.function_at(old + 1)
+                blocks += [block for block in met if block.function == lost] or met[:1]
+            elif change == "insert":
+                blocks += min((after.blocks(*place) for place in after.same_insertions(start, end)), key=len)
+            elif change == "replace":
+                blocks += after.blocks(start, end)
     return blocks
+
+
+class _File:
+    def __init__(self, path: str, data: bytes) -> None:
+        self._path, self._functions, self.lines = path, functions_in(path, data), split_lines(data.decode()) or [""]
+
+    def function_at(self, line: int) -> str:
+        return found.name if (found := innermost(self._functions, line)) else ""
+
+    def blocks(self, start: int, end: int) -> list[Block]:
+        """Of `lines[start:end]`, without blank lines at their ends."""
+        lines = range(start + 1, min(end, len(self.lines)) + 1)
+        filled = [line for line in lines if self.lines[line - 1].strip()] or lines
+        parts = ((name, list(part)) for name, part in groupby(filled, self.function_at))
+        return [Block(file=self._path, function=name, start_line=part[0], end_line=part[-1]) for name, part in parts]
+
+    def same_insertions(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """If a new function ends as the one above it does, a diff may take either end for the new one."""
+        yield start, end
+        for step in (1, -1):
+            first, stop = start, end
+            while 0 <= (at := min(first, first + step)) < len(self.lines) - (end - start):
+                if self.lines[at] != self.lines[at + end - start]:
+                    break
+                yield (first := first + step), (stop := stop + step)
