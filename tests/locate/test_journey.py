@@ -481,6 +481,16 @@ def test_a_compiled_script_is_searched_unless_its_source_is_there(places, others
     assert next((file for file, _ in places(SHOP | files, error)), None) == first
 
 
+@pytest.mark.parametrize(
+    ("name", "first_line"),
+    [("pay.cgi", "#!/usr/bin/perl"), ("tasks/pay.rake", ""), ("bin/pay", "#!/bin/sh"), ("views/pay.rhtml.en", "")],
+)
+def test_source_with_an_unusual_suffix_or_a_shebang_is_searched(places, name, first_line):
+    files = {name: f"{first_line}\ncharge the dueSum now\n", "NOTES": "charge the dueSum now\n"}
+    error = LogEntry(service="app", level="error", message="dueSum is not defined")
+    assert [file for file, _ in places(SHOP | files, error)] == [name]
+
+
 def test_a_language_without_a_grammar_is_searched_as_lines(places):
     error = LogEntry(service="app", level="error", message="Not a HASH reference at /srv/lib/Pay.pm line 40.")
     file, lines = places(SHOP | {"lib/Pay.pm": FILLER}, error)[0]

@@ -84,3 +84,17 @@ def test_only_tests_count_as_tests():
 
 def test_a_handler_assigned_to_an_expression_belongs_to_the_function_around_it():
     assert function_at("a.js", "function wire() {\n $('a').onchange = () => {\n  go();\n };\n}", 3) == "wire"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("Pay.pm", "use strict;\nsub pay ($) {\n\tmy $x;\n\n\tif ($x) {\n\t}\n}\n1;\n", [("pay", 2, 7)]),
+        ("pay.lua", "local function a()\n  b()\nend\n\nfunction M.b()\nend\n", [("a", 1, 3), ("M.b", 5, 6)]),
+        ("pay.ex", "defmodule Pay do\n  defp due(x) do\n    x\n  end\nend\n", [("due", 2, 4)]),
+        ("bin/pay", "#!/usr/bin/env python3\nclass Cart:\n    def add(self):\n        pass\n", [("Cart.add", 3, 4)]),
+        ("notes.md", "function words are\n  no code\n", []),
+    ],
+)
+def test_functions_without_a_suffix_that_has_a_grammar(path, text, expected):
+    assert [found[:3] for found in functions_in(path, text.encode())] == expected

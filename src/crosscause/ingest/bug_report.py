@@ -1,6 +1,5 @@
 """A bug report and its logs, as plain text or as DistDebug-Bench and issue trackers save them."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -26,8 +25,9 @@ def read_bug_report(place: str) -> tuple[str, list[Path]]:
     path = Path(place, "report.json") if Path(place).is_dir() else Path(place)
     attached: list[Path] = []
     text = source_text(sys.stdin.buffer.read(MAX_DOCUMENT_BYTES) if place == "-" else read_bytes(path))
-    if path.suffix.lower() == ".json" or (place == "-" and _is_report(text or "")):
-        document = parse_document(text or "", path.with_name("report.json") if place == "-" else path)
+    document = _piped_report(text or "") if place == "-" else None
+    if document or path.suffix.lower() == ".json":
+        document = document or parse_document(text or "", path)
         fields = {key.strip(): value for key, value in document.items()} if isinstance(document, dict) else {}
         parts = [fields.get(key) for key in ("title", "description", "body")]
         text = "\n\n".join(part.strip() for part in parts if isinstance(part, str)).replace("\r\n", "\n")
@@ -40,12 +40,13 @@ def read_bug_report(place: str) -> tuple[str, list[Path]]:
     return encodable(text), attached
 
 
-def _is_report(text: str) -> bool:
-    """Whether piped text is a tracker's JSON, and no pasted log line."""
+def _piped_report(text: str) -> dict[str, object] | None:
+    """A tracker's JSON. None for other text, such as a pasted log line."""
     try:
-        return bool({"title", "description", "body"} & json.loads(text).keys())
-    except (ValueError, AttributeError, RecursionError):
-        return False
+        document = parse_document(text, Path("report.json"))
+    except InputError:
+        return None
+    return document if isinstance(document, dict) and {"title", "description", "body"} & document.keys() else None
 
 
 def attachments_of(bug: Path, folder_name: object) -> list[Path]:

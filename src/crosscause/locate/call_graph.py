@@ -6,7 +6,7 @@ many functions bear passes on little.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
@@ -47,7 +47,7 @@ def reached_signal(index: SourceIndex, starts: Signal) -> Signal:
 
     In a template or a long function, only the calls at the lines pointed at count.
     """
-    reached, frontier, templates = Signal.empty(index), starts, _templates_by_name(index)
+    reached, frontier = Signal.empty(index), starts
     for _ in range(_DEEPEST_CALL):
         step = Signal.empty(index)
         for caller in _best(frontier.values):
@@ -55,7 +55,7 @@ def reached_signal(index: SourceIndex, starts: Signal) -> Signal:
             if caller in frontier.lines and not (index.method(caller) and len(index.span(caller)) < _LONG_FUNCTION):
                 lines = range(frontier.lines[caller].start - _AROUND, frontier.lines[caller].stop + 2 * _AROUND)
             text = "\n".join(line for at, line in code_lines(index, caller).items() if not lines or at in lines)
-            for unit, share in chain(_callees(index, caller, text), _named(index, caller, text, templates)):
+            for unit, share in chain(_callees(index, caller, text), _named(index, caller, text)):
                 strength = _PER_CALL * frontier.values[caller] * share
                 if strength > reached.values[unit]:
                     for signal in (reached, step):
@@ -86,11 +86,11 @@ def _callees(index: SourceIndex, unit: int, text: str) -> Iterator[Edge]:
             yield from ((target, len(targets) ** -0.5) for target in targets)
 
 
-def _named(index: SourceIndex, unit: int, text: str, templates: Mapping[str, list[int]]) -> Iterator[Edge]:
+def _named(index: SourceIndex, unit: int, text: str) -> Iterator[Edge]:
     """What a framework runs for the unit: its templates, and the functions that it passes on."""
     controller = re.sub(r"(?i)_?controller\..*", "", index.path(unit).rpartition("/")[2])
     for name in dict.fromkeys([*strings_in(text), f"{controller}/{index.method(unit).decode()}"]):
-        files = templates.get(name.lower().lstrip("./"), [])
+        files = index.templates_named.get(name.lower().lstrip("./"), [])
         yield from ((each, len(files) ** -0.25) for file in files for each in index.units_of(file))
     for name in dict.fromkeys(_PASSED.findall(text)):
         if is_compound(name.encode()):
@@ -101,16 +101,6 @@ def _edges(index: SourceIndex, name: str, targets: list[int]) -> Iterator[Edge]:
     if 0 < len(targets) <= _MAX_NAMESAKES:
         fame = max(1, len(index.users(name.encode())) / 10)  # What everything calls, such as a logger, is no lead.
         yield from ((target, (len(targets) * fame) ** -0.5) for target in targets)
-
-
-def _templates_by_name(index: SourceIndex) -> dict[str, list[int]]:
-    """Code names a template by any end of its path, with or without the suffix."""
-    files: dict[str, list[int]] = {}
-    for file, path in enumerate(map(str.lower, index.paths)):
-        for parts in (each.split("/") for each in {path, re.sub(r"\.[^/]*$", "", path)} if is_template(path)):
-            for name in ("/".join(parts[depth:]) for depth in range(len(parts))):
-                files.setdefault(name, []).extend([file] * (len(name) > 3))
-    return files
 
 
 def _homes(index: SourceIndex, unit: int) -> Iterator[set[bytes]]:

@@ -17,6 +17,7 @@ from crosscause.analysis.step.locator import Locator
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import ConsoleMessage, LogEntry, Record, Request, Span, Step
 from crosscause.locate.calls import CALLS, MAX_BODY_CHARACTERS, calls_in, commands_of, fields_of, messages_of
+from crosscause.locate.languages import PHP_FILE
 
 _ELEMENTS_AROUND = 5
 _PER_ELEMENT, _PER_STEP = 0.75, 0.7
@@ -57,6 +58,7 @@ class Clues:
         """Up to the one that failed."""
         self.services = {name for join in analysis.joins if join.trace_id for name in join.services}
         """Those that the page's requests were traced through."""
+        self.exchanges = calls_in(evidence)
         self._usual_logs = _complaints(healthy) if healthy else {}
         pages = {page.content for page in healthy.dom} if healthy else ()
         # Snapshots mostly repeat each other, and each line of an error page is looked up in them.
@@ -75,7 +77,7 @@ class Clues:
 
     def calls(self, cited: Sequence[Record], in_page: bool) -> Calls:
         """The cited requests and those that the user's last moves led to. A write has effects for longer."""
-        calls = {call.id: call for call in calls_in(self.evidence)}
+        calls = {call.id: call for call in self.exchanges}
         own = [each for call in calls.values() if call.request.sent_by != "test" for each in (call, *messages_of(call))]
         own.sort(key=lambda call: call.start_ns)
         repeats, moves = Counter(call.route for call in own), [s.time_ns or 0 for s in self.steps if s.moves_the_page]
@@ -165,9 +167,7 @@ def _errors(record: Record, usual_pages: str) -> Iterator[str | None]:
                 text = html.unescape(re.sub(r"<[^<>]*>", "", _BREAK.sub("\n", _NOT_SHOWN.sub("", text))))
             # PHP writes its warnings into any reply.
             is_error, lines = record.status >= 400 or _STATES_ERROR.search(text), text.replace("\xa0", " ").split("\n")
-            said = (
-                line for line in lines if line.strip() and (is_error or re.search(r"\.(php|inc|module) on line ", line))
-            )
+            said = (line for line in lines if line.strip() and (is_error or re.search(rf"{PHP_FILE} on line ", line)))
             yield "\n".join(line for line in islice(said, _MOST_ERROR_LINES) if line.strip() not in usual_pages)
         case LogEntry() if record.level not in _QUIET or _STATES_ERROR.search(record.message):
             yield record.message

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crosscause.cases.blocks import name_parts
-from crosscause.locate.languages import BY_SUFFIX, TEMPLATE_SUFFIXES, UNREAD_SUFFIXES
+from crosscause.locate.languages import BY_SUFFIX, PHP_FILE, TEMPLATE_SUFFIXES, UNREAD_SUFFIXES
 from crosscause.locate.symbols import symbol_parts
 
 MAX_LINE_CHARACTERS = 2000
@@ -36,13 +36,12 @@ _NATIVE_FORMS = [
 ]
 _RUST = re.compile(r"\s*\d+:\s+(?:0x\w+ - )?(?P<symbol><\S.*>::\S+|[\w:$.]++(?:[<{].*)?)")
 _PYTHON = re.compile(r'File "[^"]*", line \d+')
-_PHP_FILE = r"\S+\.(?:ph\w+|inc|module)"
 _PLACED_FORMS = [
     re.compile(pattern)
     for pattern in (
         rf"{_PYTHON.pattern}(?:, in (?P<function>[\w<>]+)(?![\w-]| '))?",
         r":\d+:in [`'](?:(?:block|rescue|ensure) [^']*?in )*(?P<function>[A-Za-z][\w:#.]*)?",  # Ruby
-        rf"#\d+ {_PHP_FILE}\(\d+\): (?P<function>)|(?:error|Uncaught|Warning).* in {_PHP_FILE}(?::| on line )\d",
+        rf"#\d+ \S+{PHP_FILE}\(\d+\): (?P<function>)|(?:error|Uncaught|Warning).* in \S+{PHP_FILE}(?::| on line )\d",
         r"^\s*(?:\[\S+\] )?\S+\.(?:erb|haml|slim|ejs):\d+$(?P<function>)",
         r"\.py:\d+: in (?P<function>\w+)",  # pytest
         r"\.py in (?P<function>\w+)\(",  # IPython

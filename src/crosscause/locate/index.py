@@ -1,5 +1,6 @@
 """A source tree as units (functions, and stretches between them) and the identifiers that each one holds."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from crosscause.locate.languages import is_template
 from crosscause.locate.words import rarity
 from crosscause.workspace.text import source_text, split_lines
 
@@ -75,6 +77,16 @@ class SourceIndex:
         files: dict[str, list[int]] = {}
         for file, path in enumerate(self.paths):
             files.setdefault(path.rpartition("/")[2], []).append(file)
+        return files
+
+    @cached_property
+    def templates_named(self) -> dict[str, list[int]]:
+        """Code names a template by any end of its path, with or without the suffix."""
+        files: dict[str, list[int]] = {}
+        for file, path in enumerate(map(str.lower, self.paths)):
+            for parts in (each.split("/") for each in {path, re.sub(r"\.[^/]*$", "", path)} if is_template(path)):
+                for name in ("/".join(parts[depth:]) for depth in range(len(parts))):
+                    files.setdefault(name, []).extend([file] * (len(name) > 3))
         return files
 
     def path(self, unit: int) -> str:

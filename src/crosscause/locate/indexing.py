@@ -18,13 +18,13 @@ import numpy as np
 from crosscause.errors import InputError
 from crosscause.files import cache_folder, detect_encoding, write_atomically
 from crosscause.locate.index import Numbers, SourceIndex, Tables
-from crosscause.locate.languages import LANGUAGE_NAMES, is_own_file, is_skipped_folder, is_unread_file
+from crosscause.locate.languages import LANGUAGE_NAMES, is_own_file, is_skipped_folder, is_unread_file, suffix_of
 from crosscause.locate.parsing import Function, functions_in
 from crosscause.locate.words import PIECE, WORD_BYTES, stem
 from crosscause.progress import Progress, silent
 from crosscause.workspace.text import source_text, walk_files
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 """Raise it whenever the same source would give other tables."""
 MAX_FILE_BYTES = 2 * 2**20
 MAX_TOTAL_BYTES = 2**30
@@ -58,8 +58,8 @@ def read_sources(root: Path, deployed: bool = False) -> dict[str, bytes]:
     """The project's own code: no tests, and nothing vendored, generated or minified.
 
     A file that is too large or in another language is listed as empty, so that a report which names it can be told so.
-    `deployed` is for the app behind a browser failure, and adds whatever else may have run: such files as plain lines,
-    and readable compiled scripts that have no source of the same name.
+    `deployed` is for the app behind a browser failure, and adds whatever else may have run: such files, scripts
+    without a suffix, and readable compiled scripts that have no source of the same name.
     """
     if not root.is_dir():
         raise InputError(f"{root}: not a folder. Give the top of the project's source.")
@@ -67,9 +67,12 @@ def read_sources(root: Path, deployed: bool = False) -> dict[str, bytes]:
     names = list(walk_files(root, is_skipped_folder))
     own, unread = list(filter(is_own_file, names)), list(filter(is_unread_file, names))
     originals = {_stem(name) for name in own if name.endswith(_COMPILED_FROM)}
-    for name in own + unread if deployed else own:
+    for name in [*own, *unread, *(name for name in names if not suffix_of(name))] if deployed else own:
         built = deployed and _stem(name) not in originals
         with suppress(PermissionError, FileNotFoundError), (root / name).open("rb", buffering=0) as file:
+            if not suffix_of(name) and file.read(2) != b"#!":
+                continue
+            file.seek(0)
             if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
                 sources[os.fsencode(name).decode(errors="replace")] = b""
             elif data := written_by_hand(file.readall(), built):
@@ -84,10 +87,6 @@ def _stem(path: str) -> str:
     return path.rpartition("/")[2].rpartition(".")[0]
 
 
-def is_compiled(data: bytes) -> bool:
-    return b"\n//# sourceMappingURL=" in data[data.rfind(b"\n", 0, -3) :]
-
-
 def written_by_hand(data: bytes, or_compiled: bool = False) -> bytes | None:
     """A file as the parser needs it, or None if no person wrote it."""
     if len(data) > MAX_FILE_BYTES:
@@ -95,7 +94,7 @@ def written_by_hand(data: bytes, or_compiled: bool = False) -> bytes | None:
     if b"\r" in data or b"\0" in data[:8000] or detect_encoding(data[:64]) != "utf-8":
         data = (source_text(data) or "").encode()
     minified = len(data) > 10_000 and len(data) > _MINIFIED_LINE_BYTES * data.count(b"\n")
-    compiled = not or_compiled and is_compiled(data)
+    compiled = not or_compiled and b"\n//# sourceMappingURL=" in data[data.rfind(b"\n", 0, -3) :]
     generated = b"enerated" in data[:_HEADER_BYTES] and _GENERATED.search(data, 0, _HEADER_BYTES)
     return None if minified or compiled or generated else data
 

@@ -117,6 +117,7 @@ SCALA = Language(
 JAVASCRIPT = _script("tree_sitter_javascript:language")
 TYPESCRIPT = _script("tree_sitter_typescript:language_typescript")
 
+PHP_SUFFIXES = ("php", "inc", "module")
 BY_SUFFIX = {
     "java": JAVA,
     "go": GO,
@@ -128,7 +129,7 @@ BY_SUFFIX = {
     "scala": SCALA,
     "tsx": _script("tree_sitter_typescript:language_tsx"),
     **dict.fromkeys(("c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx"), C_AND_CPP),
-    **dict.fromkeys(("php", "inc", "module"), PHP),
+    **dict.fromkeys(PHP_SUFFIXES, PHP),
     **dict.fromkeys(("js", "jsx", "mjs", "cjs"), JAVASCRIPT),
     **dict.fromkeys(("ts", "mts", "cts"), TYPESCRIPT),
 }
@@ -139,11 +140,14 @@ TEMPLATE_SUFFIXES = _kinds(
     "tmpl tpl gohtml cshtml razor jsp ftl heex vue svelte astro eex gsp jade jspf latte mako tt tt2 xsl rhtml"
 )
 """Searched as lines, without a grammar."""
+PHP_FILE = rf"\.(?:{'|'.join(PHP_SUFFIXES)}|phtml)"
 UNREAD_SUFFIXES = _kinds(
     "adb clj cljs cob coffee cr cu dart elm erl ex exs f90 fs gleam groovy hs jl lisp lua m ml mm nim pas pl pm "
-    "ps1 pxi pyx r rkt sh sol swift tcl vb zig"
+    "ps1 pxi pyx r rkt sh sol swift tcl vb zig "
+    "ascx aspx cfm cgi ctp fcgi gotmpl html5 mas mason psgi pt rake ru tid volt wsgi xslt zpt"
 )
-"""Source code without a grammar. It is searched as lines for a browser failure, and not for a bug report."""
+"""Other source code. It is searched for a browser failure, and not for a bug report."""
+_INTERPRETERS = {b"python": PYTHON, b"ruby": RUBY, b"php": PHP, b"node": JAVASCRIPT}
 
 _FOREIGN_FOLDER = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|vendor|third_?party|site-packages|venv|__pycache__)$")
 _TEST_FOLDER = re.compile(
@@ -167,8 +171,12 @@ def suffix_of(path: str) -> str:
     return suffix.lower() if stem else ""
 
 
-def language_of(path: str) -> Language | None:
-    return BY_SUFFIX.get(suffix_of(path))
+def language_of(path: str, data: bytes = b"") -> Language | None:
+    """By the suffix, or else by the interpreter that the first line names."""
+    shebang = data[:100].partition(b"\n")[0] if data.startswith(b"#!") else b""
+    return BY_SUFFIX.get(suffix_of(path)) or next(
+        (each for name, each in _INTERPRETERS.items() if name in shebang), None
+    )
 
 
 def is_template(path: str) -> bool:
@@ -192,7 +200,9 @@ def is_test_support(path: str) -> bool:
 
 
 def is_unread_file(path: str) -> bool:
-    return suffix_of(path) in UNREAD_SUFFIXES and not (_TEST_FILE.search(path) or _GENERATED_FILE.search(path))
+    """Also a template in one of several human languages, such as `form.html.en`."""
+    is_source = suffix_of(path) in UNREAD_SUFFIXES or (path[-3:-2] == "." and is_template(path[:-3]))
+    return is_source and not (language_of(path) or _TEST_FILE.search(path) or _GENERATED_FILE.search(path))
 
 
 def is_product_code(path: str) -> bool:

@@ -1,11 +1,12 @@
 """The functions of one source file."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from crosscause.locate.languages import C_AND_CPP, GO, RUST, Language, language_of, parse
+from crosscause.locate.languages import C_AND_CPP, GO, RUST, Language, is_unread_file, language_of, parse
 
 _PREAMBLE = frozenset({"comment", "line_comment", "block_comment", "attribute_item", "decorator"})
 _NAMED_BY = {
@@ -19,6 +20,10 @@ _PLAIN_NAME = re.compile(r"[\w$#.-]+")
 _RUST_TEST = re.compile(rb"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 _RUST_FUNCTION = re.compile(rb"\bfn \w")
 _SCRIPT_METHOD = re.compile(rb"\{|=>")
+_INDENTED_FUNCTION = re.compile(
+    rb"(?m)^([ \t]*+)(?:\w+ )?(?:sub|function|defp?|proc|func?|fn) +([\w.:]+).*"
+    rb"(?:\n+\1[ \t{].*)*+(?:\n+\1(?:\}|end\b))?"
+)
 _MAX_MACRO_DEPTH = 4
 
 
@@ -35,8 +40,17 @@ class Function(NamedTuple):
 
 def functions_in(path: str, data: bytes) -> list[Function]:
     """In the order of the file, so that an outer function comes before those inside it."""
-    language = language_of(path)
-    return sorted(_outline(language, data), key=lambda found: (found.start_byte, -found.end_byte)) if language else []
+    if language := language_of(path, data):
+        return sorted(_outline(language, data), key=lambda found: (found.start_byte, -found.end_byte))
+    return list(_by_indentation(data)) if is_unread_file(path) or data.startswith(b"#!") else []
+
+
+def _by_indentation(data: bytes) -> Iterator[Function]:
+    """Without a grammar, a function runs from its keyword to the next line that is indented no further."""
+    line, position = 1, 0
+    for found in _INDENTED_FUNCTION.finditer(data):
+        line, position = line + data.count(b"\n", position, found.start()), found.start()
+        yield Function(found[2].decode(), line, line + found[0].count(b"\n"), *found.span())
 
 
 def innermost(functions: list[Function], line: int) -> Function | None:
