@@ -47,8 +47,8 @@ PRIORS = {
     2: "plausible input_refused named_by_error awaited test_changed changed_by_proxy used_to_pass",
     1: """server_error logged_error broken_script state_lost script_threw element_blocked unexplained before_any_action
         users_request after_action shares_words stated_by_backend new telling holds_the_value
-        at_load very_slow page_in_error page_repeats_it has_effect own_input""",
-    -1: """recurring got_past checks_had_passed no_browser page_troubled slow differs
+        at_load very_slow page_in_error page_repeats_it has_effect own_input fixed_waits""",
+    -1: """recurring got_past checks_had_passed no_browser slow differs
         untied wrong_content""",
     -2: """minor_error odd_reply no_reaction incidental earlier_page other_host follows_another asked_for_by_test
         app_failed_on_the_way""",

@@ -23,6 +23,7 @@ _STORES = {
     "redis": r"redis|valkey|\b6379\b",
     "mongodb": r"mongo|\b27017\b",
     "memcached": r"memcache|\b11211\b",
+    "ldap": r"\bldap\b|slapd",
 }
 _ANY_STORE = re.compile(r"(?i)^(db|database|pg)\b|" + "|".join(_STORES.values()))
 _NOT_FOR_BROWSERS = re.compile(r"(?i)worker|cron|schedul|queue|celery|sidekiq|smtp|migrat")

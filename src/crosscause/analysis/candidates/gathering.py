@@ -1,5 +1,7 @@
 """All the candidates for one failed step, with the features that depend on the others."""
 
+import re
+
 from crosscause.analysis.candidates import app_side, test_side
 from crosscause.analysis.candidates.candidate import FAILED_REQUESTS, PLAIN_ERRORS, Candidate
 from crosscause.analysis.incident import Incident
@@ -13,12 +15,18 @@ _TROUBLES = {*PLAIN_ERRORS, "state_lost", "error_shown"}
 _ON_THE_PAGE = {"page_in_error", "page_repeats_it", "has_effect"}
 _TIES = {*_ON_THE_PAGE, "named_by_error", "users_request", "after_action", "telling", "new"}
 _REACTIONS = {"error_shown", "refused", "logged_error", "no_reaction"}
+_UNDEFINED = re.compile(r"(\w{3,}) is not defined")
 _ECHO_NS = 1000 * MS
 
 
 def gather(incident: Incident) -> list[Candidate]:
     of_app, of_test = list(app_side.candidates(incident)), test_side.candidate(incident)
     live = [candidate for candidate in of_app if not candidate.background]
+    # A library from another host is the app's own concern, once the page's code misses it by name.
+    lacking = {name.lower() for each in live for name in _UNDEFINED.findall(each.summary)}
+    for script in (each for each in live if "broken_script" in each.features):
+        if any(name in script.where.lower() for name in lacking):
+            script.features = script.features - {"other_host", "recurring"} | {"has_effect"}
     for candidate in live:
         if of_test and _accounts_for(incident, of_test, candidate):
             candidate.features = candidate.features - {"named_by_error"} | {"asked_for_by_test"}
@@ -39,6 +47,8 @@ def gather(incident: Incident) -> list[Candidate]:
     aside = {"earlier_page", "got_past", "other_host"} if of_test and of_test.is_guess else {*_FAR, "untied"}
     if of_test and any(each.features & _TROUBLES and not each.features & aside for each in live):
         of_test.features.add("app_failed_on_the_way")
+    if of_test and any("telling" in each.features and "minor_error" not in each.features for each in live):
+        of_test.features.discard("fixed_waits")  # The test's habits count only while nothing tells against the app.
     # Of candidates that differ in nothing that is weighed, the latest stands for all.
     kept = (each for each in of_app if not {"no_reaction", "follows_another"} <= each.features)
     alike = {(str(each.cause), each.background, frozenset(each.features)): each for each in kept}
@@ -102,6 +112,8 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
     if since_ns and of_app.time_ns >= since_ns - 1000 * MS and (of_app.features & _REACTIONS or is_reported):
         return True
     if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported):
+        return True
+    if incident.expects_refusal and of_app.exchange is incident.document and "refused" in of_app.features:
         return True
     if request and "logged_error" in of_app.features:
         # An app logs its refusals too.

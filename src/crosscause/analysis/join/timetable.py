@@ -59,7 +59,8 @@ class Timetable(Generic[RecordT]):
                 del agreeing[voter]
             options.append((len(agreeing), 0 if offset <= 0 <= following else (offset + following) // 2))
         votes, skew = max(options, key=lambda option: (option[0], -abs(option[1])), default=(0, 0))
-        if any(count > 0.8 * votes for count, offset in options if not offset):
+        is_too_fine = any(abs(skew) < self.of(voter)[0].doubt_ns for voter in voters)
+        if is_too_fine or any(count > 0.8 * votes for count, offset in options if not offset):
             return 0  # Times in whole seconds let a few more records fit some other offset by chance.
         if votes < 2 and abs(skew) > 5 * _SECOND:
             return None  # one record at any distance is no evidence of skew

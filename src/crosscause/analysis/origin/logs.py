@@ -31,7 +31,7 @@ from crosscause.clipping import clip
 
 _UNREACHABLE = re.compile(
     r"(?i)ECONNRE|EHOSTUNREACH|connect(ion)?(\(\))? ?(call )?(failed|refused|reset|error|closed)|socket hang up"
-    r"|other side closed|(can.?t|cannot|could not|unable to|failed to) connect|connection to .* failed|gone away"
+    r"|other side closed|(can.?t|cannot|could not|unable to|failed to) con(nect|tact)|connection to .* failed|gone away"
     r"|server closed the connection|lost connection"
 )
 _ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =])(\d{2,5})\b(?!:\d)")
@@ -40,7 +40,7 @@ _STORE_TROUBLE = re.compile(
     r"(?i)still waiting for|lock wait|lock timeout|deadlock|connection slots|too many (clients|connections)|MISCONF"
     r"|read.only (transaction|replica|option)|--read-only|OOM command|max number of clients|statement timeout"
     r"|the database system is|terminating connection|could not (extend|write)|permission denied for|command denied"
-    r"|NOPERM"
+    r"|NOPERM|insufficient (access|privilege)|size ?limit exceeded"
 )
 _UPSTREAM_SILENT = re.compile(
     r"(?i)connect\(\).* failed|upstream (timed out|prematurely)|no live upstreams|recv\(\) failed|AH0(0957|1079|1102)"

@@ -39,6 +39,10 @@ def likeness(one: str, other: str) -> float:
 
 def nearest(page: Page, locator: Locator, expected: Text | None = None) -> Near | None:
     """The plainest difference that explains why nothing matched. `expected` is the text that it should have."""
+    # Every row has the same controls, so another row's are no twins of those of a row that is missing.
+    rows = (n for n, part in enumerate(locator.parts[:-1], 1) if part.engine == "has-text" or part.body == "row")
+    if any(locator.target in locator.parts[n:] and page.matching(locator.parts[:n]) == [] for n in rows):
+        return None
     found = next(_same_element(page, locator), None) or _same_words(page, locator)
     if found:
         return found

@@ -75,7 +75,7 @@ _REFUSAL = re.compile(
     r"|\bWarning: .* on line \d+|^(?:fail(?:ed|ure)?|error|sorry)\W{2,3}\w.{9}"
 )
 _TURNED_OFF = re.compile(r"[\w ]{3,40} (?:is|are|has been) (?:currently )?(?:disabled|turned off|switched off)\b")
-_RAISED = re.compile(r"\b[\w.]{1,60}(?:Error|Exception)\W{0,2}: .{10,200}")
+_RAISED = re.compile(r"\b[\w.:]{1,60}(?:Error|Exception|::E[A-Z]+)\b\W{0,3} .{10,200}")
 _SPINNER = re.compile(r"(?i)spinner|animate-spin|skeleton|\bloader\b")
 _FURNITURE = frozenset({"navigation", "banner", "contentinfo", "complementary"})
 _DIALOGS = ("dialog", "alertdialog")
@@ -170,7 +170,7 @@ class Page:
             marks = " ".join(element.get(name) for name in ("class", "id", "data-testid", "data-test"))
             if element.parent in taken or element.role in CONTROLS or element.get("aria-hidden") == "true":
                 taken.add(element)
-            if element in taken or element.hidden or len(element.text) < 4 or "announcer" in marks:
+            if element in taken or element.hidden or len(element.text) < 4 or re.search("announcer|badge", marks):
                 continue
             if element.role in _DIALOGS and self.aria and not any(e.role in _DIALOGS for e in self.aria.elements):
                 taken.add(element)  # A style sheet hides it.

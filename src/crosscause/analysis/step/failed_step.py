@@ -43,6 +43,7 @@ _SUBJECTS: dict[Subject, str] = {
     "script": r"\$*eval\w*|waitForFunction",
     "wait": r"waitFor(?:Event\w*|Response|Request|LoadState|Timeout)",
 }
+_STATES = {"not visible": "hidden (not visible)", "not enabled": "disabled (not enabled)"}
 _ABOUT_STYLE = re.compile(r"(?im)to ?have ?css|to_have_css|screenshot|^Expected: [a-z-]+: ")
 _ABOUT_PICTURE = re.compile(r"(?im)naturalWidth|screenshot|^Expected: loaded|\bimg\b")
 
@@ -244,6 +245,11 @@ class FailedStep:
             return "not visible"
         return found[-1] if found else "not enabled" if re.search(r"Received: +disabled", self.error) else None
 
+    @property
+    def state(self) -> str | None:
+        """The obstacle, in the page's words as well as the runner's."""
+        return _STATES.get(self.obstacle or "", self.obstacle)
+
     @cached_property
     def network_error(self) -> NetworkError | None:
         return network_error(first_line(self.message)) if self.subject not in ("element", "value") else None
@@ -294,8 +300,10 @@ class FailedStep:
         if self.found_nothing:
             wanted = f" with {quoted(self.expected, 80)}" if self.expected and not self.counts else ""
             return f"The test waited for {what}{wanted}, and no such element was found."
+        if "did not find some options" in self.error:
+            return f"The test found {what}, but “did not find some options”: {quoted(self.record.value or '', 60)}."
         if self.covered_by or self.obstacle:
-            state = f"covered by `{clip(self.covered_by, 120)}`" if self.covered_by else self.obstacle
+            state = f"covered by `{clip(self.covered_by, 120)}`" if self.covered_by else self.state
             return f"The test found {what}, but it was {state}."
         if self.expected is not None and self.received is not None:
             wanted = f"{'not ' * self.negated}{quoted(self.expected, 120)}"

@@ -33,8 +33,8 @@ def words(text: str) -> frozenset[str]:
 
 
 def gist(text: str) -> str:
-    """A message without its numbers and ids, so that two occurrences of it are equal."""
-    return re.sub(r"[0-9a-f-]{8,}|\d+", "#", without_tokens(first_line(text)[:200]).lower())
+    """A message without its numbers, ids and masked secrets, so that two occurrences of it are equal."""
+    return re.sub(r"(?:[0-9a-f-]{8,}|[\d*#])+", "#", without_tokens(first_line(text)[:200]).lower())
 
 
 def without_tokens(text: str) -> str:

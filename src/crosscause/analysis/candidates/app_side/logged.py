@@ -1,6 +1,6 @@
 """Faults that only a log shows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import filterfalse
 
@@ -46,7 +46,7 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
     since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
     in_time = f"trace_id IS NULL AND request_id IS NULL AND coalesce({during(run, since, incident.end_ns)}, true)"
     by_service: dict[str, dict[object, LogEntry]] = defaultdict(dict)
-    routine: set[str] = set()
+    routine, times = set[str](), Counter[str]()
     for log in reversed(complaints(run, in_time if run.has_browser else "true")):
         at = run.time_of(log)
         beside_a_failure = any(
@@ -56,8 +56,11 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
             beside_a_failure or log.service in proxies or incident.is_background(log) or is_about_a_request(run, log)
         ):
             latest = by_service[log.service].setdefault(log_key(log), log)
-            if latest is not log and not is_error(log) and 0 < at < incident.start_ns - 1000 * MS:
-                routine.add(latest.id)  # A warning that the journey has already got past.
+            times[latest.id] += 1
+            # A warning that the journey has already got past, or that the last move is not enough to account for.
+            is_early = 0 < at < incident.start_ns - (0 if times[latest.id] > len(incident.recent) + 1 else 1000 * MS)
+            if latest is not log and not is_error(log) and is_early:
+                routine.add(latest.id)
 
     calls = run.calls_between(0, incident.end_ns)[-200:] if incident.step else []
     writes = [call for call in calls if call.is_write and (call.request.sent_by == "test" or run.is_users_write(call))]
@@ -77,7 +80,7 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         at, origin = run.time_of(log), origin_of_entry(incident, log).after(*map(logged, others[:2]))
         when = "Before the test" if 0 < at < run.start_ns else "During the test" if at else "At some time"
         when = f"After {named(action)}" if action and at >= incident.start_ns - 1000 * MS and is_prompt(log) else when
-        seen = f"{when}, a log complains apart from any request."
+        seen = f"{when}, a log has a complaint."
         found = fault(incident, "logged_error", origin, seen, None, log.id, time_ns=at, place=f"the log of {service}")
         # An entry without a time may be from long before, unless the passing run lacks it or the log ends with it.
         is_news = is_error(log) and (not since or log == last_words(run, service, incident.end_ns))

@@ -31,6 +31,7 @@ from crosscause.analysis.text.vocabulary import words
 
 _PHRASE = re.compile(r"(?=.{3,60}$)[^/ ]+( [^/ ]+)+")
 _MOST_REPLIES = 40
+_MOST_FIELDS = 40
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
@@ -110,7 +111,9 @@ def _why_withheld(exchange: Exchange, path: str, shown: str) -> str | None:
 def _named_field(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
     """A field that is named like the element, and is false, zero or null where the test expects something."""
     names = words(" ".join(step.locator.hooks)) if step.locator and step.expected and not step.negated else frozenset()
-    for path, value in leaves(exchange.reply) if names and not _is_outdated(incident, exchange) else ():
+    fields = list(leaves(exchange.reply)) if names and not _is_outdated(incident, exchange) else []
+    # A large record nearly always has one by chance.
+    for path, value in fields if len(fields) <= _MOST_FIELDS else ():
         is_near_the_top = "[]" not in path and path.count(".") < 2
         if is_near_the_top and not value and words(path) & names and not same_value(value, step.expected):
             text = f"{exchange.answer}, but {name_of(path)} is {show(value)}."
@@ -163,7 +166,7 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     if write and carried and fields and not (any(value for _, value in fields) or changed_by_proxy(exchange, "body")):
         text = f"set {{}}; {exchange.label} got it and answered {show(exchange.reply)}"
         yield lost_cookie(incident, write, carried[0], text, "contract")
-    if (write and write.request.method == "DELETE") or len(fields) > 40:
+    if (write and write.request.method == "DELETE") or len(fields) > _MOST_FIELDS:
         return
     after_write = write and (write is not exchange or len(fields) <= 3)
     blanks = [

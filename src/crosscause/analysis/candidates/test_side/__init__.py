@@ -33,6 +33,7 @@ def candidate(incident: Incident) -> Candidate | None:
         return None
     scene = Scene(incident, incident.step)
     is_broken = scene.kind == "error_page" or (scene.document and scene.document.status >= 400)
+    is_broken = is_broken and not (scene.kind == "not_found" and incident.expects_refusal)
     # A sign-in that is neither refused nor kept is no reason to doubt the locator.
     is_turned_back = scene.kind == "sign_in" and scene.writes and not scene.errors
     last_resorts = () if is_broken or is_turned_back else _LAST_RESORTS

@@ -140,7 +140,7 @@ def redirected(scene: Scene) -> Candidate | None:
             return None
         reason, remedy = "it is already signed in, so ", "Sign out first, or start from an empty session."
     summary = f"The test opens {asked}, but {reason}the app sends it on to {scene.where}."
-    return scene.test_fault("explained", summary, remedy, scene.page_text(200), troubled=scene.is_troubled)
+    return scene.test_fault("explained", summary, remedy, scene.page_text(200))
 
 
 def other_tab(scene: Scene) -> Candidate | None:

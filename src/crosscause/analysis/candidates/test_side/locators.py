@@ -23,7 +23,6 @@ _DISMISSIBLE = re.compile(
 )
 _BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
-_STATES = {"not visible": "hidden (not visible)", "not enabled": "disabled (not enabled)"}
 _DIFFERENCES = {
     "hidden": "{it} is on the page, but hidden",
     "frame": "{it} is inside an iframe, where the locator does not look",
@@ -79,7 +78,7 @@ def covered(scene: Scene) -> Candidate | None:
     guess: Grounds = "unexplained" if troubled else "element_blocked"
     grounds: Grounds = "stated" if harmless else "explained" if left_open else guess
     shown = (scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:])
-    return scene.test_fault(grounds, summary, remedy, *shown, troubled=troubled)
+    return scene.test_fault(grounds, summary, remedy, *shown)
 
 
 def unusable(scene: Scene) -> Candidate | None:
@@ -90,13 +89,10 @@ def unusable(scene: Scene) -> Candidate | None:
         options = [quoted(option.text, 40) for option in (element.children if element else ()) if option.text]
         wanted = quoted(step.record.value or "", 60)
         summary = f"{scene.locator_code} has no option {wanted}: it offers {listed(options, 10) or 'none'}."
-        said = link("The runner says that it “did not find some options”.", step.record.id)
-        return scene.test_fault(
-            "plausible" if options[1:] else "unexplained", summary, "Choose an option that it has.", said
-        )
+        return scene.test_fault("plausible" if options[1:] else "unexplained", summary, "Choose an option that it has.")
     if not step.obstacle or step.negated or scene.locator is None:
         return None
-    state = _STATES.get(step.obstacle, step.obstacle)
+    state = step.state
     grounds: Grounds = "unexplained" if step.obstacle == "not enabled" else "element_blocked"
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
     unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
@@ -146,16 +142,19 @@ def twin(scene: Scene) -> Candidate | None:
         return None  # A complaint, or raw markup, has taken the place of the result.
     element, role = near.element, near.element.role.replace("generic", "text").replace("paragraph", "text")
     wording = element.wording or element.text
+    role = f"{element.tag} {role}" if re.fullmatch(r"h\d", element.tag) else role
     it = f"the {role} {quoted(wording, 100)}" if wording else outline(element)
     reason = _DIFFERENCES[near.difference].format(it=it, has=clip(near.has, 120))
     grounds: Grounds = "close_twin" if near.likeness >= 0.75 and near.difference != "scope" else "plausible"
     # What a reply delivered is data, and not the app's own wording.
     is_data = near.difference == "text" and (same or near.likeness < 0.9) and scene.was_served(near.has)
-    is_data = is_data or (near.difference != "hook" and scene.was_entered(wanted))
+    is_data = is_data or (near.difference != "hook" and any(map(scene.was_entered, (wanted, near.has))))
     if near.difference in ("hidden", "index") or near.likeness < 0.5 or is_data:
         grounds = "element_blocked" if near.difference == "hidden" else "unexplained"
     elif same:
         grounds = "stated"
+    elif near.difference in ("role", "frame") and near.likeness > 0.9:
+        grounds = "explained"  # Whatever else went wrong, the app drew it.
     remedy = f"If that is the element, {_use(scene, element) or f'update the locator{scene.at}.'}"
     return scene.candidate(
         "stale_test" if near.difference in ("text", "hook", "spelling") and grounds not in GUESSES else "test_fault",

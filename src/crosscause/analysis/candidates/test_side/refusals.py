@@ -13,13 +13,14 @@ from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.step import Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
-from crosscause.analysis.text.payloads import differences, leaves
+from crosscause.analysis.text.payloads import NO_VALUE, differences, leaves
 from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
 _LEFTOVER = re.compile(
-    r"(?i)already (?!have an)\w+|duplicate|is taken|must be unique|unique constraint|\bin use\b|limit.{0,30}reached"
-    r"|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])|existe déjà|bereits|已存在|уже существует"
+    r"(?i)already (?!have an|reached)\w+|duplicate|is taken|must be unique|unique constraint|\bin use\b"
+    r"|limit.{0,30}reached|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])"
+    r"|existe déjà|bereits|已存在|уже существует"
 )
 INVALID = re.compile(
     r"(?i)required|must (?:be|not|have|contain)|at least|please (?:enter(?! a correct)|select|fill|provide|type)"
@@ -81,7 +82,11 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
     if _LEFTOVER.search(said):
         summary = f"Data left by another test or run is in the way: {said}."
         remedy = "Give each test data of its own, or remove what earlier runs left."
-        return scene.test_fault("stated", summary, remedy, scene.cite(call), call=call)
+        # What the app made up itself, such as an id, may clash through no fault of the test.
+        given = " ".join(step.title for step in scene.before if entered(step)).casefold()
+        is_the_tests = call in scene.api_calls or any(word in given for word in re.findall(r"\w{4,}", said.casefold()))
+        grounds: Grounds = "stated" if is_the_tests else "plausible"
+        return scene.test_fault(grounds, summary, remedy, scene.cite(call), call=call)
     return None
 
 
@@ -185,7 +190,9 @@ def own_mock(scene: Scene) -> Candidate | None:
     failing = [] if scene.incident.expects_refusal else failing
     thrown = [m.text for m in scene.run.evidence.console if m.uncaught and (m.time_ns or 0) >= mocked[0].start_ns]
     # A reply of the wrong shape makes the page miss a value. Any other exception is the page's own.
-    is_troubled = scene.is_troubled or scene.errors or (scene.page and scene.page.loading)
+    page, got = scene.page, scene.step.received
+    is_lacking = page and (page.loading or page.empty_state or page.kind not in (None, "sign_in"))
+    is_troubled = is_lacking or scene.errors or got == "" or NO_VALUE.search(got or "")
     if not (changed or failing or (any(map(MISSING_VALUE.search, thrown)) if thrown else is_troubled)):
         return None
     call = next(iter(changed or failing), mocked[-1])

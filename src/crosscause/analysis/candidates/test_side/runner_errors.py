@@ -148,6 +148,8 @@ def mistake_in_locator(scene: Scene) -> Candidate | None:
         remedy = "Write the string as a template, in backticks"
     elif found := re.search(r"\bundefined\b|\[object \w+\]", locator.source):
         mistake, remedy = f"was built from a value that is `{found[0]}`", "Check the variable that goes into it"
+    elif re.match(r"text=[^,]*, *(text=|[.#[])", locator.source):
+        mistake, remedy = "is one long text, since a comma does not end `text=`", "Join the choices with `or()`"
     elif text in CONTROLS | FIELDS:
         mistake, remedy = "looks for a role's name as if it were a label", "Find the element with `getByRole`"
     elif re.match(r"//\w|[#.][a-z][\w-]+$", text):
@@ -160,10 +162,15 @@ def mistake_in_locator(scene: Scene) -> Candidate | None:
 
 def exception(scene: Scene) -> Candidate | None:
     step = scene.step
+    if re.search(r"expect\((true|false|\d+)\)\.[\w.]+\((true|false|\d+)?\)", scene.incident.code_line):
+        summary = f"The test compares two constants, so it can never pass: `{scene.incident.code_line}`."
+        return scene.test_fault("plain_fact", summary, f"Assert on something that the app does{scene.at}.")
+    if scene.read and "strict mode violation" in (caught := scene.read.error or ""):
+        summary = f"The test catches an error and takes it for a result: {quoted(caught, 300)}."
+        return scene.test_fault("stated", summary, f"Narrow the locator {scene.locator_code} to one element.")
     if step.subject not in ("code", "script") or step.timed_out or not _EXCEPTION.search(step.headline):
         return None
     thrower = "The script that the test runs in the page" if step.subject == "script" else "The test's own code"
     summary = f"{thrower} threw {quoted(step.headline, 240)}{scene.at}."
-    troubled = (step.subject == "script" or scene.api_calls) and scene.is_troubled
     links = map(scene.cite, scene.api_calls[-1:])
-    return scene.test_fault("stated", summary, f"Correct the test's code{scene.at}.", *links, troubled=troubled)
+    return scene.test_fault("stated", summary, f"Correct the test's code{scene.at}.", *links)

@@ -14,7 +14,7 @@ from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page.nearest import Near, nearest
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.script import entered
-from crosscause.analysis.text.payloads import MISSING, NO_VALUE
+from crosscause.analysis.text.payloads import MISSING
 from crosscause.analysis.text.phrasing import named, plain_selectors, quoted
 from crosscause.cases.records import Journey, LogEntry, Step
 from crosscause.clipping import clip
@@ -135,18 +135,6 @@ class Scene:
     def offers_sign_in(self) -> bool:
         return any(SIGN_IN.search(element.get("href")) for element in (self.page.visible if self.page else ()))
 
-    @cached_property
-    def is_troubled(self) -> bool:
-        """Whether the page gives a sign that the app, and not the test, is what has changed."""
-        page, step = self.page, self.step
-        broken = self.kind in ("error_page", "not_found", "blank", "loading")
-        broken = broken or (self.document is not None and not self.document.succeeded)
-        unanswered = any(not 0 < call.status < 500 for call in (*self.writes, *self.api_calls))
-        waiting = page and self.lacks_element and (page.loading or page.empty_state)
-        lingers = step.negated and re.search(r"(?i)load|spinner|skeleton|progress|error", self.locator_code)
-        bad_value = step.got_error or step.received == "" or NO_VALUE.search(step.received or "")
-        return bool(broken or unanswered or waiting or lingers or bad_value or (self.errors and self.actions))
-
     @property
     def where(self) -> str:
         """The page, named for a sentence."""
@@ -184,9 +172,8 @@ class Scene:
         remedy: str,
         *links: Cited | None,
         call: Exchange | None = None,
-        troubled: object = None,
     ) -> Candidate:
-        """`call` is a request that it explains. `troubled` is a reason to suspect the app all the same."""
+        """`call` is a request that it explains."""
         incident, features = self.incident, {str(grounds)}
         is_guess = grounds in GUESSES
         # A test that never matched its app fails on wording or structure, and not on a figure.
@@ -195,15 +182,13 @@ class Scene:
         only_looked = all(step.kind in ("navigate", "other") for step in self.before)
         if grounds not in ("plain_fact", "stated", "explained"):
             features |= holding(
-                page_troubled=self.is_troubled or (is_guess and not self.calls),
+                fixed_waits=any(step.method == "waitForTimeout" for step in self.before),
                 before_any_action=self.opened and only_looked and not is_figure,
                 checks_had_passed=any(step.kind == "expect" for step in self.before) or (is_guess and awaits_result),
             )
-        features |= holding(
-            page_troubled=troubled,
-            test_changed=incident.departure
-            or (incident.healthy and incident.healthy.steps and not incident.usual_step),
-        )
+        # A passing run may have no record of a plain read or assertion.
+        is_new = incident.healthy and incident.healthy.steps and not incident.usual_step
+        features |= holding(test_changed=incident.departure or (is_new and self.step.record.kind != "other"))
         told = map(logged, self.complaints(call)[:1])
         cited, is_fact = [each for each in (self.departure, *links, *told) if each], grounds == "plain_fact"
         return Candidate(verdict, summary, cited, remedy, features, is_fact, exchange=call, time_ns=incident.end_ns)

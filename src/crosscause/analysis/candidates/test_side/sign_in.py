@@ -62,6 +62,10 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         refused = refused and (telling or not any(call.status == 401 for call in scene.recent))
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
     is_otherwise = OUTAGE.search(logged) or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
+    # A malformed request never got as far as the password, and a check of another status is about another request.
+    is_otherwise = is_otherwise or (INVALID.search(said) and not telling)
+    if any(str(call.status) == scene.step.received and not call.is_sign_in for call in scene.api_calls[-1:]):
+        return None
     if not refused or is_otherwise or (attempt and _nobody_gets_in(scene, attempt)) or scene.incident.expects_refusal:
         return None
     summary = f"The app refused the test's credentials: {said}."
@@ -76,7 +80,8 @@ def _has_tried(scene: Scene) -> bool:
 
 def not_signed_in(scene: Scene) -> Candidate | None:
     page, step = scene.page, scene.step
-    if page is None or step.subject == "navigation" or _has_tried(scene):
+    is_about_the_page = step.subject != "navigation" and (step.subject != "value" or scene.read or step.received)
+    if page is None or not is_about_the_page or _has_tried(scene):
         return None
     cookie = next((each.value for each in scene.before if each.method == "addCookies"), None)
     # Not every trace records the saved state, but its cookies show on the first request.

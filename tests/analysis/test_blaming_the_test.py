@@ -1,0 +1,81 @@
+"""Which of a test's own mistakes is named, and when none is."""
+
+import pytest
+
+from crosscause.cases.records import Step
+from tests.support.stories import Story
+
+ROW = '<table><tr><td>{}</td><td><button title="Delete">x</button></td></tr></table>'
+
+
+def judged(story, expected, received):
+    error = f"expect(received).toBe(expected)\n\nExpected: {expected}\nReceived: {received}"
+    return story.step("Expect toBe", "expect", error=error)
+
+
+def test_another_rows_button_is_no_twin_of_a_missing_rows(diagnose):
+    selector = 'tr >> internal:has-text="Dune"i >> internal:attr=[title="Delete"i]'
+    analysis = diagnose(Story().open().misses(selector, page=ROW.format("Emma")))
+    assert "there is no such element" in analysis.summary
+
+
+def test_a_heading_of_another_level_is_the_tests_fault_beside_an_error(diagnose):
+    story = Story().open().request("GET", "/loans/readers", {"error": "Only for staff"}, 403)
+    analysis = diagnose(story.misses('h3:has-text("Add a reader")', page="<h2>Add a reader</h2>"))
+    assert analysis.verdict == "test_fault" and "h2 heading" in analysis.summary and analysis.confidence > 0.8
+
+
+def test_what_the_test_typed_is_no_twin(diagnose):
+    story = Story().open().step('Fill #ask with "test lending"', "action", "#ask")
+    assert diagnose(story.misses('text="Lending..."i', page="<p>test lending</p>")).verdict != "stale_test"
+
+
+def test_choices_of_text_joined_by_commas(diagnose):
+    analysis = diagnose(Story().open().misses("text=Previous, text=Next", page="<a href=/2>Next</a>"))
+    assert "or()" in analysis.next_step
+
+
+def test_an_error_that_the_test_caught(diagnose):
+    story = Story().open().step("Is visible text=Loans", "other", "text=Loans")
+    story.steps[-1].method, story.steps[-1].error = "isVisible", "strict mode violation: resolved to 2 elements"
+    assert "resolved to 2 elements" in diagnose(judged(story, "true", "false")).summary
+
+
+def test_a_malformed_sign_in_is_not_refused_credentials(diagnose):
+    story = Story().request("POST", "/api/login", {"detail": "Field required"}, 422, sent_by="test")
+    assert diagnose(judged(story, 200, 422)).verdict == "test_fault"
+
+
+def test_the_request_whose_status_is_checked_comes_before_an_earlier_sign_in(diagnose):
+    story = Story().request("POST", "/api/login", {"message": "Invalid credentials"}, 401, sent_by="test")
+    story.request("POST", "/api/desk/readers", {"message": "Reader already exists"}, 400, sent_by="test")
+    assert "Reader already exists" in diagnose(judged(story, 201, 400)).summary
+
+
+def test_a_test_of_the_page_for_a_missing_address(diagnose):
+    story = Story().open("/desk/none", status=404)
+    error = 'Expected: "Page not found"\nReceived: "This page could not be found."'
+    assert diagnose(story.misses("h1", error, "<h1>This page could not be found.</h1>")).verdict != "cause_found"
+
+
+@pytest.mark.parametrize(
+    ("said", "is_sure"), [("That email is already in use", True), ("ID 7 is already in use", False)]
+)
+def test_only_a_clash_of_what_the_test_entered_is_surely_its_own(diagnose, said, is_sure):
+    story = Story().open().step('Fill #email with "ann@example.org"', "action", "#email").click("#join")
+    analysis = diagnose(story.request("POST", "/desk/join", {"message": said}, 409).misses("#welcome"))
+    assert "Data left by another test" in analysis.summary and (analysis.confidence >= 0.8) == is_sure
+
+
+@pytest.mark.parametrize(("sleeps", "verdict"), [(True, "test_fault"), (False, "insufficient_evidence")])
+def test_a_test_with_fixed_waits_is_likelier_to_be_wrong(diagnose, sleeps, verdict):
+    story = Story().open().sees("h1").click("#show")
+    story.steps += [Step(title="Wait for timeout", kind="other", status="passed", method="waitForTimeout")] * sleeps
+    assert diagnose(story.misses("#books", page="<h1>Loans</h1>")).verdict == verdict
+
+
+def test_an_option_that_a_list_lacks(diagnose):
+    error = "Timeout 5000ms exceeded.\nCall log:\n  - locator resolved to <select>\n  - did not find some options"
+    story = Story().open().step("Select option #branch", "action", "#branch", error)
+    story.steps[-1].value = "North"
+    assert "“did not find some options”: “North”" in diagnose(story).chain[0].text
