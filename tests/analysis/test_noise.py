@@ -63,3 +63,9 @@ def test_a_long_error_page_is_quoted_at_its_exception(diagnose):
     advice = "Try again or look at the manual. " * 20
     page = f"<h1>Plugin Error</h1><p>{advice}</p><b>NoMethodError</b><pre>no such author</pre>"
     assert "no such author" in diagnose(Story().open().click("#save").misses("#saved", page=page)).summary
+
+
+def test_one_line_of_a_log_says_nothing_of_its_clock():
+    exchange = Exchange(Story().request("GET", "/poll").requests[0])
+    line = Sighting(None, "GET", "/poll", exchange.start_ns - 4 * SECOND + MS)
+    assert Timetable([line]).estimate_skew([exchange]) is None

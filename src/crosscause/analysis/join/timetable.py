@@ -62,9 +62,8 @@ class Timetable(Generic[RecordT]):
         is_too_fine = any(abs(skew) < self.of(voter)[0].doubt_ns for voter in voters)
         if is_too_fine or any(count > 0.8 * votes for count, offset in options if not offset):
             return 0  # Times in whole seconds let a few more records fit some other offset by chance.
-        if votes < 2 and abs(skew) > 5 * _SECOND:
-            return None  # one record at any distance is no evidence of skew
-        return skew if votes else None
+        # A record at any distance fits one request, and a few fit a poll.
+        return skew if votes >= max(2, len(voters) / 2) else None
 
     def _offsets(self, exchange: Exchange, voter: int) -> Iterator[tuple[int, bool, int]]:
         sightings = self.of(exchange)
