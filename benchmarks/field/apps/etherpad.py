@@ -151,5 +151,4 @@ APP = App(
     """,
     bystanders=("favicon", "git version", "admin username and password", "could not translate"),
     incidents=INCIDENTS,
-    held_out=True,
 )

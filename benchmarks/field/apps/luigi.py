@@ -203,5 +203,4 @@ APP = App(
     seed="",
     bystanders=("favicon",),
     incidents=INCIDENTS,
-    held_out=True,
 )
