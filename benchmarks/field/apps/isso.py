@@ -78,8 +78,10 @@ INCIDENTS = (
                ["strict mode", "2 elements"], "submit(question,", "submit(page,", at="Type Comment Here"),
     wrong_test("no_wait", "post", "The test counts the comments before the widget has loaded them.", ["received: 0"],
                "await expect(page.locator('.isso-thread-heading')).toHaveText('3 Comments');",
-               "await page.goto('/sourdough/', { waitUntil: 'commit' });\n"
-               "  expect(await page.locator('.isso-comment[id]').count()).toBe(3);", at="count()"),
+               # One script asks for the comments and counts them, so no reply can arrive in between.
+               "const count = await page.evaluate(() => {\n    window.Isso.fetchComments();\n"
+               "    return document.querySelectorAll('.isso-comment[id]').length;\n  });\n"
+               "  expect(count).toBe(3);", at="expect(count)"),
     wrong_test("wrong_role", "moderate", "The test asks for a link, but Validate is an anchor with no address.",
                ["validate"], "getByText('Validate')", "getByRole('link', { name: 'Validate' })", at="Validate"),
     wrong_test("own_mock", "edit", "The test's route against trackers also blocks the widget's settings.",

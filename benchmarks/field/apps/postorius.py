@@ -244,5 +244,4 @@ config.db.commit()
     """,
     bystanders=("favicon", "gravatar", "band.choir.example", "auto_parse_form_urlencoded"),
     incidents=INCIDENTS,
-    held_out=True,
 )

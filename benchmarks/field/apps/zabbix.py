@@ -192,5 +192,4 @@ INSERT INTO scripts (scriptid, name, command, type, execute_on, scope)
     seed="",
     bystanders=("favicon", "ping.php"),
     incidents=INCIDENTS,
-    held_out=True,
 )
