@@ -30,7 +30,7 @@ from crosscause.ingest.options import ImportOptions
 from crosscause.locate.index import SourceIndex
 from crosscause.locate.indexing import read_sources, tables_of, units_in
 from crosscause.locate.journey import line_of_test, suspects_of
-from crosscause.locate.suspects import FILE_GAP, best_windows
+from crosscause.locate.suspects import FILE_GAP, TRUST, best_windows
 from crosscause.progress import silent
 from crosscause.triage.diagnoser import own_index
 from crosscause.triage.inputs import Gatherer
@@ -44,30 +44,25 @@ PULL = 4
 """How strongly the fit holds each weight to its prior. The incidents are few, and many leads overlap."""
 LESSER = 0.4
 """The share in the fit of a case of `core`, and of an incident without its passing run."""
+TOPICS = ("title", "steps", "asked", "said")
 LEADS = {
     "changed": (4, 6),
     "logged_place": (2, 4),
     "name_in_error": (1.5, 4.5),
-    "new_name": (1, 4),
-    "misnamed": (0, 4),
-    "edited": (0.5, 3),
-    "sent_differs": (0.5, 2),
-    "reply_differs": (0.5, 1.5),
     "name_in_cause": (0.5, 2),
-    "shown_message": (0.5, 1),
-    "step_text": (0, 1.5),
     "route": (2, 2),
-    "other_end": (0, 1),
 }
 """For a function that a lead points at, and for the line."""
 PRIORS = (
     {name: weight for lead, pair in LEADS.items() for name, weight in zip((lead, f"at_{lead}"), pair, strict=True)}
-    | {"above_shown_message": 1.5, "changed_file": 5}
-    | {"reached": 2.5, "called_at_error": 1.5, "callee": 1.5, "in_component": 1, "in_service": 4}
-    | {"same_file": -2, "borrowed": -3, "in_template": -1}
-    | {"length": -1, "line_length": 1, "declaration": -1, "logging": -1, "stray_name": 1}
-    | {f"{t}_{form}": 1 for t in ("title", "steps", "asked", "said") for form in ("words", "in_path", "near_line")}
-    | {"elsewhere": 10}
+    | {"at_new_name": 4, "at_new_string": 3, "at_misnamed": 4, "at_edited": 3, "at_reply_differs": 1.5}
+    | {"at_step_text": 1.5, "at_other_end": 1, "at_shown_message": 1, "above_shown_message": 1.5, "changed_file": 5}
+    | {"reached": 2.5, "from_logged_place": 1.5, "from_other_end": 1, "callee": 1.5, "in_service": 4}
+    | {"same_file": -2, "borrowed": -3, "in_template": -1, "length": -1, "crowd": -1, "line_length": 1}
+    | {"declaration": -1, "logging": -1, "prose": -1, "arithmetic": 1, "member": 0.5, "stray_name": 1}
+    | {f"{topic}_{form}": 1 for topic in TOPICS for form in ("words", "in_path", "near_line")}
+    | {f"{topic}_in_file": 0.5 for topic in TOPICS}
+    | {"share_read": 2, "elsewhere": 10}
 )
 
 
@@ -190,7 +185,7 @@ def fitted(examples, weights, steps):
 
 
 def scored(example, weights):
-    chances = softmax(example.rows @ weights)[:-1]
+    chances = TRUST * softmax(example.rows @ weights)[:-1]
     windows = list(best_windows(example.positions, example.units, chances, example.top))
     spans, sure = [example.positions[rows[[0, -1]]] for rows in windows], chances[np.hstack(windows)].sum() >= SURE
     line = any(first <= example.gold <= last for first, last in spans)

@@ -247,6 +247,28 @@ def test_a_name_that_only_the_failing_run_sent_leads_to_its_line(places):
     assert file == "src/cart.js" and 21 in lines
 
 
+@pytest.mark.parametrize(("passing", "found"), [("(7) = (8)", True), ("(5) <> (6)", False)])
+def test_a_string_that_only_the_failing_run_logged_leads_to_its_line(places, passing, found):
+    files = {"pay.php": "<?php\n" + FILLER.replace("step(35,", "step(') <> (',")}
+    now, before = (LogEntry(time_ns=1, service="db", level="info", message=m) for m in ("(7) <> (8)", passing))
+    _, lines = places(files, get("/pay.php"), now, healthy=[before])[0]
+    assert (37 in lines) == found
+
+
+@pytest.mark.parametrize(("other", "found"), [("1", True), ("2", False)])
+def test_a_new_etag_is_a_lead_unless_every_script_has_one(places, other, found):
+    def scripts(**tags):
+        return [script(name, response_headers=[("ETag", tag)]) for name, tag in tags.items()]
+
+    blocks = places(SHOP, *scripts(cart="2", menu=other), get("/seats/7"), healthy=scripts(cart="1", menu="1"))
+    assert ("src/cart.js" in dict(blocks)) == found
+
+
+def test_in_a_handler_a_sum_is_likelier_than_a_sentence(places):
+    code = FILLER.replace("step(5, state)", "say('it is not a sum')").replace("step(40, state)", "step(40 * state)")
+    assert 42 in places({"pay.php": f"<?php\n{code}"}, get("/pay.php"))[0][1]
+
+
 def test_what_changed_since_the_passing_run_is_a_lead(places, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
     Repo(tmp_path / "source").commit(SHOP)

@@ -13,6 +13,7 @@ LOGGING = re.compile(
 )
 CALL = re.compile(r"\b([A-Za-z_]\w+)\s*\(")
 STRING = re.compile(r'"((?:[^"\\]|\\.)*)"|\'((?:[^\'\\]|\\.)*)\'|`([^`]*)`')
+PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|[$#%]?\{+[^{}]*\}+|%\d\$\w|\$\w+|\\.")
 COMMENT = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$)|#(?:\s|$)|>>>)")
 
 MAX_LINE_CHARACTERS = 500

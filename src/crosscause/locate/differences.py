@@ -24,6 +24,7 @@ _AROUND = 12
 _SMALL_EDIT = 6
 _MOST_PLACES = 10
 _MOST_CALLS = 200
+_MOST_LOGS, _LATE_NS = 5000, 2 * 10**9
 _UNSHARED = 0.4
 """The worth of a difference in a call that only one run made."""
 _VOLATILE = re.compile(r"\*\*+|\bago\b|just now")
@@ -63,6 +64,11 @@ class Traffic:
             address = template(split_url(page.url or "").path)
             texts += (Text(address, "shown", html) for html in (page.content, *(each.content for each in page.frames)))
         self._index, self._texts = index, {text: _read(index, text.content) for text in dict.fromkeys(texts)}
+        during = [(steps[0].time_ns or 0) - _LATE_NS, end + _LATE_NS] if end < np.inf else [0, end]
+        said = [log.message for log in run.logs.select("time_ns BETWEEN ? AND ?", during, limit=_MOST_LOGS)]
+        said += [*(each.text for each in run.console), *(text.content for text in self._texts)]
+        self.lines = {line for text in said for line in text[:MAX_BODY_CHARACTERS].split("\n")}
+        """Also those that were logged, since a query or a command may show nowhere else."""
 
     def names(self, *ways: Way) -> set[str]:
         return {name for text, read in self._texts.items() if text.way in ways for name in read.names}

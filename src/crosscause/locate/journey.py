@@ -21,6 +21,7 @@ from crosscause.locate.languages import is_template
 from crosscause.locate.literals import literal_signal
 from crosscause.locate.messages import printed_signals
 from crosscause.locate.misnamed import misread_fields
+from crosscause.locate.new_strings import new_strings
 from crosscause.locate.page_scripts import SCRIPT, PageScripts, is_library
 from crosscause.locate.passages import passage_signal
 from crosscause.locate.ranking import DEFAULT_TOP, WORTH_TELLING, best_units, prior_signals
@@ -35,7 +36,8 @@ from crosscause.locate.translations import TRANSLATIONS, Translations
 _CHAINED = re.compile(r"The above exception was|During handling of")
 _STOCK_PHRASE = re.compile(r"(?i)Traceback|internal (?:server )?error|bad request|(?<!\S)/\S+")
 _SURE, _LIKELY_ENOUGH = 0.8, 0.15
-_ELSEWHERE = 0.4
+_ELSEWHERE, _TRACED, _ONE_PART = 0.4, 0.6, 0.1
+_MOST_UNITS_READ = 300
 _WHERE = {"changed_file": 5, "route": 2.5, "reached": 2.5, "in_template": -1, "same_file": -2, "borrowed": -4}
 """What is known before any text is looked up. A text in one likely file counts for more than in ten unlikely ones."""
 
@@ -108,9 +110,9 @@ class _Finder:
             end.lines = {unit: index.span(unit) for unit in end.reasons} | end.lines
         route, other_end = ends[::-1] if side == "frontend" else ends
         leads = self._changed | {"route": route, "other_end": other_end, "reached": reached_signal(index, route)}
-        signals = self._priors | {"in_component": self._in_component(cause)}
         # In an app of one part, a file that bears the component's name says little.
-        signals["in_service"] = Signal(signals["in_component"].values * (len(found.services) > 1))
+        inside = self._in_service(cause).values * (1 if len(found.services) > 1 else _ONE_PART)
+        signals = self._priors | {"in_service": Signal(inside)}
         odds = np.exp(sum(weight * (signals | leads)[name].values for name, weight in _WHERE.items()))
         leads |= self._in_errors(errors, found.notices, odds) | self._differences(odds)
         leads["step_text"] = literal_signal(index, self._sought(), 'has "{}", where the test looked', odds)
@@ -118,9 +120,10 @@ class _Finder:
         leads["misnamed"] = self._not_found(records, calls, odds)
         if not any(lead.values.max() >= WORTH_TELLING for lead in leads.values()):
             return None
-        if cause and side == "backend":
-            _prefer_own_frames(leads["logged_place"], signals["in_component"], records, cause.component)
-        leads["called_at_error"] = reached_signal(index, leads["logged_place"])
+        for name in ("logged_place", "other_end"):
+            leads[f"from_{name}"] = reached_signal(index, leads[name])
+        for name in ("route", "reached"):  # A trace shows which of the route's code ran.
+            leads[name].values *= 1 - _TRACED * leads["logged_place"].values.max()
         topics = {name: Topic(index, texts) for name, texts in found.words(records, calls, errors).items()}
         for name, topic in topics.items():
             leads |= topic.signals(name)
@@ -130,6 +133,9 @@ class _Finder:
         fields = {field: worth for call, worth in calls[::-1] for field in fields_of(call)}
         for misread in misread_fields(index, best_units(rough, led), fields, self._ours.names("sent")):
             leads["misnamed"].point(*misread)
+        signals["new_string"], likely = Signal.empty(index), best_units(rough, led, _MOST_UNITS_READ)
+        for new in new_strings(index, likely, self._ours.lines, self._theirs.lines) if self._theirs else ():
+            signals["new_string"].point(*new)
         signals["callee"] = callee_signal(index, rough, led)
         return Suspects(index, signals, topics, best_units(rough_scores(index, signals), led))
 
@@ -183,7 +189,6 @@ class _Finder:
         reason = 'has "{}", where the two runs differ'
         return {
             "new_name": literal_signal(index, ours.new_names(theirs), "has {}, which only the failing run has", odds),
-            "sent_differs": passage_signal(index, sent, reason, odds),
             "reply_differs": passage_signal(index, [*shown, *lost], reason, odds),
             "edited": passage_signal(index, [each for each in (*sent, *shown) if each.edges], reason, odds, exact=True),
         }
@@ -198,7 +203,7 @@ class _Finder:
         }
         return {name: _of_files(index, test) for name, test in tests.items()}
 
-    def _in_component(self, cause: RankedCause | None) -> Signal:
+    def _in_service(self, cause: RankedCause | None) -> Signal:
         """Files that are named after the component, or for a fault of the page the scripts that it loaded."""
         loaded = {split_url(request.url).path.rpartition("/")[2] for request in self.clues.evidence.requests}
         component, in_page = (canonical(cause.component), cause.layer == "frontend") if cause else ("", False)
@@ -214,15 +219,6 @@ class _Finder:
 
 def _of_files(index: SourceIndex, test: Callable[[str], object]) -> Signal:
     return Signal(np.array([bool(test(path)) for path in index.paths], float)[index.tables.unit_file])
-
-
-def _prefer_own_frames(frames: Signal, inside: Signal, records: Sequence[Record], component: str) -> None:
-    """A trace may run through shared code and other services. The blamed service's own frames come first."""
-    services = {canonical(record.service) for record in records if isinstance(record, Span)}
-    if (innermost := (frames.values * inside.values).max()) or (
-        inside.values.any() and services - {canonical(component)}
-    ):
-        frames.values *= np.where(inside.values > 0, 1 / (innermost or 1), _ELSEWHERE)
 
 
 def _quoted_by(cause: RankedCause | None) -> list[str]:

@@ -4,13 +4,12 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from crosscause.locate.code import COMMENT, strings_in
+from crosscause.locate.code import COMMENT, PLACEHOLDER, strings_in
 from crosscause.locate.index import SourceIndex
 from crosscause.locate.report import BugReport
 from crosscause.locate.signal import Signal
 from crosscause.locate.words import identifiers
 
-_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#0-9.*lz]*[a-zA-Z]|[$#%]?\{+[^{}]*\}+|%\d\$\w|\$\w+|\\.")
 _CODE = re.compile(r"[=(\[].*[)\];{:]|\w = \w")
 _COMMON_WORD_UNITS = 500
 _CANDIDATES_PER_LINE = 8
@@ -79,7 +78,7 @@ def _candidates(index: SourceIndex, report: BugReport) -> list[int]:
 
 def printed_part(string: str, text: str) -> str:
     """The fixed parts of a message's string, if the text has nearly all of them."""
-    pieces = [piece.strip() for piece in _PLACEHOLDER.split(string) if len(piece.strip()) > 2]
+    pieces = [piece.strip() for piece in PLACEHOLDER.split(string) if len(piece.strip()) > 2]
     found = [piece for piece in pieces if piece in text]
     is_message = any(" " in piece or piece.startswith("/") for piece in found)
     is_whole = sum(map(len, found)) >= max(_MIN_CHARACTERS, 0.8 * sum(map(len, pieces)))

@@ -69,12 +69,13 @@ class PageScripts:
     def compared_with(self, healthy: Evidence | None) -> Changes:
         ours, theirs = _served(self._evidence), _served(healthy) if healthy else {}
         pairs = {name: (ours[name], theirs[name]) for name in ours if name in theirs}
-        # A deploy gives every file a new ETag, so that counts only if nothing better tells any files apart.
+        # A deploy may give every file a new ETag, so that counts only if some kept theirs and nothing better differs.
         content = [name for name, pair in pairs.items() if _differ(*pair)]
         tags = [name for name, pair in pairs.items() if len({*map(_tag, pair)}) > 1]
         same = [name for name, (now, _) in pairs.items() if (now.response_body or _tag(now)[1]) and name not in tags]
         lines = [place for name in content for place in self._changed_lines(*pairs[name])]
-        return Changes(content or tags, [name for name in same if name not in content], lines[:_MOST_CHANGES])
+        changed = content or tags * (len(tags) < max(2, len(pairs)))
+        return Changes(changed, [name for name in same if name not in content], lines[:_MOST_CHANGES])
 
     def _changed_lines(self, now: Request, before: Request) -> Iterator[str]:
         if not (now.response_body and before.response_body):

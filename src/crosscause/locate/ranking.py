@@ -27,9 +27,9 @@ def total_score(signals: Mapping[str, Signal], weights: Mapping[str, float]) -> 
     return np.asarray(sum(weights.get(name, 0) * signal.values for name, signal in signals.items()))
 
 
-def best_units(scores: Scores, allowed: Mask) -> list[int]:
+def best_units(scores: Scores, allowed: Mask, most: int = SHORTLIST) -> list[int]:
     ranked = np.argsort(-scores, kind="stable")
-    return list(ranked[allowed[ranked]][:SHORTLIST].tolist())
+    return list(ranked[allowed[ranked]][:most].tolist())
 
 
 def prior_signals(index: SourceIndex) -> dict[str, Signal]:

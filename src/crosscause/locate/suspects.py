@@ -22,14 +22,20 @@ from crosscause.locate.words import identifiers
 MAX_LINES = 15
 FILE_GAP = 10**7
 """A line's position is its file's number times this, plus its own number."""
+TRUST = 0.85
+"""The leads were chosen on the apps of the fit. In another app they more often agree on the wrong line."""
 _MOST_SPOTS = 100
 _MOST_REASONS = 3
 _TEMPERED, _SAME_FILE = 0.5, 0.45
 """Leads overlap, so their sum overstates the first place. Later blocks should try other explanations."""
 _WORTH_SHOWING = 0.03
-_DECLARATION = re.compile(
-    r"^\s*(?:import|from|use|using|package|namespace|class|def|func|(?:[a-z]+ )*function \w+)\b(?! ?[=.:])"
-)
+_SHAPES = {
+    "declaration": r"^\s*(import|from|use|using|package|namespace|class|def|func|([a-z]+ )*function \w+)\b(?! ?[=.:])",
+    "logging": LOGGING.pattern,
+    "prose": r"""["'>][^"'<>]*[a-z] [a-z]+ [a-z]""",
+    "arithmetic": r"[\w)\]] [-+*/] [\w($]",
+    "member": r"\w(?:\.|->)\w",
+}
 
 
 def rough_scores(index: SourceIndex, signals: Mapping[str, Signal]) -> Scores:
@@ -65,7 +71,7 @@ class Suspects:
 
     def blocks(self, top: int) -> list[Block]:
         scores = sum(JOURNEY_WEIGHTS.get(name, 0) * values for name, values in self.features.items())
-        chances = np.exp(scores - np.logaddexp.reduce(np.append(scores, JOURNEY_WEIGHTS["elsewhere"])))
+        chances = TRUST * np.exp(scores - np.logaddexp.reduce(np.append(scores, JOURNEY_WEIGHTS["elsewhere"])))
         windows = sorted(best_windows(self.positions, self.units, chances, top), key=lambda rows: -chances[rows].sum())
         return [self._block(rows, chances[rows]) for rows in windows]
 
@@ -99,8 +105,11 @@ class Suspects:
         yield "line_length", np.log1p([min(len(line), 10) for line in words]) / np.log(11)
         strays = stray_names(self.index, chain.from_iterable(words))
         yield "stray_name", np.array([not strays.isdisjoint(line) for line in words], float)
-        for name, pattern in (("declaration", _DECLARATION), ("logging", LOGGING)):
-            yield name, np.array([bool(pattern.search(line)) for line in self._lines], float)
+        for name, pattern in _SHAPES.items():
+            yield name, np.array([*map(bool, map(re.compile(pattern).search, self._lines))], float)
+        yield "share_read", np.full(len(words), len(set(self.units.tolist())) / len(self.index))
+        # The lines of one file share their evidence, so a thousand of them are not a thousand times as likely as one.
+        yield "crowd", np.log(np.bincount(files := self.positions // FILE_GAP)[files]) / 6
 
     def _block(self, rows: NDArray[np.intp], chances: Scores) -> Block:
         index, unit = self.index, int(self.units[rows[chances.argmax()]])
