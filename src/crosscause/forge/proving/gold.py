@@ -32,7 +32,8 @@ def changed_blocks(original: Source, mutated: Source, files: Iterable[str]) -> l
                 met, lost = after.blocks(max(start - 1, 0), start + 1), before.function_at(old + 1)
                 blocks += [block for block in met if block.function == lost] or met[:1]
             elif change == "insert":
-                blocks += min((after.blocks(*place) for place in after.same_insertions(start, end)), key=len)
+                fewest = min((after.blocks(*place) for place in after.same_insertions(start, end)), key=len)
+                blocks += fewest
             elif change == "replace":
                 blocks += after.blocks(start, end)
     return blocks
