@@ -79,3 +79,51 @@ def test_an_option_that_a_list_lacks(diagnose):
     story = Story().open().step("Select option #branch", "action", "#branch", error)
     story.steps[-1].value = "North"
     assert "“did not find some options”: “North”" in diagnose(story).chain[0].text
+
+
+def typed(text):
+    return Story().open().step(f'Fill #title with "{text}"', "action", "#title").click("#save")
+
+
+def test_a_made_up_value_of_another_shape_is_a_change_of_the_test(diagnose):
+    story = typed("dune 1798866655451").request("POST", "/books", resource_type="document")
+    story.misses('text="dune 1798866655451"', page='<p role="alert">Please enter a valid title</p>')
+    healthy = typed("dune-1798866622770").request("POST", "/books").sees('text="dune-1798866622770"')
+    assert diagnose(story, healthy).verdict == "test_fault"
+
+
+def test_a_required_choice_that_was_not_made(diagnose):
+    page = '<form><select name="branch" required><option value="" selected>Choose</select><button id="save">Go</button>'
+    assert "“branch” is required and empty" in diagnose(Story().open().click("#save").misses("#ok", page=page)).summary
+
+
+def test_a_clash_of_the_apps_own_keys_is_no_leftover(diagnose):
+    said = {"message": "INSERT ('Dune'): duplicate key value violates unique constraint \"books_pkey\""}
+    assert diagnose(typed("Dune").request("POST", "/books", said, 409).misses("#ok")).verdict == "cause_found"
+
+
+def test_an_address_that_the_app_gave_out_is_not_the_tests_mistake(diagnose):
+    def exported(path, status):
+        story = Story().open().shows(f'<a href="{path}">Export</a>')
+        story.now += 50
+        story.step(f"GET {path}", "action").steps[-1].actor = "api"
+        story.steps[-1].value = path
+        return story.request("GET", path, status=status, sent_by="test")
+
+    story, healthy = judged(exported("/books/export/text", 404), 200, 404), exported("/books/export/txt", 200)
+    assert diagnose(story, healthy.step("Expect toBe", "expect")).verdict == "cause_found"
+
+
+def test_a_browser_that_asks_for_another_language(diagnose):
+    def asking(language):
+        return Story().open(request_headers=[("Accept-Language", language)])
+
+    story = asking("de-DE").misses("text=Loans", page="<h1>Ausleihen</h1>")
+    analysis = diagnose(story, asking("en-US,en").sees("text=Loans").shows("<h1>Loans</h1>"))
+    assert analysis.verdict == "setup_fault" and "de-DE" in analysis.summary
+
+
+def test_a_narrower_window_than_the_passing_runs(diagnose):
+    story, healthy = Story().open().misses("#menu", page="<h1>Library</h1>"), Story().open().sees("#menu")
+    story.viewport, healthy.viewport = (390, 800), (1280, 720)
+    assert "390 px wide, and 1280 px" in diagnose(story, healthy).summary

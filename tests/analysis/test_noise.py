@@ -69,3 +69,8 @@ def test_one_line_of_a_log_says_nothing_of_its_clock():
     exchange = Exchange(Story().request("GET", "/poll").requests[0])
     line = Sighting(None, "GET", "/poll", exchange.start_ns - 4 * SECOND + MS)
     assert Timetable([line]).estimate_skew([exchange]) is None
+
+
+def test_a_red_button_is_no_complaint(diagnose):
+    analysis = diagnose(Story().open().misses("#books", page='<label class="btn btn-danger">Paused</label>'))
+    assert analysis.page.notices == []

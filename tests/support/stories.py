@@ -35,7 +35,7 @@ class Story:
     def __init__(self, skew_ms=0, trace_ids=True):
         self.now, self.skew_ms, self.trace_ids = 0, skew_ms, trace_ids
         self.steps, self.requests, self.console, self.dom, self.spans, self.logs = [], [], [], [], [], []
-        self.frontend_spans, self.changes, self.events = [], [], []
+        self.frontend_spans, self.changes, self.events, self.viewport = [], [], [], None
 
     def _at(self, ms=0):
         return NOON + int((self.now + ms) * MS)
@@ -131,7 +131,9 @@ class Story:
         if journey:
             failed = any(step.status == "failed" for step in self.steps)
             status = "failed" if failed else "passed"
-            recording.journey = Journey(name="borrow", status=status, steps=self.steps, events=self.events)
+            recording.journey = Journey(
+                name="borrow", status=status, steps=self.steps, events=self.events, viewport=self.viewport
+            )
         kinds = ("requests", "spans", "logs", "frontend_spans", "changes", *(("console", "dom") if journey else ()))
         for kind in kinds:
             if records := getattr(self, kind):

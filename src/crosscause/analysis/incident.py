@@ -87,7 +87,8 @@ class Incident:
         self.response = new if len(new) <= _MOST_TEXTS_OF_A_RESPONSE else []
         """The few texts that the last action brought onto the page. Empty if it changed more than that."""
         self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
-        self.departure = run.script.departure(healthy.script, step.number) if step and healthy else None
+        apart = run.script.departure(healthy.script, step.number) if step and healthy else None
+        self.departure = None if apart and self._follows_the_app(apart[0]) else apart
         """The first step that is not the passing run's, and the passing run's."""
         self.passed_as_it_is = self.usual_step is not None and not self.departure
         self.usual_page: Page | None = None
@@ -95,6 +96,11 @@ class Incident:
         if step and healthy and number:
             before = page_after(healthy.evidence, number - 1) if step.record.kind == "action" else None
             self.usual_page = before if before and before.find(step.locator) else page_after(healthy.evidence, number)
+
+    def _follows_the_app(self, step: Step) -> bool:
+        """Whether a step only opens an address that the app gave it."""
+        is_opening = step.kind == "navigate" or step.actor == "api"
+        return is_opening and self.run.gave_out(split_url(step.value or "").path, step.time_ns or 0)
 
     def usual_number(self, step: FailedStep) -> int | None:
         """The number of the same step in the passing run."""

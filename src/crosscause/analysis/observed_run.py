@@ -172,6 +172,12 @@ class ObservedRun:
             start_ns < records.end_ns(s) <= end_ns for s in self.steps if (s.kind, s.status) == ("expect", "passed")
         )
 
+    def gave_out(self, address: str, time_ns: int) -> bool:
+        """Whether a reply or a link had held this address by then, so that the test need not have made it up."""
+        in_reply = (call.delivered(address) for call in self.calls if call.end_ns < time_ns)
+        in_link = (f'{address}"' in dom.content for dom in self.evidence.dom if (dom.time_ns or 0) < time_ns)
+        return len(address) > 8 and (any(in_reply) or any(in_link))
+
     def time_of(self, log: LogEntry) -> int:
         """By the browser's clock. 0 if it has no time."""
         return log.time_ns - (self.skew_ns or 0) if log.time_ns else 0

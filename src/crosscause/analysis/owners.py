@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from crosscause.analysis.observed.access_log import is_proxy
+from crosscause.analysis.observed.access_log import REQUEST_LINE, is_proxy
 from crosscause.analysis.observed.exchange import Exchange, split_url, template
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.text.vocabulary import words
@@ -78,17 +78,30 @@ class Owners:
         titles = (_in_name(_TITLE, e.request.response_body or "") for e in pages if e.role == "document")
         stems = tuple(frozenset().union(*map(words, [*titles, *(e.request.url for e in pages)])))
         named = {name for name in apps if any(word.startswith(stems) for word in words(name))}
-        signs = {name: (served[name], bool(ports & {*self.ports_of(name)}), name in named) for name in apps}
+        if any(e.path.endswith(".php") for e in pages):
+            named = {name for name in apps if "php" in name} or named
+        # One that logs requests, and none of the browser's, stands behind another.
+        inner = {name for name, _ in self._said_early(REQUEST_LINE)}
+        signs = {n: (served[n], bool(ports & {*self.ports_of(n)}), n in named, n not in inner) for n in apps}
         return max(apps, key=signs.__getitem__, default=None)
 
     @cached_property
+    def fronts(self) -> set[str | None]:
+        """The services that see the browser's own requests."""
+        return {self.app, *self.proxies, *self._by_route.values()}
+
+    @cached_property
     def _listeners(self) -> list[tuple[str, str]]:
+        return self._said_early(_LISTENING)
+
+    def _said_early(self, pattern: str) -> list[tuple[str, str]]:
+        """Each service with the pattern's first group, wherever the start of the logs has it."""
         sql = (
-            "SELECT DISTINCT service, regexp_extract(left(message, 300), ?, 1) AS port FROM records "
-            "WHERE level IN ('info', 'unknown') AND n < 20000 AND port != '' ORDER BY ALL"
+            "SELECT DISTINCT service, regexp_extract(left(message, 300), ?, 1) AS said FROM records "
+            "WHERE level IN ('info', 'unknown') AND n < 20000 AND said != '' ORDER BY ALL"
         )
         logs = [run.evidence.logs for run in self._runs if run.evidence.has("logs")]
-        return [row for table in logs for row in table.query(sql, [_LISTENING]) if row[0] in self._observed]
+        return [row for table in logs for row in table.query(sql, [pattern]) if row[0] in self._observed]
 
     def ports_of(self, service: str) -> list[str]:
         """The ports that it says it listens on."""

@@ -67,13 +67,13 @@ _SPELLINGS = (
     rf"{_WEEKDAY}(?P<day>\d\d?)[ /-]{_MONTH}[ :]{_CLOCK}",
     rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)(?P<year>\d{{4}}|\d\d){_THEN_CLOCK}",
     rf"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)"
-    rf"(?:[T -]?(?P<hour>\d\d):?(?P<minute>\d\d):?(?P<second>\d\d){_FRACTION}{_ZONE})?",
+    rf"(?:[T :-]?(?P<hour>\d\d):?(?P<minute>\d\d):?(?P<second>\d\d){_FRACTION}{_ZONE})?",
     rf"^[IWEF](?P<month>[01]\d)(?P<day>[0-3]\d) {_CLOCK}",
     _CLOCK,
 )
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?(?:[eE]\+?\d\d?)?", re.ASCII)
-_DATE_AND_TIME = re.compile(r"20\d\d(?:[-/.]\d\d[-/.]\d\d[T _]\d\d:\d\d:|[01]\d[0-3]\d[T -]?[0-2]\d[0-5]\d[0-5])\d")
+_DATE_AND_TIME = re.compile(r"20\d\d(?:[-/.]\d\d[-/.]\d\d[T _]\d\d:\d\d:|[01]\d[0-3]\d[T :-]?[0-2]\d[0-5]\d[0-5])\d")
 _HEADER_WIDTH = 120
 _MOST_DAYS_BEFORE_RUN = 20
 

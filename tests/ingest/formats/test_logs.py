@@ -177,6 +177,11 @@ def test_an_indented_object_that_is_no_entry_stays_with_the_one_that_printed_it(
     assert [log.message for log in result.evidence.logs] == [printed, "INFO cut\n{\n  1"]
 
 
+def test_a_padded_process_id_begins_an_entry(imported):
+    logs = imported({"cart.log": "Starting\n    20:20260101:120000.000 ready\n   159:20260101:120001.000 shut"})
+    assert [log.time_ns for log in logs.evidence.logs][1:] == [NOON, NOON + 10**9]
+
+
 def test_a_broken_json_line_is_kept_and_reported(imported):
     result = imported({"cart.log": lines({"msg": "a"}) + '{"msg":"b",}\n'})
     assert [log.message for log in result.evidence.logs] == ["a", '{"msg":"b",}'] and "not valid" in result.warnings

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from statistics import median
 
 from crosscause.analysis.join.timetable import Sighting, Timetable
@@ -83,7 +84,9 @@ class _Joiner:
         if not left:
             return
         claimed = {span.id for exchange, _ in joined if exchange.trace for span in exchange.trace.spans}
-        timetable = Timetable(_sighting(span) for span in self._entry_spans(left) if span.id not in claimed)
+        seen = [_sighting(span) for span in self._entry_spans(left) if span.id not in claimed]
+        prefix = _stripped_prefix(left, (sighting.path for sighting in seen))
+        timetable = Timetable(replace(sighting, path=prefix + sighting.path) for sighting in seen)
         if self.skew is None:
             self.skew = timetable.estimate_skew(left)
         entries = {}
@@ -97,7 +100,7 @@ class _Joiner:
             "kind IN ('server', 'unspecified') AND time_ns IS NOT NULL AND http_method IS NOT NULL AND ("
             + among("split_part(http_path, '?', 1)")
             + " OR regexp_matches(http_path, '/[{:<[]'))",
-            [as_list({exchange.path for exchange in exchanges})],
+            [as_list({rest for _, rest in _splits(exchanges)})],
         )
         own = {(span.span_id, span.http_path) for span in spans}
         return [span for span in spans if (span.parent_id, span.http_path) not in own]
@@ -145,7 +148,9 @@ class _Joiner:
         for log in self._nearest(self.evidence.logs, condition, [REQUEST_LINE]):
             if log.id not in claimed and (access := read_access(log)):
                 by_service[log.service].append(access)
-        for accesses in by_service.values():
+        for lines in by_service.values():
+            prefix = _stripped_prefix(left, (access.path for access in lines))
+            accesses = [replace(access, path=prefix + access.path) for access in lines] if prefix else lines
             _match_in_order(left, [access for access in accesses if access.log.time_ns is None])
             timetable = Timetable(
                 Sighting(access, access.method, access.path, access.log.time_ns, status=access.status)
@@ -175,6 +180,20 @@ def _entry(spans: list[Span], exchange: Exchange, context: TraceContext, alone: 
     tops = [span for span in spans if span.parent_id not in known]
     fitting = [span for span in tops if bare_path(span.http_path or "-") == exchange.path] or (tops if alone else [])
     return min(fitting, key=lambda span: abs(start_of(span) - exchange.start_ns), default=None)
+
+
+def _splits(exchanges: Iterable[Exchange]) -> set[tuple[str, str]]:
+    """Each path, cut before one of its first three segments."""
+    paths = {exchange.path for exchange in exchanges}
+    return {(path[: cut.start()], path[cut.start() :]) for path in paths for cut in [*re.finditer("/", path)][:3]}
+
+
+def _stripped_prefix(exchanges: Iterable[Exchange], recorded: Iterable[str]) -> str:
+    """What a proxy takes off the browser's paths before a service sees them, such as `/api`."""
+    known = set(recorded) - {"/"}
+    fits = Counter(prefix for prefix, rest in _splits(exchanges) if rest in known)
+    fits[""] += 1  # One path may fit by chance.
+    return min(fits, key=lambda prefix: (-fits[prefix], prefix))
 
 
 def _sighting(span: Span) -> Sighting[Span]:

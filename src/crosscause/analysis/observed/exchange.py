@@ -254,6 +254,10 @@ class Exchange:
             return by_event(frame.text for frame in self.request.messages[-200:] if not frame.sent)
         return parse_json(self.request.response_body) if self.role == "api" else MISSING
 
+    def delivered(self, text: str) -> bool:
+        received = (frame.text for frame in self.request.messages if not frame.sent)
+        return any(text in each for each in (self.request.response_body or "", *received))
+
     @cached_property
     def page(self) -> Page | None:
         """The response as HTML, if it is that and was recorded."""

@@ -8,6 +8,8 @@ from crosscause.cases.records import LogEntry
 from crosscause.clipping import clip
 
 _EXCEPTION = r"^\W{0,6}(\[cause\]: |Caused by: )?[\w.:\\]*(Error|Exception|errors\.\w+|DoesNotExist)\b.*|^panic:.*"
+# Python's exceptions may have any name.
+_AFTER_FRAMES = re.compile(r'(?m)^  File ".*\n(?:    .*\n)*([A-Za-z_][\w.]*(?:: .*|$))')
 # Many servers give these no level, or only `info`.
 _TROUBLE = (
     r"(?i)still waiting for|deadlock|lock wait|timed out|denied|refused|failed|cannot |could not|can't |unable to"
@@ -16,7 +18,7 @@ _TROUBLE = (
 )
 _HARMLESS = (
     r"(?i)deprecat|changelog|check(ing)? for (updates|a new)|(update|version) check|telemetry"
-    r"|(flush|export|send)\w* (metrics|spans|traces)"
+    r"|(flush|export|send)\w* (metrics|spans|traces)|\b(no|0) (failed|failures|errors)\b"
 )
 IS_COMPLAINT = (
     f"(service != 'ci' AND NOT regexp_matches(left(message, 100), '{_HARMLESS}') AND "
@@ -33,9 +35,12 @@ _PREFIX = re.compile(
     r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|(?:\[\w+\] )?\d+#\d+:(?: \*\d+)?"
     r"|[A-Z]+/\S+\]|\[[A-Z] \d{6} [^]]*\]) +"
 )
+# A template engine may print the place and its lines first, and only then what went wrong.
+_AFTER_EXCERPT = re.compile(r"\n *\d+\|.*\n+(\w.*)")
 _PLACE = re.compile(
     r'File "([^"]+)", line (\d+)'
-    r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|inc|module|rb|go|java|kt|cs))(?::| on line |\()(\d+)"
+    r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|inc|module|rb|go|java|kt|cs|html|ejs|pug|erb|twig))"
+    r"(?::| on line |\()(\d+)"
 )
 _LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/")
 
@@ -47,8 +52,15 @@ def is_error(log: LogEntry) -> bool:
     )
 
 
+def names_an_exception(log: LogEntry) -> bool:
+    """Such an entry says why. Those around it often say only that something failed."""
+    return bool(re.search(r"\w(Error|Exception)\b|\bError: ", headline(log)))
+
+
 def _exceptions(log: LogEntry) -> list[str]:
-    return [found[0] for found in re.finditer(_EXCEPTION, log.message[:50_000], re.MULTILINE)]
+    text = log.message[:50_000]
+    raised = _AFTER_FRAMES.findall(text) if "Traceback (most" in text else []
+    return raised or [found[0] for found in re.finditer(_EXCEPTION, text, re.MULTILINE)]
 
 
 def headline(log: LogEntry) -> str:
@@ -61,6 +73,8 @@ def headline(log: LogEntry) -> str:
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     more += [line for line in lines[1:20] if re.search(_TROUBLE, line) and not re.search(_TROUBLE, lines[0])]
     said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
+    if below_excerpt := _AFTER_EXCERPT.search(log.message[:5000]):
+        said = f"{said}: {below_excerpt[1]}"
     if "During handling of the above" in log.message and _exceptions(log)[:1] not in ([], [said]):
         said = f"{clip(said, 170)}, while handling {_exceptions(log)[0]}"
     return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", _TAGS.sub("", said.strip())))), 350)

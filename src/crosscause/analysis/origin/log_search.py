@@ -5,11 +5,11 @@ import re
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.access_log import Access, bare_path, read_access
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error, log_key
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error, log_key, names_an_exception
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.records import LogEntry
 
-_REASON = "(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error)"
+_REASON = "(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error|Service Unavailable)"
 _BARE_STATUS = re.compile(rf"{_REASON}: /\S*$|\b(?:GET|POST|PUT|DELETE|PROP\w+) .*: [45]\d\d (?:\w+ )?{_REASON}$")
 _OF_START = re.compile(r"(?i)\b(start|deploy|load|boot|initiali[sz]|mount|regist|import)")
 _MOST_LINES = 300
@@ -42,10 +42,10 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     tied = complaints(run, f"n IN ({', '.join(map(_number, exchange.backend.logs))})") if exchange.backend.logs else []
     seen_ns = (run.time_of(access.log) for access in exchange.app_lines)
     end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0, *seen_ns)
-    near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {_unclaimed(run)}")
+    near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {unclaimed(run)}")
     tied += [log for log in near if _is_about(log, exchange)]
     # An entry without a time may be from long before. Only a server's own failure is worth that risk.
-    unnamed = [log for log in near if not is_about_a_request(run, log) and (log.time_ns or exchange.status >= 500)]
+    unnamed = [log for log in near if not is_about_a_request(incident, log) and (log.time_ns or exchange.status >= 500)]
     loose = [log for log in unnamed if not incident.is_background(log)]
     beside = run.calls_between(exchange.start_ns - _SECOND, end_ns + _SECOND)
     if 400 <= exchange.status < 500 and any(call.status >= 500 for call in beside):
@@ -57,7 +57,9 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
         loose += [log for log in apps if is_error(log) and not incident.is_usual(log)]
     own = [log for log in tied if not incident.is_usual(log) or exchange.status >= 500]
     # Where whole seconds or other users blur the picture, the entry nearest to the reply is the likeliest.
-    loose.sort(key=lambda log: abs((log.time_ns or 0) - (run.skew_ns or 0) - end_ns) // (100 * MS))
+    # With no reply, the first says why and the rest follow from it.
+    moment = end_ns if exchange.status else exchange.start_ns
+    loose.sort(key=lambda log: (abs(run.time_of(log) - moment) // (100 * MS), not names_an_exception(log)))
     found = {log.id: log for log in (*own, *loose)}.values()
     return sorted(found, key=lambda log: (not is_error(log), incident.is_background(log)))
 
@@ -75,19 +77,22 @@ def _number(log: LogEntry) -> str:
     return str(int(log.id.rpartition("-")[2]))
 
 
-def _unclaimed(run: ObservedRun) -> str:
+def unclaimed(run: ObservedRun) -> str:
     """Where ids join requests to their entries, an entry with another id is another request's."""
     return "trace_id IS NULL AND request_id IS NULL" if run.joins_by_id else "true"
 
 
-def is_about_a_request(run: ObservedRun, log: LogEntry) -> bool:
-    return _stated_path(log) is not None or any(_is_about(log, each) for each in run.examined if each.status >= 400)
+def is_about_a_request(incident: Incident, log: LogEntry) -> bool:
+    """Whether it names some browser's request. A service further in names the requests of its callers."""
+    is_stated = _stated_path(log) is not None and (log.service in incident.owners.fronts or not is_error(log))
+    return is_stated or any(_is_about(log, each) for each in incident.run.examined if each.status >= 400)
 
 
 def _is_about(log: LogEntry, exchange: Exchange) -> bool:
-    """Whether an entry states the request's path, or names the file that it asked for."""
-    stated = _stated_path(log)
-    return stated == exchange.path if stated else "." in exchange.path and exchange.path in log.message[:500]
+    """Whether an entry states the request's path, less any prefix of a proxy's, or names the file that it asked for."""
+    if stated := _stated_path(log):
+        return stated == exchange.path or (len(stated) > 1 and exchange.path.endswith(stated))
+    return "." in exchange.path and exchange.path in log.message[:500]
 
 
 def _stated_path(log: LogEntry) -> str | None:
@@ -100,7 +105,7 @@ def inner_requests(incident: Incident, run: ObservedRun, exchange: Exchange, lat
     """Requests that other services logged while this one ran, and that the browser did not send."""
     if not (exchange.start_ns and exchange.reached_the_app) or exchange.trace:
         return []
-    condition = f"{during(run, exchange.start_ns, exchange.end_ns + late_ns, 20 * MS)} AND {_unclaimed(run)}"
+    condition = f"{during(run, exchange.start_ns, exchange.end_ns + late_ns, 20 * MS)} AND {unclaimed(run)}"
     lines = {log.id: log for log in (*exchange.backend.logs, *run.evidence.logs.select(condition, limit=500))}
     fronts = {access.log.service for access in exchange.backend.accesses} | incident.owners.proxies
     inner = (log for log in lines.values() if log.service not in fronts and log.id not in run.request_lines)
@@ -113,8 +118,16 @@ def earlier_error(incident: Incident, exchange: Exchange) -> LogEntry | None:
     before = f"service = ? AND coalesce(time_ns <= {exchange.end_ns + (run.skew_ns or 0)}, true)"
     errors = (log for log in reversed(complaints(run, before, (service,))) if is_error(log)) if service else ()
     found = [log for log in errors if _OF_START.search(log.message[:500]) and not incident.is_usual(log)]
-    # The last entries only say that it failed. One with an exception says why.
-    return max(found[:5], key=lambda log: bool(re.search(r"\w(Error|Exception)\b", headline(log))), default=None)
+    return max(found[:5], key=names_an_exception, default=None)
+
+
+def nearest_error(incident: Incident, exchange: Exchange) -> LogEntry | None:
+    """For a failure that nothing ties to an entry: a clock may be off, or a proxy may have changed the path."""
+    run = incident.run
+    near = complaints(run, f"{during(run, exchange.start_ns, exchange.end_ns, 30 * _SECOND)} AND {unclaimed(run)}")
+    errors = (log for log in near if is_error(log) and not incident.is_background(log))
+    own = (log for log in errors if log.service not in incident.owners.proxies)
+    return min(own, key=lambda log: abs(run.time_of(log) - exchange.end_ns), default=None)
 
 
 def last_words(run: ObservedRun, service: str, time_ns: int) -> LogEntry | None:

@@ -34,6 +34,7 @@ _UNREACHABLE = re.compile(
     r"|other side closed|(can.?t|cannot|could not|unable to|failed to) con(nect|tact)|connection to .* failed|gone away"
     r"|server closed the connection|lost connection"
 )
+_UNAVAILABLE = re.compile(r"(?i)unavailable|not (available|running|responding)|connection to .* refused")
 _ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =])(\d{2,5})\b(?!:\d)")
 _PATH = re.compile(r"(?<![:/\w])/\S+")
 _STORE_TROUBLE = re.compile(
@@ -75,18 +76,21 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> FaultOrigin | None
         return origin_of_entry(incident, first, exchange, by_store).after(*relays, *map(logged, [*more.values()][:1]))
     if refusals := [each for each in inner_requests(incident, incident.run, exchange) if (each.status or 0) >= 500]:
         return _of_callee(incident, refusals[0])
-    if by_store and exchange.status >= 500:
+    if by_store and exchange.status >= 500 and exchange.status != 502:
         return origin_of_entry(incident, by_store[0], exchange)
     return at_edge(type_of_message(headline(refused), exchange.status), logged(refused)) if refused else None
 
 
-def store_quoted_in(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
-    """Some apps pass their store's refusal on to the browser, and log nothing."""
+def origin_in_reply(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
+    """Some apps log nothing, and tell the browser what their store refused or whom they could not reach."""
     owners, said = incident.owners, exchange.message
-    store = owners.store_named_in(said, or_the_only=True)
-    if not (store and _STORE_TROUBLE.search(said)):
-        return None
-    return in_backend(owners.of_service(store), "availability").after(link(f"That refusal is {store}'s.", exchange.id))
+    if _STORE_TROUBLE.search(said) and (store := owners.store_named_in(said, or_the_only=True)):
+        told = link(f"That refusal is {store}'s.", exchange.id)
+        return in_backend(owners.of_service(store), "availability").after(told)
+    outages = [text for text in incident.new_errors if _UNREACHABLE.search(text) or _UNAVAILABLE.search(text)]
+    if outages and (service := owners.named_in(outages[0], sorted(owners.services - owners.fronts))):
+        return down(incident, service, None, exchange.end_ns)
+    return None
 
 
 def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[LogEntry]) -> FaultOrigin | None:
@@ -122,15 +126,15 @@ def _of_silent_upstream(incident: Incident, exchange: Exchange, log: LogEntry) -
     return down(incident, service, log, exchange.start_ns)
 
 
-def down(incident: Incident, service: str, complaint: LogEntry, time_ns: int) -> FaultOrigin:
+def down(incident: Incident, service: str, complaint: LogEntry | None, time_ns: int) -> FaultOrigin:
     """A service that does not answer, with how its log ends and the error that may have led to that."""
     run, links = incident.run, []
-    if (last := last_words(run, service, time_ns)) and last.id != complaint.id:
+    if (last := last_words(run, service, time_ns)) and last != complaint:
         errors = (log for log in complaints(run, "service = ?", (service,))[-4:] if is_error(log) and log.id != last.id)
-        own = [log for log in errors if not (incident.is_background(log) or is_about_a_request(run, log))]
+        own = [log for log in errors if not (incident.is_background(log) or is_about_a_request(incident, log))]
         links = [*map(logged, own[:1]), link(f"The log of {service} ends with {quoted(headline(last), 250)}.", last.id)]
-    origin = in_backend(incident.owners.of_service(service), "availability", logged(complaint)).after(*links)
-    return replace(origin, advice=f"Find out why {service} does not answer, and start it.")
+    origin = in_backend(incident.owners.of_service(service), "availability", logged(complaint) if complaint else None)
+    return replace(origin.after(*links), advice=f"Find out why {service} does not answer, and start it.")
 
 
 def _first_to_fail(incident: Incident, entries: list[LogEntry]) -> tuple[LogEntry, list[Cited]]:

@@ -7,9 +7,10 @@ from typing import Any
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange
+from crosscause.analysis.observed.log_entry import is_error
 from crosscause.analysis.observed.trace import went_wrong
-from crosscause.analysis.origin.log_search import complaints_about, earlier_error
-from crosscause.analysis.origin.logs import logged, origin_in_logs, origin_of_entry, slow_callee, store_quoted_in
+from crosscause.analysis.origin.log_search import complaints_about, earlier_error, nearest_error
+from crosscause.analysis.origin.logs import logged, origin_in_logs, origin_in_reply, origin_of_entry, slow_callee
 from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_page, type_of_message
 from crosscause.analysis.origin.spans import origin_of_failed_span, origin_of_hang, origin_of_slow_span, origin_of_value
 from crosscause.analysis.text.payloads import MISSING
@@ -37,10 +38,13 @@ def origin_of_error(incident: Incident, exchange: Exchange) -> FaultOrigin:
     elif answered := answered_by_proxy(exchange):
         return at_edge(by_status, answered)
     else:
-        found = origin_in_logs(incident, exchange) or store_quoted_in(incident, exchange)
+        found = origin_in_logs(incident, exchange) or origin_in_reply(incident, exchange)
         origin = found or _without_a_record(incident, exchange)
         if not found and exchange.role == "document" and (log := earlier_error(incident, exchange)):
             origin = replace(origin, links=(*origin.links, link(f"Earlier, {logged(log).text}", log.id)))
+        elif not found and exchange.status >= 500 and (log := nearest_error(incident, exchange)):
+            nearest = link(f"Nearest in time, {logged(log).text}", log.id)
+            origin = replace(origin_of_entry(incident, log, exchange), links=(*origin.links, nearest), decisive=None)
     # A refusal may find fault with what the request holds, and not with its form.
     about_values = exchange.status in (400, 422) and re.search(r"(\w+ ){3}", said) and not _ABOUT_FORM.search(said)
     return replace(origin, type="data") if about_values and origin.type == "contract" else origin
@@ -145,12 +149,16 @@ def origin_of_content(incident: Incident, exchange: Exchange, field: str = "", v
     if exchange.role == "api" and not exchange.is_write and (blank := re.fullmatch(r"(\w+)=", exchange.url.query)):
         asked = link(f"The page asked for nothing: it left `{clip(blank[1], 60)}` empty.", exchange.id)
         return in_page(owners.of_sender(exchange), "contract", asked)
-    if hidden := origin_of_hidden_error(incident, exchange) or store_quoted_in(incident, exchange):
+    if hidden := origin_of_hidden_error(incident, exchange) or origin_in_reply(incident, exchange):
         return hidden
     # Without ids, what is logged beside a failing request is that request's.
     beside = incident.run.calls_between(exchange.start_ns - 2000 * MS, exchange.end_ns + 1000 * MS)
-    for log in complaints_about(incident, exchange) if trace or set(beside).isdisjoint(incident.failed_calls) else ():
-        if log.service not in owners.proxies | owners.stores:
+    logs = complaints_about(incident, exchange) if trace or set(beside).isdisjoint(incident.failed_calls) else ()
+    # A store logs errors that its app expects, so they count only if the page complains too.
+    for log in sorted(logs, key=lambda log: log.service in owners.stores):
+        if log.service not in owners.proxies and (
+            log.service not in owners.stores or (is_error(log) and incident.errors)
+        ):
             origin = origin_of_entry(incident, log, exchange)
             # A service that logs a failed call, and answers all the same, is not where it began.
             return (

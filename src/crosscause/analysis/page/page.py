@@ -30,6 +30,7 @@ _NOTICE_CLASS = re.compile(
     r"(?i)error|invalid-|danger|\balert|toast|snackbar|notification\b|flash|text-(?:red-[4-8]|destructive)|warning"
 )
 _ERROR_CLASS = re.compile(r"(?i)error|invalid-|danger|text-red|destructive")
+_FAILED = re.compile(r"(?i)\b(?:error|failed|unable to|could not|cannot(?! be))\b")
 _OVERLAYS = ("vite-error-overlay", "nextjs-portal", "astro-dev-overlay", "webpack-dev-server-client-overlay")
 _BUILD_ERROR = re.compile(
     r"(?i)\[plugin:|Failed to (?:compile|resolve)|(?:Build|Runtime|Server|Syntax) ?(?:Type|Reference|Syntax)?Error"
@@ -170,12 +171,18 @@ class Page:
             marks = " ".join(element.get(name) for name in ("class", "id", "data-testid", "data-test"))
             if element.parent in taken or element.role in CONTROLS or element.get("aria-hidden") == "true":
                 taken.add(element)
-            if element in taken or element.hidden or len(element.text) < 4 or re.search("announcer|badge", marks):
+            if (
+                element in taken
+                or element.hidden
+                or len(element.text) < 4
+                or re.search(r"announcer|badge|\bbtn\b", marks)
+            ):
                 continue
             if element.role in _DIALOGS and self.aria and not any(e.role in _DIALOGS for e in self.aria.elements):
                 taken.add(element)  # A style sheet hides it.
             elif element.role in _DIALOGS:
-                is_error = re.search(r"(?i)\b(?:error|failed)\b", element.text[:60]) and len(element.text) < 600
+                is_error = _FAILED.search(element.text[:60]) and len(element.text) < 600
+                is_error = is_error and len(element.node.findall(".//input")) < 3
                 yield Notice(clip(element.text, 300), "dialog", bool(is_error))
             elif (element.role in ("alert", "status") or _NOTICE_CLASS.search(marks)) and len(element.text) < 400:
                 is_container = element.node.find(".//input") is not None

@@ -23,6 +23,10 @@ def _lasting(text: str) -> str:
     return re.sub(r"[0-9a-f-]{8,}|\d{4,}|\d+(?:[-:./]\d+){2,}|\S*\*\*\S*", "#", without_tokens(text[:500]))
 
 
+def _marks(step: Step) -> set[str]:
+    return set(re.findall(r"\W", _lasting(entered(step))))
+
+
 class Script:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
@@ -53,7 +57,9 @@ class Script:
         # A value that the test makes up differs too, but there are then others, or a later step uses it.
         value = entered(values[0][0]) if values else ""
         is_chosen = len(values) == 1 and not (value and sum(value in step.title for step in self.steps[:number]) > 1)
-        return next(iter(apart or values * is_chosen), None)
+        # Whatever it makes up has the same punctuation each time.
+        reshaped = [(a, b) for a, b in values if entered(a) and entered(b) and _marks(a) != _marks(b)]
+        return next(iter(apart or values * is_chosen or reshaped), None)
 
     def _first_uses(self, number: int) -> list[tuple[str, Step]]:
         """A test that polls repeats its steps as often as it needs to."""

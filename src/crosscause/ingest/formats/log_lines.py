@@ -51,7 +51,7 @@ def without_request_tag(line: str) -> tuple[str | None, str]:
 
 def has_dates_within(head: str) -> bool:
     """Whether a log of no known layout dates most of its lines. A date in a few lines is only part of a message."""
-    lines = [line for line in head.split("\n", 100)[:100] if line[:1].strip()]
+    lines = [line for line in head.split("\n", 100)[:100] if line[:1].strip() or find_date(line)]
     return 2 * sum(_header_time(line) is None and find_date(line) is not None for line in lines) > len(lines)
 
 

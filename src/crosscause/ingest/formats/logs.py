@@ -25,8 +25,8 @@ from crosscause.ingest.reading import Reading
 from crosscause.ingest.values import Json, integer, json_object, without_colours
 
 _CONTINUES = re.compile(
-    # Next.js and Koa indent their own lines.
-    rf"""\s(?! {{0,2}}(?:[\u2a2f⚠✓○] |(?:<--|-->|xxx) [A-Z]|(?:{METHODS}) /\S* \d{{3}}))"""
+    # Next.js and Koa indent their own lines, and some servers pad the process id before the time.
+    rf"""\s(?! *\d+:\d{{8}}| {{0,2}}(?:[\u2a2f⚠✓○] |(?:<--|-->|xxx) [A-Z]|(?:{METHODS}) /\S* \d{{3}}))"""
     rf"""|[}}\])]|"\}}|#\d+ """
     r"""|\[stacktrace\]|\[previous exception\]|Stack trace:|stack backtrace:|Caused by|\[cause\]|Next \S+: """
     r"""|\.\.\. \d+ |at \S+ ?\(|File ".*", line \d|goroutine \d+ .*\[|created by \S|\[signal SIG|--- (?:End of |<)"""

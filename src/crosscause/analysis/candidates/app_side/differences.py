@@ -65,9 +65,14 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         yield from _other_storage(incident, incident.healthy)
 
 
+def _is_sought(incident: Incident, change: Difference) -> bool:
+    """Whether the text that the step looks for is what was lost."""
+    sought = incident.step and incident.step.sought
+    return bool(sought and sought in str(change.before) and sought not in str(change.after))
+
+
 def _features(incident: Incident, change: Difference) -> dict[str, Any]:
-    step = incident.step
-    lost = step and step.sought and step.sought in str(change.before) and step.sought not in str(change.after)
+    step, lost = incident.step, _is_sought(incident, change)
     # Flags, states and names do not drift between runs, as counts and sizes do.
     is_word = isinstance(change.after, str) and "[]" not in change.path and not any(map(str.isdigit, change.after))
     is_switch = is_word or isinstance(change.after, bool) or STATE_KEY.search(change.path)
@@ -105,7 +110,7 @@ def _other_reply(incident: Incident, healthy: ObservedRun, exchange: Exchange, u
         (
             change
             for change in differences(twins[-1].data, exchange.data)
-            if change.path not in varying or STATE_KEY.search(change.path)
+            if change.path not in varying or STATE_KEY.search(change.path) or _is_sought(incident, change)
             if exchange.role != "document" or change.kind in ("changed", "emptied")
         ),
     )
@@ -119,12 +124,12 @@ def _other_reply(incident: Incident, healthy: ObservedRun, exchange: Exchange, u
 
 
 def _other_events(incident: Incident) -> Iterator[Candidate]:
-    """A socket's messages come as they happen, so only their names and forms are compared."""
+    """A socket's messages come as they happen, so of their values only the one that the step needs is compared."""
     for socket in (call for call in incident.run.examined_calls if call.request.messages):
         usual = next((c for c in incident.runs[-1].by_route.get(socket.route, ()) if c.request.messages), None)
         for change in differences(usual.reply, socket.reply) if usual else ():
             is_twin = change.kind == "renamed" and ("." in change.path or likeness(change.path, change.after) > 0.6)
-            if is_twin or change.kind == "retyped":
+            if is_twin or change.kind == "retyped" or _is_sought(incident, change) or change.after == {}:
                 seen = f"What the server sent on {clip(socket.path)} {change}."
                 yield fault(incident, "differs", origin_of_form(incident, socket), seen, socket, telling=True, new=True)
                 return

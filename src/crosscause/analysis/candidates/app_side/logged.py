@@ -9,7 +9,7 @@ from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import OUTAGE, Incident
 from crosscause.analysis.observed.exchange import MS
 from crosscause.analysis.observed.log_entry import headline, is_error, log_key
-from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request, last_words
+from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request, last_words, unclaimed
 from crosscause.analysis.origin.logs import down, logged, origin_of_entry, shutdowns
 from crosscause.analysis.text.phrasing import named
 from crosscause.cases.records import LogEntry
@@ -42,9 +42,9 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
     failed = incident.failed_calls
     if failed and not run.has_browser:
         return
-    # An entry with an id is judged with its request. One from the start-up counts only if a passing run lacks it.
+    # An entry from the start-up counts only if a passing run lacks it.
     since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
-    in_time = f"trace_id IS NULL AND request_id IS NULL AND coalesce({during(run, since, incident.end_ns)}, true)"
+    in_time = f"{unclaimed(run)} AND coalesce({during(run, since, incident.end_ns)}, true)"
     by_service: dict[str, dict[object, LogEntry]] = defaultdict(dict)
     routine, times = set[str](), Counter[str]()
     for log in reversed(complaints(run, in_time if run.has_browser else "true")):
@@ -52,9 +52,8 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         beside_a_failure = any(
             e.start_ns - 1000 * MS <= at <= e.end_ns + 20 * MS if at else e.status >= 500 for e in failed
         )
-        if not (
-            beside_a_failure or log.service in proxies or incident.is_background(log) or is_about_a_request(run, log)
-        ):
+        is_taken = beside_a_failure or log.service in proxies or is_about_a_request(incident, log)
+        if not (is_taken or incident.is_background(log)):
             latest = by_service[log.service].setdefault(log_key(log), log)
             times[latest.id] += 1
             # A warning that the journey has already got past, or that the last move is not enough to account for.

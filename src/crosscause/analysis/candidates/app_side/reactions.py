@@ -8,7 +8,7 @@ from typing import Any
 
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.app_side.scripts import changed_script
-from crosscause.analysis.candidates.candidate import Candidate, Kind
+from crosscause.analysis.candidates.candidate import Candidate, Kind, holding
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
@@ -99,6 +99,7 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
     widget = f" from <{clip(clicked.custom_element, 60)}>" if clicked and clicked.custom_element else ""
     place = f"the page's reaction to {last.label if last else named(action)}{widget}"
     found = _in_page_code(incident, incident.widget_owner, seen, last.id if last else action.id, place)
+    found.features |= holding(holds_the_value=NO_VALUE.search(step.received or "") and step.subject != "value")
     if entered := incident.lost_input:
         has_lists = last and any(entries for _, entries in lists_in(last.reply))
         if last and has_lists and not field_showing(last.reply, step.sought, None, step.words):

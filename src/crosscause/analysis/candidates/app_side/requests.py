@@ -93,7 +93,7 @@ def _misaddressed(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """The app sent the browser to an address other than its own, or other than in the passing run."""
     run, healthy, owners = incident.run, incident.healthy, incident.owners
     page, url, host = run.document_at(exchange.start_ns - 1), exchange.request.url, exchange.url.netloc
-    if page is None or exchange.status >= 500 or exchange.status in (401, 403):
+    if page is None or exchange.status > 405 or exchange.status in (401, 403):
         return None
     name, site, html = exchange.path.rpartition("/")[2], page.url.netloc, page.request.response_body or ""
     usual = healthy.examined if healthy and name and site in {each.url.netloc for each in healthy.documents} else []
@@ -103,7 +103,7 @@ def _misaddressed(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     is_needed = exchange.role == "document" or incident.is_own(url) or (exchange.role == "script" and not own_files)
     if is_lost and exchange.role == "document" and page.redirect_path:
         text = f"{page.label} had redirected the browser there, with Location: {clip(url)}."
-    elif twins and not any((other.url.netloc, other.path) == (host, exchange.path) for other in twins):
+    elif twins and not any((other.url.netloc, other.route) == (host, exchange.route) for other in twins):
         text = f"It went to {clip(url)}, where the passing run has {clip(twins[0].request.url)}."
     elif is_lost and is_needed and host in html and not exchange.backend.rule:
         text = f"The HTML of {page.label} gives the address {clip(url)}, and the site is at {site}."

@@ -7,6 +7,7 @@ from crosscause.analysis.candidates.test_side import (
     locators,
     refusals,
     runner_errors,
+    settings,
     sign_in,
     timing,
 )
@@ -21,8 +22,9 @@ _EXPLANATIONS = (
     *(runner_errors.mistake_in_locator, expectations.screenshot, timing.native_dialog, locators.covered),
     *(refusals.refused_form, refusals.refused_by_browser, timing.before_hydration, address.other_tab),
     *(timing.missed_event, timing.endless_load, timing.out_of_time, timing.no_wait, expectations.text_of_a_field),
-    *(refusals.own_mock, refusals.refused_input, locators.unusable, timing.open_question, timing.looks_too_late),
-    *(locators.twin, expectations.leftover, expectations.fixed_id, timing.short_wait),
+    *(refusals.own_mock, settings.other_width, settings.other_language, refusals.refused_input, locators.unusable),
+    *(timing.open_question, timing.looks_too_late, locators.twin, expectations.leftover, expectations.fixed_id),
+    timing.short_wait,
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 

@@ -139,4 +139,5 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
     is_reworded = is_wording and could_replace(wanted, received) and likeness(wanted, received) >= 0.5
     # What the test entered is data, and a control that it has just used was meant to change.
     is_result = scene.incident.lost_input or (step.action and step.action.selector == step.record.selector)
-    return f"{said}.", "plausible" if is_reworded and not (is_result or scene.was_served(received)) else "unexplained"
+    is_data = is_result or scene.was_served(received) or scene.was_served(wanted)
+    return f"{said}.", "plausible" if is_reworded and not is_data else "unexplained"

@@ -22,17 +22,19 @@ _LEFTOVER = re.compile(
     r"|limit.{0,30}reached|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])"
     r"|existe déjà|bereits|已存在|уже существует"
 )
+_PRIMARY_KEY = re.compile(r"_pkey\b|\bPRIMARY\b")
 INVALID = re.compile(
     r"(?i)required|must (?:be|not|have|contain)|at least|please (?:enter(?! a correct)|select|fill|provide|type)"
     r"|^(?:provide|enter|select|choose) |not a valid|is (?:invalid|not valid)|passwords do(?:n.t| not) match|obrigat"
-    r"|obligat|can(?:not|.t) be (?:blank|empty)|is too short"
+    r"|obligat|can(?:not|.t) be (?:blank|empty)|is too short|mandatory|invalid (?:param|value|format|charac|input)"
 )
 RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
 APP_TROUBLE = re.compile(
     r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database|\bhost|origin\b"
     r"|exception|\bline \d"
 )
-_MISSING = re.compile(r"(?i)required|blank|empty|please|obrigat|obligat")
+_MISSING = re.compile(r"(?i)required|mandatory|blank|empty|please(?!.* valid)|obrigat|obligat")
+_REMARK = re.compile(r"(?:errors?(?:\[\])?\.)?(?:msg|messages?)(?:\[\])?")
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
 
 
@@ -59,6 +61,8 @@ def refused_request(scene: Scene) -> Candidate | None:
     usual = call and scene.incident.counterpart(call)
     if call is None or (usual and usual.status == call.status) or any(other.status >= 500 for other in own):
         return None
+    if call.status == 404 and scene.run.gave_out(call.path, call.start_ns):
+        return None
     if known := _known_reason(scene, reply_of(call), call):
         return known
     if call.status == 401 and any(call.request.request_header(name) for name in ("authorization", "x-api-key")):
@@ -79,7 +83,7 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
     if "captcha" in said.lower():
         summary = f"A bot challenge stops the test: {said}."
         return scene.setup_fault("stated", summary, "Use the CAPTCHA's test keys in this environment.", call=call)
-    if _LEFTOVER.search(said):
+    if _LEFTOVER.search(said) and (call in scene.api_calls or not _PRIMARY_KEY.search(said)):
         summary = f"Data left by another test or run is in the way: {said}."
         remedy = "Give each test data of its own, or remove what earlier runs left."
         # What the app made up itself, such as an id, may clash through no fault of the test.
@@ -100,19 +104,21 @@ def refused_form(scene: Scene) -> Candidate | None:
     # A form may show only a general message, and keep the reason in a closed tab or panel.
     folded = (e.text for e in scene.page.tree.elements if "error" in e.get("class")) if notices and scene.page else ()
     sayings = [f"the page says {quoted(text, 240)}" for text in (*notices, *folded)]
-    remarks = (text for each in scene.writes for path, text in leaves(each.reply) if path in ("message", "msg"))
-    sayings += [f"the reply says {quoted(str(text), 240)}" for text in remarks]
+    remarks = [str(text) for each in scene.writes for path, text in leaves(each.reply) if _REMARK.fullmatch(path)]
+    sayings += [f"the reply says {quoted(text, 240)}" for text in remarks]
     for said in [*sayings, *([reply_of(refused)] if refused else [])]:
         if known := _known_reason(scene, said, call):
             return known
     filled = [Locator(step.selector).text for step in scene.actions if step.selector and step.method == "fill"]
     # A field that the test filled in and that is still missing was lost by the app.
     names = re.findall(r"\w{4,}", " ".join(name.value for name in filled if name).casefold())
+    notices = [*notices, *(text for text in remarks if notices and text not in " ".join(notices))]
     missing = (text for text in notices if _MISSING.search(text))
     lost = [text for text in missing if any(n in f"{text} {refused and refused.message}".casefold() for n in names)]
     invalid = [text for text in notices if INVALID.search(text) and not APP_TROUBLE.search(text) and text not in lost]
     # A form that was accepted and cleared may ask for its fields again.
-    accepted = call and call.role == "api" and call.succeeded and not any(text in call.message for text in invalid)
+    accepted = call and call.role == "api" and call.succeeded and not reports_failure(call.reply)
+    accepted = accepted and call and not any(text in call.message for text in invalid)
     # A form may have gained a field. Otherwise, input that used to pass is not the test's mistake.
     was_valid = scene.input_used_to_pass and not any(map(_MISSING.search, invalid))
     if not invalid or accepted or was_valid:
@@ -157,7 +163,7 @@ def refused_by_browser(scene: Scene) -> Candidate | None:
     form = next((e for e in button.ancestors if e.tag == "form"), None) if button and submits else None
     if form is None or form.node.get("novalidate") is not None:
         return None
-    for field in (e for e in page.tree.elements if e.tag in ("input", "textarea") and form in e.ancestors):
+    for field in (e for e in page.tree.elements if e.tag in ("input", "textarea", "select") and form in e.ancestors):
         if problem := _invalidity(field):
             found = f"the field {quoted(field.name or field.get('name'), 60)} {problem}"
             summary = f"The browser's own validation stopped the form, so no request was sent: {found}."
@@ -167,7 +173,10 @@ def refused_by_browser(scene: Scene) -> Candidate | None:
 
 
 def _invalidity(field: Element) -> str | None:
+    chosen = [each for each in field.children if each.node.get("selected") is not None]
     value = field.get("checked" if field.role == "checkbox" else "value")
+    if field.tag == "select":
+        value = chosen[0].node.get("value", chosen[0].text) if chosen else "unknown"
     if field.disabled or field.get("type") in ("radio", "file"):
         return None
     if field.node.get("required") is not None and not value:

@@ -67,14 +67,12 @@ class Scene:
 
     def was_served(self, text: str) -> bool:
         """Whether an API reply holds the text as data. Catalogues of translations do not count."""
-        data = (c for c in self.calls if c.reply is not MISSING and not c.is_translation)
-        return len(text) > 2 and any(text in (call.request.response_body or "") for call in data)
+        data = (c for c in self.calls if (c.reply is not MISSING or c.is_stream) and not c.is_translation)
+        return len(text) > 2 and any(call.delivered(text) for call in data)
 
     def was_given(self, address: str) -> bool:
         """Whether the app had handed out this address before the test opened it."""
-        earlier = (call.request for call in self.calls if self.opened and call.end_ns < (self.opened.time_ns or 0))
-        texts = (text for each in earlier for text in (each.response_body or "", *(m.text for m in each.messages)))
-        return len(address) > 8 and any(address in text for text in texts)
+        return bool(self.opened and self.run.gave_out(address, self.opened.time_ns or 0))
 
     def was_entered(self, text: str | None) -> bool:
         """What the test typed is data, and not the app's wording."""
