@@ -126,4 +126,18 @@ def test_a_browser_that_asks_for_another_language(diagnose):
 def test_a_narrower_window_than_the_passing_runs(diagnose):
     story, healthy = Story().open().misses("#menu", page="<h1>Library</h1>"), Story().open().sees("#menu")
     story.viewport, healthy.viewport = (390, 800), (1280, 720)
-    assert "390 px wide, and 1280 px" in diagnose(story, healthy).summary
+    assert "a viewport of 390 px does not show `#menu`" in diagnose(story, healthy).summary
+
+
+def test_a_page_in_another_language_than_the_passing_runs(diagnose):
+    story = Story().open().misses("text=Loans", page='<html lang="de"><h1>Ausleihen</h1>')
+    analysis = diagnose(story, Story().open().sees("text=Loans").shows('<html lang="en"><h1>Loans</h1>'))
+    assert analysis.summary.startswith("The language is de, and en in the passing run.")
+
+
+def test_a_file_that_the_app_could_not_read(diagnose):
+    story = Story().open().step("Set input files #cover", "action", "#cover")
+    story.steps[-1].method = "setInputFiles"
+    story.request("POST", "/covers").log("covers", "cannot parse the upload: not a zip file", "warn")
+    analysis = diagnose(story.misses("#cover-shown"))
+    assert analysis.verdict == "test_fault" and "not a zip file" in analysis.summary

@@ -94,3 +94,29 @@ def test_reads_what_an_exception_says(message, said, place):
 def test_a_count_of_no_failures_is_no_complaint(diagnose):
     story = Story().open().click("#borrow").log("desk", "The run had no failed tasks", "info")
     assert "failed tasks" not in diagnose(story.misses("#receipt")).model_dump_json()
+
+
+def test_an_app_may_be_named_after_its_store(diagnose):
+    story = Story(trace_ids=False).open().log("redis-desk", "GET / 200").log("redis", "Ready")
+    failed_loan(story).log("redis-desk", "Error: connect ECONNREFUSED 127.0.0.1:6379", "error")
+    assert diagnose(story.misses("#receipt"), components=()).causes[0].component == "redis"
+
+
+def test_a_store_that_said_earlier_that_it_is_locked(diagnose):
+    story = Story(trace_ids=False).log("mongod", "WARNING: instance is locked, blocking all writes", "warn")
+    story.now += 5000
+    story.open().click("#borrow").request("POST", "/api/loans", status=0, state="pending", wait=False)
+    assert diagnose(story.misses("#receipt"), components=()).causes[0].component == "mongod"
+
+
+def test_a_failure_that_the_logs_say_nothing_of_is_not_sure(diagnose):
+    assert diagnose(failed_loan().misses("#receipt")).confidence > 0.8
+    assert diagnose(failed_loan().log("desk", "Started", "info").misses("#receipt")).confidence == 0.75
+
+
+def test_the_servers_rows_are_found_without_their_tbody(diagnose):
+    def listing(*titles):
+        return Story().open(reply="<table>" + "".join(f"<tr><td>{title}" for title in titles) + "</table>")
+
+    story = listing("Emma").misses("tbody tr", 'Expected: "Dune"\nReceived: "Emma"')
+    assert "the server's HTML already holds “Emma”" in diagnose(story, listing("Dune").sees("tbody tr")).summary

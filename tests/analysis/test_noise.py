@@ -74,3 +74,14 @@ def test_one_line_of_a_log_says_nothing_of_its_clock():
 def test_a_red_button_is_no_complaint(diagnose):
     analysis = diagnose(Story().open().misses("#books", page='<label class="btn btn-danger">Paused</label>'))
     assert analysis.page.notices == []
+
+
+def test_a_poll_is_compared_with_any_of_the_passing_runs(diagnose):
+    def polling(*queries):
+        story = Story().open()
+        for query in queries:
+            story.request("GET", f"/api/holds{query}", [])
+        return story
+
+    analysis = diagnose(polling("").misses("#done"), polling("?sort=id&order=up", "?").sees("#done"))
+    assert "What the page sent" not in analysis.model_dump_json()

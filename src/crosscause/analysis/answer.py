@@ -47,8 +47,8 @@ def what_the_test_saw(incident: Incident) -> list[Cited]:
     return links
 
 
-def aftermath(incident: Incident) -> list[Cited]:
-    """What came of the last action, for the reader of an answer that no record settles."""
+def aftermath(incident: Incident, told: Exchange | None = None) -> list[Cited]:
+    """What came of the last action, for the reader of an answer that no record settles. They know of `told`."""
     run, page, other = incident.run, incident.page, incident.usual_page or incident.earlier_page
     action, links = incident.step and incident.step.action, []
     if page and other and (new := page.only_here(other)):
@@ -61,8 +61,8 @@ def aftermath(incident: Incident) -> list[Cited]:
         links.append(link(f"In {named(caught)}: {clip(caught.error or '', 200)}", caught.id))
     for log in unusual_lines(incident, incident.start_ns, incident.end_ns)[:2]:
         links.append(link(f"Unlike in the passing run, {logged(log).text}", log.id))
-    if action:
-        own = [call for call in incident.recent if incident.is_own(call.request.url) and not run.is_routine(call)]
+    own = [call for call in incident.recent if incident.is_own(call.request.url) and not run.is_routine(call)]
+    if action and own != [told]:
         calls = [*filter(run.is_users_write, own), *own][:5]
         ends = listed(call.answer for call in calls) or f"the page sent {incident.silence}"
         links.append(link(f"After {named(action)}, {ends}.", action.id, *(call.id for call in calls)))
@@ -72,7 +72,7 @@ def aftermath(incident: Incident) -> list[Cited]:
 def as_cause(incident: Incident, candidate: Candidate, probability: float) -> RankedCause:
     side = Cause(component="setup" if candidate.verdict == "setup_fault" else "test", layer="browser", type="contract")
     links = [*what_the_test_saw(incident), *candidate.links, *_recent_changes(incident, candidate)]
-    links += aftermath(incident) if candidate.is_inferred else ()
+    links += aftermath(incident, candidate.exchange) if candidate.is_inferred else ()
     # The links nearest the cause are the ones to keep when citations are limited.
     first = [candidate.exchange.id] if candidate.exchange else []
     ids = [*first, *(cited for each in (*reversed(candidate.links), *links) for cited in each.evidence_ids)]

@@ -55,7 +55,6 @@ class Owners:
                 self._observed.update(dict(evidence.spans.query("SELECT service, count(*) FROM records GROUP BY 1")))
         del self._observed["ci"]
         self.services = set(self._observed)
-        self.stores = {service for service in self._observed if _ANY_STORE.search(service)}
         callees = {edge.callee for run in runs for edge in run.evidence.topology}
         listed = [c.name for c in self.components if c.name not in (EDGE.name, CLIENT.name)]
         self._names = sorted({*self._observed, *callees, *listed})
@@ -64,6 +63,8 @@ class Owners:
         self._by_call: dict[str, str] = {}
         for exchange in (exchange for run in runs for exchange in run.exchanges):
             self._learn(exchange)
+        # An app may be named after the store that it is for.
+        self.stores = {name for name in self._observed if _ANY_STORE.search(name)} - {*self._by_route.values()}
         self._hosts = {page.url.netloc for run in runs for page in run.documents}
         self._senders = {span.span_id: span.service for run in runs for span in run.evidence.frontend_spans}
 

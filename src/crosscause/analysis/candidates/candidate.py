@@ -28,7 +28,10 @@ Kind = Literal[
 FAILED_REQUESTS = {"server_error", "refused", "broken_script"}
 PLAIN_ERRORS = FAILED_REQUESTS | {"script_threw"}
 GUESSES = {"unexplained", "element_blocked"}
-_INFERRED = {"differs", "wrong_content", "odd_reply", "no_reaction", "plausible", "input_refused", "untied", *GUESSES}
+_INFERRED = {
+    *("differs", "wrong_content", "odd_reply", "no_reaction", "untied", "unrecorded"),
+    *("plausible", "input_refused", *GUESSES),
+}
 
 
 @dataclass(eq=False)

@@ -109,7 +109,12 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
         return True
     since_ns = incident.departure and incident.departure[0].time_ns
     is_reported = "server_error" in of_app.features and of_app.exchange and of_app.exchange.succeeded
-    if since_ns and of_app.time_ns >= since_ns - 1000 * MS and (of_app.features & _REACTIONS or is_reported):
+    is_untimed = "logged_error" in of_app.features and not of_app.time_ns
+    if (
+        since_ns
+        and (is_untimed or of_app.time_ns >= since_ns - 1000 * MS)
+        and (of_app.features & _REACTIONS or is_reported)
+    ):
         return True
     if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported):
         return True
@@ -117,7 +122,7 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
         return True
     if request and "logged_error" in of_app.features:
         # An app logs its refusals too.
-        return request.start_ns - 1000 * MS <= of_app.time_ns <= request.end_ns + _ECHO_NS
+        return is_untimed or request.start_ns - 1000 * MS <= of_app.time_ns <= request.end_ns + _ECHO_NS
     if request and of_app.features & _SCRIPT_ERRORS:
         return request.request.answered_by == "test" or (
             "stated" in of_test.features and of_app.time_ns > request.start_ns

@@ -154,6 +154,8 @@ class Exchange:
         """How it ended, in words. Work that only the backend recorded may not have been HTTP at all."""
         if not self.request.method:
             return f"`{self.label}` {'succeeded' if self.succeeded else 'failed'}"
+        if self.status == 200 and "attachment" in (self.request.response_header("content-disposition") or ""):
+            return f"{self.label} was downloaded"
         failure = f" ({clip(self.request.failure, 100)})" if self.request.failure else ""
         if self.request.resource_type == "websocket" and failure:
             return f"The WebSocket {clip(self.request.url.partition('?')[0])} did not open{failure}"

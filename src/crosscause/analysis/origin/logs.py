@@ -93,6 +93,15 @@ def origin_in_reply(incident: Incident, exchange: Exchange) -> FaultOrigin | Non
     return None
 
 
+def locked_store(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
+    """A store may say once that it is locked, and then let every write wait in silence."""
+    before = complaints(incident.run, f"time_ns < {exchange.start_ns + (incident.run.skew_ns or 0)}")
+    last = next((log for log in reversed(before) if log.service in incident.owners.stores), None)
+    if not (last and exchange.is_write and re.search(r"(?i)\blocked", last.message)) or incident.is_usual(last):
+        return None
+    return in_backend(incident.owners.of_service(last.service), "latency", logged(last))
+
+
 def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[LogEntry]) -> FaultOrigin | None:
     """A store that was shut down, when the app's error is about a connection."""
     is_lost = re.search(r"(?i)connect|database", " ".join([exchange.message, *map(headline, by_app[:1])]))

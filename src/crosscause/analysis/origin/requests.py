@@ -10,7 +10,14 @@ from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.observed.log_entry import is_error
 from crosscause.analysis.observed.trace import went_wrong
 from crosscause.analysis.origin.log_search import complaints_about, earlier_error, nearest_error
-from crosscause.analysis.origin.logs import logged, origin_in_logs, origin_in_reply, origin_of_entry, slow_callee
+from crosscause.analysis.origin.logs import (
+    locked_store,
+    logged,
+    origin_in_logs,
+    origin_in_reply,
+    origin_of_entry,
+    slow_callee,
+)
 from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_page, type_of_message
 from crosscause.analysis.origin.spans import origin_of_failed_span, origin_of_hang, origin_of_slow_span, origin_of_value
 from crosscause.analysis.text.payloads import MISSING
@@ -120,7 +127,7 @@ def origin_of_delay(incident: Incident, exchange: Exchange, took_ms: float) -> F
     if held := answered_by_proxy(exchange):
         return at_edge("latency", held)
     found = origin_of_hang(incident, exchange) or slow_callee(incident, exchange, took_ms)
-    if found := found or origin_in_logs(incident, exchange):
+    if found := found or origin_in_logs(incident, exchange) or locked_store(incident, exchange):
         return replace(found, type="latency") if found.type != "rate_limit" else found
     usual = incident.counterpart(exchange)
     owner = incident.owners.behind(usual if usual and usual.trace else exchange)
@@ -154,11 +161,11 @@ def origin_of_content(incident: Incident, exchange: Exchange, field: str = "", v
     # Without ids, what is logged beside a failing request is that request's.
     beside = incident.run.calls_between(exchange.start_ns - 2000 * MS, exchange.end_ns + 1000 * MS)
     logs = complaints_about(incident, exchange) if trace or set(beside).isdisjoint(incident.failed_calls) else ()
-    # A store logs errors that its app expects, so they count only if the page complains too.
     for log in sorted(logs, key=lambda log: log.service in owners.stores):
-        if log.service not in owners.proxies and (
-            log.service not in owners.stores or (is_error(log) and incident.errors)
-        ):
+        # Stores log errors that their apps expect, and apps warn of much. Something else must single such a one out.
+        signs = (is_error(log), incident.errors)
+        is_telling = all(signs) if log.service in owners.stores else any((*signs, trace, incident.healthy))
+        if is_telling and log.service not in owners.proxies:
             origin = origin_of_entry(incident, log, exchange)
             # A service that logs a failed call, and answers all the same, is not where it began.
             return (

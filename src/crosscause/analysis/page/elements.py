@@ -195,7 +195,11 @@ class Tree:
 def _parsed(html: str) -> etree._Element:
     parser = etree.HTMLParser(remove_comments=True, remove_pis=True, encoding="utf-8")
     root = etree.fromstring(_NOT_XML.sub("", html[:MAX_PAGE_CHARACTERS]).encode() or b" ", parser)
-    return etree.Element("html") if root is None else root
+    if root is None:
+        return etree.Element("html")
+    for table in root.findall(".//table[tr]"):  # A browser puts bare rows into a <tbody>.
+        etree.SubElement(table, "tbody").extend(table.findall("tr"))
+    return root
 
 
 def _role(node: etree._Element) -> str:
@@ -215,7 +219,8 @@ def _hides(node: etree._Element, guess: bool) -> bool:
         return True
     if _HIDING_STYLE.search(style) or (node.tag == "dialog" and node.get("open") is None):
         return True
-    hiding = _HIDING_CLASSES.intersection(classes.split() if guess else ())
+    # A closed dialog shares words, such as "Close", with whatever is open.
+    hiding = _HIDING_CLASSES.intersection(classes.split() if guess or "modal fade" in classes else ())
     if hiding == {"modal"} and "fade" not in classes:
         return node.get("aria-hidden") == "true"
     return bool(hiding) and not _SHOWING.search(f"{classes} {style}")

@@ -47,7 +47,7 @@ def nearest(page: Page, locator: Locator, expected: Text | None = None) -> Near 
     if found:
         return found
     similar = [*_similar_hooks(page, locator), *_similar_words(page, locator)]
-    if expected and len(expected.value) > 3 and not locator.text and page.tree.is_html:
+    if expected and len(expected.value) > 3 and not (locator.text or page.empty_state) and page.tree.is_html:
         saying = (element for element in page.visible if expected.matches(element.wording))
         similar += [Near(element, "hook", outline(element), 0.9) for element in saying][:1]
     return max(similar, key=lambda near: near.likeness, default=None)

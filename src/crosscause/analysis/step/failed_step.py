@@ -172,9 +172,10 @@ class FailedStep:
         """`expected`, ready to be compared with a page."""
         if self.expected is None:
             return None
-        return (
-            Text.parse(self.expected) if re.search(r"Expected(?: pattern)?: +/", self.message) else Text(self.expected)
-        )
+        if "\n+ Received" in self.message and (first := re.match(r"/.+?/[a-z]*(?=, /|$)", self.expected)):
+            return Text.parse(first[0])  # of a list of patterns
+        is_pattern = re.search(r"Expected(?: pattern)?: +/", self.message)
+        return Text.parse(self.expected) if is_pattern else Text(self.expected)
 
     @property
     def sought(self) -> str | None:

@@ -14,6 +14,7 @@ from crosscause.cases.taxonomy import EDGE, Cause, FaultType
 # For how long a fault can hurt. The other kinds do while their page is open.
 _UNTIL_THE_NEXT_MOVE = ("server_error", "refused", "slow", "error_shown")
 _FROM_THEN_ON = ("state_lost", "logged_error")
+_LOGGED_AS_A_RULE = ("server_error", "slow", "error_shown")
 _NEXT_STEPS: dict[FaultType, str] = {
     "availability": "Find out why {component} fails at {where}.",
     "latency": "Find out why {component} is slow at {where}. Raise the test's timeout only if that time is normal.",
@@ -65,12 +66,14 @@ def fault(
     remedy = remedy or ("" if origin.advice else _NEXT_STEPS[origin.type])
     # That a server logged a missing file says nothing of whether the step needed it.
     is_stated = decisive and exchange and origin.layer != "frontend" and not exchange.is_asset
+    has_records = incident.run.evidence.has("logs") or incident.run.evidence.has("spans")
+    is_unrecorded = has_records and origin.layer == "backend" and not decisive and kind in _LOGGED_AS_A_RULE
     candidate = Candidate(
         "cause_found",
         summary,
         [told, *origin.links, *filter(None, [decisive])],
         remedy.format(component=name, where=origin.where or place) or origin.advice,
-        {kind, *holding(stated_by_backend=is_stated, **features)},
+        {kind, *holding(stated_by_backend=is_stated, unrecorded=is_unrecorded, **features)},
         key=f"{name} {'schema' if re.search(WRONG_SCHEMA, summary, re.IGNORECASE) else about}",
         exchange=exchange,
         time_ns=(exchange.start_ns if exchange else incident.end_ns) if time_ns is None else time_ns,

@@ -13,10 +13,11 @@ from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange
 from crosscause.analysis.origin.origin import in_backend, in_page, type_of_message
 from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.page import Page
+from crosscause.analysis.page.elements import squashed
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
-from crosscause.analysis.text.payloads import MISSING, numbers_in
+from crosscause.analysis.text.payloads import MISSING, NO_VALUE, numbers_in
 from crosscause.analysis.text.phrasing import listed, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
@@ -125,7 +126,8 @@ def _wrong_html(incident: Incident, step: FailedStep, exchange: Exchange) -> Ite
     if carried and not (origin.decisive or usual or step.got_another_number or step.counts or writes[-1].is_sign_in):
         unread = f"It was sent the cookie {clip(min(carried), 60)} that {writes[-1].label} had set."
         origin = in_backend(incident.owners.of(writes[-1]), "contract").after(link(unread, writes[-1].id))
-    telling = nothing or step.received == "" or step.got_another_number or _was_shown_before(incident, exchange, sought)
+    is_blank = step.received == "" or NO_VALUE.search(step.received or "")
+    telling = nothing or is_blank or step.got_another_number or _was_shown_before(incident, exchange, sought)
     seen = f"{exchange.answer}, but the server's HTML {text}."
     found = fault(incident, "wrong_content", origin, seen, exchange, new=unusual, telling=telling, holds_the_value=held)
     found.features |= holding(own_input=incident.lost_input)
@@ -162,7 +164,8 @@ def _holds_the_wrong(step: FailedStep, page: Page) -> str | None:
         found = page.resolve(Locator(step.locator.target.body.rpartition(" ")[2])) or []
     if step.counts:
         return f"has {len(found)} of `{step.locator_code}`" if 0 < len(found) == step.counts[1] else None
-    if step.received and found and found[0].text == step.received.strip():
+    texts = [squashed(element.text) for element in found]
+    if step.received and texts and squashed(step.received) in (texts[0], "".join(texts)):
         return f"already holds {quoted(step.received, 80)}"
     if step.received is None or (step.sought and page.shows(step.sought) and not step.negated):
         return None

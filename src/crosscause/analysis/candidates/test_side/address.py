@@ -82,11 +82,10 @@ def another_site(scene: Scene) -> Candidate | None:
         is_local = split_url(scene.url).hostname in ("localhost", "127.0.0.1")
         is_other = bool(ran_script and is_local and (lacks_global or scene.kind == "loading"))
         is_other = is_other and project.isdisjoint(words(page.title))
-    if scene.kind != "placeholder" and not (is_other and page.title):
+    if scene.kind != "placeholder" and not (is_other and (page.title or (usual and page.text))):
         return None
-    summary = (
-        f"Another site seems to answer at {host}: it is titled {quoted(page.title)} and reads {quoted(page.text)}."
-    )
+    titled = f"is titled {quoted(page.title)} and " if page.title else ""
+    summary = f"Another site seems to answer at {host}: it {titled}reads {quoted(page.text)}."
     remedy = f"Check what serves {host}. `reuseExistingServer` takes whatever is on the port."
     return scene.setup_fault("stated", summary, remedy, call=scene.document)
 
@@ -123,7 +122,9 @@ def missing_page(scene: Scene) -> Candidate | None:
     )
     remedy = f"Correct the address in the test, or restore the route.{offer}"
     blame = scene.setup_fault if path == "/" else scene.test_fault
-    return blame("explained", summary, remedy, scene.cite(gone), call=scene.document)
+    # With no passing run and no link like it, the app may as well have lost the route.
+    grounds: Grounds = "explained" if scene.incident.healthy or offer else "plausible"
+    return blame(grounds, summary, remedy, scene.cite(gone), call=scene.document)
 
 
 def redirected(scene: Scene) -> Candidate | None:

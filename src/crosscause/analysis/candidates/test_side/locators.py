@@ -83,7 +83,7 @@ def covered(scene: Scene) -> Candidate | None:
 
 def unusable(scene: Scene) -> Candidate | None:
     """The element is there, but hidden, disabled or moving, or it lacks the option."""
-    step, page, viewport = scene.step, scene.page, scene.journey.viewport
+    step, page = scene.step, scene.page
     element = page.find(scene.locator) if page else None
     if "did not find some options" in step.error:
         options = [quoted(option.text, 40) for option in (element.children if element else ()) if option.text]
@@ -92,7 +92,6 @@ def unusable(scene: Scene) -> Candidate | None:
         return scene.test_fault("plausible" if options[1:] else "unexplained", summary, "Choose an option that it has.")
     if not step.obstacle or step.negated or scene.locator is None:
         return None
-    state = step.state
     grounds: Grounds = "unexplained" if step.obstacle == "not enabled" else "element_blocked"
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
     unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
@@ -100,11 +99,8 @@ def unusable(scene: Scene) -> Candidate | None:
     if step.obstacle == "not visible" and others:
         remedy = f"Another match is visible, so {_use(scene, others[0]) or 'filter the locator with `visible: true`.'}"
         grounds = "explained"
-    elif step.obstacle != "not enabled" and viewport and viewport[0] < 800:
-        state, remedy = f"{state} at a width of {viewport[0]} px", "Follow the narrow layout, such as its menu button."
-        grounds = "explained"
     found = link(f"It is `{clip(step.resolved_to, 240)}`.", step.record.id) if step.resolved_to else None
-    summary = f"The element that {scene.locator_code} finds is {state} when the test needs it."
+    summary = f"The element that {scene.locator_code} finds is {step.state} when the test needs it."
     return scene.test_fault(grounds, summary, remedy, found, scene.page_text(200))
 
 

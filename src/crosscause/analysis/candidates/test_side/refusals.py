@@ -7,6 +7,7 @@ from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply
 from crosscause.analysis.chain import link
 from crosscause.analysis.observations import MISSING_VALUE, reports_failure
 from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observed.log_entry import headline
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page import Element
 from crosscause.analysis.page.page import BAD_NEWS
@@ -35,6 +36,7 @@ APP_TROUBLE = re.compile(
 )
 _MISSING = re.compile(r"(?i)required|mandatory|blank|empty|please(?!.* valid)|obrigat|obligat")
 _REMARK = re.compile(r"(?:errors?(?:\[\])?\.)?(?:msg|messages?)(?:\[\])?")
+_BAD_FILE = re.compile(r"(?i)(?:unknown|invalid) (?:file format|format|image)|not an? (?:zip|valid)|pars[ei]|corrupt")
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
 
 
@@ -151,6 +153,19 @@ def refused_input(scene: Scene) -> Candidate | None:
     )
     told = map(logged, scene.complaints(refused)[:1])
     return scene.test_fault("input_refused", summary, remedy, *links, *told, call=refused if is_verbatim else None)
+
+
+def refused_file(scene: Scene) -> Candidate | None:
+    """A trace does not hold what was uploaded, so the app's word on it counts even beside a passing run."""
+    if not any(step.method == "setInputFiles" for step in scene.before[-4:]) or scene.incident.expects_refusal:
+        return None
+    call = next(iter(scene.writes), None)
+    texts = (*scene.errors, scene.step.received or "", *map(headline, scene.complaints(call)))
+    said = next((text for text in texts if _BAD_FILE.search(text)), None)
+    if not said or (call and call.status >= 500):
+        return None
+    summary = f"The app could not read the file that the test uploaded: {quoted(said, 240)}."
+    return scene.test_fault("explained", summary, "Check what is in that file.", scene.cite(call), call=call)
 
 
 def refused_by_browser(scene: Scene) -> Candidate | None:

@@ -1,30 +1,42 @@
-"""The browser was set up otherwise than in the passing run, so the app drew another page."""
+"""The browser or the account is set up so that the app draws another page than the test is written for."""
 
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import Scene
 from crosscause.analysis.observed_run import ObservedRun
+from crosscause.analysis.page import Page
 from crosscause.clipping import clip
 
+_NARROW_PX = 800
 
-def other_width(scene: Scene) -> Candidate | None:
-    healthy = scene.incident.healthy
-    ours, theirs = scene.journey.viewport, healthy and healthy.journey and healthy.journey.viewport
-    if not (ours and theirs and (scene.lacks_element or scene.step.obstacle)) or theirs[0] < 1.25 * ours[0]:
+
+def narrow_window(scene: Scene) -> Candidate | None:
+    step, ours, healthy = scene.step, scene.journey.viewport, scene.incident.healthy
+    theirs = healthy.journey.viewport if healthy and healthy.journey else None
+    is_hidden = step.obstacle not in (None, "not enabled") or (scene.nearest and scene.nearest.difference == "hidden")
+    if not ours or step.negated:
         return None
-    widths = f"The viewport is {ours[0]} px wide, and {theirs[0]} px in the passing run"
-    summary = f"{widths}: that layout does not show {scene.locator_code}."
+    is_narrower = theirs and theirs[0] > 1.25 * ours[0] and (is_hidden or scene.lacks_element)
+    if not (is_narrower or (not theirs and is_hidden and ours[0] < _NARROW_PX)):
+        return None
+    summary = f"The layout for a viewport of {ours[0]} px does not show {scene.locator_code}: it is "
+    summary += f"{step.state or 'not visible'}." + (f" The passing run has {theirs[0]} px." if theirs else "")
     return scene.test_fault("explained", summary, "Follow that layout, such as its menu button.", scene.page_text(200))
 
 
 def other_language(scene: Scene) -> Candidate | None:
-    page, usual = scene.page, scene.incident.usual_page
-    ours, theirs = _language(scene.run), _language(scene.incident.healthy)
-    if not (page and usual and ours and theirs) or ours == theirs or not page.only_here(usual):
+    page, usual, healthy = scene.page, scene.incident.usual_page, scene.incident.healthy
+    if not (page and usual and healthy) or scene.kind or not page.only_here(usual):
         return None
-    summary = f"The browser asks for the language {ours}, and for {theirs} in the passing run. {scene.step.description}"
-    return scene.setup_fault("explained", summary, "Set `locale` in the configuration.", scene.page_text())
+    for ours, theirs in zip(_languages(scene.run, page), _languages(healthy, usual), strict=True):
+        if ours and theirs and ours[:2] != theirs[:2]:
+            summary = f"The language is {ours}, and {theirs} in the passing run. {scene.step.description}"
+            remedy = "Set `locale` in the configuration, and check the language of the test's account."
+            return scene.setup_fault("stated", summary, remedy, scene.page_text())
+    return None
 
 
-def _language(run: ObservedRun | None) -> str:
-    asked = run.documents[0].request.request_header("accept-language") if run and run.documents else None
-    return clip((asked or "").partition(",")[0], 20)
+def _languages(run: ObservedRun, page: Page) -> tuple[str, str]:
+    """The one that the browser asked for, and the one that the page declares."""
+    asked = run.documents[0].request.request_header("accept-language") if run.documents else None
+    declared = page.html.root.get("lang", "") if page.html else ""
+    return clip((asked or "").partition(",")[0], 20), clip(declared, 20)
