@@ -44,7 +44,6 @@ PULL = 4
 """How strongly the fit holds each weight to its prior. The incidents are few, and many leads overlap."""
 LESSER = 0.4
 """The share in the fit of a case of `core`, and of an incident without its passing run."""
-TOPICS = ("title", "steps", "asked", "said")
 LEADS = {
     "changed": (4, 6),
     "logged_place": (2, 4),
@@ -55,13 +54,12 @@ LEADS = {
 """For a function that a lead points at, and for the line."""
 PRIORS = (
     {name: weight for lead, pair in LEADS.items() for name, weight in zip((lead, f"at_{lead}"), pair, strict=True)}
-    | {"at_new_name": 4, "at_new_string": 3, "at_misnamed": 4, "at_edited": 3, "at_reply_differs": 1.5}
+    | {"at_new_name": 4, "at_new_string": 3, "at_misnamed": 4, "at_reply_differs": 1.5}
     | {"at_step_text": 1.5, "at_other_end": 1, "at_shown_message": 1, "above_shown_message": 1.5, "changed_file": 5}
     | {"reached": 2.5, "from_logged_place": 1.5, "from_other_end": 1, "callee": 1.5, "in_service": 4}
-    | {"same_file": -2, "borrowed": -3, "in_template": -1, "length": -1, "crowd": -1, "line_length": 1}
+    | {"same_file": -2, "borrowed": -3, "length": -1, "crowd": -1, "line_length": 1}
     | {"declaration": -1, "logging": -1, "prose": -1, "arithmetic": 1, "member": 0.5, "stray_name": 1}
-    | {f"{topic}_{form}": 1 for topic in TOPICS for form in ("words", "in_path", "near_line")}
-    | {f"{topic}_in_file": 0.5 for topic in TOPICS}
+    | {f"{t}_{form}": 1 for t in ("title", "steps", "asked", "said") for form in ("words", "in_path", "near_line")}
     | {"share_read": 2, "elsewhere": 10}
 )
 
@@ -160,6 +158,7 @@ def fit():
     weights = fitted(examples, np.array([*PRIORS.values()]), 12)
     print(f"JOURNEY_WEIGHTS = {json.dumps(dict(zip(PRIORS, weights.round(1).tolist(), strict=True)))}")
     others = cache(lambda app: fitted([each for each in examples if each.app != app], weights, 4))
+    print(f"{len({each.app for each in examples} - {'core'})} apps")
     for title, share in (("each left out", 1), ("no passing run", LESSER)):
         rows = [scored(each, others(each.app)) for each in examples if each.share == share and each.app != "core"]
         report(title, rows + [(False, False, False, False, True)] * (count - len(rows)))

@@ -250,7 +250,7 @@ def test_a_name_that_only_the_failing_run_sent_leads_to_its_line(places):
 @pytest.mark.parametrize(("passing", "found"), [("(7) = (8)", True), ("(5) <> (6)", False)])
 def test_a_string_that_only_the_failing_run_logged_leads_to_its_line(places, passing, found):
     files = {"pay.php": "<?php\n" + FILLER.replace("step(35,", "step(') <> (',")}
-    now, before = (LogEntry(time_ns=1, service="db", level="info", message=m) for m in ("(7) <> (8)", passing))
+    now, before = (LogEntry(service="db", level="info", message=m) for m in ("(7) <> (8)", passing))
     _, lines = places(files, get("/pay.php"), now, healthy=[before])[0]
     assert (37 in lines) == found
 

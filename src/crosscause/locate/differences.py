@@ -25,6 +25,7 @@ _SMALL_EDIT = 6
 _MOST_PLACES = 10
 _MOST_CALLS = 200
 _MOST_LOGS, _LATE_NS = 5000, 2 * 10**9
+_DURING = "time_ns IS NULL OR time_ns BETWEEN ? AND ?"
 _UNSHARED = 0.4
 """The worth of a difference in a call that only one run made."""
 _VOLATILE = re.compile(r"\*\*+|\bago\b|just now")
@@ -65,13 +66,13 @@ class Traffic:
             texts += (Text(address, "shown", html) for html in (page.content, *(each.content for each in page.frames)))
         self._index, self._texts = index, {text: _read(index, text.content) for text in dict.fromkeys(texts)}
         during = [(steps[0].time_ns or 0) - _LATE_NS, end + _LATE_NS] if end < np.inf else [0, end]
-        said = [log.message for log in run.logs.select("time_ns BETWEEN ? AND ?", during, limit=_MOST_LOGS)]
+        said = [log.message for log in run.logs.select(_DURING, during, limit=_MOST_LOGS)]
         said += [*(each.text for each in run.console), *(text.content for text in self._texts)]
         self.lines = {line for text in said for line in text[:MAX_BODY_CHARACTERS].split("\n")}
         """Also those that were logged, since a query or a command may show nowhere else."""
 
-    def names(self, *ways: Way) -> set[str]:
-        return {name for text, read in self._texts.items() if text.way in ways for name in read.names}
+    def names(self, way: Way) -> set[str]:
+        return {name for text, read in self._texts.items() if text.way == way for name in read.names}
 
     def new_names(self, other: "Traffic") -> dict[str, float]:
         """Names in the source that never went the same way in the other run. One among many is worth little."""
@@ -85,11 +86,11 @@ class Traffic:
                 found = dict.fromkeys(new, min(1, 1.5 / len(new or [0])) ** 0.6) | found
         return dict(sorted(found.items(), key=lambda each: -each[1])[: 3 * _MOST_PLACES])
 
-    def unlike(self, other: "Traffic", *ways: Way) -> list[Passage]:
-        """The earlier and the smaller a difference, the more it is worth: the rest is mostly its consequence."""
+    def unlike(self, other: "Traffic") -> list[Passage]:
+        """In replies and pages. The earlier and the smaller a difference, the more it is worth."""
         usual = np.unique(np.concatenate([[0], *(_sequences(read.words) for read in other._texts.values())]))
         shared, found, earlier = {text.call for text in other._texts}, [], 0
-        for text, (words, steady, _) in (each for each in self._texts.items() if each[0].way in ways):
+        for text, (words, steady, _) in (each for each in self._texts.items() if each[0].way != "sent"):
             sequences = _sequences(words)
             is_new = usual[np.searchsorted(usual, sequences) % len(usual)] != sequences
             if not len(new := np.flatnonzero(is_new & steady)):
@@ -97,14 +98,12 @@ class Traffic:
             usual, earlier = np.union1d(usual, sequences[new]), earlier + 1
             runs = np.split(new, np.flatnonzero(np.diff(new) > _SEQUENCE) + 1)
             worth = earlier**-0.5 * len(runs) ** -0.25 * (1 if text.call in shared else _UNSHARED)
-            may_be_edit = text.way != "shown" and text.call in shared  # Scripts change a page in many small ways.
             for run in runs[:_MOST_PLACES]:
                 # A word stays in the sequence for a while, so the difference ends before the run does.
                 start, stop = run[0], np.clip(run[-1] - _SEQUENCE + 2, run[0], run[0] + _AROUND)
                 parts = words[max(0, start - _AROUND) : start], words[start:stop], words[stop : stop + _AROUND]
                 before, inside, after = ([self._index.tables.identifiers[word] for word in part] for part in parts)
-                size = min(1, _SMALL_EDIT / len(run))
-                found.append(passage(before, inside, after, worth * size**0.2, is_edit=size == 1 and may_be_edit))
+                found.append(passage(before, inside, after, worth * min(1, _SMALL_EDIT / len(run)) ** 0.2))
         return sorted(found, key=lambda each: -each.worth)[:_MOST_PLACES]
 
 

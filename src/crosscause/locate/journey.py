@@ -184,13 +184,10 @@ class _Finder:
 
     def _differences(self, odds: Scores) -> dict[str, Signal]:
         index, ours, theirs = self.index, self._ours, self._theirs or self._ours
-        sent, shown = ours.unlike(theirs, "sent"), ours.unlike(theirs, "received", "shown")
-        lost = theirs.unlike(ours, "received", "shown")
-        reason = 'has "{}", where the two runs differ'
+        passages = [*ours.unlike(theirs), *theirs.unlike(ours)]
         return {
             "new_name": literal_signal(index, ours.new_names(theirs), "has {}, which only the failing run has", odds),
-            "reply_differs": passage_signal(index, [*shown, *lost], reason, odds),
-            "edited": passage_signal(index, [each for each in (*sent, *shown) if each.edges], reason, odds, exact=True),
+            "reply_differs": passage_signal(index, passages, 'has "{}", where the two runs differ', odds),
         }
 
     def _by_file(self) -> dict[str, Signal]:

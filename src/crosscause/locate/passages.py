@@ -29,13 +29,9 @@ class Passage(NamedTuple):
     words: list[tuple[bytes, float]]
     worth: float
     text: str
-    edges: list[Phrase]
-    """Of a small edit: the pairs of words that it has put side by side."""
 
 
-def passage(
-    before: Sequence[bytes], inside: Sequence[bytes], after: Sequence[bytes], worth: float, is_edit: bool
-) -> Passage:
+def passage(before: Sequence[bytes], inside: Sequence[bytes], after: Sequence[bytes], worth: float) -> Passage:
     """Words count less the further they are from the place of interest."""
     distances = [*range(len(before), 0, -1), *[0] * len(inside), *range(1, len(after) + 1)]
     words = [
@@ -43,13 +39,11 @@ def passage(
         for word, away in zip([*before, *inside, *after], distances, strict=True)
     ]
     text = b" ".join([*before[-2:], *inside, *after][:6]).decode(errors="replace")
-    return Passage(words, worth, text, list(pairwise([*before[-1:], *inside, *after[:1]] if is_edit else ())))
+    return Passage(words, worth, text)
 
 
-def passage_signal(
-    index: SourceIndex, passages: Iterable[Passage], reason: str, odds: Scores, exact: bool = False
-) -> Signal:
-    """`reason` has a `{}` for some of the passage's words. With `exact`, a line must have one of its edges."""
+def passage_signal(index: SourceIndex, passages: Iterable[Passage], reason: str, odds: Scores) -> Signal:
+    """`reason` has a `{}` for some of the passage's words."""
     signal, pull = Signal.empty(index), np.log(odds / np.sqrt(index.tables.unit_size + 1)) / 4
     for each in passages:
         words = [
@@ -62,7 +56,7 @@ def passage_signal(
             rough[index.users(word)] += worths[word,]
         units = np.flatnonzero(rough)
         units = units[np.argsort(-(rough + pull)[units], kind="stable")[:_UNITS_READ]]
-        best = {unit: _best_lines(index, unit, worths, each.edges if exact else None) for unit in units.tolist()}
+        best = {unit: _best_lines(index, unit, worths) for unit in units.tolist()}
         fits = {unit: odds[unit] * np.exp(_SHARPNESS * lines[0][0]) for unit, lines in best.items() if lines}
         for unit, fit in fits.items():
             strength = each.worth * (fit / (sum(fits.values()) + np.exp(_SHARPNESS * _BY_CHANCE))) ** 0.5
@@ -72,9 +66,7 @@ def passage_signal(
     return signal
 
 
-def _best_lines(
-    index: SourceIndex, unit: int, worths: Mapping[Phrase, float], needed: list[Phrase] | None
-) -> list[tuple[float, int]]:
+def _best_lines(index: SourceIndex, unit: int, worths: Mapping[Phrase, float]) -> list[tuple[float, int]]:
     """Scores and numbers. A line scores for its own phrases, and less for those near it."""
     places: dict[Phrase, list[int]] = {}
     words = [
@@ -84,7 +76,7 @@ def _best_lines(
         places.setdefault((word,), []).append(at)
         if (last, word) in worths and at - above <= 1:
             places.setdefault((last, word), []).append(at)
-    numbers = sorted({at for phrase in (places if needed is None else needed) for at in places.get(phrase, ())})
+    numbers = sorted({at for _, at in words})
     scores = np.zeros(len(numbers))
     for phrase, found in places.items():
         scores += worths[phrase] * _PER_LINE ** np.abs(np.subtract.outer(numbers, found[:50])).min(axis=1)

@@ -11,16 +11,14 @@ from crosscause.locate.signal import Signal
 from crosscause.locate.text_match import Term, terms_of
 
 _MOST_TERMS = 150
-_USUAL_SIZE, _USUAL_FILE_SIZE = 80, 500
+_USUAL_SIZE = 80
 _FAIR_MATCH = 0.3
 
 
 class Topic:
     def __init__(self, index: SourceIndex, texts: Iterable[tuple[str, float]]) -> None:
         """`texts` each have a worth."""
-        self._index, self.terms, files = index, dict[Term, float](), index.tables.unit_file
-        self._units, self._files = np.zeros(len(index)), np.zeros(len(index.paths))
-        file_damping = 0.5 + np.bincount(files, index.tables.unit_size, len(index.paths)) / _USUAL_FILE_SIZE / 2
+        self._index, self._units, self.terms = index, np.zeros(len(index)), dict[Term, float]()
         for text, worth in sorted(texts, key=lambda each: -each[1]):
             for term in terms_of(text):
                 is_known = term[0] in (index.identifier_ids if term[1] else index.stem_ids)
@@ -29,14 +27,12 @@ class Topic:
                     self.terms[term] = worth * index.rarity(len(holders))
                     damping = 0.4 + 0.6 * index.tables.unit_size[holders] / _USUAL_SIZE  # as in BM25
                     self._units[holders] += self.terms[term] * counts[holders] / (counts[holders] + damping)
-                    in_files = np.bincount(files[holders], counts[holders], len(index.paths))
-                    self._files += self.terms[term] * in_files / (in_files + file_damping)
 
     def signals(self, name: str) -> dict[str, Signal]:
-        paths = [self.worth_of(terms) / len(terms or [0]) ** 0.25 for terms in map(_path_terms, self._index.paths)]
-        files = self._index.tables.unit_file
-        scores = {"words": self._units, "in_file": self._files[files], "in_path": np.array(paths)[files]}
-        return {f"{name}_{form}": _damped(values) for form, values in scores.items()}
+        paths = np.array(
+            [self.worth_of(terms) / len(terms or [0]) ** 0.25 for terms in map(_path_terms, self._index.paths)]
+        )
+        return {f"{name}_words": _damped(self._units), f"{name}_in_path": _damped(paths[self._index.tables.unit_file])}
 
     def worth_of(self, terms: Iterable[Term]) -> float:
         return math.fsum(self.terms.get(term, 0) for term in terms)
