@@ -183,5 +183,4 @@ write_epub(Path("/srv/data/fixtures/pg84.epub"), "Frankenstein", "Mary Shelley",
     seed="",
     bystanders=("favicon", "/opds", "opds.feed_index", "tablet", "in-memory storage"),
     incidents=INCIDENTS,
-    held_out=True,
 )

@@ -161,5 +161,4 @@ const orders = [
     seed="",
     bystanders=("favicon", "nightowl", "exporter"),
     incidents=INCIDENTS,
-    held_out=True,
 )
