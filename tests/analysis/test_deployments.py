@@ -81,7 +81,7 @@ def test_the_page_may_name_the_service_that_is_down(diagnose):
         (f"Internal Server Error: /\n{TRACEBACK}urls.NoMatch: no 'ban'", "urls.NoMatch: no 'ban'", "/app/urls.py:8"),
         (
             "ReferenceError: /app/list.ejs:2\n    1| <ul>\n >> 2| <%= menu %>\n    3| </ul>\n\nmenu is not defined",
-            "ReferenceError: /app/list.ejs:2: menu is not defined",
+            "ReferenceError: /app/list.ejs:2 menu is not defined",
             "/app/list.ejs:2",
         ),
     ],

@@ -148,7 +148,8 @@ class Incident:
         gone = [text for page in self.pages_since for text in page.errors if not self._was_there(text)]
         # Many apps do not mark a complaint as one.
         unmarked = [text for text in self.response if BAD_NEWS.search(text) and " " in text and len(text) < 200]
-        shown = dict.fromkeys([*(self.page.errors if self.page else ()), *gone] or unmarked)
+        asks = any(text.endswith("?") for text in self.response)
+        shown = dict.fromkeys([*(self.page.errors if self.page else ()), *gone] or unmarked * (not asks))
         return [*alerts, *(text for text in shown if not (self.usual_page and self.usual_page.shows(text)))]
 
     @property

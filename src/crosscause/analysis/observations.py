@@ -26,7 +26,7 @@ Kind = Literal[
     "printed",
 ]
 
-_ERROR_KEY = re.compile(r"(?i)(data\.)?(errors?|err|exception)(\[\])?(\.(message|msg|info))?")
+_ERROR_KEY = re.compile(r"(?i)(data\.(\w+\.)?)?(errors?|err|exception|error_?message)(\[\])?(?P<part>\.\w+(\[\])?)?")
 _SYSTEM_ERROR = re.compile(r"(Error: )?E(NOENT|ACCES|PERM|ROFS|NOSPC|CONNREFUSED)\b")
 _OUTCOME_KEY = re.compile(r"(?i)success|ok|status|result|auth|type|level|event")
 # A development server sends an imported style sheet as a script.
@@ -149,7 +149,9 @@ def reports_failure(payload: Any) -> bool:
         if "[]" not in path and _SYSTEM_ERROR.match(str(value)):
             return True
         # In a list, a state describes its entry. An error there is that of a batched call.
-        if (_OUTCOME_KEY.fullmatch(path) and says_so) or (_ERROR_KEY.fullmatch(name) and value):
+        error = _ERROR_KEY.fullmatch(name)
+        is_error = error and value and (error["part"] in (None, ".message", ".msg", ".info") or " " in str(value))
+        if is_error or (_OUTCOME_KEY.fullmatch(path) and says_so) or (path == "code" and value in range(400, 600)):
             return True
     return False
 

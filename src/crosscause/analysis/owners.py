@@ -44,7 +44,7 @@ class Owners:
         self._observed: Counter[str] = Counter()
         self.proxies: set[str] = set()
         survey = (
-            "SELECT service, count(*), bool_or(CASE WHEN level = 'error' THEN regexp_matches(message, ?) END) "
+            "SELECT service, count(*), bool_and(CASE WHEN level = 'error' THEN regexp_matches(message, ?) END) "
             "FROM records GROUP BY 1 ORDER BY 1 LIMIT 1000"
         )
         for evidence in (run.evidence for run in runs):

@@ -15,9 +15,10 @@ _TROUBLE = (
     r"(?i)still waiting for|deadlock|lock wait|timed out|denied|refused|failed|cannot |could not|can't |unable to"
     r"|out of memory|no space|insufficient|read-only|too many|\bkilled\b|segfault|\bfatal\b|uncaught"
     r"|prevented|not (allowed|permitted)|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
+    r"|\bpanic\b|no such (table|column)|SQLSTATE|constraint violat"
 )
 _HARMLESS = (
-    r"(?i)deprecat|changelog|check(ing)? for (updates|a new)|(update|version) check|telemetry"
+    r"(?i)deprecat|\bchangelog\b|check(ing)? for (updates|a new)|(update|version) check|telemetry\b"
     r"|(flush|export|send)\w* (metrics|spans|traces)|\b(no|0) (failed|failures|errors)\b"
 )
 IS_COMPLAINT = (
@@ -35,14 +36,17 @@ _PREFIX = re.compile(
     r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|(?:\[\w+\] )?\d+#\d+:(?: \*\d+)?"
     r"|[A-Z]+/\S+\]|\[[A-Z] \d{6} [^]]*\]) +"
 )
-# A template engine may print the place and its lines first, and only then what went wrong.
-_AFTER_EXCERPT = re.compile(r"\n *\d+\|.*\n+(\w.*)")
+# Some exceptions give only their name or their place, and say what went wrong further down.
+_SAYS_NOTHING = re.compile(r"(Error|Exception|:) *$|Error: \S+:\d+$|errors? for \w+$")
+_FRAME_OR_EXCERPT = re.compile(r"\s*(at |#\d|(>> )?\d+\||\W*$)")
+_PROPERTY = re.compile(r"\s+[a-z]\w*: (true|false|null|undefined|[\[{])")
+_ERROR_FIELD = re.compile(r"(.*\.)?(err|error|exception)(\.message)?")
 _PLACE = re.compile(
     r'File "([^"]+)", line (\d+)'
     r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|inc|module|rb|go|java|kt|cs|html|ejs|pug|erb|twig))"
     r"(?::| on line |\()(\d+)"
 )
-_LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/")
+_LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/|/go/src/")
 
 
 def is_error(log: LogEntry) -> bool:
@@ -60,21 +64,27 @@ def names_an_exception(log: LogEntry) -> bool:
 def _exceptions(log: LogEntry) -> list[str]:
     text = log.message[:50_000]
     raised = _AFTER_FRAMES.findall(text) if "Traceback (most" in text else []
-    return raised or [found[0] for found in re.finditer(_EXCEPTION, text, re.MULTILINE)]
+    return raised or [each[0] for each in re.finditer(_EXCEPTION, text, re.MULTILINE) if not _PROPERTY.match(each[0])]
+
+
+def error_fields(log: LogEntry) -> list[str]:
+    """What a structured entry holds under a key such as `err` or `exception.message`."""
+    held = (value for key, value in log.attributes.items() if _ERROR_FIELD.fullmatch(key))
+    return [value for value in held if isinstance(value, str) and len(value) > len("<nil>")]
 
 
 def headline(log: LogEntry) -> str:
     """What happened. In a traceback or a chain of causes, that is the last error. A database's detail is kept."""
-    stated = (log.attributes.get(key) for key in ("exception.message", "err.message", "error.message", "error", "err"))
     lines = [line for line in log.message[:50_000].splitlines() if line.strip()] or [""]
     # Some formats give the header a line of its own.
     lines = lines[1:] if lines[1:] and _ONLY_A_HEADER.fullmatch(lines[0][:300]) else lines
-    more = [text for text in stated if isinstance(text, str) and text not in lines[0]]
+    more = [text for text in error_fields(log) if text not in lines[0]]
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     more += [line for line in lines[1:20] if re.search(_TROUBLE, line) and not re.search(_TROUBLE, lines[0])]
     said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
-    if below_excerpt := _AFTER_EXCERPT.search(log.message[:5000]):
-        said = f"{said}: {below_excerpt[1]}"
+    if _SAYS_NOTHING.search(said):
+        below = log.message[:50_000].rpartition(said)[2].splitlines() if said in log.message else lines[1:]
+        said = " ".join([said, *[line.strip() for line in below if not _FRAME_OR_EXCERPT.match(line)][:3]])
     if "During handling of the above" in log.message and _exceptions(log)[:1] not in ([], [said]):
         said = f"{clip(said, 170)}, while handling {_exceptions(log)[0]}"
     return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", _TAGS.sub("", said.strip())))), 350)

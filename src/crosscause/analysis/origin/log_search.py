@@ -1,16 +1,25 @@
 """Finds the log entries that bear on a request, also when no id ties them to it."""
 
 import re
+from collections.abc import Iterable
 
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.access_log import Access, bare_path, read_access
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, is_error, log_key, names_an_exception
+from crosscause.analysis.observed.log_entry import (
+    IS_COMPLAINT,
+    error_fields,
+    headline,
+    is_error,
+    log_key,
+    names_an_exception,
+)
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.cases.records import LogEntry
 
 _REASON = "(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error|Service Unavailable)"
 _BARE_STATUS = re.compile(rf"{_REASON}: /\S*$|\b(?:GET|POST|PUT|DELETE|PROP\w+) .*: [45]\d\d (?:\w+ )?{_REASON}$")
+_PROSE = re.compile(r"(?<!\S)(?:(?!request|response|complete|status)[a-z]{2,}:? ){2}[a-z]{2,}")
 _OF_START = re.compile(r"(?i)\b(start|deploy|load|boot|initiali[sz]|mount|regist|import)")
 _MOST_LINES = 300
 _SECOND = 1000 * MS
@@ -24,14 +33,26 @@ def during(run: ObservedRun, start_ns: int, end_ns: int, slack_ns: int = 250 * M
 
 def complaints(run: ObservedRun, condition: str, parameters: tuple[str, ...] = ()) -> list[LogEntry]:
     """The last entries that report a fault, in order. A plain record of a request is none."""
-    logs = run.evidence.logs.select(f"{IS_COMPLAINT} AND {condition}", parameters, order="n DESC", limit=_MOST_LINES)
-    return [log for log in reversed(logs) if not _only_records_a_request(log)]
+    order = "level NOT IN ('error', 'fatal'), time_ns IS NULL, n DESC"  # Many warnings must not crowd out an error.
+    logs = run.evidence.logs.select(f"{IS_COMPLAINT} AND {condition}", parameters, order=order, limit=_MOST_LINES)
+    return [log for log in sorted(logs, key=_number) if not _only_records_a_request(log)]
 
 
 def _only_records_a_request(log: LogEntry) -> bool:
     access, said = read_access(log), headline(log)
-    has_more = said[:40] not in log.message[:80] or "Error:" in log.message
+    is_reason = is_error(log) and (_PROSE.search(re.sub(r'"[^"]*"', "", said)) or _is_outbound(log))
+    has_more = said[:40] not in log.message[:80] or names_an_exception(log) or is_reason or error_fields(log)
     return bool((access and access.status and not has_more) or _BARE_STATUS.search(said))
+
+
+def _is_outbound(log: LogEntry) -> bool:
+    """Whether it reports a call that its writer made."""
+    return is_error(log) and bool(re.search(r"\b[A-Z]{3,6} +https?://", log.message[:300]))
+
+
+def own_lines(calls: Iterable[Exchange]) -> str:
+    """SQL for the entries that are joined to these requests."""
+    return f"n IN ({', '.join(str(_number(log)) for call in calls for log in call.backend.logs) or -1})"
 
 
 def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
@@ -39,11 +60,11 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     run = incident.run
     if not run.evidence.has("logs"):
         return []
-    tied = complaints(run, f"n IN ({', '.join(map(_number, exchange.backend.logs))})") if exchange.backend.logs else []
+    tied = complaints(run, own_lines([exchange])) if exchange.backend.logs else []
     seen_ns = (run.time_of(access.log) for access in exchange.app_lines)
     end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0, *seen_ns)
     near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {unclaimed(run)}")
-    tied += [log for log in near if _is_about(log, exchange)]
+    tied += [log for log in near if is_about(log, exchange)]
     # An entry without a time may be from long before. Only a server's own failure is worth that risk.
     unnamed = [log for log in near if not is_about_a_request(incident, log) and (log.time_ns or exchange.status >= 500)]
     loose = [log for log in unnamed if not incident.is_background(log)]
@@ -73,22 +94,24 @@ def unusual_lines(incident: Incident, start_ns: int, end_ns: int) -> list[LogEnt
     return [*{log_key(log): log for log in logs if not (read_access(log) or log_key(log) in healthy.log_keys)}.values()]
 
 
-def _number(log: LogEntry) -> str:
-    return str(int(log.id.rpartition("-")[2]))
+def _number(log: LogEntry) -> int:
+    return int(log.id.rpartition("-")[2])
 
 
 def unclaimed(run: ObservedRun) -> str:
     """Where ids join requests to their entries, an entry with another id is another request's."""
-    return "trace_id IS NULL AND request_id IS NULL" if run.joins_by_id else "true"
+    by_trace, numbering = run.joined_by_ids
+    services = ", ".join("'" + service.replace("'", "''") + "'" for service in sorted(numbering)) or "''"
+    return f"{'trace_id IS NULL' if by_trace else 'true'} AND (request_id IS NULL OR service NOT IN ({services}))"
 
 
 def is_about_a_request(incident: Incident, log: LogEntry) -> bool:
     """Whether it names some browser's request. A service further in names the requests of its callers."""
     is_stated = _stated_path(log) is not None and (log.service in incident.owners.fronts or not is_error(log))
-    return is_stated or any(_is_about(log, each) for each in incident.run.examined if each.status >= 400)
+    return is_stated or any(is_about(log, each) for each in incident.run.examined if each.status >= 400)
 
 
-def _is_about(log: LogEntry, exchange: Exchange) -> bool:
+def is_about(log: LogEntry, exchange: Exchange) -> bool:
     """Whether an entry states the request's path, less any prefix of a proxy's, or names the file that it asked for."""
     if stated := _stated_path(log):
         return stated == exchange.path or (len(stated) > 1 and exchange.path.endswith(stated))
@@ -98,7 +121,8 @@ def _is_about(log: LogEntry, exchange: Exchange) -> bool:
 def _stated_path(log: LogEntry) -> str | None:
     found = re.search(r'request: "[A-Z]+ (\S+)', log.message[:2000])
     path = log.attributes.get("url.path") or (found and found[1])
-    return bare_path(path) if isinstance(path, str) and not re.search(r"[{<]|/:", path) else None
+    is_own = isinstance(path, str) and not re.search(r"[{<]|/:", path) and not _is_outbound(log)
+    return bare_path(str(path).rstrip(":,")) if is_own else None
 
 
 def inner_requests(incident: Incident, run: ObservedRun, exchange: Exchange, late_ns: int = 0) -> list[Access]:
@@ -125,8 +149,14 @@ def nearest_error(incident: Incident, exchange: Exchange) -> LogEntry | None:
     """For a failure that nothing ties to an entry: a clock may be off, or a proxy may have changed the path."""
     run = incident.run
     near = complaints(run, f"{during(run, exchange.start_ns, exchange.end_ns, 30 * _SECOND)} AND {unclaimed(run)}")
-    errors = (log for log in near if is_error(log) and not incident.is_background(log))
-    own = (log for log in errors if log.service not in incident.owners.proxies)
+    # Some programs give no level, or log an error at `info` as a field.
+    condition = f"{during(run, exchange.start_ns, exchange.end_ns)} AND ({unclaimed(run)} OR {own_lines([exchange])})"
+    meanwhile = run.evidence.logs.select(condition, limit=50)
+    plain = [log for log in meanwhile if (log.service, log.level) == (incident.owners.app, "unknown")]
+    errors = [*filter(error_fields, meanwhile), *filter(is_error, near)] or [
+        log for log in plain if not read_access(log)
+    ]
+    own = (log for log in errors if log.service not in incident.owners.proxies and not incident.is_background(log))
     return min(own, key=lambda log: abs(run.time_of(log) - exchange.end_ns), default=None)
 
 

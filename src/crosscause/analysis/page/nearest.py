@@ -73,7 +73,8 @@ def in_its_place(page: Page, usual: Page, locator: Locator) -> Near | None:
         return None
     if locator.text and same[0].wording != old.wording:
         return Near(same[0], "text", same[0].wording)
-    return Near(same[0], "hook", outline(same[0])) if outline(same[0]) != outline(old) else None
+    is_renamed = outline(same[0]) != outline(old) and (not old.wording or likeness(same[0].wording, old.wording) >= 0.5)
+    return Near(same[0], "hook", outline(same[0])) if is_renamed else None
 
 
 def _matching(page: Page, *parts: Part, any_frame: bool = False) -> list[Element]:

@@ -28,8 +28,9 @@ PASSWORD = re.compile(
 )
 _NOTICE_CLASS = re.compile(
     r"(?i)error|invalid-|danger|\balert|toast|snackbar|notification\b|flash|text-(?:red-[4-8]|destructive)|warning"
+    r"|negative message"
 )
-_ERROR_CLASS = re.compile(r"(?i)error|invalid-|danger|text-red|destructive")
+_ERROR_CLASS = re.compile(r"(?i)error|invalid-|danger|text-red|destructive|negative message")
 _FAILED = re.compile(r"(?i)\b(?:error|failed|unable to|could not|cannot(?! be))\b")
 _OVERLAYS = ("vite-error-overlay", "nextjs-portal", "astro-dev-overlay", "webpack-dev-server-client-overlay")
 _BUILD_ERROR = re.compile(
@@ -168,7 +169,7 @@ class Page:
     def _notices(self) -> Iterator[Notice]:
         taken: set[Element | None] = set()
         for element in self.tree.elements:
-            marks = " ".join(element.get(name) for name in ("class", "id", "data-testid", "data-test"))
+            marks = _marks(element)
             if element.parent in taken or element.role in CONTROLS or element.get("aria-hidden") == "true":
                 taken.add(element)
             if (
@@ -181,9 +182,12 @@ class Page:
             if element.role in _DIALOGS and self.aria and not any(e.role in _DIALOGS for e in self.aria.elements):
                 taken.add(element)  # A style sheet hides it.
             elif element.role in _DIALOGS:
-                is_error = _FAILED.search(element.text[:60]) and len(element.text) < 600
-                is_error = is_error and len(element.node.findall(".//input")) < 3
+                asks = "?" in element.text[:60] or len(element.node.findall(".//input")) > 2
+                is_error = _FAILED.search(element.text[:60]) and len(element.text) < 600 and not asks
                 yield Notice(clip(element.text, 300), "dialog", bool(is_error))
+            elif re.search("alert-(danger|error)", marks) and len(element.text) >= 400:
+                taken.add(element)
+                yield Notice(clip(element.text, 400), "alert", True)
             elif (element.role in ("alert", "status") or _NOTICE_CLASS.search(marks)) and len(element.text) < 400:
                 is_container = element.node.find(".//input") is not None
                 is_counter = re.fullmatch(r"\w+:? \d{1,2}|\d+ \w+", element.text)
@@ -194,9 +198,8 @@ class Page:
                 ):
                     taken.add(element)
                     marked = _ERROR_CLASS.search(marks) and not re.fullmatch(r".*text-(?:red|destr).*", marks)
-                    holds_one = any(
-                        e.text and _ERROR_CLASS.search(e.get("class")) for e in element.children if not e.hidden
-                    )
+                    inside = (self.tree.by_node[node] for node in element.node.iterfind(".//*"))
+                    holds_one = any(e.text and _ERROR_CLASS.search(_marks(e)) for e in inside if not e.hidden)
                     yield Notice(element.text, "alert", bool(marked or holds_one or BAD_NEWS.search(element.text)))
             elif len(element.own_text) < 300 and self._is_refusal(element.own_text):
                 taken.add(element)
@@ -301,6 +304,10 @@ class Page:
 
     def find(self, locator: Locator | None) -> Element | None:
         return next(iter((locator and self.resolve(locator)) or ()), None)
+
+
+def _marks(element: Element) -> str:
+    return " ".join(map(element.get, ("class", "id", "data-testid", "data-test", "data-type")))
 
 
 def page_after(evidence: Evidence, number: int) -> Page | None:

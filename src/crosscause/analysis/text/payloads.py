@@ -25,7 +25,7 @@ _VOLATILE_KEY = re.compile(
 _VOLATILE_VALUE = re.compile(
     r"(?s).*([0-9a-fA-F-]{12}|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|\d{10}|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,11}\b|\*\*\*).*|(?=.*\d.*\d)(?=.*[a-zA-Z])[\w+/=-]{16,}"
 )
-_MESSAGE_KEY = re.compile(r"(?i)(error|errors\[\]|code|message|msg|detail|reason|description|stderr)$")
+_MESSAGE_KEY = re.compile(r"(?i)(error|errors(\.\w+)?\[\]|^title|code|message|msg|detail|reason|description|stderr)$")
 _EVENT_KEY = re.compile(r"\[\]|(.*[._])?(type|event|topic|method|action)")
 _INLINE_SCRIPT = re.compile(r"(?s)<script\b(?![^<>]*(?:html|template))[^<>]*>(.{0,200000}?)</script>")
 _SETTING = re.compile(

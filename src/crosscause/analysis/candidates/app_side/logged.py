@@ -9,7 +9,15 @@ from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import OUTAGE, Incident
 from crosscause.analysis.observed.exchange import MS
 from crosscause.analysis.observed.log_entry import headline, is_error, log_key
-from crosscause.analysis.origin.log_search import complaints, during, is_about_a_request, last_words, unclaimed
+from crosscause.analysis.origin.log_search import (
+    complaints,
+    during,
+    is_about,
+    is_about_a_request,
+    last_words,
+    own_lines,
+    unclaimed,
+)
 from crosscause.analysis.origin.logs import down, logged, origin_of_entry, shutdowns
 from crosscause.analysis.text.phrasing import named
 from crosscause.cases.records import LogEntry
@@ -44,7 +52,9 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         return
     # An entry from the start-up counts only if a passing run lacks it.
     since = 0 if incident.healthy and incident.healthy.evidence.has("logs") else run.start_ns
-    in_time = f"{unclaimed(run)} AND coalesce({during(run, since, incident.end_ns)}, true)"
+    # A request may log an error and still answer as if all were well. Spans show that by themselves.
+    sound = [call for call in incident.recent[:100] if call.succeeded and not call.trace]
+    in_time = f"({unclaimed(run)} OR {own_lines(sound)}) AND coalesce({during(run, since, incident.end_ns)}, true)"
     by_service: dict[str, dict[object, LogEntry]] = defaultdict(dict)
     routine, times = set[str](), Counter[str]()
     for log in reversed(complaints(run, in_time if run.has_browser else "true")):
@@ -52,7 +62,9 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         beside_a_failure = any(
             e.start_ns - 1000 * MS <= at <= e.end_ns + 20 * MS if at else e.status >= 500 for e in failed
         )
-        is_taken = beside_a_failure or log.service in proxies or is_about_a_request(incident, log)
+        is_hidden = is_error(log) and any(is_about(log, call) for call in sound)
+        by_proxy = log.service in proxies and not (is_hidden and "PHP " in log.message)
+        is_taken = beside_a_failure or by_proxy or (is_about_a_request(incident, log) and not is_hidden)
         if not (is_taken or incident.is_background(log)):
             latest = by_service[log.service].setdefault(log_key(log), log)
             times[latest.id] += 1

@@ -36,7 +36,10 @@ APP_TROUBLE = re.compile(
 )
 _MISSING = re.compile(r"(?i)required|mandatory|blank|empty|please(?!.* valid)|obrigat|obligat")
 _REMARK = re.compile(r"(?:errors?(?:\[\])?\.)?(?:msg|messages?)(?:\[\])?")
-_BAD_FILE = re.compile(r"(?i)(?:unknown|invalid) (?:file format|format|image)|not an? (?:zip|valid)|pars[ei]|corrupt")
+_BAD_FILE = re.compile(
+    r"(?i)(?:unknown|invalid) (?:file format|format|image)|not an? (?:zip|valid \w* ?(?:file|image))"
+    r"|(?:file|image|upload|archive) (?:is |was )?(?:corrupt|damaged)|(?:not|unable to|failed to) parse"
+)
 _REFUSING = (400, 401, 402, 403, 404, 405, 409, 410, 412, 415, 422, 423, 429)
 
 
