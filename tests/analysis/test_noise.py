@@ -85,3 +85,8 @@ def test_a_poll_is_compared_with_any_of_the_passing_runs(diagnose):
 
     analysis = diagnose(polling("").misses("#done"), polling("?sort=id&order=up", "?").sees("#done"))
     assert "What the page sent" not in analysis.model_dump_json()
+
+
+def test_the_words_for_errors_in_a_catalogue_are_none(diagnose):
+    story = Story().open().request("GET", "/translations/en.json", {"error": {"saving": "Error saving the page"}})
+    assert "reports a failure" not in diagnose(story.misses("#books")).model_dump_json()

@@ -114,7 +114,7 @@ def _of_body(exchange: Exchange) -> Iterator[Observation]:
     for frame in exchange.request.messages[-200:]:
         if not frame.sent and reports_failure(parse_message(frame.text)):
             yield Observation("reported_error", frame.time_ns or exchange.start_ns, exchange, detail=frame.text)
-    if exchange.is_stream:
+    if exchange.is_stream or (exchange.is_translation and exchange.reply is not MISSING):
         return
     fragment = exchange.page if exchange.role == "api" else None
     if flaw := _flaw_of_body(exchange):
