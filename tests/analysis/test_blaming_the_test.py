@@ -141,3 +141,28 @@ def test_a_file_that_the_app_could_not_read(diagnose):
     story.request("POST", "/covers").log("covers", "cannot parse the upload: not a zip file", "warn")
     analysis = diagnose(story.misses("#cover-shown"))
     assert analysis.verdict == "test_fault" and "not a zip file" in analysis.summary
+
+
+@pytest.mark.parametrize(
+    ("label", "status", "said"),
+    [
+        ("Title", 422, "Title needs 3 characters or more"),
+        ("Password", 422, "Password must be at least 8 characters"),
+        ("First name", 422, "Last name is required"),
+        ("Hostname", 422, "Hostname is invalid"),
+        ("Title", 409, "Title already exists"),
+    ],
+)
+def test_a_form_that_refuses_its_input(diagnose, label, status, said):
+    story = Story().open().step(f'Fill {label} with "D"', "action", f'internal:label="{label}"i')
+    story.steps[-1].method = "fill"
+    story.click("#save").request("POST", "/books", {"message": said}, status, request_body='{"value": "D"}')
+    if status == 409:
+        story.request("GET", "/tips", status=503)
+    analysis = diagnose(story.misses("button.btn-danger", page=f'<p class="error">{said}</p>'))
+    assert analysis.verdict == "test_fault" and said in analysis.summary
+
+
+def test_a_mock_does_not_take_the_blame_for_a_real_failure(diagnose):
+    story = Story().open().click("#show").request("POST", "/tips", status=0, state="failed", answered_by="test")
+    assert diagnose(story.request("GET", "/loans", status=500).misses("#loans")).verdict == "cause_found"

@@ -120,3 +120,30 @@ def test_the_servers_rows_are_found_without_their_tbody(diagnose):
 
     story = listing("Emma").misses("tbody tr", 'Expected: "Dune"\nReceived: "Emma"')
     assert "the server's HTML already holds “Emma”" in diagnose(story, listing("Dune").sees("tbody tr")).summary
+
+
+def test_a_store_that_has_started_again_is_not_down(diagnose):
+    story = Story(trace_ids=False)
+    for line in ("database system was shut down at noon", "ready to accept connections", "checkpoint starting"):
+        story.log("postgres", line, "info")
+    failed_loan(story.open()).log("desk", "Error: connect ECONNREFUSED 127.0.0.1:6379", "error")
+    assert diagnose(story.misses("#receipt"), components=()).causes[0].component == "redis"
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [
+        (("backup", "shutting down"), "dial tcp 127.0.0.1:587: connection refused"),
+        (("postgres", "ready to accept connections"), "could not write file /data/a.png: No space left on device"),
+    ],
+)
+def test_a_bystander_does_not_get_the_apps_error(diagnose, other, said):
+    story = failed_loan(Story(trace_ids=False).log(*other, "info").open()).log("desk", said, "error")
+    assert diagnose(story.misses("#receipt"), components=()).causes[0].component == "desk"
+
+
+def test_an_app_that_is_down_behind_another_proxy(diagnose):
+    story = Story(trace_ids=False).log("desk", "Listening on port 3000", "info").open().click("#borrow")
+    story.request("POST", "/api/loans", status=502)
+    story.log("caddy", "dial tcp 127.0.0.1:3000: connect: connection refused", "error")
+    assert diagnose(story.misses("#receipt"), components=()).causes[0].component == "desk"

@@ -52,7 +52,12 @@ def told(tmp_path):
         f"{AT} ERROR POST /api/loans 500 - {WHY}",
         f"{AT} ERROR sync: GET https://stock.example/v1/books: 401 {WHY}",
         f"{AT} ERROR OperationalError: extras_changelog says {WHY}",
+        f"{AT} WARN POST /api/loans 500 {WHY}",
         f"{AT} lend: {WHY}",
+        f'{AT} ERROR lend\nTraceback (most recent call last):\n  File "a.py", line 1\nShelfError: {WHY}\n\n'
+        "The above exception was the direct cause of the following exception:\n\n"
+        'Traceback (most recent call last):\n  File "a.py", line 3\nLoanError: not lent',
+        f"{AT} ERROR PHP message: PHP Deprecated: {'old ' * 99}; PHP message: PHP Fatal error: {WHY}",
         f"{AT} [Recovery] panic recovered:\n{WHY}",
         f"{AT} ERROR ShelfError: \nInvalid call:\n\n{WHY}{FRAME}",
         f"{AT} ERROR ClientError: {WHY}{FRAME} {{\n  isTimeoutError: false\n}}",
@@ -67,6 +72,7 @@ def test_beside_a_failed_request(told, log):
     "log",
     [
         f"{AT} ERROR POST /api/loans: {WHY}",
+        f"{AT} WARN POST /api/loans: could not lend: {WHY}",
         as_json(level="error", request_id="b22", msg=WHY),
         f'{AT} [error] 7#7: *1 open() "/icon" failed, client: 10.0.0.1, server: _\n{AT} ERROR TypeError: {WHY}',
         f'{AT} [error] 7#7: *1 FastCGI sent in stderr: "PHP message: PHP Fatal error: {WHY}", client: 10.0.0.1, '

@@ -90,3 +90,8 @@ def test_a_poll_is_compared_with_any_of_the_passing_runs(diagnose):
 def test_the_words_for_errors_in_a_catalogue_are_none(diagnose):
     story = Story().open().request("GET", "/translations/en.json", {"error": {"saving": "Error saving the page"}})
     assert "reports a failure" not in diagnose(story.misses("#books")).model_dump_json()
+
+
+def test_a_loop_of_resize_observers_is_no_crash(diagnose):
+    story = Story().open().click("#show").says("ResizeObserver loop completed with notifications.", uncaught=True)
+    assert "ResizeObserver" not in diagnose(story.misses("#books")).model_dump_json()

@@ -136,7 +136,7 @@ class Incident:
         if self.step is None or self.step.negated:
             return False
         # An alert that must have certain words may be one of success.
-        wanted = f"{self.step.expected or ''} {self.step.locator_code}"
+        wanted = re.sub(r"btn-[\w-]+", "", f"{self.step.expected or ''} {self.step.locator_code}")
         is_any_alert = self.step.expected is None and re.search(r"(?i)^(?!.*success).*alert", wanted)
         return bool(BAD_NEWS.search(wanted) or is_any_alert or re.search(r"(?i)error|danger|^4\d\d ", wanted))
 

@@ -43,6 +43,7 @@ MISSING_VALUE = re.compile(
 )
 NO_REPLY = re.compile(r"Failed to fetch$|NetworkError when|Load failed$")
 _BY_THE_BROWSER = re.compile(r"(?i)failed to load resource|net::|Refused to|^Warning:|has been ignored|WebSocket conn")
+_HARMLESS = re.compile(r"ResizeObserver loop|\[vite\] (failed to connect|server connection lost)|^\W*AbortError")
 _REDIRECTS_THAT_MAKE_A_LOOP = 8
 _LOOKAHEAD = 20
 
@@ -172,6 +173,8 @@ def _cookies_not_sent(run: ObservedRun) -> Iterator[Observation]:
 def _of_console(run: ObservedRun) -> Iterator[Observation]:
     for message in run.evidence.console[-MAX_EXAMINED:]:
         text, time_ns = message.text, message.time_ns or 0
+        if _HARMLESS.search(text[:500]):
+            continue
         if _STORAGE_DENIED.search(text):
             yield Observation("storage_denied", time_ns, console=message)
         elif _POLICY.search(text):

@@ -22,7 +22,8 @@ _HARMLESS = (
     r"|(flush|export|send)\w* (metrics|spans|traces)|\b(no|0) (failed|failures|errors)\b"
 )
 IS_COMPLAINT = (
-    f"(service != 'ci' AND NOT regexp_matches(left(message, 100), '{_HARMLESS}') AND "
+    f"(service != 'ci' AND "
+    f"(NOT regexp_matches(left(message, 100), '{_HARMLESS}') OR contains(message, 'PHP Fatal')) AND "
     "(level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "
     f"(regexp_matches(message, '(?m){_EXCEPTION}') OR regexp_matches(left(message, 400), $${_TROUBLE}$$)))))"
 )
@@ -82,10 +83,16 @@ def headline(log: LogEntry) -> str:
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     more += [line for line in lines[1:20] if re.search(_TROUBLE, line) and not re.search(_TROUBLE, lines[0])]
     said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
+    said = re.sub(
+        r"^.*PHP message: .*; PHP message: (?=PHP Fatal)", "", said[:5000]
+    )  # nginx joins a request's messages
     if _SAYS_NOTHING.search(said):
         below = log.message[:50_000].rpartition(said)[2].splitlines() if said in log.message else lines[1:]
         said = " ".join([said, *[line.strip() for line in below if not _FRAME_OR_EXCERPT.match(line)][:3]])
-    if "During handling of the above" in log.message and _exceptions(log)[:1] not in ([], [said]):
+    if re.search("During handling of the above|the direct cause of", log.message) and _exceptions(log)[:1] not in (
+        [],
+        [said],
+    ):
         said = f"{clip(said, 170)}, while handling {_exceptions(log)[0]}"
     return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", _TAGS.sub("", said.strip())))), 350)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.access_log import Access, bare_path, read_access
@@ -20,6 +21,7 @@ from crosscause.cases.records import LogEntry
 _REASON = "(?:Bad Request|Unauthorized|Forbidden|Not Found|Not Allowed|Server Error|Service Unavailable)"
 _BARE_STATUS = re.compile(rf"{_REASON}: /\S*$|\b(?:GET|POST|PUT|DELETE|PROP\w+) .*: [45]\d\d (?:\w+ )?{_REASON}$")
 _PROSE = re.compile(r"(?<!\S)(?:(?!request|response|complete|status)[a-z]{2,}:? ){2}[a-z]{2,}")
+_STARTED = re.compile(r"(?i)\b(ready|listening|running)\b")
 _OF_START = re.compile(r"(?i)\b(start|deploy|load|boot|initiali[sz]|mount|regist|import)")
 _MOST_LINES = 300
 _SECOND = 1000 * MS
@@ -40,7 +42,8 @@ def complaints(run: ObservedRun, condition: str, parameters: tuple[str, ...] = (
 
 def _only_records_a_request(log: LogEntry) -> bool:
     access, said = read_access(log), headline(log)
-    is_reason = is_error(log) and (_PROSE.search(re.sub(r'"[^"]*"', "", said)) or _is_outbound(log))
+    is_serious = is_error(log) or log.level == "warn"
+    is_reason = is_serious and (_PROSE.search(re.sub(r'"[^"]*"', "", said)) or _is_outbound(log))
     has_more = said[:40] not in log.message[:80] or names_an_exception(log) or is_reason or error_fields(log)
     return bool((access and access.status and not has_more) or _BARE_STATUS.search(said))
 
@@ -165,6 +168,5 @@ def last_words(run: ObservedRun, service: str, time_ns: int) -> LogEntry | None:
     condition = f"service = ? AND coalesce(time_ns <= {time_ns + (run.skew_ns or 0) + _SECOND}, true)"
     ending = r"(?i)shut(ting)? ?down|stopp|terminat|exit|killed|SIG[A-Z]{3}|crash|bye bye"
     last = run.evidence.logs.select(condition, [service], order="n DESC", limit=4)
-    if last and re.search(r"(?i)ready|listening|running", headline(last[0])):
-        return None
-    return next((log for log in last if re.search(ending, log.message[:300]) or is_error(log)), None)
+    since_start = takewhile(lambda log: is_error(log) or not _STARTED.search(headline(log)), last)
+    return next((log for log in since_start if re.search(ending, log.message[:300]) or is_error(log)), None)

@@ -37,6 +37,7 @@ _UNREACHABLE = re.compile(
 _UNAVAILABLE = re.compile(r"(?i)unavailable|not (available|running|responding)|connection to .* refused")
 _ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =])(\d{2,5})\b(?!:\d)")
 _PATH = re.compile(r"(?<![:/\w])/\S+")
+_FILE = re.compile(r"(?:file|for|acquire) \W?/\w")
 _STORE_TROUBLE = re.compile(
     r"(?i)still waiting for|lock wait|lock timeout|deadlock|connection slots|too many (clients|connections)|MISCONF"
     r"|read.only (transaction|replica|option)|--read-only|OOM command|max number of clients|statement timeout"
@@ -45,6 +46,7 @@ _STORE_TROUBLE = re.compile(
 )
 _UPSTREAM_SILENT = re.compile(
     r"(?i)connect\(\).* failed|upstream (timed out|prematurely)|no live upstreams|recv\(\) failed|AH0(0957|1079|1102)"
+    r"|dial tcp \S+ (connect: connection refused|i/o timeout)"
 )
 
 
@@ -69,7 +71,8 @@ def origin_in_logs(incident: Incident, exchange: Exchange) -> FaultOrigin | None
         return in_backend(owners.of_service(stuck.service), "latency", logged(stuck)).after(*map(logged, by_proxy[:1]))
     silent = next((log for log in by_proxy if _UPSTREAM_SILENT.search(log.message)), None)
     if silent and not any(is_error(log) and log.time_ns for log in by_app):
-        return _of_silent_upstream(incident, exchange, silent)
+        origin = _of_silent_upstream(incident, exchange, silent)
+        return origin.after(*[logged(log) for log in by_app if log.time_ns and origin.type == "latency"][:1])
     if by_app:
         first, relays = _first_to_fail(incident, by_app)
         more = {log_key(log): log for log in by_app if log.service == first.service and log_key(log) != log_key(first)}
@@ -110,8 +113,9 @@ def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[LogEntry
 
 
 def shutdowns(incident: Incident, services: set[str], time_ns: int) -> list[LogEntry]:
-    """The last entries of those whose log ends in a shutdown."""
-    ends = (last_words(incident.run, service, time_ns) for service in sorted(services)[:20])
+    """The last entries of those whose log ends in a shutdown, apart from jobs that are meant to end."""
+    servers = sorted(name for name in services if not re.search("(?i)migrat|backup|seed|setup|init", name))
+    ends = (last_words(incident.run, service, time_ns) for service in servers[:20])
     return [
         log for log in ends if log and re.search(r"(?i)shut(ting)? ?down(?! (the )?(conn|client))|killed", log.message)
     ]
@@ -120,7 +124,7 @@ def shutdowns(incident: Incident, services: set[str], time_ns: int) -> list[LogE
 def _of_silent_upstream(incident: Incident, exchange: Exchange, log: LogEntry) -> FaultOrigin:
     """The upstream is down or slow, unless the proxy asks for a port on which the app never listened."""
     owners = incident.owners
-    port = re.search(r'upstream: "\w+://[^/"]*:(\d+)', log.message)
+    port = re.search(r'(?:upstream: "\w+://|dial tcp )[^/" ]*:(\d+)', log.message)
     listener = port and owners.listening_on(port[1])
     stopped = shutdowns(incident, owners.services - owners.proxies - owners.stores, exchange.start_ns)
     listener = listener or next((last.service for last in stopped), None)
@@ -173,7 +177,7 @@ def origin_of_entry(
         origin = replace(origin, advice=f"Start at {place}, where {writer} raised it.")
     echo = next((entry for entry in by_store or () if len(words(headline(entry)) & words(said)) > 2), None)
     if _STORE_TROUBLE.search(said) and (
-        store := echo.service if echo else owners.store_named_in(log.message, or_the_only=True)
+        store := echo.service if echo else owners.store_named_in(log.message, or_the_only=not _FILE.search(said))
     ):
         return replace(origin, component=owners.of_service(store), advice="").after(*map(logged, filter(None, [echo])))
     if TIMED_OUT.search(said) or _UNREACHABLE.search(said) or UNKNOWN_HOST.search(said):

@@ -85,5 +85,6 @@ def level_of_failure(line: str) -> Level:
 def _php_level(line: str) -> Level | None:
     """The level of PHP's own message in a line. It outranks that of the web server which passes it on."""
     if "PHP " in line and (found := _PHP.search(line, 0, 300)):
-        return "warn" if found[1] else "info" if found[2] else "error"
+        is_joined = "; PHP message: PHP Fatal" in line  # nginx joins all the messages of one request.
+        return "error" if is_joined else "warn" if found[1] else "info" if found[2] else "error"
     return None

@@ -1,5 +1,6 @@
 """Faults that only a log shows."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import filterfalse
@@ -21,6 +22,8 @@ from crosscause.analysis.origin.log_search import (
 from crosscause.analysis.origin.logs import down, logged, origin_of_entry, shutdowns
 from crosscause.analysis.text.phrasing import named
 from crosscause.cases.records import LogEntry
+
+_FAILURE = re.compile(r"(?i)refused|denied|no space|read-only|could not|failed to")
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
@@ -62,7 +65,7 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         beside_a_failure = any(
             e.start_ns - 1000 * MS <= at <= e.end_ns + 20 * MS if at else e.status >= 500 for e in failed
         )
-        is_hidden = is_error(log) and any(is_about(log, call) for call in sound)
+        is_hidden = (is_error(log) or _FAILURE.search(headline(log))) and any(is_about(log, call) for call in sound)
         by_proxy = log.service in proxies and not (is_hidden and "PHP " in log.message)
         is_taken = beside_a_failure or by_proxy or (is_about_a_request(incident, log) and not is_hidden)
         if not (is_taken or incident.is_background(log)):

@@ -11,6 +11,8 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observations import Observation
 from crosscause.analysis.observed.cookies import cookies_sent, why_withheld
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
+from crosscause.analysis.observed.log_entry import headline
+from crosscause.analysis.origin.log_search import complaints_about
 from crosscause.analysis.origin.logs import origin_in_logs
 from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_browser, in_page, type_of_message
 from crosscause.analysis.origin.requests import (
@@ -126,6 +128,9 @@ def _in_transit(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     servers = " ".join(page.request.response_header("server") or "" for page in incident.run.documents)
     behind_proxy = incident.owners.proxies or re.search("(?i)nginx|apache", servers)
     if exchange.request.resource_type == "websocket" and exchange.status in (200, 400, 404, 426) and behind_proxy:
+        said = [log.message for log in complaints_about(incident, exchange) if re.search("(?i)socket", headline(log))]
+        if said and not re.search("(?i)upgrade|handshake", " ".join(said)):
+            return None  # The app gives another reason.
         text = "The app took the handshake for a plain request, as it does when the proxy drops the Upgrade header."
         return at_edge("availability", link(text, exchange.id), "Make the proxy pass on Upgrade and Connection.")
     return None

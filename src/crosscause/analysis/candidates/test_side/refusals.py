@@ -19,8 +19,8 @@ from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
 _LEFTOVER = re.compile(
-    r"(?i)already (?!have an|reached)\w+|duplicate|is taken|must be unique|unique constraint|\bin use\b"
-    r"|limit.{0,30}reached|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])"
+    r"(?i)already (?!have an|reached|closed|committed|started|sent)\w+|duplicate|is taken|must be unique"
+    r"|unique constraint|\bin use\b|limit.{0,30}reached|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])"
     r"|existe déjà|bereits|已存在|уже существует"
 )
 _PRIMARY_KEY = re.compile(r"_pkey\b|\bPRIMARY\b")
@@ -31,10 +31,10 @@ INVALID = re.compile(
 )
 RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
 APP_TROUBLE = re.compile(
-    r"(?i)csrf|authenticity|cookie|session|network|server|fetch|connect|unexpected|went wrong|database|\bhost|origin\b"
-    r"|exception|\bline \d"
+    r"(?i)csrf|authenticity|cookie|session (?:has |is )?(?:expired|invalid)|network|server|fetch|connect"
+    r"|unexpected|went wrong|database|\bhost\b|origin\b|exception|\bline \d"
 )
-_MISSING = re.compile(r"(?i)required|mandatory|blank|empty|please(?!.* valid)|obrigat|obligat")
+_MISSING = re.compile(r"(?i)required|mandatory|blank|empty|please(?!.* (?:valid|at least|at most))|obrigat|obligat")
 _REMARK = re.compile(r"(?:errors?(?:\[\])?\.)?(?:msg|messages?)(?:\[\])?")
 _BAD_FILE = re.compile(
     r"(?i)(?:unknown|invalid) (?:file format|format|image)|not an? (?:zip|valid \w* ?(?:file|image))"
@@ -101,11 +101,16 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
 
 def refused_form(scene: Scene) -> Candidate | None:
     """What the test entered came back with a complaint, in the reply or on the page."""
-    if scene.incident.expects_refusal or any(call.status >= 500 or call.status == 429 for call in scene.recent):
+    if scene.incident.expects_refusal or any(
+        c.status >= 500 or c.status == 429 for c in scene.writes[:1] or scene.recent
+    ):
         return None
     refusals = (c for c in scene.writes if c.status in _REFUSING)
     refused = next((call for call in refusals if call.request.answered_by != "test"), None)
-    call, notices = refused or next(iter(scene.writes), None), scene.errors if scene.actions or not scene.before else []
+    call, earlier = refused or next(iter(scene.writes), None), scene.earlier_page
+    # What a page says as soon as a link has opened it is no answer to any input.
+    has_answered = scene.writes or not scene.before or (scene.actions and not (earlier and earlier.url != scene.url))
+    notices = scene.errors if has_answered or any(map(entered, scene.actions)) else []
     # A form may show only a general message, and keep the reason in a closed tab or panel.
     folded = (e.text for e in scene.page.tree.elements if "error" in e.get("class")) if notices and scene.page else ()
     sayings = [f"the page says {quoted(text, 240)}" for text in (*notices, *folded)]
@@ -116,7 +121,7 @@ def refused_form(scene: Scene) -> Candidate | None:
             return known
     filled = [Locator(step.selector).text for step in scene.actions if step.selector and step.method == "fill"]
     # A field that the test filled in and that is still missing was lost by the app.
-    names = re.findall(r"\w{4,}", " ".join(name.value for name in filled if name).casefold())
+    names = [label for name in filled if name and len(label := name.value.casefold().strip(" *:")) > 3]
     notices = [*notices, *(text for text in remarks if notices and text not in " ".join(notices))]
     missing = (text for text in notices if _MISSING.search(text))
     lost = [text for text in missing if any(n in f"{text} {refused and refused.message}".casefold() for n in names)]
@@ -149,11 +154,8 @@ def refused_input(scene: Scene) -> Candidate | None:
     summary = f"The app refused what the test entered: {said}."
     links = (link(f"The test's last input was {named(given[-1])}.", given[-1].id), scene.cite(refused))
     remedy = "Correct the test's input. If it is valid, the app's check of it is wrong."
-    is_verbatim = (
-        refused
-        and " " in refused.message
-        and any(entered(each) in refused.fields.values() for each in given if entered(each))
-    )
+    sent = {str(value) for _, value in leaves(refused.input)} if refused and " " in refused.message else set()
+    is_verbatim = not sent.isdisjoint(filter(None, map(entered, given)))
     told = map(logged, scene.complaints(refused)[:1])
     return scene.test_fault("input_refused", summary, remedy, *links, *told, call=refused if is_verbatim else None)
 
@@ -211,6 +213,7 @@ def own_mock(scene: Scene) -> Candidate | None:
     mocked = [e for e in mocked if e.role in ("api", "script") or e.start_ns >= scene.incident.start_ns]
     if not mocked or scene.step.subject not in ("element", "url"):
         return None
+    really_failed = any(call.status >= 500 and call.request.answered_by != "test" for call in scene.recent)
     usual = {call: other for call in mocked if (other := scene.incident.counterpart(call))}
     changed = [call for call in usual if reply_of(call, 2000) != reply_of(usual[call], 2000)]
     failing = [call for call in mocked if not 0 < call.status < 400 or reports_failure(call.reply)]
@@ -220,6 +223,8 @@ def own_mock(scene: Scene) -> Candidate | None:
     page, got = scene.page, scene.step.received
     is_lacking = page and (page.loading or page.empty_state or page.kind not in (None, "sign_in"))
     is_troubled = is_lacking or scene.errors or got == "" or NO_VALUE.search(got or "")
+    if really_failed and not changed:
+        return None
     if not (changed or failing or (any(map(MISSING_VALUE.search, thrown)) if thrown else is_troubled)):
         return None
     call = next(iter(changed or failing), mocked[-1])

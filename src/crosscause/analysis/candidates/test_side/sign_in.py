@@ -61,9 +61,10 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         # The session was given, and then not honoured.
         refused = refused and (telling or not any(call.status == 401 for call in scene.recent))
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
-    is_otherwise = OUTAGE.search(logged) or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
+    is_outage = OUTAGE.search(re.sub(r"(?i)(log.?in|sign.?in|authentication) refused", "", logged))
+    is_otherwise = is_outage or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
     # A malformed request never got as far as the password, and a check of another status is about another request.
-    is_otherwise = is_otherwise or (INVALID.search(said) and not telling)
+    is_otherwise = is_otherwise or (INVALID.search(said) and not (telling and attempt and attempt.is_sign_in))
     if any(str(call.status) == scene.step.received and not call.is_sign_in for call in scene.api_calls[-1:]):
         return None
     if not refused or is_otherwise or (attempt and _nobody_gets_in(scene, attempt)) or scene.incident.expects_refusal:
