@@ -12,7 +12,8 @@ test.beforeEach(async ({ page }) => {
 });
 
 test('a change is committed', { tag: '@commit' }, async ({ page }) => {
-  await page.getByPlaceholder('Title (required)').pressSequentially('Salt the soup');
+  await page.getByPlaceholder('Title (required)').click();
+  await page.keyboard.type('Salt the soup');
   await page.getByRole('button', { name: 'Commit', exact: true }).click();
   await expect(page.locator('[data-ta-node-title="Salt the soup"] .title')).toBeVisible();
   await expect(page.getByText('Nothing to commit.')).toBeVisible();
@@ -37,7 +38,8 @@ test('a branch is created', { tag: '@branch' }, async ({ page }) => {
 });
 
 test('a commit is pushed', { tag: '@push' }, async ({ page }) => {
-  await page.getByLabel('Commit message title').pressSequentially('Season to taste');
+  await page.getByLabel('Commit message title').click();
+  await page.keyboard.type('Season to taste');
   await page.getByRole('button', { name: 'Toggle Commit Options' }).click();
   const pushed = page.waitForResponse('**/api/push');
   await page.getByRole('link', { name: 'Commit & Push' }).click();
