@@ -1,7 +1,7 @@
 """How often `diagnose --source` names the line of a one-line regression in a real app.
 
     python benchmarks/locate_regressions.py [--split fitting|held-out] [--app NAME] [--no-healthy] [--each]
-    python benchmarks/locate_regressions.py --fit [--without NAME]
+    python benchmarks/locate_regressions.py --fit
 
 Record the incidents first, with benchmarks/field/record.py. Each is diagnosed against a copy of its app's source
 that has the broken line and no git history. Only the fitting apps are scored, unless you ask for the held-out ones.
@@ -64,9 +64,9 @@ PRIORS = (
 )
 
 
-def regressions(split, names):
+def regressions(split, names=()):
     """Each incident's folder and label, and the source. That has the broken line until the next one is asked for."""
-    for app in map(load, names):
+    for app in map(load, names or APPS):
         if split != ("held-out" if app.held_out else "fitting"):
             continue
         with tempfile.TemporaryDirectory() as scratch:
@@ -140,11 +140,11 @@ def examples_of(app, index, case, gold):
             yield Example(app, share, rows, right, at, suspects.units, spans[0][0], top)
 
 
-def fit(apps):
+def fit():
     """Prints the weights of `locate/journey_weights.py`, and the scores with each app left out of the fit in turn."""
     examples, count, suite = [], 0, Suite.open("core")
     parsed = cache(lambda path, data: list(units_in(path, data)))
-    for incident, truth, source in regressions("fitting", apps):
+    for incident, truth, source in regressions("fitting"):
         sources = dict(sorted(read_sources(source, deployed=True).items()))
         index = SourceIndex(sources, tables_of(map(parsed, sources, sources.values())), reused=False)
         index.root, count = source, count + 1
@@ -195,10 +195,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--split", choices=("fitting", "held-out"), default="fitting")
     parser.add_argument("--app", action="append", choices=APPS, help="Only this app. Repeatable.")
-    parser.add_argument("--without", action="append", choices=APPS, default=[], help="Not this app. Repeatable.")
     parser.add_argument("--no-healthy", action="store_true", help="Give no passing run.")
     parser.add_argument("--each", action="store_true", help="Print every answer. Leave it off for held-out apps.")
     parser.add_argument("--fit", action="store_true", help="Fit the weights on the fitting apps and core's dev split.")
     options = parser.parse_args()
-    options.app = [name for name in options.app or APPS if name not in options.without]
-    fit(options.app) if options.fit else measure(options)
+    fit() if options.fit else measure(options)

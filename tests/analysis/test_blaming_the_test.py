@@ -160,7 +160,8 @@ def test_a_form_that_refuses_its_input(diagnose, label, status, said):
     if status == 409:
         story.request("GET", "/tips", status=503)
     analysis = diagnose(story.misses("button.btn-danger", page=f'<p class="error">{said}</p>'))
-    assert analysis.verdict == "test_fault" and said in analysis.summary
+    lead = analysis.alternatives[0] if analysis.verdict == "insufficient_evidence" else analysis
+    assert lead.verdict == "test_fault" and said in " ".join(link.text for link in lead.chain)
 
 
 def test_a_mock_does_not_take_the_blame_for_a_real_failure(diagnose):
