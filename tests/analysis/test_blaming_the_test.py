@@ -167,3 +167,24 @@ def test_a_form_that_refuses_its_input(diagnose, label, status, said):
 def test_a_mock_does_not_take_the_blame_for_a_real_failure(diagnose):
     story = Story().open().click("#show").request("POST", "/tips", status=0, state="failed", answered_by="test")
     assert diagnose(story.request("GET", "/loans", status=500).misses("#loans")).verdict == "cause_found"
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [
+        ("Error: QA_EMAIL and QA_PASSWORD must be defined in environment variables", "setup_fault"),
+        ("Error: Variabel belum diset di .env: DB_HOST", "setup_fault"),
+        ("Error: Channel closed", "setup_fault"),
+        ("Error: No reader 'ana' in readers.json", "test_fault"),
+        ("Error: EPERM: operation not permitted, unlink 'out.txt'", "test_fault"),
+    ],
+)
+def test_what_the_tests_own_code_threw(diagnose, error, verdict):
+    story = Story().step("The test", "other", error=error)
+    story.steps[-1].actor = "code"
+    assert diagnose(story).verdict == verdict
+
+
+def test_a_class_that_is_named_like_a_button(diagnose):
+    analysis = diagnose(Story().open().misses(".btn-back", page='<button class="ghost">Back</button>'))
+    assert analysis.verdict == "stale_test" and "“Back”" in analysis.summary

@@ -181,7 +181,7 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
             if score >= (1 if is_a_parent else 0.68) and not element.hidden:
                 yield Near(element, "hook", f'{name}="{value}"', score)
         about = words(wanted) - {"btn", "field"}
-        for element in page.visible if about and wanted not in classes else ():
+        for element in page.visible if about and (wanted not in classes or re.search("btn|button", wanted)) else ():
             if element.role in CONTROLS | FIELDS and about == words(element.name):
                 yield Near(element, "hook", outline(element), 0.7)
         return

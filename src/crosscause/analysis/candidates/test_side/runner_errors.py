@@ -39,6 +39,11 @@ _IN_THE_SETUP = (
         "Check the launch options and the machine's memory and disk, then run `npx playwright install --force`.",
     ),
     (
+        r"\A(?:Error: )?(?:Channel closed|Test was interrupted)",
+        "The run was interrupted while this test was under way",
+        "Run it again. Look for what stopped the run, such as `maxFailures`, a job's time limit or a signal.",
+    ),
+    (
         r"(?:Page|Target) crashed|Tearing down \"(?:context|browser)\" exceeded",
         "The browser crashed or hung",
         "Run fewer workers, or give the machine more memory (`--ipc=host` in Docker).",
@@ -66,6 +71,7 @@ _IN_THE_SETUP = (
     (
         r"(?i)\A.*(?:\benv(?:ironment)?\b.*(?:not set|not defined|missing|required|must be)|\b(?:missing|set)\b.*\benv)"
         r"|\A.*(?-i:\b[A-Z]+_[A-Z_]+\b).* (?:is |are )?(?:not set|must be set|is required|not configured)"
+        r"|\A(?=.*(?-i:\b[A-Z]+_[A-Z_]+\b)).*\benv(?:ironment)?\b"
         r"|\A.*(?:Cannot find (?:module|package)|ModuleNotFoundError|ENOENT: no such file)",
         "A setting or file that the test needs is missing",
         "Provide it where the tests run.",
@@ -112,7 +118,10 @@ _IN_THE_TEST = (
 _NOISE = re.compile(
     r"[═║╔╗╚╝]+|^(?:Error: )+|<launch(?:ing|ed)>.*|\[pid=\d+\](?:\[\w+\])?|<3 Playwright Team|\n +at .*", re.MULTILINE
 )
-_EXCEPTION = re.compile(r"\b(?:Type|Reference|Syntax|Range|Name|Attribute|Key|Index)Error\b")
+# A programming error, a failed call of the file system, or a complaint about the test's data file.
+_EXCEPTION = re.compile(
+    r"\b(?:Type|Reference|Syntax|Range|Name|Attribute|Key|Index)Error\b|^E[A-Z]{3,}: .*, \w+ '|\s\w+\.(?:json|csv|xlsx)\b"
+)
 _CLOSED_BY_TIMEOUT_MS = 10_000
 
 
@@ -120,6 +129,8 @@ def known_error(scene: Scene) -> Candidate | None:
     step, message = scene.step, scene.step.message[:4000]
     if step.method in ("newPage", "newContext") and step.timed_out:
         message = f"browser.newPage: creating the page did not finish. {message}"
+    if interrupted := re.match(r"(?:Error: )?(?:Channel closed|Test was interrupted)", scene.journey.error or ""):
+        message = f"{interrupted[0]}. {message}"
     # An assertion's message quotes the page, which may say anything.
     rows = _IN_THE_TEST[:-1] if step.expected or step.received else (*_IN_THE_SETUP, *_IN_THE_TEST)
     row = next((row for row in rows if re.search(row[0], message)), None)

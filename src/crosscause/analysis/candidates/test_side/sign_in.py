@@ -102,7 +102,7 @@ def not_signed_in(scene: Scene) -> Candidate | None:
         return None
     elif was_sent:
         found = f"{scene.asked} led to the sign-in page {scene.where}"
-    elif scene.lacks_element and scene.locator and not scene.nearest:
+    elif scene.lacks_element and scene.locator and not (scene.nearest or scene.writes):
         found = f"it is on the sign-in page {scene.where}"
     else:
         return None
