@@ -120,7 +120,8 @@ _NOISE = re.compile(
 )
 # A programming error, a failed call of the file system, or a complaint about the test's data file.
 _EXCEPTION = re.compile(
-    r"\b(?:Type|Reference|Syntax|Range|Name|Attribute|Key|Index)Error\b|^E[A-Z]{3,}: .*, \w+ '|\s\w+\.(?:json|csv|xlsx)\b"
+    r"\b(?:Type|Reference|Syntax|Range|Name|Attribute|Key|Index)Error\b"
+    r"|^E[A-Z]{3,}: .*, \w+ '|\s\w+\.(?:json|csv|xlsx)\b"
 )
 _CLOSED_BY_TIMEOUT_MS = 10_000
 
