@@ -129,7 +129,7 @@ def index_cost(options):
         sources = read_sources(folder, options.deployed)
 
         def bare_parse(folder=folder, sources=sources):
-            for path in filter(language_of, sources):
+            for path in filter(sources.get, filter(language_of, sources)):  # A bundle is listed, and not read.
                 parse(language_of(path), (folder / path).read_bytes())
 
         rounds = []
