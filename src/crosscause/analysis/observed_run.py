@@ -70,11 +70,11 @@ class ObservedRun:
         return [exchange for exchange in self.examined if exchange.role in ("api", "document")]
 
     @cached_property
-    def joined_by_ids(self) -> tuple[bool, set[str]]:
-        """Whether trace ids join its requests, and the services whose request ids do. Others may number their own."""
+    def joined_by_ids(self) -> tuple[bool, list[LogEntry]]:
+        """Whether trace ids join its requests, and an entry of each service whose request ids do."""
         joined = [call.backend for call in self.examined_calls if call.backend.rule in _BY_ID]
         by_trace = any(each.trace or each.rule != "request_id" for each in joined)
-        return by_trace, {log.service for each in joined for log in each.logs if log.request_id}
+        return by_trace, [*{log.service: log for each in joined for log in each.logs if log.request_id}.values()]
 
     @cached_property
     def request_lines(self) -> set[str]:

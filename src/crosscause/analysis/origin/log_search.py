@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.access_log import Access, bare_path, read_access
@@ -55,7 +55,11 @@ def _is_outbound(log: LogEntry) -> bool:
 
 def own_lines(calls: Iterable[Exchange]) -> str:
     """SQL for the entries that are joined to these requests."""
-    return f"n IN ({', '.join(str(_number(log)) for call in calls for log in call.backend.logs) or -1})"
+    return _among(log for call in calls for log in call.backend.logs)
+
+
+def _among(logs: Iterable[LogEntry]) -> str:
+    return f"n IN ({', '.join(str(_number(log)) for log in logs) or -1})"
 
 
 def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
@@ -102,9 +106,9 @@ def _number(log: LogEntry) -> int:
 
 
 def unclaimed(run: ObservedRun) -> str:
-    """Where ids join requests to their entries, an entry with another id is another request's."""
-    by_trace, numbering = run.joined_by_ids
-    services = ", ".join("'" + service.replace("'", "''") + "'" for service in sorted(numbering)) or "''"
+    """Where ids join requests to their entries, one with another id is another's. A service may number its own."""
+    by_trace, by_request = run.joined_by_ids
+    services = f"SELECT service FROM records WHERE {_among(by_request)}"
     return f"{'trace_id IS NULL' if by_trace else 'true'} AND (request_id IS NULL OR service NOT IN ({services}))"
 
 
@@ -156,9 +160,7 @@ def nearest_error(incident: Incident, exchange: Exchange) -> LogEntry | None:
     condition = f"{during(run, exchange.start_ns, exchange.end_ns)} AND ({unclaimed(run)} OR {own_lines([exchange])})"
     meanwhile = run.evidence.logs.select(condition, limit=50)
     plain = [log for log in meanwhile if (log.service, log.level) == (incident.owners.app, "unknown")]
-    errors = [*filter(error_fields, meanwhile), *filter(is_error, near)] or [
-        log for log in plain if not read_access(log)
-    ]
+    errors = [*filter(error_fields, meanwhile), *filter(is_error, near)] or [*filterfalse(read_access, plain)]
     own = (log for log in errors if log.service not in incident.owners.proxies and not incident.is_background(log))
     return min(own, key=lambda log: abs(run.time_of(log) - exchange.end_ns), default=None)
 

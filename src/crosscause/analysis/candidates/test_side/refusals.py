@@ -101,9 +101,8 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
 
 def refused_form(scene: Scene) -> Candidate | None:
     """What the test entered came back with a complaint, in the reply or on the page."""
-    if scene.incident.expects_refusal or any(
-        c.status >= 500 or c.status == 429 for c in scene.writes[:1] or scene.recent
-    ):
+    has_failed = any(call.status >= 500 or call.status == 429 for call in scene.writes[:1] or scene.recent)
+    if scene.incident.expects_refusal or has_failed:
         return None
     refusals = (c for c in scene.writes if c.status in _REFUSING)
     refused = next((call for call in refusals if call.request.answered_by != "test"), None)
