@@ -134,7 +134,6 @@ def page_of(incident: Incident) -> PageSeen | None:
 def what_to_collect(incident: Incident, best: Candidate | None) -> list[str]:
     """Missing evidence that would settle the answer, or, given the `best` candidate, say more about it."""
     run, evidence = incident.run, incident.run.evidence
-    has_backend = evidence.has("logs") or evidence.has("spans")
     failed_in_backend = best and "server_error" in best.features and "stated_by_backend" not in best.features
     wanted = {
         "The browser's side: a Playwright trace.zip (`trace: 'retain-on-failure'`) or a HAR file.": not run.has_browser,
@@ -147,7 +146,7 @@ def what_to_collect(incident: Incident, best: Candidate | None) -> list[str]:
             "A passing run of the same test, for `--healthy`.": not incident.healthy,
             "Response bodies: the recording leaves them out.": run.lacks_bodies,
             "Snapshots of the page (`snapshots: true` when tracing).": bool(run.journey and not evidence.dom),
-            "The servers' logs for the time of the test.": not has_backend,
+            "The servers' logs for the time of the test.": not run.has_backend,
         }
     return [advice for advice, applies in wanted.items() if applies]
 

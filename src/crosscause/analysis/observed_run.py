@@ -29,6 +29,7 @@ class ObservedRun:
         unrecorded = self.journey is not None and (self.journey.status == "unknown" or not self.journey.file)
         self._stopped_early = unrecorded and healthy is not None and _stops_short(self.steps, healthy.steps)
         self.has_browser = bool(evidence.requests or self.journey or evidence.console)
+        self.has_backend = evidence.has("logs") or evidence.has("spans")
         self.skew_ns: int | None = None
         if self.has_browser:
             self.exchanges = [Exchange(request) for request in evidence.requests]

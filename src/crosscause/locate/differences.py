@@ -6,6 +6,7 @@ are data, such as dates and tokens, and are left out.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -65,11 +66,15 @@ class Traffic:
             address = template(split_url(page.url or "").path)
             texts += (Text(address, "shown", html) for html in (page.content, *(each.content for each in page.frames)))
         self._index, self._texts = index, {text: _read(index, text.content) for text in dict.fromkeys(texts)}
-        during = [(steps[0].time_ns or 0) - _LATE_NS, end + _LATE_NS] if end < np.inf else [0, end]
-        said = [log.message for log in run.logs.select(_DURING, during, limit=_MOST_LOGS)]
-        said += [*(each.text for each in run.console), *(text.content for text in self._texts)]
-        self.lines = {line for text in said for line in text[:MAX_BODY_CHARACTERS].split("\n")}
+        self._run = run
+        self._during = [(steps[0].time_ns or 0) - _LATE_NS, end + _LATE_NS] if end < np.inf else [0, end]
+
+    @cached_property
+    def lines(self) -> set[str]:
         """Also those that were logged, since a query or a command may show nowhere else."""
+        said = [log.message for log in self._run.logs.select(_DURING, self._during, limit=_MOST_LOGS)]
+        said += [*(each.text for each in self._run.console), *(text.content for text in self._texts)]
+        return {line for text in said for line in text[:MAX_BODY_CHARACTERS].split("\n")}
 
     def names(self, way: Way) -> set[str]:
         return {name for text, read in self._texts.items() if text.way == way for name in read.names}

@@ -84,8 +84,9 @@ class _Joiner:
         if not left:
             return
         claimed = {span.id for exchange, _ in joined if exchange.trace for span in exchange.trace.spans}
-        seen = [_sighting(span) for span in self._entry_spans(left) if span.id not in claimed]
-        prefix = _stripped_prefix(left, (sighting.path for sighting in seen))
+        splits = _splits(left)
+        seen = [_sighting(span) for span in self._entry_spans(rest for _, rest in splits) if span.id not in claimed]
+        prefix = _stripped_prefix(splits, (sighting.path for sighting in seen))
         timetable = Timetable(replace(sighting, path=prefix + sighting.path) for sighting in seen)
         if self.skew is None:
             self.skew = timetable.estimate_skew(left)
@@ -94,13 +95,13 @@ class _Joiner:
             entries[exchange], exchange.backend.candidates = span, candidates
         self._attach(entries, "method_path_time")
 
-    def _entry_spans(self, exchanges: Sequence[Exchange]) -> list[Span]:
+    def _entry_spans(self, paths: Iterable[str]) -> list[Span]:
         spans = self._nearest(
             self.evidence.spans,
             "kind IN ('server', 'unspecified') AND time_ns IS NOT NULL AND http_method IS NOT NULL AND ("
             + among("split_part(http_path, '?', 1)")
             + " OR regexp_matches(http_path, '/[{:<[]'))",
-            [as_list({rest for _, rest in _splits(exchanges)})],
+            [as_list(set(paths))],
         )
         own = {(span.span_id, span.http_path) for span in spans}
         return [span for span in spans if (span.parent_id, span.http_path) not in own]
@@ -148,8 +149,9 @@ class _Joiner:
         for log in self._nearest(self.evidence.logs, condition, [REQUEST_LINE]):
             if log.id not in claimed and (access := read_access(log)):
                 by_service[log.service].append(access)
+        splits = _splits(left)
         for lines in by_service.values():
-            prefix = _stripped_prefix(left, (access.path for access in lines))
+            prefix = _stripped_prefix(splits, (access.path for access in lines))
             accesses = [replace(access, path=prefix + access.path) for access in lines] if prefix else lines
             _match_in_order(left, [access for access in accesses if access.log.time_ns is None])
             timetable = Timetable(
@@ -188,10 +190,10 @@ def _splits(exchanges: Iterable[Exchange]) -> set[tuple[str, str]]:
     return {(path[: cut.start()], path[cut.start() :]) for path in paths for cut in [*re.finditer("/", path)][:3]}
 
 
-def _stripped_prefix(exchanges: Iterable[Exchange], recorded: Iterable[str]) -> str:
+def _stripped_prefix(splits: set[tuple[str, str]], recorded: Iterable[str]) -> str:
     """What a proxy takes off the browser's paths before a service sees them, such as `/api`."""
     known = set(recorded) - {"/"}
-    fits = Counter(prefix for prefix, rest in _splits(exchanges) if rest in known)
+    fits = Counter(prefix for prefix, rest in splits if rest in known)
     fits[""] += 1  # One path may fit by chance.
     return min(fits, key=lambda prefix: (-fits[prefix], prefix))
 

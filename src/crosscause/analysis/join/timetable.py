@@ -49,7 +49,7 @@ class Timetable(Generic[RecordT]):
         """The offset of the backend's clock that puts a record inside the most requests. A tie goes to the least."""
         # Of a very long recording only the end's records are loaded, so only the last requests can vote.
         # A file that is asked for again often comes from the browser's memory, and would fit the first one's record.
-        firsts = {(each.is_asset and each.request.url) or each: each for each in reversed(exchanges)}
+        firsts = {each.request.url if each.is_asset else each: each for each in reversed(exchanges)}
         latest = sorted(filter(self.of, firsts.values()), key=lambda exchange: exchange.start_ns)[-3 * _VOTERS :]
         voters = sorted(latest, key=lambda exchange: len(self.of(exchange)))[:_VOTERS]
         ends = sorted(end for number, voter in enumerate(voters) for end in self._offsets(voter, number))

@@ -22,7 +22,7 @@ _HARMLESS = (
     r"|(flush|export|send)\w* (metrics|spans|traces)|\b(no|0) (failed|failures|errors)\b"
 )
 IS_COMPLAINT = (
-    f"(service != 'ci' AND "
+    "(service != 'ci' AND "
     f"(NOT regexp_matches(left(message, 100), '{_HARMLESS}') OR contains(message, 'PHP Fatal')) AND "
     "(level IN ('warn', 'error', 'fatal') OR (level IN ('info', 'unknown') AND "
     f"(regexp_matches(message, '(?m){_EXCEPTION}') OR regexp_matches(left(message, 400), $${_TROUBLE}$$)))))"
@@ -37,6 +37,8 @@ _PREFIX = re.compile(
     r"^(?:\[cause\]:|Caused by:|ERROR|WARN(?:ING)?|(?:\[\w+\] )?\d+#\d+:(?: \*\d+)?"
     r"|[A-Z]+/\S+\]|\[[A-Z] \d{6} [^]]*\]) +"
 )
+# nginx joins all the messages of one request.
+_BEFORE_PHP_FATAL = re.compile(r"^.*PHP message: .*; PHP message: (?=PHP Fatal)")
 # Some exceptions give only their name or their place, and say what went wrong further down.
 _SAYS_NOTHING = re.compile(r"(Error|Exception|:) *$|Error: \S+:\d+$|errors? for \w+$")
 _FRAME_OR_EXCERPT = re.compile(r"\s*(at |#\d|(>> )?\d+\||\W*$)")
@@ -82,18 +84,13 @@ def headline(log: LogEntry) -> str:
     more = [text for text in error_fields(log) if text not in lines[0]]
     more += [line[line.index("DETAIL:") :] for line in lines[1:] if "DETAIL:" in line]
     more += [line for line in lines[1:20] if re.search(_TROUBLE, line) and not re.search(_TROUBLE, lines[0])]
-    said = next(reversed(_exceptions(log)), None) or " ".join([lines[0], *more[:1]])
-    said = re.sub(
-        r"^.*PHP message: .*; PHP message: (?=PHP Fatal)", "", said[:5000]
-    )  # nginx joins a request's messages
+    raised = _exceptions(log)
+    said = _BEFORE_PHP_FATAL.sub("", (raised[-1] if raised else " ".join([lines[0], *more[:1]]))[:5000])
     if _SAYS_NOTHING.search(said):
         below = log.message[:50_000].rpartition(said)[2].splitlines() if said in log.message else lines[1:]
         said = " ".join([said, *[line.strip() for line in below if not _FRAME_OR_EXCERPT.match(line)][:3]])
-    if re.search("During handling of the above|the direct cause of", log.message) and _exceptions(log)[:1] not in (
-        [],
-        [said],
-    ):
-        said = f"{clip(said, 170)}, while handling {_exceptions(log)[0]}"
+    if raised and raised[0] != said and re.search("During handling of the above|the direct cause of", log.message):
+        said = f"{clip(said, 170)}, while handling {raised[0]}"
     return clip(_WHO_ASKED.sub("", telling_part(_PREFIX.sub("", _TAGS.sub("", said.strip())))), 350)
 
 

@@ -42,10 +42,13 @@ def complaints(run: ObservedRun, condition: str, parameters: tuple[str, ...] = (
 
 def _only_records_a_request(log: LogEntry) -> bool:
     access, said = read_access(log), headline(log)
+    if _BARE_STATUS.search(said):
+        return True
+    if not (access and access.status):
+        return False
     is_serious = is_error(log) or log.level == "warn"
     is_reason = is_serious and (_PROSE.search(re.sub(r'"[^"]*"', "", said)) or _is_outbound(log))
-    has_more = said[:40] not in log.message[:80] or names_an_exception(log) or is_reason or error_fields(log)
-    return bool((access and access.status and not has_more) or _BARE_STATUS.search(said))
+    return not (said[:40] not in log.message[:80] or names_an_exception(log) or is_reason or error_fields(log))
 
 
 def _is_outbound(log: LogEntry) -> bool:
@@ -71,7 +74,7 @@ def complaints_about(incident: Incident, exchange: Exchange) -> list[LogEntry]:
     seen_ns = (run.time_of(access.log) for access in exchange.app_lines)
     end_ns = max(exchange.end_ns, incident.end_ns if exchange.request.state == "pending" else 0, *seen_ns)
     near = complaints(run, f"({during(run, exchange.start_ns, end_ns)} OR time_ns IS NULL) AND {unclaimed(run)}")
-    tied += [log for log in near if is_about(log, exchange)]
+    tied += [log for log in near if is_about(log, [exchange])]
     # An entry without a time may be from long before. Only a server's own failure is worth that risk.
     unnamed = [log for log in near if not is_about_a_request(incident, log) and (log.time_ns or exchange.status >= 500)]
     loose = [log for log in unnamed if not incident.is_background(log)]
@@ -115,14 +118,15 @@ def unclaimed(run: ObservedRun) -> str:
 def is_about_a_request(incident: Incident, log: LogEntry) -> bool:
     """Whether it names some browser's request. A service further in names the requests of its callers."""
     is_stated = _stated_path(log) is not None and (log.service in incident.owners.fronts or not is_error(log))
-    return is_stated or any(is_about(log, each) for each in incident.run.examined if each.status >= 400)
+    return is_stated or is_about(log, (each for each in incident.run.examined if each.status >= 400))
 
 
-def is_about(log: LogEntry, exchange: Exchange) -> bool:
-    """Whether an entry states the request's path, less any prefix of a proxy's, or names the file that it asked for."""
+def is_about(log: LogEntry, exchanges: Iterable[Exchange]) -> bool:
+    """Whether an entry states the path of one of them, less any prefix of a proxy's, or names its file."""
+    paths = (exchange.path for exchange in exchanges)
     if stated := _stated_path(log):
-        return stated == exchange.path or (len(stated) > 1 and exchange.path.endswith(stated))
-    return "." in exchange.path and exchange.path in log.message[:500]
+        return any(stated == path or (len(stated) > 1 and path.endswith(stated)) for path in paths)
+    return any("." in path and path in log.message[:500] for path in paths)
 
 
 def _stated_path(log: LogEntry) -> str | None:
@@ -155,6 +159,8 @@ def earlier_error(incident: Incident, exchange: Exchange) -> LogEntry | None:
 def nearest_error(incident: Incident, exchange: Exchange) -> LogEntry | None:
     """For a failure that nothing ties to an entry: a clock may be off, or a proxy may have changed the path."""
     run = incident.run
+    if not run.evidence.has("logs"):
+        return None
     near = complaints(run, f"{during(run, exchange.start_ns, exchange.end_ns, 30 * _SECOND)} AND {unclaimed(run)}")
     # Some programs give no level, or log an error at `info` as a field.
     condition = f"{during(run, exchange.start_ns, exchange.end_ns)} AND ({unclaimed(run)} OR {own_lines([exchange])})"

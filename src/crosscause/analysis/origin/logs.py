@@ -98,9 +98,11 @@ def origin_in_reply(incident: Incident, exchange: Exchange) -> FaultOrigin | Non
 
 def locked_store(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """A store may say once that it is locked, and then let every write wait in silence."""
+    if not (exchange.is_write and incident.owners.stores):
+        return None
     before = complaints(incident.run, f"time_ns < {exchange.start_ns + (incident.run.skew_ns or 0)}")
     last = next((log for log in reversed(before) if log.service in incident.owners.stores), None)
-    if not (last and exchange.is_write and re.search(r"(?i)\blocked", last.message)) or incident.is_usual(last):
+    if not (last and re.search(r"(?i)\blocked", last.message)) or incident.is_usual(last):
         return None
     return in_backend(incident.owners.of_service(last.service), "latency", logged(last))
 

@@ -23,7 +23,7 @@ def _lasting(text: str) -> str:
     return re.sub(r"[0-9a-f-]{8,}|\d{4,}|\d+(?:[-:./]\d+){2,}|\S*\*\*\S*", "#", without_tokens(text[:500]))
 
 
-def _marks(step: Step) -> set[str]:
+def _punctuation(step: Step) -> set[str]:
     return set(re.findall(r"\W", _lasting(entered(step))))
 
 
@@ -58,7 +58,7 @@ class Script:
         value = entered(values[0][0]) if values else ""
         is_chosen = len(values) == 1 and not (value and sum(value in step.title for step in self.steps[:number]) > 1)
         # Whatever it makes up has the same punctuation each time.
-        reshaped = [(a, b) for a, b in values if entered(a) and entered(b) and _marks(a) != _marks(b)]
+        reshaped = [(a, b) for a, b in values if entered(a) and entered(b) and _punctuation(a) != _punctuation(b)]
         return next(iter(apart or values * is_chosen or reshaped), None)
 
     def _first_uses(self, number: int) -> list[tuple[str, Step]]:

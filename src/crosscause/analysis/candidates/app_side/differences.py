@@ -138,8 +138,9 @@ def _other_events(incident: Incident) -> Iterator[Candidate]:
 def _other_request(incident: Incident, exchange: Exchange, usual: Exchange) -> Iterator[Candidate]:
     # The address of a page is whatever the server linked or redirected to.
     is_the_pages = exchange.request.sent_by != "test" and (exchange.is_write or exchange.role == "api")
-    is_usual = any(twin.input == exchange.input for twin in incident.runs[-1].by_route[usual.route][:20])
-    if exchange.writes_before == usual.writes_before and is_the_pages and not (is_usual and not exchange.is_write):
+    twins = incident.runs[-1].by_route[usual.route][:20]
+    is_usual_read = not exchange.is_write and any(twin.input == exchange.input for twin in twins)
+    if exchange.writes_before == usual.writes_before and is_the_pages and not is_usual_read:
         # A form or an address carries whatever the test typed and the server drew, so only its names are compared.
         kinds = ("renamed", "removed", "emptied", *(() if exchange.sent is MISSING else ("retyped", "changed")))
         changes = (change for change in differences(usual.input, exchange.input) if change.kind in kinds)

@@ -65,7 +65,7 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         beside_a_failure = any(
             e.start_ns - 1000 * MS <= at <= e.end_ns + 20 * MS if at else e.status >= 500 for e in failed
         )
-        is_hidden = (is_error(log) or _FAILURE.search(headline(log))) and any(is_about(log, call) for call in sound)
+        is_hidden = (is_error(log) or _FAILURE.search(headline(log))) and is_about(log, sound)
         by_proxy = log.service in proxies and not (is_hidden and "PHP " in log.message)
         is_taken = beside_a_failure or by_proxy or (is_about_a_request(incident, log) and not is_hidden)
         if not (is_taken or incident.is_background(log)):

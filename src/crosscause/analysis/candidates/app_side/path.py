@@ -66,8 +66,9 @@ def fault(
     remedy = remedy or ("" if origin.advice else _NEXT_STEPS[origin.type])
     # That a server logged a missing file says nothing of whether the step needed it.
     is_stated = decisive and exchange and origin.layer != "frontend" and not exchange.is_asset
-    has_records = incident.run.evidence.has("logs") or incident.run.evidence.has("spans")
-    is_unrecorded = has_records and origin.layer == "backend" and not decisive and kind in _LOGGED_AS_A_RULE
+    is_unrecorded = (
+        incident.run.has_backend and origin.layer == "backend" and not decisive and kind in _LOGGED_AS_A_RULE
+    )
     candidate = Candidate(
         "cause_found",
         summary,

@@ -192,10 +192,12 @@ def refused_by_browser(scene: Scene) -> Candidate | None:
 
 
 def _invalidity(field: Element) -> str | None:
-    chosen = [each for each in field.children if each.node.get("selected") is not None]
     value = field.get("checked" if field.role == "checkbox" else "value")
     if field.tag == "select":
-        value = chosen[0].node.get("value", chosen[0].text) if chosen else "unknown"
+        chosen = next((each for each in field.children if each.node.get("selected") is not None), None)
+        if chosen is None:
+            return None  # The snapshot does not say what it holds.
+        value = chosen.node.get("value", chosen.text)
     if field.disabled or field.get("type") in ("radio", "file"):
         return None
     if field.node.get("required") is not None and not value:
@@ -212,9 +214,10 @@ def own_mock(scene: Scene) -> Candidate | None:
     mocked = [e for e in mocked if e.role in ("api", "script") or e.start_ns >= scene.incident.start_ns]
     if not mocked or scene.step.subject not in ("element", "url"):
         return None
-    really_failed = any(call.status >= 500 and call.request.answered_by != "test" for call in scene.recent)
     usual = {call: other for call in mocked if (other := scene.incident.counterpart(call))}
     changed = [call for call in usual if reply_of(call, 2000) != reply_of(usual[call], 2000)]
+    if not changed and any(call.status >= 500 and call.request.answered_by != "test" for call in scene.recent):
+        return None  # The real server failed.
     failing = [call for call in mocked if not 0 < call.status < 400 or reports_failure(call.reply)]
     failing = [] if scene.incident.expects_refusal else failing
     thrown = [m.text for m in scene.run.evidence.console if m.uncaught and (m.time_ns or 0) >= mocked[0].start_ns]
@@ -222,8 +225,6 @@ def own_mock(scene: Scene) -> Candidate | None:
     page, got = scene.page, scene.step.received
     is_lacking = page and (page.loading or page.empty_state or page.kind not in (None, "sign_in"))
     is_troubled = is_lacking or scene.errors or got == "" or NO_VALUE.search(got or "")
-    if really_failed and not changed:
-        return None
     if not (changed or failing or (any(map(MISSING_VALUE.search, thrown)) if thrown else is_troubled)):
         return None
     call = next(iter(changed or failing), mocked[-1])

@@ -9,6 +9,7 @@ from crosscause.analysis.page.elements import CONTROLS, FIELDS
 from crosscause.analysis.text.phrasing import quoted
 from crosscause.clipping import clip
 
+_INTERRUPTED = r"\A(?:Error: )?(?:Channel closed|Test was interrupted)"
 # What the error says, what that means, and what to do.
 _IN_THE_SETUP = (
     (
@@ -39,7 +40,7 @@ _IN_THE_SETUP = (
         "Check the launch options and the machine's memory and disk, then run `npx playwright install --force`.",
     ),
     (
-        r"\A(?:Error: )?(?:Channel closed|Test was interrupted)",
+        _INTERRUPTED,
         "The run was interrupted while this test was under way",
         "Run it again. Look for what stopped the run, such as `maxFailures`, a job's time limit or a signal.",
     ),
@@ -130,7 +131,7 @@ def known_error(scene: Scene) -> Candidate | None:
     step, message = scene.step, scene.step.message[:4000]
     if step.method in ("newPage", "newContext") and step.timed_out:
         message = f"browser.newPage: creating the page did not finish. {message}"
-    if interrupted := re.match(r"(?:Error: )?(?:Channel closed|Test was interrupted)", scene.journey.error or ""):
+    if interrupted := re.match(_INTERRUPTED, scene.journey.error or ""):
         message = f"{interrupted[0]}. {message}"
     # An assertion's message quotes the page, which may say anything.
     rows = _IN_THE_TEST[:-1] if step.expected or step.received else (*_IN_THE_SETUP, *_IN_THE_TEST)
