@@ -95,3 +95,18 @@ def test_the_words_for_errors_in_a_catalogue_are_none(diagnose):
 def test_a_loop_of_resize_observers_is_no_crash(diagnose):
     story = Story().open().click("#show").says("ResizeObserver loop completed with notifications.", uncaught=True)
     assert "ResizeObserver" not in diagnose(story.misses("#books")).model_dump_json()
+
+
+def test_a_harmless_error_fails_a_test_that_allows_none(diagnose):
+    story = Story().open().says("ResizeObserver loop completed with notifications.", uncaught=True)
+    story.step("Expect toEqual", "expect", error="expect(pageErrors).toEqual([])\n\nExpected: 0\nReceived: 1")
+    assert "ResizeObserver" in diagnose(story).summary
+
+
+@pytest.mark.parametrize(
+    ("failure", "said"), [("net::ERR_ABORTED", "was downloaded"), ("net::ERR_CONTENT_LENGTH_MISMATCH", "broke off")]
+)
+def test_a_download_is_told_from_one_that_was_cut_short(failure, said):
+    headers = [("content-disposition", "attachment")]
+    story = Story().request("GET", "/export", state="failed", failure=failure, response_headers=headers)
+    assert said in Exchange(story.requests[0]).answer

@@ -73,6 +73,11 @@ class Observation:
         return self.console
 
     @property
+    def is_harmless(self) -> bool:
+        """Browsers and development servers report these of pages that work."""
+        return bool(self.console and not self.exchange and _HARMLESS.search(self.console.text[:500]))
+
+    @property
     def key(self) -> tuple[object, ...]:
         """Equal for two occurrences, in one run or in two."""
         if self.exchange:
@@ -173,8 +178,6 @@ def _cookies_not_sent(run: ObservedRun) -> Iterator[Observation]:
 def _of_console(run: ObservedRun) -> Iterator[Observation]:
     for message in run.evidence.console[-MAX_EXAMINED:]:
         text, time_ns = message.text, message.time_ns or 0
-        if _HARMLESS.search(text[:500]):
-            continue
         if _STORAGE_DENIED.search(text):
             yield Observation("storage_denied", time_ns, console=message)
         elif _POLICY.search(text):

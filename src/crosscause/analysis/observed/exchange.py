@@ -154,7 +154,8 @@ class Exchange:
         """How it ended, in words. Work that only the backend recorded may not have been HTTP at all."""
         if not self.request.method:
             return f"`{self.label}` {'succeeded' if self.succeeded else 'failed'}"
-        if self.status == 200 and "attachment" in (self.request.response_header("content-disposition") or ""):
+        is_file = self.status == 200 and "attachment" in (self.request.response_header("content-disposition") or "")
+        if is_file and (self.succeeded or self.was_cancelled):  # A browser cancels the navigation to a download.
             return f"{self.label} was downloaded"
         failure = f" ({clip(self.request.failure, 100)})" if self.request.failure else ""
         if self.request.resource_type == "websocket" and failure:

@@ -43,6 +43,8 @@ def _observed(incident: Incident) -> Iterator[Candidate]:
     in_others = {seen.key for other in browsers for seen in observe(other)}
     alike: dict[object, list[Observation]] = {}
     for seen in observe(run):
+        if seen.is_harmless and incident.collected != "errors":
+            continue
         # The files of one folder go missing together, and are one fault.
         file = seen.exchange if seen.exchange and seen.exchange.is_asset else None
         key = (seen.kind, file.role, file.status, file.url.netloc, seen.key in in_healthy) if file else seen.key
