@@ -162,6 +162,8 @@ def test_a_form_that_refuses_its_input(diagnose, label, status, said):
     analysis = diagnose(story.misses("button.btn-danger", page=f'<p class="error">{said}</p>'))
     lead = analysis.alternatives[0] if analysis.verdict == "insufficient_evidence" else analysis
     assert lead.verdict == "test_fault" and said in " ".join(link.text for link in lead.chain)
+    # Only a refusal in words that no rule knows may be left as a lead.
+    assert "needs" in said or (analysis.verdict == "test_fault" and said in analysis.summary)
 
 
 def test_a_mock_does_not_take_the_blame_for_a_real_failure(diagnose):
