@@ -133,6 +133,25 @@ def test_an_event_that_was(diagnose, spans, expected):
     assert first(diagnose(story)) == expected
 
 
+@pytest.mark.parametrize(
+    ("detail", "owner"),
+    [('{"id": "north", "ids": []}', "map"), ('{"id": "north", "ids": [4]}', "form"), ('{"id": "south"}', "map")],
+)
+def test_an_event_with_too_few_entries_or_another_choice(diagnose, detail, owner):
+    story = Story().open().click(".pick[value=north]").misses("#count", 'Expected: "1"\nReceived: "0"')
+    story.frontend_spans = [traced("map", "dispatch pick", 2, detail=detail), traced("form", "handle pick", 3, 2)]
+    assert first(diagnose(story)) == f"{owner}/frontend/data"
+
+
+@pytest.mark.parametrize(("needed", "is_lead"), [("#tips", True), ("#rooms", False)])
+def test_a_part_that_a_page_did_without_counts_only_if_the_step_is_about_it(diagnose, needed, is_lead):
+    served = call(
+        "rooms", "page", call("rooms", "GET tips", call("tips", "list", error="boom"), kind="client", error="500")
+    )
+    analysis = diagnose(Story().open("/rooms", served=served).click("a").misses(needed))
+    assert ("part of its work failed" in str(analysis)) is is_lead
+
+
 @pytest.mark.parametrize(("listed", "layer"), [(2, "backend"), (3, "frontend")])
 def test_a_wrong_count_is_placed_on_the_side_that_made_it(diagnose, listed, layer):
     story = Story().open().click("#search").request("GET", "/books", {"books": [{"n": 1}] * listed})

@@ -156,7 +156,8 @@ def _further_causes(incident: Incident, first: Candidate, candidates: list[Candi
                 not best.features & PLAIN_ERRORS and _may_have_spoilt(incident, first, best)
             )
             is_own = is_apart or (probability >= ENOUGH_FOR_A_VERDICT and not follows)
-            if probability >= _SUSPICIOUS and is_own and best.cause not in known:
+            is_again = best.is_inferred and best.cause and best.cause.component in (c and c.component for c in known)
+            if probability >= _SUSPICIOUS and is_own and best.cause not in known and (is_apart or not is_again):
                 named.append(best)
                 yield answer.as_cause(at_step, best, probability)
     if len(named) == 1 and (other := next((c for c in candidates if _also_fails(incident, first, c)), None)):

@@ -18,6 +18,7 @@ from crosscause.analysis.page.page import BAD_NEWS, Page, page_after
 from crosscause.analysis.step.failed_step import FailedStep
 from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.phrasing import named
+from crosscause.analysis.text.vocabulary import words
 from crosscause.cases import records
 from crosscause.cases.evidence import Evidence
 from crosscause.cases.records import Change, LogEntry, Step
@@ -74,6 +75,11 @@ class Incident:
         """The user's last move."""
         self.end_ns = records.end_ns(step.record) if step and step.record.time_ns else run.end_ns
         """When the test gave up."""
+        moves = [each for each in run.steps[: step.number - 1] if each.moves_the_page] if step else []
+        here = step and step.record.page_url
+        left = (each for each in reversed(moves) if here and each.page_url not in (None, here))
+        self.view_ns = next((each.time_ns or 0 for each in left), 0)
+        """When the user came to the address on which the step failed, which a script may have changed."""
         self.page = page_after(run.evidence, step.number if step else len(run.steps))
         self.recent = run.calls_between(self.start_ns, self.end_ns)
         happened = run.journey.events if run.journey else []
@@ -182,6 +188,11 @@ class Incident:
         record, document = self.step and self.step.record, self.document
         url = (record and record.page_url) or (document.request.url if document else "")
         return self.owners.of_page_code((record and record.selector) or "", url)
+
+    def is_about(self, text: str) -> bool:
+        """Whether the failed step, or the action before it, shares a word with the text."""
+        step = self.step
+        return bool(step and words(text) & (step.words | words(step.action.title if step.action else "")))
 
     def counterpart(self, exchange: Exchange) -> Exchange | None:
         """The healthy run's request for the same thing at the same point of the journey."""

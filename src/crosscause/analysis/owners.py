@@ -204,7 +204,9 @@ class Owners:
         awaited = exchange.trace.awaited_services
         reached = [self.of_service(service) for service in awaited]
         called = awaited[reached.index(front) + 1 if front in reached else 0 :]
-        named = self.named_in(hint, called) or self.named_in(exchange.label, [front, *called])
+        served = (s for s in exchange.trace.spans if s.kind == "server" and s.service in called)
+        by_route = next((s.service for s in served if words(s.name) & (words(hint) - words(exchange.label))), None)
+        named = self.named_in(hint, called) or by_route or self.named_in(exchange.label, [front, *called])
         sole = called[0] if len(called) == 1 and not route_owner(exchange.path, self.components) else front
         return self.of_service(named or sole)
 

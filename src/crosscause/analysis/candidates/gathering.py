@@ -10,6 +10,7 @@ from crosscause.analysis.observed.exchange import MS
 _SCRIPT_ERRORS = {"script_threw", "minor_error"}
 _WRONG_PAGE = {"differs", "odd_reply", "wrong_content", "error_shown"}
 _FAR = {"earlier_page", "got_past", "recurring", "other_host", "asked_for_by_test", "incidental"}
+_PAST = {"earlier_page", "got_past"}
 _ERRORS = {*PLAIN_ERRORS, "minor_error", "logged_error", "slow"}
 _TROUBLES = {*PLAIN_ERRORS, "state_lost", "error_shown"}
 _ON_THE_PAGE = {"page_in_error", "page_repeats_it", "has_effect"}
@@ -22,11 +23,7 @@ _ECHO_NS = 1000 * MS
 def gather(incident: Incident) -> list[Candidate]:
     of_app, of_test = list(app_side.candidates(incident)), test_side.candidate(incident)
     live = [candidate for candidate in of_app if not candidate.background]
-    # A library from another host is the app's own concern, once the page's code misses it by name.
-    lacking = {name.lower() for each in live for name in _UNDEFINED.findall(each.summary)}
-    for script in (each for each in live if "broken_script" in each.features):
-        if any(name in script.where.lower() for name in lacking):
-            script.features = script.features - {"other_host", "recurring"} | {"has_effect"}
+    _relate_by_words(live)
     for candidate in live:
         if of_test and _accounts_for(incident, of_test, candidate):
             candidate.features = candidate.features - {"named_by_error"} | {"asked_for_by_test"}
@@ -36,7 +33,8 @@ def gather(incident: Incident) -> list[Candidate]:
             candidate.features.add("follows_another")
             if cause.exchange is candidate.exchange and "differs" in cause.features & candidate.features:
                 cause.features |= candidate.features & {"holds_the_value", "shares_words"}
-            if candidate.features & {*_SCRIPT_ERRORS, "error_shown", "refused"}:
+            is_told = candidate.features & {"minor_error", "error_shown"} and not candidate.features & _PAST
+            if is_told or candidate.features & {"script_threw", "refused"}:
                 cause.features.add("has_effect")
             if candidate.features & _SCRIPT_ERRORS and len(cause.links) < 4 and candidate.links[0] not in cause.links:
                 cause.links = [candidate.links[0], *cause.links]
@@ -53,6 +51,18 @@ def gather(incident: Incident) -> list[Candidate]:
     kept = (each for each in of_app if not {"no_reaction", "follows_another"} <= each.features)
     alike = {(str(each.cause), each.background, frozenset(each.features)): each for each in kept}
     return [*filter(None, [of_test]), *alike.values()]
+
+
+def _relate_by_words(live: list[Candidate]) -> None:
+    # A library from another host is the app's own concern, once the page's code misses it by name.
+    lacking = {name.lower() for each in live for name in _UNDEFINED.findall(each.summary)}
+    for script in (each for each in live if "broken_script" in each.features):
+        if any(name in script.where.lower() for name in lacking):
+            script.features = script.features - {"other_host", "recurring"} | {"has_effect"}
+    # A message on the page is as old as the failure that it repeats.
+    for shown in (each for each in live if "error_shown" in each.features):
+        repeated = [each.features & _PAST for each in live if "page_repeats_it" in each.features]
+        shown.features |= set.intersection(*repeated) if repeated else set()
 
 
 def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:

@@ -19,6 +19,7 @@ from crosscause.analysis.origin.logs import (
     slow_callee,
 )
 from crosscause.analysis.origin.origin import FaultOrigin, at_edge, in_backend, in_page, type_of_message
+from crosscause.analysis.origin.senders import origin_of_refusal, origin_of_wrong_question
 from crosscause.analysis.origin.spans import origin_of_failed_span, origin_of_hang, origin_of_slow_span, origin_of_value
 from crosscause.analysis.text.payloads import MISSING
 from crosscause.analysis.text.phrasing import duration, listed
@@ -40,6 +41,8 @@ def origin_of_error(incident: Incident, exchange: Exchange) -> FaultOrigin:
     trace, by_status, said = exchange.trace, type_of_message("", exchange.status), exchange.message
     if changed := changed_by_proxy(exchange, "path", "request headers", "status"):
         return at_edge(by_status, changed)
+    if asked := origin_of_refusal(incident, exchange):
+        return asked
     if trace and went_wrong(trace.entry):
         origin = origin_of_failed_span(incident, exchange, trace, trace.entry)
     elif answered := answered_by_proxy(exchange):
@@ -153,9 +156,8 @@ def origin_of_content(incident: Incident, exchange: Exchange, field: str = "", v
     trace, owners = exchange.trace, incident.owners
     if changed_by_proxy(exchange, "body") or answered_by_proxy(exchange):
         return origin_of_form(incident, exchange, "data")
-    if exchange.role == "api" and not exchange.is_write and (blank := re.fullmatch(r"(\w+)=", exchange.url.query)):
-        asked = link(f"The page asked for nothing: it left `{clip(blank[1], 60)}` empty.", exchange.id)
-        return in_page(owners.of_sender(exchange), "contract", asked)
+    if asked := origin_of_wrong_question(incident, exchange):
+        return asked
     if hidden := origin_of_hidden_error(incident, exchange) or origin_in_reply(incident, exchange):
         return hidden
     # Without ids, what is logged beside a failing request is that request's.
@@ -204,7 +206,9 @@ def origin_of_file(incident: Incident, exchange: Exchange) -> FaultOrigin:
     if changed := changed_by_proxy(exchange) or answered_by_proxy(exchange):
         return at_edge("asset", changed)
     if exchange.gateway or exchange.role == "document":
-        return in_backend(incident.owners.of(exchange), "asset")
+        # The outermost service has the last word on headers.
+        outermost = exchange.trace and exchange.role == "document" and exchange.trace.entry.service
+        return in_backend(incident.owners.of_service(outermost) if outermost else incident.owners.of(exchange), "asset")
     if incident.owners.proxies and not exchange.reached_the_app and incident.owners.app:
         return at_edge("asset", link("The proxy served it, and no log of the app has it.", exchange.id))
     return in_page(incident.owners.of(exchange), "asset")

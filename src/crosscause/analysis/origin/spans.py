@@ -137,11 +137,8 @@ class _Statement(NamedTuple):
         if isinstance(value, str):
             return len(value) > 2 and value.casefold() in str(self.value).casefold()
         # Small numbers turn up everywhere by chance, and money is often counted in hundredths.
-        size = (
-            abs(value if value == int(value) else round(100 * value))
-            if type(value) in (int, float) and abs(value) < 1e18
-            else 0
-        )
+        scale = 100 if type(value) is float else 1
+        size = round(scale * abs(value)) if type(value) in (int, float) and abs(value) < 1e18 else 0
         return size > 9 and size in numbers_in(str(self.value))
 
 
@@ -170,7 +167,14 @@ def origin_of_value(incident: Incident, exchange: Exchange, field: str, value: A
         return said.value not in twins if twins else said.span_name is None and said.service in speakers
 
     about = words(field.rpartition(".")[2]) if value is not MISSING else frozenset()
-    tests = (departs, lambda said: said.mentions(value), lambda said: about & words(said.topic))
+    # Whoever had the right value as well only offered a choice.
+    expected = incident.step.expected if incident.step and type(value) is float else None
+    right = next(iter(numbers_in(expected or "")), MISSING)
+    tests = (
+        departs,
+        lambda said: said.mentions(value) and not said.mentions(right),
+        lambda said: about & words(said.topic),
+    )
     first = next((said for test in tests for said in statements if test(said)), None)
     # Where one service did all the work, its chatter says nothing of where the fault began.
     if first is None or (not exchange.trace and len({said.service for said in statements}) < 2):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crosscause.analysis.candidates.app_side import (
     delays,
     differences,
+    events,
     inputs,
     logged,
     page_vs_reply,
@@ -21,7 +22,7 @@ from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import ObservedRun
 
 _EXPLAIN = {**requests.EXPLAIN, **scripts.EXPLAIN}
-_FROM_THE_STEP = (differences, inputs, page_vs_reply, rendered, reactions)
+_FROM_THE_STEP = (differences, inputs, page_vs_reply, rendered, events, reactions)
 _MOST_OTHERS = 20
 
 

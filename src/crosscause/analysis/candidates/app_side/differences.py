@@ -51,11 +51,10 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             reshaped = changed_by_proxy(exchange, "body") and exchange.reply is not MISSING and shows_nothing
             origin = at_edge("contract" if reshaped else "data", changed)
             yield fault(incident, "odd_reply", origin, f"{exchange.answer}, but not as the app would have.", exchange)
-        if hidden := origin_of_hidden_error(incident, exchange):
+        hidden = origin_of_hidden_error(incident, exchange)
+        if hidden and (exchange.is_write or incident.is_about(f"{hidden.component} {hidden.where}")):
             seen = f"{exchange.answer}, although part of its work failed."
-            found = fault(incident, "odd_reply", hidden, seen, exchange, new=usual)
-            # Pages do without many optional parts. What a write leaves undone may show only later.
-            yield from [found] if exchange.is_write or "shares_words" in found.features else ()
+            yield fault(incident, "odd_reply", hidden, seen, exchange, new=usual)
     for file in (e for e in incident.run.examined if e.is_asset and e.status == 200):
         if changed := changed_by_proxy(file, "body", "path"):
             seen = f"{file.answer}, but not as the app sent it."

@@ -30,6 +30,7 @@ from crosscause.analysis.text.phrasing import quoted
 from crosscause.analysis.text.vocabulary import words
 
 _PHRASE = re.compile(r"(?=.{3,60}$)[^/ ]+( [^/ ]+)+")
+_ENABLING = re.compile(r"(?i)(stock|available|free|enabled|allowed|editable|writable)$")
 _MOST_REPLIES = 40
 _MOST_FIELDS = 40
 
@@ -44,14 +45,16 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     replies = sorted(latest.values(), key=lambda reply: reply.end_ns)[-_MOST_REPLIES:]
     for exchange in replies:
         is_alone = not (incident.counterpart(exchange) or exchange.is_stream)
-        if is_alone:
+        is_in_view = exchange.start_ns >= incident.view_ns
+        if is_alone and is_in_view:
             yield from _empty(incident, exchange)
         if step:
             yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
         if step and step.subject == "element" and is_alone:
             yield from _named_field(incident, step, exchange)
+            yield from _switched_off(incident, step, exchange) if is_in_view else ()
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
-            yield from _not_drawn(incident, step, exchange, incident.page) if incident.page else ()
+            yield from _not_drawn(incident, step, exchange, incident.page) if incident.page and is_in_view else ()
 
 
 def _traced(
@@ -75,6 +78,8 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     usual, numeric, got = incident.counterpart(exchange), bool(numbers_in(step.expected)), quoted(step.received, 80)
     if wrong and (right or not wrong.value) and not words(wrong.path) & step.words:
         wrong = None  # Any reply has a zero, and of two values the page may have picked the wrong one.
+    if wrong and right and next(each for each in leaves(exchange.reply) if each[0] == wrong.path) == right:
+        wrong = None  # The reply has the right entry first, so the page put them in another order.
     if wrong and isinstance(wrong.value, str) and (step.got_error or wrong.value in step.locator_code):
         wrong = None  # It is only what the test asked for, or what an error message quotes.
     later = incident.run.calls_between(exchange.end_ns, incident.end_ns)
@@ -121,6 +126,15 @@ def _named_field(incident: Incident, step: FailedStep, exchange: Exchange) -> It
             yield _traced(incident, "wrong_content", origin, text, exchange, path, telling=True)
 
 
+def _switched_off(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
+    """A control is disabled, and the data from which it was drawn says that something is not to be had."""
+    fields = leaves(exchange.reply) if step.obstacle == "not enabled" and not _is_outdated(incident, exchange) else ()
+    for path, value in [(path, value) for path, value in fields if value == 0 and _ENABLING.search(path)][:1]:
+        text = f"{exchange.answer}, but {name_of(path)} is {show(value)}."
+        origin = origin_of_content(incident, exchange, path, value)
+        yield _traced(incident, "wrong_content", origin, text, exchange, path, holds_the_value=True, telling=True)
+
+
 def _count_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
     (wanted, shown), name = step.counts or (0, 0), exchange.path.rpartition("/")[2]
     features = {"holds_the_value": True, "telling": words(name) & step.words}
@@ -143,7 +157,7 @@ def _hole(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[
 
 def _not_drawn(incident: Incident, step: FailedStep, exchange: Exchange, page: Page) -> Iterator[Candidate]:
     """The page lacks what the reply gave it."""
-    is_asked = words(exchange.label) & (step.words | words(step.action.title if step.action else ""))
+    is_asked = incident.is_about(exchange.label)
     if step.received or step.negated or (step.obstacle and step.sought):
         return
     if not (is_asked or exchange in incident.recent) or (step.received == "" and _is_outdated(incident, exchange)):

@@ -83,7 +83,7 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
 
 def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Candidate]:
     """The page prints a template's holes or HTML as text, where the step looks."""
-    names = [step.sought, *(step.locator.hooks if step.locator else ())]
+    names = [step.sought, *re.findall(r"(?<=[#.=])[\w-]{4,}", step.locator_code)]
     shown = (e.text for e in page.visible if e.tag not in ("code", "pre", "textarea") and step.found_nothing)
     texts = [step.received or "", *(text for text in shown if any(name and name in text for name in names))]
     raw = next(filter(None, map(_MARKUP.search, texts)), None)
@@ -182,6 +182,9 @@ def _is_all_the_servers(incident: Incident, step: FailedStep, exchange: Exchange
         return not (exchange.is_write or exchange.request.response_body) or bool(page and page.empty_state)
     if not (shown and step.locator) or step.obstacle or step.ambiguous or exchange.is_raw_page:
         return False
+    holder = page and page.find(Locator(step.locator.source.partition(" ")[0]))
+    if holder and holder.custom_element and not holder.children:
+        return False  # It is for that element's script to fill.
     if page and (
         (step.sought and page.shows(step.sought)) or len(page.text) < len(shown.text) / 2 or "{{" in page.text
     ):

@@ -22,7 +22,6 @@ from crosscause.analysis.origin.requests import (
     origin_of_file,
     origin_of_form,
 )
-from crosscause.analysis.text.payloads import differences
 from crosscause.analysis.text.phrasing import quoted
 from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
@@ -33,13 +32,12 @@ _SYSTEM_ERROR = re.compile(
     r"\bE(ROFS|NOSPC|ACCES|PERM|CONNREFUSED)\b"
     r"|(?i:database is locked|no space left|read-only file|connection refused|unable to connect|\.lock\b)"
 )
-_SHORTEST_TOKEN = 10
 
 
 def _failed(incident: Incident, seen: Observation) -> Candidate:
     exchange, run = seen.request, incident.run
     origin = _refused_by_browser(incident, seen) or _misaddressed(incident, exchange) or _in_transit(incident, exchange)
-    origin = origin or _asked_wrongly(incident, exchange) or origin_of_error(incident, exchange)
+    origin = origin or origin_of_error(incident, exchange)
     message = "" if exchange.is_asset else exchange.message
     told = exchange.answer + (f": {quoted(message, 300)}." if message else ".")
     if exchange.is_asset:
@@ -134,37 +132,6 @@ def _in_transit(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
         text = "The app took the handshake for a plain request, as it does when the proxy drops the Upgrade header."
         return at_edge("availability", link(text, exchange.id), "Make the proxy pass on Upgrade and Connection.")
     return None
-
-
-def _asked_wrongly(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
-    """A 4xx is the page's doing when it did not ask what it asks in the passing run."""
-    usual, text, is_denied = incident.counterpart(exchange), None, exchange.status in (401, 403)
-    if exchange.role != "api" or exchange.request.sent_by == "test" or changed_by_proxy(exchange, "path"):
-        return None
-    if is_denied:
-        # Secrets are masked and keep their length, which is enough to tell a token from `null` or `undefined`.
-        headers = ((each and each.request.request_header("authorization")) or "" for each in (exchange, usual))
-        sent, usually = (len(header.rpartition(" ")[2]) for header in headers)
-        if sent < _SHORTEST_TOKEN <= usually or (not usual and sent in (len("null"), len("undefined"))):
-            text = f"The page sent {f'a token of only {sent} characters' if sent else 'no token'} as its Authorization."
-    elif re.search(r"[/=](undefined|null|NaN)(?![\w-])", exchange.request.url) and exchange.status in range(400, 501):
-        text = f"The page built the address {clip(exchange.request.url)} from a value that it did not have."
-    elif exchange.status not in (400, 404, 405, 415, 422):
-        return None
-    elif changes := [d for d in differences(usual.input, exchange.input) if d.kind != "changed"] if usual else []:
-        text = f"The page's request {changes[0]}."
-    elif incident.usual_step and not usual and exchange.status in (404, 405):
-        text = "The passing run never asks for this address."
-    elif exchange.status == 404 and not usual and _has_no_route(exchange):
-        text = "No handler has this address: the server answered as it does for any unknown one."
-    sender = incident.owners.of_sender(exchange)
-    return in_page(sender, "auth" if is_denied else "contract", link(text, exchange.id)) if text else None
-
-
-def _has_no_route(exchange: Exchange) -> bool:
-    """Its only span is named after no route or a catch-all, or an API's address was answered with a page."""
-    spans = exchange.trace.spans if exchange.trace else []
-    return len(spans) == 1 and bool(exchange.page or re.fullmatch(r"\w+( /?(\{[^/]*\}|\*+))?", spans[0].name))
 
 
 def _wrong_type(incident: Incident, seen: Observation) -> Candidate:

@@ -55,7 +55,7 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     # The message itself may link to a framework's manual, so only its frames say which script it was.
     script = next(iter(_FRAME.findall((message.stack or message.text)[:4000])), message.url)
     unparsed = _BAD_SCRIPT.search(f"{said} {first_line(message.stack or '')}") and "JSON" not in said
-    suspect = _unparsed_script(incident, script or "", seen.time_ns) if unparsed else None
+    suspect = _unparsed_script(incident, script or "", said, seen.time_ns) if unparsed else None
     script = suspect.request.url if suspect else script or (page.request.url if page else "")
     place = clip(split_url(script).path) or "the page"
     # A stored value that the page cannot parse was written in another form.
@@ -79,13 +79,14 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     return found
 
 
-def _unparsed_script(incident: Incident, url: str, time_ns: int) -> Exchange | None:
+def _unparsed_script(incident: Incident, url: str, said: str, time_ns: int) -> Exchange | None:
     """Browsers do not always say which script they could not parse. This is the likeliest."""
-    changed = changed_script(incident)
+    changed, names = changed_script(incident), re.findall(r"'(\w{2,})'", said)
 
-    def likelihood(script: Exchange) -> tuple[bool, bool, bool, int]:
+    def likelihood(script: Exchange) -> tuple[int, ...]:
         body, is_changed = script.request.response_body or "", bool(changed and changed[0] is script)
-        return script.request.url == url, is_changed, bool(changed_by_proxy(script)), body.count("{") - body.count("}")
+        is_named, unclosed = any(name in body for name in names), body.count("{") - body.count("}")
+        return script.request.url == url, is_changed, bool(changed_by_proxy(script)), is_named, unclosed
 
     loaded = [e for e in incident.run.examined if e.role == "script" and e.start_ns <= time_ns + 50 * MS]
     return max(reversed(loaded), key=likelihood, default=None)
