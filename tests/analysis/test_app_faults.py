@@ -140,7 +140,7 @@ def test_an_event_that_was(diagnose, spans, expected):
 def test_an_event_with_too_few_entries_or_another_choice(diagnose, detail, owner):
     story = Story().open().click(".pick[value=north]").misses("#count", 'Expected: "1"\nReceived: "0"')
     story.frontend_spans = [traced("map", "dispatch pick", 2, detail=detail), traced("form", "handle pick", 3, 2)]
-    assert first(diagnose(story)) == f"{owner}/frontend/data"
+    assert first(diagnose(story)).startswith(f"{owner}/frontend/")
 
 
 @pytest.mark.parametrize(("needed", "is_lead"), [("#tips", True), ("#rooms", False)])

@@ -11,7 +11,7 @@ from publicsuffixlist import PublicSuffixList
 
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.observed.exchange import Exchange, split_url
-from crosscause.analysis.observed.log_entry import IS_COMPLAINT, headline, log_key
+from crosscause.analysis.observed.log_entry import IS_COMPLAINT, OUTAGE, headline, log_key
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.owners import Owners
 from crosscause.analysis.page.page import BAD_NEWS, Page, page_after
@@ -25,7 +25,6 @@ from crosscause.cases.records import Change, LogEntry, Step
 from crosscause.cases.taxonomy import Component
 from crosscause.clipping import clip
 
-OUTAGE = re.compile(r"(?i)refused|no space|read-only|too many|connection slots|MISCONF")
 _FINDINGS = {
     "violations": r"(?i)violations|helpUrl",
     "errors": r"(?i)(?:console|page|js|critical)_?errors|\(errors[),.]|Failed to load resource",

@@ -26,7 +26,8 @@ _STORES = {
     "ldap": r"\bldap\b|slapd",
 }
 _ANY_STORE = re.compile(r"(?i)^(db|database|pg)\b|" + "|".join(_STORES.values()))
-_NOT_FOR_BROWSERS = re.compile(r"(?i)worker|cron|schedul|queue|celery|sidekiq|smtp|migrat|backup")
+ONE_OFF = re.compile(r"(?i)migrat|backup|seed|setup|\binit")
+_NOT_FOR_BROWSERS = re.compile(ONE_OFF.pattern + "|worker|cron|schedul|queue|celery|sidekiq|smtp")
 _NGINX_ERROR = r"\*\d+ .*, client: "
 _LISTENING = (
     r"(?i)(?:listen|running|serving|start|bound|available|ready|address|local:).*?"

@@ -17,6 +17,7 @@ _TROUBLE = (
     r"|prevented|not (allowed|permitted)|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
     r"|\bpanic\b|no such (table|column)|SQLSTATE|constraint violat"
 )
+OUTAGE = re.compile(r"(?i)(?<!in )(?<!authentication )refused|no space|read-only|too many|connection slots|MISCONF")
 _HARMLESS = (
     r"(?i)deprecat|\bchangelog\b|check(ing)? for (updates|a new)|(update|version) check|telemetry\b"
     r"|(flush|export|send)\w* (metrics|spans|traces)|\b(no|0) (failed|failures|errors)\b"
@@ -49,7 +50,7 @@ _PLACE = re.compile(
     r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|inc|module|rb|go|java|kt|cs|html|ejs|pug|erb|twig))"
     r"(?::| on line |\()(\d+)"
 )
-_LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/|/go/src/")
+_LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/|/usr/.*/go.*/src/")
 
 
 def is_error(log: LogEntry) -> bool:
@@ -57,6 +58,15 @@ def is_error(log: LogEntry) -> bool:
         log.level != "warn"
         and bool(_exceptions(log) or re.search(r"Error: E[A-Z]{4}|^.{0,30} Error: ", log.message[:500]))
     )
+
+
+def reports_trouble(log: LogEntry) -> bool:
+    return is_error(log) or bool(re.search(_TROUBLE, headline(log)))
+
+
+def is_from_php(log: LogEntry) -> bool:
+    """PHP's messages end up in the log of the web server that it runs behind."""
+    return "PHP " in log.message
 
 
 def names_an_exception(log: LogEntry) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
+from itertools import filterfalse
 
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.access_log import Access
 from crosscause.analysis.observed.exchange import MS, Exchange
-from crosscause.analysis.observed.log_entry import headline, is_error, log_key, place_in_source
+from crosscause.analysis.observed.log_entry import headline, is_error, is_from_php, log_key, place_in_source
 from crosscause.analysis.origin.log_search import (
     complaints,
     complaints_about,
@@ -24,6 +25,7 @@ from crosscause.analysis.origin.origin import (
     in_backend,
     type_of_message,
 )
+from crosscause.analysis.owners import ONE_OFF
 from crosscause.analysis.text.phrasing import duration, listed, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import LogEntry
@@ -35,7 +37,7 @@ _UNREACHABLE = re.compile(
     r"|server closed the connection|lost connection"
 )
 _UNAVAILABLE = re.compile(r"(?i)unavailable|not (available|running|responding)|connection to .* refused")
-_ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =])(\d{2,5})\b(?!:\d)")
+_ADDRESS = re.compile(r"\b((?:[a-z][\w.-]*|\d+(?:\.\d+){3}))(?::|\W+port[ =]|, (?=\d+;))(\d{2,5})\b(?!:\d)")
 _PATH = re.compile(r"(?<![:/\w])/\S+")
 _FILE = re.compile(r"(?:file|for|acquire) \W?/\w")
 _STORE_TROUBLE = re.compile(
@@ -57,7 +59,7 @@ def logged(log: LogEntry) -> Cited:
 def origin_in_logs(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     """From the deepest to complain: an app's entry, else a store's, else the proxy's."""
     owners, entries = incident.owners, complaints_about(incident, exchange)
-    by_proxy = [log for log in entries if log.service in owners.proxies and "PHP " not in log.message]
+    by_proxy = [log for log in entries if log.service in owners.proxies and not is_from_php(log)]
     by_store = [log for log in entries if log.service in owners.stores]
     by_app = [log for log in entries if log not in by_proxy and log not in by_store]
     refused = next((log for log in by_proxy if not _UPSTREAM_SILENT.search(log.message) and is_error(log)), None)
@@ -116,7 +118,7 @@ def _stopped_store(incident: Incident, exchange: Exchange, by_app: list[LogEntry
 
 def shutdowns(incident: Incident, services: set[str], time_ns: int) -> list[LogEntry]:
     """The last entries of those whose log ends in a shutdown, apart from jobs that are meant to end."""
-    servers = sorted(name for name in services if not re.search("(?i)migrat|backup|seed|setup|init", name))
+    servers = sorted(filterfalse(ONE_OFF.search, services))
     ends = (last_words(incident.run, service, time_ns) for service in servers[:20])
     return [
         log for log in ends if log and re.search(r"(?i)shut(ting)? ?down(?! (the )?(conn|client))|killed", log.message)
@@ -172,7 +174,7 @@ def origin_of_entry(
 ) -> FaultOrigin:
     """The entry's writer, unless it complains of a store or of another service."""
     owners, said = incident.owners, headline(log)
-    writer = owners.app or "php" if log.service in owners.proxies and "PHP " in log.message else log.service
+    writer = owners.app or "php" if log.service in owners.proxies and is_from_php(log) else log.service
     status = exchange.status if exchange and 401 <= exchange.status < 500 and exchange.status != 404 else None
     origin = in_backend(owners.of_service(writer), type_of_message(said, status), logged(log))
     if place := place_in_source(log):

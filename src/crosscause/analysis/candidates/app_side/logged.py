@@ -1,15 +1,14 @@
 """Faults that only a log shows."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import filterfalse
 
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate, holding
-from crosscause.analysis.incident import OUTAGE, Incident
+from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS
-from crosscause.analysis.observed.log_entry import headline, is_error, log_key
+from crosscause.analysis.observed.log_entry import OUTAGE, headline, is_error, is_from_php, log_key, reports_trouble
 from crosscause.analysis.origin.log_search import (
     complaints,
     during,
@@ -22,8 +21,6 @@ from crosscause.analysis.origin.log_search import (
 from crosscause.analysis.origin.logs import down, logged, origin_of_entry, shutdowns
 from crosscause.analysis.text.phrasing import named
 from crosscause.cases.records import LogEntry
-
-_FAILURE = re.compile(r"(?i)refused|denied|no space|read-only|could not|failed to")
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
@@ -65,8 +62,8 @@ def _complaints(incident: Incident) -> Iterator[Candidate]:
         beside_a_failure = any(
             e.start_ns - 1000 * MS <= at <= e.end_ns + 20 * MS if at else e.status >= 500 for e in failed
         )
-        is_hidden = (is_error(log) or _FAILURE.search(headline(log))) and is_about(log, sound)
-        by_proxy = log.service in proxies and not (is_hidden and "PHP " in log.message)
+        is_hidden = reports_trouble(log) and is_about(log, sound)
+        by_proxy = log.service in proxies and not (is_hidden and is_from_php(log))
         is_taken = beside_a_failure or by_proxy or (is_about_a_request(incident, log) and not is_hidden)
         if not (is_taken or incident.is_background(log)):
             latest = by_service[log.service].setdefault(log_key(log), log)

@@ -23,7 +23,7 @@ _EXPLANATIONS = (
     *(refusals.refused_form, refusals.refused_file, refusals.refused_by_browser, timing.before_hydration),
     *(address.other_tab, timing.missed_event, timing.endless_load, timing.out_of_time, timing.no_wait),
     *(expectations.text_of_a_field, refusals.own_mock, settings.other_language, refusals.refused_input),
-    *(settings.narrow_window, locators.unusable, timing.open_question, timing.looks_too_late),
+    *(locators.hidden_match, settings.narrow_window, locators.unusable, timing.open_question, timing.looks_too_late),
     *(locators.twin, expectations.leftover, expectations.fixed_id, timing.short_wait),
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)

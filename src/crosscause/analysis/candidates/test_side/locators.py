@@ -92,13 +92,23 @@ def unusable(scene: Scene) -> Candidate | None:
         return scene.test_fault("plausible" if options[1:] else "unexplained", summary, "Choose an option that it has.")
     if not step.obstacle or step.negated or scene.locator is None:
         return None
-    grounds: Grounds = "unexplained" if step.obstacle == "not enabled" else "element_blocked"
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
-    unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", scene.locator.source))
-    others = [each for each in (page and page.resolve(unnumbered)) or () if not each.hidden and each is not element]
-    if step.obstacle == "not visible" and others:
-        remedy = f"Another match is visible, so {_use(scene, others[0]) or 'filter the locator with `visible: true`.'}"
-        grounds = "explained"
+    return _in_its_state(scene, "unexplained" if step.obstacle == "not enabled" else "element_blocked", remedy)
+
+
+def hidden_match(scene: Scene) -> Candidate | None:
+    """The locator finds a hidden element first, as that of a layout for another width."""
+    page, locator = scene.page, scene.locator
+    if not (page and locator) or scene.step.obstacle != "not visible" or scene.step.negated:
+        return None
+    unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", locator.source))
+    other = next((e for e in page.resolve(unnumbered) or () if not e.hidden and e is not page.find(locator)), None)
+    advice = other and (_use(scene, other) or "filter the locator with `visible: true`.")
+    return _in_its_state(scene, "explained", f"Another match is visible, so {advice}") if other else None
+
+
+def _in_its_state(scene: Scene, grounds: Grounds, remedy: str) -> Candidate:
+    step = scene.step
     found = link(f"It is `{clip(step.resolved_to, 240)}`.", step.record.id) if step.resolved_to else None
     summary = f"The element that {scene.locator_code} finds is {step.state} when the test needs it."
     return scene.test_fault(grounds, summary, remedy, found, scene.page_text(200))

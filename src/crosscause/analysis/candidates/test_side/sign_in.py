@@ -5,9 +5,8 @@ import re
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.refusals import APP_TROUBLE, INVALID, RATE_LIMIT
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
-from crosscause.analysis.incident import OUTAGE
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange, place_of
-from crosscause.analysis.observed.log_entry import headline
+from crosscause.analysis.observed.log_entry import OUTAGE, headline
 from crosscause.analysis.page.page import PASSWORD
 from crosscause.analysis.text.phrasing import quoted
 from crosscause.clipping import clip
@@ -61,8 +60,7 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         # The session was given, and then not honoured.
         refused = refused and (telling or not any(call.status == 401 for call in scene.recent))
     # The page says the same of a wrong password and of a directory that is down. The log tells them apart.
-    is_outage = OUTAGE.search(re.sub(r"(?i)(log.?in|sign.?in|authentication) refused", "", logged))
-    is_otherwise = is_outage or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
+    is_otherwise = OUTAGE.search(logged) or RATE_LIMIT.search(said) or (APP_TROUBLE.search(said) and not telling)
     # A malformed request never got as far as the password, and a check of another status is about another request.
     is_otherwise = is_otherwise or (INVALID.search(said) and not (telling and attempt and attempt.is_sign_in))
     if any(str(call.status) == scene.step.received and not call.is_sign_in for call in scene.api_calls[-1:]):
