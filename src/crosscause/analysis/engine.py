@@ -178,6 +178,8 @@ def _also_fails(incident: Incident, first: Candidate, other: Candidate) -> bool:
     step, exchange = incident.step, other.exchange
     if not (step and exchange and first.cause and other.cause) or other.background or other.cause == first.cause:
         return False
+    if "slow" in other.features and "slow" not in first.features and exchange is not first.exchange:
+        return {"very_slow", "awaited", "stated_by_backend"} <= other.features and bool(first.features & PLAIN_ERRORS)
     if exchange is first.exchange:
         slow, failed = sorted((first, other), key=lambda candidate: "slow" not in candidate.features)
         apart = other.cause.component != first.cause.component and failed.cause and failed.cause.type != "latency"

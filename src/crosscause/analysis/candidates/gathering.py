@@ -33,8 +33,8 @@ def gather(incident: Incident) -> list[Candidate]:
             candidate.features.add("follows_another")
             if cause.exchange is candidate.exchange and "differs" in cause.features & candidate.features:
                 cause.features |= candidate.features & {"holds_the_value", "shares_words"}
-            is_told = candidate.features & {"minor_error", "error_shown"} and not candidate.features & _PAST
-            if is_told or candidate.features & {"script_threw", "refused"}:
+            is_lasting = "broken_script" in cause.features or not candidate.features & _PAST
+            if is_lasting and candidate.features & {*_SCRIPT_ERRORS, "error_shown", "refused"}:
                 cause.features.add("has_effect")
             if candidate.features & _SCRIPT_ERRORS and len(cause.links) < 4 and candidate.links[0] not in cause.links:
                 cause.links = [candidate.links[0], *cause.links]
@@ -102,11 +102,13 @@ def _leads_to(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
     if request and theirs & _SCRIPT_ERRORS and effect.exchange in (None, request):
         gap = effect.time_ns - request.end_ns
         is_echo = -50 * MS <= gap <= _ECHO_NS and not incident.run.moves_between(request.end_ns, effect.time_ns)
+        is_echo = is_echo and not (effect.cause and effect.cause.type == "asset")
         return "broken_script" in ours or bool(is_echo and ours & {*FAILED_REQUESTS, "differs", "changed_by_proxy"})
     if request is effect.exchange:
         return bool(request and ours & {"server_error", "error_shown"} and theirs & _WRONG_PAGE)
     went_wrong = ours & {*FAILED_REQUESTS, "awaited", "changed_by_proxy"}
-    return bool(request and request.is_write and went_wrong and theirs & _WRONG_PAGE)
+    effects = {*_WRONG_PAGE, "refused"} if "changed_by_proxy" in ours else _WRONG_PAGE
+    return bool(request and request.is_write and went_wrong and theirs & effects)
 
 
 def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> bool:

@@ -42,7 +42,7 @@ _BY_WORDING: list[tuple[FaultType, str]] = [
     ("data", r"duplicate (key|entry)|constraint failed|violates \S+ constraint"),
     ("contract", r"KeyError|Validation.?(Error|Failed)|missing (required )?(field|key)|unknown field|non-nullable"),
     ("contract", r"cannot represent|cannot query field|" + WRONG_SCHEMA),
-    ("contract", r"unsupported operand|indices must be|not subscriptable"),
+    ("contract", r"unsupported operand|not supported between|indices must be|not subscriptable"),
 ]
 
 

@@ -5,9 +5,10 @@ from urllib.parse import unquote_plus
 
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
+from crosscause.analysis.observed.cookies import cookies_set
 from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.origin.origin import FaultOrigin, in_backend, in_page
-from crosscause.analysis.text.payloads import differences
+from crosscause.analysis.text.payloads import differences, leaves
 from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
@@ -24,7 +25,8 @@ def origin_of_refusal(incident: Incident, exchange: Exchange) -> FaultOrigin | N
         # Secrets are masked and keep their length, which is enough to tell a token from `null` or `undefined`.
         headers = ((each and each.request.request_header("authorization")) or "" for each in (exchange, usual))
         sent, usually = (len(header.rpartition(" ")[2]) for header in headers)
-        if sent < _SHORTEST_TOKEN <= usually or (not usual and sent in (len("null"), len("undefined"))):
+        is_due = sent in (len("null"), len("undefined")) or (not sent and _was_given_a_token(incident, exchange))
+        if sent < _SHORTEST_TOKEN <= usually or (is_due and not usual):
             text = f"The page sent {f'a token of only {sent} characters' if sent else 'no token'} as its Authorization."
     elif exchange.status in range(400, 501) and (origin := _hole_in(incident, exchange)):
         return origin
@@ -37,6 +39,13 @@ def origin_of_refusal(incident: Incident, exchange: Exchange) -> FaultOrigin | N
     elif exchange.status == 404 and not usual and _has_no_route(exchange):
         text = "No handler has this address: the server answered as it does for any unknown one."
     return _in_sender(incident, exchange, "auth" if is_denied else "contract", text) if text else None
+
+
+def _was_given_a_token(incident: Incident, exchange: Exchange) -> bool:
+    """Whether the last sign-in answered with a token in place of a cookie."""
+    earlier = reversed(incident.run.calls_between(0, exchange.start_ns - 1)[-100:])
+    given = next((call for call in earlier if call.is_sign_in and call.end_ns <= exchange.start_ns), None)
+    return bool(given and not cookies_set(given) and any("token" in path.lower() for path, _ in leaves(given.reply)))
 
 
 def origin_of_wrong_question(incident: Incident, exchange: Exchange) -> FaultOrigin | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crosscause.analysis.candidates.app_side import (
+    browser,
     delays,
     differences,
     events,
@@ -22,7 +23,7 @@ from crosscause.analysis.observed.exchange import Exchange
 from crosscause.analysis.observed_run import ObservedRun
 
 _EXPLAIN = {**requests.EXPLAIN, **scripts.EXPLAIN}
-_FROM_THE_STEP = (differences, inputs, page_vs_reply, rendered, events, reactions)
+_FROM_THE_STEP = (differences, inputs, page_vs_reply, rendered, events, browser, reactions)
 _MOST_OTHERS = 20
 
 
@@ -56,7 +57,9 @@ def _observed(incident: Incident) -> Iterator[Candidate]:
     for same in alike.values():
         in_time = [seen for seen in same if seen.time_ns <= incident.end_ns] or same[:1]
         latest = [seen for seen in in_time if not run.moves_between(seen.time_ns, in_time[-1].time_ns)]
-        named = (seen for seen in latest if incident.step and seen.exchange and incident.step.names(seen.exchange.path))
+        named = (
+            seen for seen in in_time if incident.step and seen.exchange and incident.step.names(seen.exchange.path)
+        )
         seen = next(named, latest[0] if run.has_browser else in_time[-1])
         found = _EXPLAIN[seen.kind](incident, seen)
         usual = seen.exchange and incident.counterpart(seen.exchange)

@@ -35,10 +35,11 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
 
 def _sent_twice(incident: Incident) -> Iterator[Candidate]:
     """One action made the same write twice, and the page has another number than it should."""
-    step, writes = incident.step, [call for call in incident.recent[:100] if incident.run.is_users_write(call)]
-    is_single = step and step.action and step.action.method != "dblclick"
+    step, run = incident.step, incident.run
+    writes = [call for call in run.calls_between(0, incident.end_ns)[-100:] if run.is_users_write(call)]
+    is_single = all(each.method != "dblclick" for each in run.steps)
     for first, second in pairwise(writes) if step and is_single and step.got_another_number else ():
-        body = first.request.request_body
+        body = not run.moves_between(first.start_ns, second.start_ns) and first.request.request_body
         if body and (first.request.url, body) == (second.request.url, second.request.request_body) and first.succeeded:
             seen = f"One action made the page send {first.label} twice."
             origin = in_page(incident.owners.of_sender(first), "data")

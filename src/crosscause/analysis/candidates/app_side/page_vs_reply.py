@@ -149,7 +149,7 @@ def _count_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
 
 
 def _hole(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
-    if hole := NO_VALUE.search(step.received or ""):
+    if (hole := NO_VALUE.search(step.received or "")) and not _is_outdated(incident, exchange):
         text = f"The page shows `{hole[0]}` after reading {exchange.label}, which lacks what its code expects."
         origin = origin_of_form(incident, exchange, "data" if hole[0] == "null" else "contract")
         yield fault(incident, "wrong_content", origin, text, exchange, holds_the_value=True, telling=True)

@@ -1,6 +1,5 @@
 """What the page should have done and did not, with no error to show for it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from crosscause.analysis.candidates.app_side.scripts import changed_script
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
-from crosscause.analysis.origin.origin import in_browser, in_page
+from crosscause.analysis.origin.origin import in_page
 from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.text.payloads import (
@@ -25,7 +24,6 @@ from crosscause.clipping import clip
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
-    yield from _scripts_off(incident)
     answered = (call for call in reversed(incident.recent) if call.status < 400 and not incident.run.is_routine(call))
     step, last = incident.step, next(answered, None)
     if absent := _missing_request(incident):
@@ -33,15 +31,18 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             f"{f'After {last.label}' if last else 'Here'}, the passing run sends {absent.label}; this run never does."
         )
         cited = last.id if last else step and step.trigger and step.trigger.id
-        yield _in_page_code(incident, incident.owners.of_sender(absent), seen, cited, f"{absent.label} (never sent)")
+        owner, place = incident.owners.of_sender(absent), f"{absent.label} (never sent)"
+        yield _in_page_code(incident, owner, type_of_failure(step), seen, cited, place)
     if step and step.subject not in ("code", "navigation", "request") and not step.ambiguous and incident.run.calls:
         yield _no_reaction(incident, step, last)
 
 
-def _in_page_code(incident: Incident, owner: str, seen: str, cited: object, place: str) -> Candidate:
+def _in_page_code(
+    incident: Incident, owner: str, fault_type: FaultType, seen: str, cited: object, place: str
+) -> Candidate:
     """Of two parts of a page that no longer agree, the one whose script changed is at fault."""
     step, changed = incident.step, changed_script(incident)
-    origin = in_page(owner, "availability" if step and step.covered_by else type_of_failure(step))
+    origin = in_page(owner, "availability" if step and step.covered_by else fault_type)
     if changed:
         file, told = changed
         origin = replace(in_page(incident.owners.of_script(file.request.url), origin.type, told), where=clip(file.path))
@@ -78,8 +79,10 @@ def _missing_request(incident: Incident) -> Exchange | None:
 def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) -> Candidate:
     """The last resort: nothing failed, so if the app is at fault, it is in the code that draws the element."""
     page, action, place = incident.page, step.action, clip(step.covered_by or step.locator_code, 100)
+    # It takes two sides to disagree: the page and a reply, or two of its parts, of which one has changed.
+    fault_type = type_of_failure(step) if (last and step.found_nothing) or incident.healthy else "data"
     if action is None or step.covered_by or step.obstacle:
-        return _in_page_code(incident, incident.widget_owner, step.description, step.record.id, place)
+        return _in_page_code(incident, incident.widget_owner, fault_type, step.description, step.record.id, place)
     outcome = f"shows {quoted(step.received, 80)}" if step.received else "does not show the result"
     sent = last.answer if last else f"The step {named(action)} led to {incident.silence}"
     seen = f"{sent}, and the page {outcome}."
@@ -87,7 +90,7 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
     clicked = page.find(Locator(action.selector)) if page and action.selector else None
     widget = f" from <{clip(clicked.custom_element, 60)}>" if clicked and clicked.custom_element else ""
     place = f"the page's reaction to {last.label if last else named(action)}{widget}"
-    found = _in_page_code(incident, incident.widget_owner, seen, last.id if last else action.id, place)
+    found = _in_page_code(incident, incident.widget_owner, fault_type, seen, last.id if last else action.id, place)
     found.features |= holding(holds_the_value=NO_VALUE.search(step.received or "") and step.subject != "value")
     if entered := incident.lost_input:
         has_lists = last and any(entries for _, entries in lists_in(last.reply))
@@ -97,16 +100,3 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
         found.links = [*found.links, entered]
         found.features.add("own_input")
     return found
-
-
-def _scripts_off(incident: Incident) -> Iterator[Candidate]:
-    """A page that names scripts, none of which is even asked for."""
-    page, exchanges = incident.document, incident.run.exchanges
-    asked = (
-        e for e in exchanges if e.role in ("script", "api") and not (e.was_cancelled or e.request.failure == "csp")
-    )
-    if page is None or any(asked) or len(exchanges) < 2 or page.request.response_header("content-security-policy"):
-        return
-    if re.search(r"<script[^>]{0,200}\bsrc=", page.request.response_body or ""):
-        seen = f"{page.label} names scripts, and the browser ran none of them: scripts are switched off."
-        yield fault(incident, "state_lost", in_browser("asset"), seen, page)

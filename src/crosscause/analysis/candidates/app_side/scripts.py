@@ -20,7 +20,9 @@ from crosscause.clipping import clip
 
 _SCRIPT = re.compile(r"https?://[^\s)'\"]+?(?=:\d+:\d+|[\s)'\"]|$)")
 _FRAME = re.compile(r"(https?://[^\s)'\"]+?):\d+:\d+")
-_BAD_SCRIPT = re.compile(r"(?i)SyntaxError|Unexpected (token|end of input)|or unexpected|ChunkLoad|imported module")
+_BAD_SCRIPT = re.compile(
+    r"(?i)SyntaxError|Unexpected (token|end of input)|or unexpected|ChunkLoad|(imported|resolve) module"
+)
 _UNSTABLE = re.compile(r"\*{3}|\*$|\d{8}|\d\d:\d\d")
 
 
@@ -62,7 +64,9 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     is_stored = any(f'"{item.value[:10]}' in said for item in incident.run.evidence.storage if item.value)
     fault_type: FaultType = ("contract" if is_stored else "data") if "JSON" in said else "availability"
     fault_type = "contract" if MISSING_VALUE.search(said) else fault_type
-    origin = in_page(incident.owners.of_script(script), "asset" if unparsed else fault_type)
+    is_placed = page is None or script != page.request.url
+    owner = incident.owners.of_script(script) if is_placed else incident.widget_owner
+    origin = in_page(owner, "asset" if unparsed else fault_type)
     if suspect and (cut := changed_by_proxy(suspect)):
         origin = at_edge("asset", cut)
     elif changed := changed_script(incident):
@@ -81,7 +85,7 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
 
 def _unparsed_script(incident: Incident, url: str, said: str, time_ns: int) -> Exchange | None:
     """Browsers do not always say which script they could not parse. This is the likeliest."""
-    changed, names = changed_script(incident), re.findall(r"'(\w{2,})'", said)
+    changed, names = changed_script(incident), re.findall(r"['\"](\w{2,})['\"]", said)
 
     def likelihood(script: Exchange) -> tuple[int, ...]:
         body, is_changed = script.request.response_body or "", bool(changed and changed[0] is script)
