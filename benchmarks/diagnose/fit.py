@@ -34,8 +34,8 @@ SETS = {
     "recorded/har": 0.2,
     "demos/plain": 1.0,
     "demos/healthy": 1.0,
-    "core/plain": 0.5,
-    "core/healthy": 0.3,
+    "core/plain": 0.2,
+    "core/healthy": 0.1,
     "core/backend": 0.1,
 }
 CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
@@ -47,7 +47,7 @@ PRIORS = {
     2: "plausible input_refused named_by_error awaited test_changed changed_by_proxy used_to_pass",
     1: """server_error logged_error broken_script state_lost script_threw element_blocked unexplained before_any_action
         users_request after_action shares_words stated_by_backend new telling holds_the_value
-        at_load very_slow page_in_error page_repeats_it has_effect own_input fixed_waits""",
+        at_load very_slow page_in_error page_repeats_it has_effect own_input defensive plain_value""",
     -1: """recurring got_past checks_had_passed no_browser slow differs
         untied wrong_content""",
     -2: """minor_error odd_reply no_reaction incidental earlier_page other_host follows_another asked_for_by_test

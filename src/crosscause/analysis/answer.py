@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.candidate import FAILED_REQUESTS, Candidate
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
@@ -91,13 +91,16 @@ def as_cause(incident: Incident, candidate: Candidate, probability: float) -> Ra
 
 
 def errors_beside(best: Candidate, candidates: list[Candidate], told: RankedCause) -> list[Cited]:
-    """What a log or the console said that no passing run has, or right after the last action, and is not yet cited."""
+    """What a log or the console said that no passing run has, or right after the last action, and is not yet cited.
+
+    A guess about the test also gets the requests that failed."""
     is_unsure = best.is_inferred and best.cause
     cited, found = {each for step in told.chain for each in step.evidence_ids}, []
     for other in (each for each in candidates if not each.background and "other_host" not in each.features):
         is_fresh = other.features & {"logged_error", "script_threw"} and (other.features & _FRESH or is_unsure)
-        if is_fresh or (other.exchange is best.exchange and "stated_by_backend" in other.features):
-            text, ids = other.links[0 if "script_threw" in other.features else -1]
+        is_doubt = best.is_guess and other.features & FAILED_REQUESTS
+        if is_fresh or is_doubt or (other.exchange is best.exchange and "stated_by_backend" in other.features):
+            text, ids = other.links[0 if is_doubt or "script_threw" in other.features else -1]
             found += [link(f"Also: {text}", *ids)] * cited.isdisjoint(ids[-1:])
     return found[:2]
 

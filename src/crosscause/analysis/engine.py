@@ -62,7 +62,8 @@ def _decide(incident: Incident) -> Analysis:
     # Two faults that each fail the journey do not make each other less likely.
     both = {cause.component for cause in further}
     probability += sum(w.probability for w in weighed[1:] if w.candidate.cause and w.candidate.cause.component in both)
-    is_blind = best and best.is_guess and not incident.page
+    needs_page = incident.step and incident.step.subject not in ("value", "code")
+    is_blind = best and best.is_guess and needs_page and not incident.page
     if best is None or is_blind or not Weighed(best, probability := min(probability, SUREST)).is_enough:
         return _unsettled(incident, candidates, weighed)
     collect = answer.what_to_collect(incident, best)

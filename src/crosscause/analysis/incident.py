@@ -236,13 +236,13 @@ class Incident:
 
     def is_own(self, url: str) -> bool:
         """Whether an address is on the site of the journey's pages, or on one that the team's own records cover."""
-        return not self._sites or _site_of(url) in self._sites
+        return not self._sites or site_of(url) in self._sites
 
     @cached_property
     def _sites(self) -> set[str]:
         calls = self.run.documents or [call for call in self.run.calls if call.request.sent_by == "test"]
         joined = (exchange for exchange in self.run.examined if exchange.backend.rule)
-        return {"", *(_site_of(call.request.url) for call in (*calls, *joined))} if calls else set()
+        return {"", *(site_of(call.request.url) for call in (*calls, *joined))} if calls else set()
 
     def is_usual(self, log: LogEntry) -> bool:
         """Whether a passing run's logs have this complaint too."""
@@ -271,7 +271,7 @@ class Incident:
 _suffixes = cache(PublicSuffixList)
 
 
-def _site_of(url: str) -> str:
+def site_of(url: str) -> str:
     """A host's registered domain. It is empty for a bare name or an IP address, which is never a third party."""
     host = split_url(url).netloc.rpartition("@")[2].partition(":")[0]
     return "" if "." not in host or host[-1].isdigit() else _suffixes().privatesuffix(host) or host

@@ -89,7 +89,7 @@ def observe(run: ObservedRun) -> list[Observation]:
     refusals = {
         exchange: message
         for message in run.evidence.console
-        if _REFUSED_FILE.search(message.text) and "report-only" not in message.text.lower()
+        if message.level == "error" and _REFUSED_FILE.search(message.text) and "report-only" not in message.text.lower()
         for url in [message.url or "", *re.findall(r"https?://[^\s'\"“”]+(?<![.,])", message.text[:2000])]
         if (exchange := run.request_for(url, message.time_ns)) and (exchange.role != "document" or not exchange.status)
     }
@@ -156,7 +156,12 @@ def reports_failure(payload: Any) -> bool:
             return True
         # In a list, a state describes its entry. An error there is that of a batched call.
         error = _ERROR_KEY.fullmatch(name)
-        is_error = error and value and (error["part"] in (None, ".message", ".msg", ".info") or " " in str(value))
+        is_error = (
+            error
+            and value
+            and (type(value) is not int or name.count(".") == 0)
+            and (error["part"] in (None, ".message", ".msg", ".info") or " " in str(value))
+        )
         if is_error or (_OUTCOME_KEY.fullmatch(path) and says_so) or (path == "code" and value in range(400, 600)):
             return True
     return False
@@ -164,7 +169,7 @@ def reports_failure(payload: Any) -> bool:
 
 def _cookies_not_sent(run: ObservedRun) -> Iterator[Observation]:
     # Some recorders leave out the Cookie header, and with it every header that the network stack adds.
-    calls = [call for call in run.calls if call.status and call.request.sent_by != "test"]
+    calls = [call for call in run.calls if call.status and call.request.sent_by == "page"]
     for index, setter in enumerate(calls):
         after = calls[index + 1 : index + 1 + _LOOKAHEAD]
         later = [call for call in after if call.url.netloc == setter.url.netloc and call.start_ns >= setter.end_ns - MS]

@@ -46,8 +46,9 @@ def gather(incident: Incident) -> list[Candidate]:
     if of_test and any(each.features & _TROUBLES and not each.features & aside for each in live):
         of_test.features.add("app_failed_on_the_way")
     if of_test and any("telling" in each.features and "minor_error" not in each.features for each in live):
-        of_test.features.discard("fixed_waits")  # The test's habits count only while nothing tells against the app.
-    # Of candidates that differ in nothing that is weighed, the latest stands for all.
+        of_test.features.discard("defensive")  # The test's habits count only while nothing tells against the app.
+    # Of candidates that differ in nothing that is weighed, the latest stands for all. Of exceptions, the first does.
+    of_app.sort(key=lambda each: -each.time_ns if "script_threw" in each.features else 0)
     kept = (each for each in of_app if not {"no_reaction", "follows_another"} <= each.features)
     alike = {(str(each.cause), each.background, frozenset(each.features)): each for each in kept}
     return [*filter(None, [of_test]), *alike.values()]
@@ -70,6 +71,9 @@ def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:
     ours, theirs, request = cause.features, effect.features, cause.exchange
     if cause is effect or ours & {"earlier_page", "other_host", "no_reaction"}:
         return False
+    is_error_page = "server_error" in ours and request and request is incident.document and request.status >= 500
+    if is_error_page and theirs & {"broken_script", *_SCRIPT_ERRORS} and cause.time_ns <= effect.time_ns:
+        return True
     stops_the_page = ours & {"broken_script", "script_threw"}
     is_near = not ours & _FAR or bool(stops_the_page and ours & {"shares_words", "page_in_error"})
     if "no_reaction" in theirs:

@@ -83,7 +83,11 @@ def changed_by_proxy(exchange: Exchange, *parts: str) -> Cited | None:
 def answered_by_proxy(exchange: Exchange) -> Cited | None:
     gateway = exchange.gateway
     for name in ("x-cache", "x-cache-status", "x-proxy-cache", "cf-cache-status") if exchange.writes_before else ():
-        if not exchange.is_asset and (said := exchange.request.response_header(name) or "").upper().startswith("HIT"):
+        if (
+            exchange.request.sent_by != "frame"
+            and not exchange.is_asset
+            and (said := exchange.request.response_header(name) or "").upper().startswith("HIT")
+        ):
             return link(f"The proxy answered from its cache ({name}: {clip(said, 60)}), after a write.", exchange.id)
     upstream = gateway and (gateway.upstream_status, gateway.upstream_ms, gateway.upstream_path, gateway.upstream_bytes)
     if gateway and upstream == (None, None, None, None):

@@ -1,6 +1,7 @@
 """What on a page comes nearest to a locator that matched nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -11,9 +12,12 @@ from crosscause.analysis.page.page import Page
 from crosscause.analysis.step.locator import Locator, Part, Text
 from crosscause.analysis.text.vocabulary import words
 
-Difference = Literal["none", "hidden", "frame", "index", "scope", "syntax", "spelling", "role", "label", "hook", "text"]
+Difference = Literal[
+    "none", "hidden", "frame", "index", "scope", "syntax", "spelling", "role", "label", "loose", "hook", "text"
+]
 
 _MOST_ELEMENTS = 4000
+_SYNTAX = {"data", "test", "testid", "id", "class", "name", "div", "span", "has", "text", "nth", "child", "contains"}
 _ROLE_OF_SELECTOR = {"button": "button", "a": "link", **{f"h{level}": "heading" for level in range(1, 7)}}
 
 
@@ -21,7 +25,8 @@ class Near(NamedTuple):
     element: Element
     difference: Difference
     """`scope`: it is outside the parent that the locator names. `syntax`: text or an id was written as a CSS tag.
-    `spelling`: case, white space or exactness. `label`: the words are in another attribute. `hook`: an id or class."""
+    `spelling`: case, white space or exactness. `label`: the words are in another attribute.
+    `loose`: a label that names no field. `hook`: an id or class."""
     has: str = ""
     """What it has in place of what was asked for."""
     likeness: float = 1.0
@@ -43,7 +48,7 @@ def nearest(page: Page, locator: Locator, expected: Text | None = None) -> Near 
     rows = (n for n, part in enumerate(locator.parts[:-1], 1) if part.engine == "has-text" or part.body == "row")
     if any(locator.target in locator.parts[n:] and page.matching(locator.parts[:n]) == [] for n in rows):
         return None
-    found = next(_same_element(page, locator), None) or _same_words(page, locator)
+    found = next(_same_element(page, locator), None) or _loose_label(page, locator) or _same_words(page, locator)
     if found:
         return found
     similar = [*_similar_hooks(page, locator), *_similar_words(page, locator)]
@@ -138,6 +143,32 @@ def _same_words(page: Page, locator: Locator) -> Near | None:
     return max(found, key=lambda near: (near.element.role == role, near.likeness), default=None)
 
 
+def _loose_label(page: Page, locator: Locator) -> Near | None:
+    if not (locator.text and (locator.target.engine == "label" or locator.role in FIELDS)):
+        return None
+    in_use = {element.label for element in page.tree.elements}
+    labels = (e for e in page.tree.elements if e.tag == "label" and not e.hidden and e.text not in in_use)
+    return next((Near(label, "loose") for label in labels if locator.text.matches(label.text)), None)
+
+
+def like_markup(page: Page, locator: Locator) -> list[Element]:
+    """For a locator that names markup, the three elements whose attributes share the most of its words."""
+    target = locator.target
+    if not page.html or target.engine not in ("css", "xpath", "testid"):
+        return []
+    asked = _pieces(f"{target.body} {target.text.value if target.text else ''}")
+    marked = {outline(e): e for e in page.html.elements[:_MOST_ELEMENTS] if e.node.attrib and e.tag != "meta"}
+    has = {element: asked & _pieces(f"{markup} {element.wording[:40]}") for markup, element in marked.items()}
+    # A word that many elements have, such as `btn`, says little.
+    counts = Counter(word for shared in has.values() for word in shared)
+    scores = {element: sum(1 / counts[word] for word in shared) for element, shared in has.items() if shared}
+    return sorted(scores, key=lambda element: (-scores[element], element.hidden))[:3]
+
+
+def _pieces(markup: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]{2,}", markup)} - _SYNTAX
+
+
 def _names_of(element: Element) -> str:
     names = {"label": element.label, **{name: element.get(name) for name in ("placeholder", "title", "alt")}}
     return " and ".join(f"the {kind} “{name}”" for kind, name in names.items() if name) or "no label"
@@ -190,6 +221,6 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
 def outline(element: Element) -> str:
     """Its tag with the attributes by which a test might find it."""
     others = (str(name) for name in element.node.attrib if str(name).startswith("data-"))
-    names = dict.fromkeys([*HOOK_ATTRIBUTES, "type", "role", "class", *others])
+    names = dict.fromkeys([*HOOK_ATTRIBUTES, "type", "role", "aria-label", "class", *others])
     shown = [f' {name}="{element.get(name)[:50]}"' for name in names if element.get(name)]
     return f"<{element.tag}{''.join(shown[:3])}>"

@@ -9,7 +9,7 @@ from typing import Literal
 from crosscause.analysis.step.locator import STRING, Locator, Text, unquoted
 from crosscause.analysis.step.network_errors import NetworkError, network_error
 from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
-from crosscause.analysis.text.phrasing import first_line, named, plain_selectors, quoted
+from crosscause.analysis.text.phrasing import first_line, named, plain_selectors, quoted, valued
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Journey, Step
 from crosscause.clipping import clip
@@ -307,10 +307,11 @@ class FailedStep:
             state = f"covered by `{clip(self.covered_by, 120)}`" if self.covered_by else self.state
             return f"The test found {what}, but it was {state}."
         if self.expected is not None and self.received is not None:
-            wanted = f"{'not ' * self.negated}{quoted(self.expected, 120)}"
+            show = valued if self.subject == "value" or self.counts else quoted
+            wanted = f"{'not ' * self.negated}{show(self.expected, 120)}"
             # A test may give its assertion a message.
             note = "" if what or re.match(r"(?i)expect|assert|\W", self.headline) else f": {quoted(self.headline)}"
-            return f"The test expected {wanted}{what and ' of '}{what}, and received {quoted(self.received)}{note}."
+            return f"The test expected {wanted}{what and ' of '}{what}, and received {show(self.received)}{note}."
         if (self.expected is None) != (self.received is None) and "\n+ Received" in self.message:
             has = f"lacks {quoted(self.expected)}" if self.expected else f"also has {quoted(self.received or '')}"
             return f"The list that the test checks{what and ' in '}{what} {has}."
@@ -346,5 +347,7 @@ def failed_steps(journey: Journey | None, error: str | None = None) -> list[Fail
             failures.append(FailedStep(step, number, step if step.kind == "navigate" else trigger))
         elif step.kind in ("navigate", "action") and step.status == "passed":
             trigger = step
-    # A wait that was begun beside the failing call ends with the test.
-    return sorted(failures, key=lambda failure: "Test ended" in failure.headline)[:_MOST_FAILURES]
+    # A wait that was begun beside the failing call ends with the test. The runner lists the one that failed first.
+    errors = (journey and journey.error) or ""
+    failures.sort(key=lambda failure: ("Test ended" in failure.headline, not errors.startswith(failure.error[:200])))
+    return failures[:_MOST_FAILURES]

@@ -11,6 +11,11 @@ def quoted(text: str, most: int = 160) -> str:
     return f"“{clip(text, most)}”"
 
 
+def valued(text: str, most: int = 160) -> str:
+    """As a runner prints a value: only a string is in quotes."""
+    return text if re.fullmatch(r"([<>]=? )?-?[\d.]{1,20}|true|false", text) else quoted(text, most)
+
+
 def plain_selectors(text: str) -> str:
     """Playwright's `internal:role=button[name="Pay"i] >> nth=0` as `button "Pay"`."""
     text = re.sub(r'internal:role=(\w+)\[name=("[^"]*")[is]?\]', r"\1 \2", text[:1000])

@@ -65,7 +65,7 @@ def _slow(incident: Incident, exchange: Exchange, took: float) -> Candidate | No
         return None
     text = f"{exchange.label} was slow: it took {duration(took)}"
     if exchange.is_unanswered:
-        text = f"{exchange.label} was still unanswered " + (f"after {duration(took)}" if took >= 100 else "at the end")
+        text = f"{exchange.label} got no reply " + (f"in {duration(took)}" if took >= 100 else "before the end")
     text += f", and takes {duration(usual_ms)} in the passing run." if usual_ms is not None else "."
     # A read that a check did not wait for, or that the page makes by itself, may be meant to stay open.
     unheeded = incident.run.checked_between(exchange.start_ns + 500 * MS, min(end_ns, incident.end_ns) - 500 * MS)

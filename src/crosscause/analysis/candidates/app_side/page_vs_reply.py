@@ -30,6 +30,7 @@ from crosscause.analysis.text.phrasing import quoted
 from crosscause.analysis.text.vocabulary import words
 
 _PHRASE = re.compile(r"(?=.{3,60}$)[^/ ]+( [^/ ]+)+")
+_ENVELOPE = re.compile(r"^(data|payload|result)\.")
 _ENABLING = re.compile(r"(?i)(stock|available|free|enabled|allowed|editable|writable)$")
 _MOST_REPLIES = 40
 _MOST_FIELDS = 40
@@ -186,9 +187,9 @@ def _empty(incident: Incident, exchange: Exchange) -> Iterator[Candidate]:
     blanks = [
         (path, value)
         for path, value in fields
-        if "[]" not in path and path.removeprefix("data.").count(".") < 2 and value is not False
+        if "[]" not in path and _ENVELOPE.sub("", path).count(".") < 2 and value is not False
         # A large record nearly always has an optional field.
-        if (value == [] and "." not in path.removeprefix("data."))
+        if (value == [] and "." not in _ENVELOPE.sub("", path))
         or (value in (None, []) and len(fields) <= 12)
         or (value == 0 and after_write and len(fields) <= 3)
         if not re.search("(?i)error|warning|message|next|prev|code", path)

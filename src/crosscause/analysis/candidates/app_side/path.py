@@ -62,7 +62,8 @@ def fault(
         first = first.lower() if first in ("In", "It", "Its", "The", "No", "Nothing") else first
         summary = f"{(summary.partition(': “')[0] if exchange else summary).rstrip('.')}; {first} {rest}"
     about = f"{origin.type} {gist(decisive.text) if decisive else template(origin.where or place)}"
-    remedy = next((text for wording, text in _REMEDIES.items() if re.search(wording, summary, re.IGNORECASE)), "")
+    said = summary.partition("“")[2]
+    remedy = next((text for wording, text in _REMEDIES.items() if re.search(wording, said, re.IGNORECASE)), "")
     remedy = remedy or ("" if origin.advice else _NEXT_STEPS[origin.type])
     # That a server logged a missing file says nothing of whether the step needed it.
     is_stated = decisive and exchange and origin.layer != "frontend" and not exchange.is_asset
@@ -113,13 +114,15 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     began_ns = page.start_ns if page and is_in_page else time_ns
     is_recent = began_ns >= incident.start_ns - MS and not is_routine
     is_error_at_load = is_recent and step and not action and kind in PLAIN_ERRORS
+    is_framed = step and step.locator and step.locator.in_frame != step.locator.parts
+    is_in_other_frame = exchange and exchange.request.sent_by == "frame" and step and not is_framed
     return holding(
         named_by_error=is_named or (step and exchange and exchange.role in step.looks_at),
         users_request=is_write or (exchange and exchange is incident.document),
         after_action=is_recent and (action or (kind == "differs" and not step)) and (exchange or may_be_usual),
         at_load=is_error_at_load and not run.checked_between(time_ns, incident.end_ns),
         recurring=is_routine,
-        incidental=is_optional,
+        incidental=is_optional or is_in_other_frame,
         shares_words=step
         and (exchange or kind != "no_reaction")
         and about & (step.words | words(action.title if action and exchange else "")),
@@ -132,8 +135,12 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
 
 
 def _is_asserted(step: FailedStep, exchange: Exchange) -> bool:
-    """Whether the step judged the status of the test's own request. `toContain` prints that status as expected."""
-    return exchange.request.sent_by == "test" and str(exchange.status) in (step.received, step.expected)
+    """Whether the step judged the reply to the test's own request. `toContain` prints its status as expected."""
+    is_last = step.subject == "value" and step.trigger and step.trigger.actor == "api"
+    is_last = is_last and step.trigger and exchange.start_ns >= (step.trigger.time_ns or 0) - 5 * MS
+    return exchange.request.sent_by == "test" and bool(
+        is_last or str(exchange.status) in (step.received, step.expected)
+    )
 
 
 def _is_optional(incident: Incident, exchange: Exchange) -> bool:

@@ -24,7 +24,8 @@ from crosscause.clipping import clip
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
-    answered = (call for call in reversed(incident.recent) if call.status < 400 and not incident.run.is_routine(call))
+    own = (call for call in reversed(incident.recent) if incident.is_own(call.request.url))
+    answered = (call for call in own if call.status < 400 and not incident.run.is_routine(call))
     step, last = incident.step, next(answered, None)
     if absent := _missing_request(incident):
         seen = (

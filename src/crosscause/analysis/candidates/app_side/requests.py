@@ -7,7 +7,7 @@ from dataclasses import replace
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate, Kind
 from crosscause.analysis.chain import link
-from crosscause.analysis.incident import Incident
+from crosscause.analysis.incident import Incident, site_of
 from crosscause.analysis.observations import Observation
 from crosscause.analysis.observed.cookies import cookies_sent, why_withheld
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
@@ -38,7 +38,9 @@ def _failed(incident: Incident, seen: Observation) -> Candidate:
     exchange, run = seen.request, incident.run
     origin = _refused_by_browser(incident, seen) or _misaddressed(incident, exchange) or _in_transit(incident, exchange)
     origin = origin or origin_of_error(incident, exchange)
-    message = "" if exchange.is_asset else exchange.message
+    # A development server sends an empty error page, and draws the error on it.
+    drawn = incident.page.sign if exchange is incident.document and incident.page else ""
+    message = "" if exchange.is_asset else exchange.message or drawn
     told = exchange.answer + (f": {quoted(message, 300)}." if message else ".")
     if exchange.is_asset:
         layer = "frontend" if origin.layer == "backend" and not exchange.reached_the_app else origin.layer
@@ -191,7 +193,9 @@ def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
     found = lost_cookie(incident, seen.request, seen.detail, text, "contract" if flaw else "data", in_client=not flaw)
     sent = {name for call in incident.run.examined_calls for name in cookies_sent(call) if name}
     in_other_app = seen.detail in sent and seen.later.section != seen.request.section
-    if not flaw and sent:
+    if incident.document and site_of(seen.request.request.url) != site_of(incident.document.request.url):
+        found.background = "it is another site's cookie"
+    elif not flaw and sent:
         found.background = "other cookies were sent"
     elif flaw and flaw.startswith("has Path=") and (re.search("refresh|token|auth", flaw) or in_other_app):
         found.background = "the cookie is meant for another path"

@@ -19,7 +19,7 @@ from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
 _SCRIPT = re.compile(r"https?://[^\s)'\"]+?(?=:\d+:\d+|[\s)'\"]|$)")
-_FRAME = re.compile(r"(https?://[^\s)'\"]+?):\d+:\d+")
+_FRAME = re.compile(r"(https?://[^\s'\"]+?):\d+:\d+")
 _BAD_SCRIPT = re.compile(
     r"(?i)SyntaxError|Unexpected (token|end of input)|or unexpected|ChunkLoad|(imported|resolve) module"
 )
@@ -102,12 +102,13 @@ def _policy(incident: Incident, seen: Observation) -> Candidate:
         frames = (call for call in reversed(incident.run.calls) if call.request.sent_by == "frame")
         page = next((frame for frame in frames if frame.start_ns <= seen.time_ns), page)
     origin = origin_of_file(incident, page) if page else in_page(incident.widget_owner, "asset")
-    is_style = re.search(r"(?i)image|font|style|\.(css|png|jpe?g|webp|svg|woff2?)\b", said[:200])
+    is_style = re.search(r"(?i)image|font|style|worker|\.(css|png|jpe?g|webp|svg|woff2?)\b", said[:200])
     kind: Kind = "minor_error" if is_style else "broken_script"
     text = f"The browser enforced the page's policy: {quoted(said, 350)}."
     place = f"the Content-Security-Policy of {page.label if page else 'the page'}"
     found = fault(incident, kind, origin, text, page, seen.message.id, time_ns=seen.time_ns, place=place)
     is_foreign = not all(map(incident.is_own, _SCRIPT.findall(said[:300])[:1]))
+    found.features -= {"named_by_error"}
     found.features |= holding(other_host=is_foreign, named_by_error=is_style and step and step.looks_at)
     return found
 

@@ -53,7 +53,8 @@ def blocked(scene: Scene) -> Candidate | None:
     page, document = scene.page, scene.document
     status = document.status if document and document.request.method == "GET" else 0
     # A refusal that the team's own servers recorded is the app's.
-    turned_away = status in (401, 403, 407, 451) and not scene.has_matched and not (document and document.backend.rule)
+    turned_away = status == 429 or (status in (401, 403, 407, 451) and not scene.has_matched)
+    turned_away = turned_away and not (document and document.backend.rule)
     if document and status == 401 and not scene.actions and document.request.response_header("www-authenticate"):
         summary = f"The site asks for a password that the browser lacks: {reply_of(document)}."
         return scene.setup_fault("stated", summary, "Give the right `httpCredentials`.", call=document)
@@ -109,8 +110,9 @@ def missing_page(scene: Scene) -> Candidate | None:
         is_record = template(gone.path) != gone.path and not any(call.is_write for call in scene.calls)
         is_record = is_record and not _NO_ROUTE.search(gone.request.response_body or "")
         return scene.setup_fault("explained", summary, "Load the test's data first.", call=gone) if is_record else None
-    if any(call.is_write and call.redirect_path for call in scene.recent):
-        return None
+    is_elsewhere = gone and gone.path.rstrip("/") not in path
+    if is_elsewhere or any(call.is_write and call.redirect_path for call in scene.recent):
+        return None  # The app sent the browser there.
     if re.search(r"(?i)404|not.?found|non-?exist", f"{path} {scene.step.sought}"):
         return None  # The test is about the missing page.
     links = (e.get("href") for e in (page.tree.elements if page else ()) if e.get("href").startswith("/"))

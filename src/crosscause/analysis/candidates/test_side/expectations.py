@@ -4,6 +4,7 @@ import re
 from functools import partial
 from urllib.parse import unquote_plus
 
+from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from crosscause.analysis.candidates.candidate import Candidate
@@ -108,7 +109,7 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
     if expected is None or received is None:
         others = {
             "url": f"The test waits for another address, but the page is at {clip(scene.url)}.",
-            "element": step.negated and f"The test expects {what} to be gone, but it is still there.",
+            "element": step.negated and f"The test expects {what} to be hidden or gone, but it is still visible.",
         }
         return others.get(step.subject) or step.description, "unexplained"
     wordings = step.expected_text.wordings if step.expected_text else []
@@ -136,6 +137,8 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
             "close_twin",
         )
     is_wording = step.subject not in ("url", "value") or scene.read
+    if step.method == "toContainText" and (part := fuzz.partial_ratio_alignment(wanted[:200], received[:2000])):
+        received = received[part.dest_start : part.dest_end] if part.score >= 75 else received
     is_reworded = is_wording and could_replace(wanted, received) and likeness(wanted, received) >= 0.5
     # What the test entered is data, and a control that it has just used was meant to change.
     is_result = scene.incident.lost_input or (step.action and step.action.selector == step.record.selector)

@@ -9,7 +9,7 @@ from crosscause.analysis.observations import NO_REPLY
 from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page import Element, Page
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
-from crosscause.analysis.page.nearest import Near, in_its_place, likeness, outline, wanted_role
+from crosscause.analysis.page.nearest import Near, in_its_place, like_markup, likeness, outline, wanted_role
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
@@ -32,8 +32,13 @@ _DIFFERENCES = {
     "spelling": "the page spells it “{has}”",
     "role": "the page has {it}, which has another role",
     "label": "the page has {it}, with {has}",
+    "loose": "the page has {it}, but that label is not associated with a field, by `for` or by holding it",
     "hook": "the page has `{has}` instead, on {it}",
     "text": "the page has {it} instead",
+}
+_REMEDIES = {
+    "hidden": "Do first what shows it, such as opening its menu.",
+    "loose": "Give the label a `for` attribute in the app, or find the field in another way.",
 }
 
 
@@ -90,7 +95,7 @@ def unusable(scene: Scene) -> Candidate | None:
         wanted = quoted(step.record.value or "", 60)
         summary = f"{scene.locator_code} has no option {wanted}: it offers {listed(options, 10) or 'none'}."
         return scene.test_fault("plausible" if options[1:] else "unexplained", summary, "Choose an option that it has.")
-    if not step.obstacle or step.negated or scene.locator is None:
+    if not step.obstacle or step.negated or scene.locator is None or scene.kind == "error_page":
         return None
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
     return _in_its_state(scene, "unexplained" if step.obstacle == "not enabled" else "element_blocked", remedy)
@@ -159,14 +164,15 @@ def twin(scene: Scene) -> Candidate | None:
         grounds = "element_blocked" if near.difference == "hidden" else "unexplained"
     elif same:
         grounds = "stated"
-    elif near.difference in ("role", "frame") and near.likeness > 0.9:
+    elif near.difference in ("role", "frame", "loose") and near.likeness > 0.9:
         grounds = "explained"  # Whatever else went wrong, the app drew it.
     remedy = f"If that is the element, {_use(scene, element) or f'update the locator{scene.at}.'}"
+    remedy = _REMEDIES.get(near.difference, remedy)
     return scene.candidate(
         "stale_test" if near.difference in ("text", "hook", "spelling") and grounds not in GUESSES else "test_fault",
         grounds,
         f"Nothing matches {scene.locator_code}: {reason}.",
-        "Do first what shows it, such as opening its menu." if near.difference == "hidden" else remedy,
+        remedy,
         scene.on_page(f"The nearest element is {it}."),
         *(() if same or (grounds == "close_twin" and near.difference != "text") else _alternatives(scene, page)),
     )
@@ -189,9 +195,10 @@ def _alternatives(scene: Scene, page: Page) -> list[Cited | None]:
     said = [f"Its {sort}s are {listed((quoted(e.wording, 50) for e in kin), 10)}."] * (len(kin) > 4)
     if unnamed := sum(e.role == sort and not e.name and not e.hidden for e in page.tree.elements):
         said.append(f"Of its {sort}s, {unnamed} have no accessible name, as is usual for a bare icon.")
-    if page.tree.is_html and "testid" in scene.locator_code.lower():
-        ids = listed(filter(None, (element.get("data-testid") for element in page.tree.elements)), 10)
-        said.append(f"Its test ids are {clip(ids, 300)}." if ids else "It has no test ids at all.")
+    if alike := scene.locator and like_markup(page, scene.locator):
+        said.insert(0, f"The nearest markup is {listed((f'`{outline(element)}`' for element in alike), 3)}.")
+    if page.html and "testid" in scene.locator_code.lower() and not page.html.root.xpath("//*[@data-testid]"):
+        said.append("It has no test ids at all.")
     return [*map(scene.on_page, said), scene.page_text(400)]
 
 

@@ -19,7 +19,7 @@ from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
 _LEFTOVER = re.compile(
-    r"(?i)already (?!have an|reached|closed|committed|started|sent)\w+|duplicate|is taken|must be unique"
+    r"(?i)already (?!have an|reached|closed|committed|started|sent)\w+|duplicate|(?:is|just|been) taken|must be unique"
     r"|unique constraint|\bin use\b|limit.{0,30}reached|j[aá] (?:existe|cadastrad|est[aá])|ya (?:existe|est[aá])"
     r"|existe déjà|bereits|已存在|уже существует"
 )
@@ -175,7 +175,12 @@ def refused_file(scene: Scene) -> Candidate | None:
 def refused_by_browser(scene: Scene) -> Candidate | None:
     """The browser's own validation stops a form without a trace on the page."""
     page, last = scene.page, scene.actions[-1] if scene.actions else None
-    if not (page and last and last.selector) or scene.writes or (scene.earlier_page or page).url != scene.url:
+    if (
+        not (page and last and last.selector)
+        or last is not scene.step.trigger
+        or scene.writes
+        or (scene.earlier_page or page).url != scene.url
+    ):
         return None
     button = page.find(Locator(last.selector))
     submits = button and (last.method == "press" or (button.role == "button" and button.get("type") in ("", "submit")))

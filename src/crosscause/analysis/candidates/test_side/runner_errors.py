@@ -6,7 +6,7 @@ from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import link
 from crosscause.analysis.page.elements import CONTROLS, FIELDS
-from crosscause.analysis.text.phrasing import quoted
+from crosscause.analysis.text.phrasing import named, quoted
 from crosscause.clipping import clip
 
 _INTERRUPTED = r"\A(?:Error: )?(?:Channel closed|Test was interrupted)"
@@ -34,7 +34,7 @@ _IN_THE_SETUP = (
     ),
     (
         r"(?i)^(?:\w*Error: )?(?:browserType\.\w+|electron\.launch): |while setting up \"(?:browser|context|page)\""
-        r"|ENOSPC"
+        r"|ENOSPC|ERR_INSUFFICIENT_RESOURCES"
         r"|^(?:Error: )?browser(?:Context)?\.new(?:Page|Context): (?!.*(?:expected|Test ended))",
         "The browser did not start",
         "Check the launch options and the machine's memory and disk, then run `npx playwright install --force`.",
@@ -110,7 +110,7 @@ _IN_THE_TEST = (
         "Open the page first, or use `addInitScript`.",
     ),
     (
-        r"\A(?!.*[Tt]imeout).*(?:: Test ended|has been closed|Route is already handled|context was destroyed"
+        r"\A(?!.*[Tt]imeout).*(?:: Test ended|has been closed|is already handled|context was destroyed"
         r"|is interrupted by another navigation|context disposed)",
         "The test did not wait for one of its own calls, so the page had closed or moved on",
         "Look for a missing `await`, or an early `close()`, before the call{at}.",
@@ -185,5 +185,6 @@ def exception(scene: Scene) -> Candidate | None:
         return None
     thrower = "The script that the test runs in the page" if step.subject == "script" else "The test's own code"
     summary = f"{thrower} threw {quoted(step.headline, 240)}{scene.at}."
-    links = map(scene.cite, scene.api_calls[-1:])
+    reads = (link(f"Its last call was {named(each)}.", each.id) for each in scene.before[-1:] if each.kind == "other")
+    links = (*reads, *map(scene.cite, scene.api_calls[-1:]))
     return scene.test_fault("stated", summary, f"Correct the test's code{scene.at}.", *links)

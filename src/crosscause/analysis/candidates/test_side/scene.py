@@ -13,6 +13,7 @@ from crosscause.analysis.origin.log_search import complaints_about
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page.nearest import Near, nearest
 from crosscause.analysis.step import FailedStep, Locator
+from crosscause.analysis.step.locator import STRING
 from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.payloads import MISSING
 from crosscause.analysis.text.phrasing import named, plain_selectors, quoted
@@ -37,6 +38,13 @@ def reply_of(call: Exchange, most: int = 240) -> str:
     """How a request was answered, with the words of the reply."""
     body = "" if call.page and call.succeeded else call.message.lstrip("\ufeff")
     return f"{call.answer} {quoted(body, most)}" if body else call.answer
+
+
+def _is_defensive(step: Step) -> bool:
+    """A test that sleeps, probes, swallows errors or lists several locators was not written against this page."""
+    is_wary = step.method in ("waitForTimeout", "waitForLoadState", "isVisible", "count")
+    is_hedged = re.search(r"internal:or|\*=|/[^/]*\|[^/]*/|,", re.sub(STRING, "", (step.selector or "")[:500]))
+    return bool(is_wary or is_hedged or (step.status == "passed" and step.error))
 
 
 class Scene:
@@ -180,7 +188,8 @@ class Scene:
         only_looked = all(step.kind in ("navigate", "other") for step in self.before)
         if grounds not in ("plain_fact", "stated", "explained"):
             features |= holding(
-                fixed_waits=any(step.method == "waitForTimeout" for step in self.before),
+                defensive=any(map(_is_defensive, [*self.before, self.step.record])),
+                plain_value=self.step.subject in ("value", "code", "script", "title"),
                 before_any_action=self.opened and only_looked and not is_figure,
                 checks_had_passed=any(step.kind == "expect" for step in self.before) or (is_guess and awaits_result),
             )

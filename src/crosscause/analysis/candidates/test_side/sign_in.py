@@ -47,7 +47,9 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
     attempt, notice = _attempt(scene), next((text for text in scene.errors if not INVALID.search(text)), None)
     said = f"the page says {quoted(notice)}" if notice else reply_of(attempt) if attempt else ""
     logged, telling = " ".join(map(headline, scene.complaints(attempt))), bool(_CREDENTIALS.search(said))
-    if scene.step.subject == "code" and re.search(r"(?i)(?:wrong|invalid|incorrect) credentials", scene.step.headline):
+    if scene.step.subject == "code" and re.search(
+        r"(?i)(?:wrong|invalid|incorrect) (?:\w+ )?credentials", scene.step.headline
+    ):
         said, refused, telling = f"the test says {quoted(scene.step.headline)}", True, True
     elif attempt and not attempt.succeeded:
         is_plain = attempt in scene.api_calls or scene.is_on_sign_in or _FAILED_LOGIN.search(logged)
@@ -79,7 +81,9 @@ def _has_tried(scene: Scene) -> bool:
 
 def not_signed_in(scene: Scene) -> Candidate | None:
     page, step = scene.page, scene.step
-    is_about_the_page = step.subject != "navigation" and (step.subject != "value" or scene.read or step.received)
+    is_about_the_page = step.subject != "navigation" and (
+        step.subject != "value" or scene.read or re.search(r"[^\W\d]", step.received or "")
+    )
     if page is None or not is_about_the_page or _has_tried(scene):
         return None
     cookie = next((each.value for each in scene.before if each.method == "addCookies"), None)
@@ -88,7 +92,8 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     saved = scene.journey.saved_sign_in or any(first.request_header("cookie") for first in firsts)
     session = f"the cookie {clip(cookie)} that it set" if cookie else "its saved session" * saved
     wanted = f"{scene.locator_code} {step.expected}"
-    about_form = SIGN_IN.search(wanted) or (step.method == "fill" and re.search(r"(?i)e-?mail|user|passw", wanted))
+    field = r"(?i)e-?mail|user|passw" if step.method == "fill" else r"(?i)e-?mail|user.?name|passw"
+    about_form = SIGN_IN.search(wanted) or re.search(field, scene.locator_code)
     was_sent = scene.is_on_sign_in and scene.asked not in ("", place_of(scene.url)) and (session or not scene.actions)
     if not scene.is_on_sign_in:
         demand = next((e.text for e in page.content[:8] if _DEMANDS_SIGN_IN.search(e.text)), None)
@@ -96,7 +101,7 @@ def not_signed_in(scene: Scene) -> Candidate | None:
         if about_form or not (scene.lacks_element and (demand or ignored_cookie)):
             return None
         found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
-    elif SIGN_IN.search(scene.asked) or (about_form and scene.asked in ("/", "", place_of(scene.url))):
+    elif SIGN_IN.search(scene.asked) or about_form:
         return None
     elif was_sent:
         found = f"{scene.asked} led to the sign-in page {scene.where}"

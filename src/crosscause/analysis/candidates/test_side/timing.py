@@ -165,7 +165,8 @@ def out_of_time(scene: Scene) -> Candidate | None:
     limit, own = scene.step.test_timeout_ms, scene.step.record
     longest = max([*scene.before, own], key=lambda step: step.duration_ms or 0)
     had_begun = own.actor != "code" if own.duration_ms is None else own.duration_ms > min((limit or 0) / 10, 3000)
-    if not limit or (had_begun and own.method != "waitForTimeout"):
+    is_slow_start = longest is not own and longest.kind == "navigate" and (longest.duration_ms or 0) > (limit or 0) / 2
+    if not limit or (had_begun and own.method != "waitForTimeout" and not (is_slow_start and not scene.lacks_element)):
         return None
     slept = sum(step.duration_ms or 0 for step in [*scene.before, own] if step.method == "waitForTimeout")
     slowest = f"its longest step, {named(longest)}, took {duration(longest.duration_ms or 0)}"
@@ -173,6 +174,8 @@ def out_of_time(scene: Scene) -> Candidate | None:
     summary = f"The test ran out of time (“Test timeout of {limit}ms exceeded”) during {named(own)}: {spent}."
     remedy = "Replace fixed waits by assertions, split the test, or raise its timeout."
     grounds: Grounds = "stated" if slept > limit / 4 else "plausible"
+    if is_slow_start:
+        return scene.setup_fault("explained", summary, "Find out why the first page is so slow on this machine.")
     return scene.test_fault(grounds, summary, remedy, link(f"Of its time, {slowest}.", longest.id), scene.page_text())
 
 

@@ -39,6 +39,8 @@ def fatal_for_runner(pairs: list[CallPair], errors: list[str]) -> list[CallPair]
     innermost = [pair for pair in escaped if pair.call not in parents]
     gists = set(map(_gist, errors))
     named = [pair for pair in innermost if pair.call.error and _gist(pair.call.error) in gists]
+    if errors and all("Test ended" in str(pair.call.error) for pair in named) and "Test ended" not in errors[0]:
+        named = []  # They were cut off by the first error.
     timed_out = any("timeout" in error.lower() for error in errors)
     fatal = named or (innermost[-1:] if timed_out else [])
     if any(pair.method == "waitForEvent" for pair in fatal) and (last := innermost[-1]).kind == "action":
@@ -56,7 +58,9 @@ def fatal_for_library(pairs: list[CallPair]) -> list[CallPair]:
     """For a trace without a runner, the last call that failed or hung, unless an expectation passed after it."""
     for pair in reversed(pairs):
         call = pair.call
-        if (call.error and call.before.get("class") != "Route") or (call.after is None and pair.kind != "other"):
+        if (call.error and call.before.get("class") not in ("Route", "Tracing")) or (
+            call.after is None and pair.kind != "other"
+        ):
             return [pair]
         if pair.kind == "expect":
             break

@@ -97,7 +97,8 @@ def _worth_showing(pair: CallPair) -> bool:
 
 def _step(pair: CallPair, fatal: bool, test_errors: list[str]) -> Step:
     timed, error = pair.browser or pair.call, error_of(pair, fatal)
-    if fatal and test_errors and failure.TEST_TIMEOUT.match(test_errors[0]) and (not error or "imeout" not in error):
+    is_timeout = test_errors and failure.TEST_TIMEOUT.match(test_errors[0]) and "imeout" not in (error or "")
+    if fatal and test_errors and (is_timeout or not pair.call.error):
         error = f"{test_errors[0]}\n{error}"
     file, line = place_of(pair.call.before)
     in_page = pair.browser or pair.kind in ("navigate", "action")
