@@ -27,15 +27,18 @@ from crosscause.cases.taxonomy import Cause
 from crosscause.files import cache_folder
 
 # How much one incident counts. Only public traces are not injected. The lab's cases are many and alike.
+# The few demos are the only ones with spans that the lab did not record.
 SETS = {
     "public/plain": 2.0,
     "recorded/plain": 1.0,
     "recorded/healthy": 1.0,
     "recorded/har": 0.2,
-    "demos/plain": 1.0,
+    "demos/plain": 6.0,
     "demos/healthy": 1.0,
-    "core/plain": 0.2,
-    "core/healthy": 0.1,
+    "core/plain": 0.3,
+    "core/healthy": 0.2,
+    "forged/plain": 0.15,
+    "forged/healthy": 0.1,
     "core/backend": 0.1,
 }
 CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
@@ -60,7 +63,8 @@ def incidents_of(given):
         "recorded": recorded(given.recorded, given.again),
         "demos": recorded(given.demos, given.again),
         "public": public(given.public, given.clones, given.split, given.again),
-        "core": lab_cases(given.forged) if given.core else (),
+        "core": lab_cases(["core"] * given.core),
+        "forged": lab_cases(given.forged),
     }
     return {kind: found for kind, each in kinds.items() if (found := list(each))}
 
@@ -212,7 +216,7 @@ if __name__ == "__main__":
     parser.add_argument("--clones", type=Path, help="holds each repository as OWNER+NAME/repo")
     parser.add_argument("--split", choices=["fit", "held"], default="fit", help="which public traces")
     parser.add_argument("--core", action="store_true", help="also core's dev split")
-    parser.add_argument("--forged", nargs="*", default=[], help="with --core, also these suites from `forge`")
+    parser.add_argument("--forged", nargs="*", default=[], help="suites from `forge`")
     parser.add_argument("--views", nargs="*", help="gather only these: plain, healthy, har or backend")
     parser.add_argument("--again", action="store_true", help="import the files again, after a change to a reader")
     parser.add_argument("--show", nargs="*", default=[], choices=list(SETS), help="print the misses of these sets")

@@ -113,3 +113,47 @@ def test_unpacked_traces_inside_an_archive_are_read(library, diagnosed, tmp_path
     archive = shutil.make_archive(tmp_path / "all", "tar", tmp_path / "unpacked")
     [test] = diagnosed(tmp_path / archive).tests
     assert [request.status for request in test.subject.case.evidence.requests if "holds" in request.url] == [500]
+
+
+def reported(folder, message, snapshot=None):
+    """A JSON report of one failed test with no trace."""
+    result = {"status": "failed", "errors": [{"message": message}]}
+    if snapshot:
+        (folder / "error-context.md").write_text(f"# Page snapshot\n\n```yaml\n{snapshot}\n```\n")
+        result["attachments"] = [{"name": "error-context", "path": str(folder / "error-context.md")}]
+    spec = {"title": "lends", "tests": [{"results": [result]}]}
+    (folder / "r.json").write_text(json.dumps({"config": {"forbidOnly": 0}, "suites": [{"specs": [spec]}]}))
+    return folder
+
+
+def test_an_error_context_that_holds_only_the_page_keeps_the_reports_error(diagnosed, tmp_path):
+    error = (
+        "locator.click: Timeout 500ms exceeded.\nCall log:\n  - waiting for getByRole('button', { name: 'Lend it' })"
+    )
+    [test] = diagnosed(reported(tmp_path, error, '- button "Lend it now!" [disabled]\n- link "Lend it"')).tests
+    assert "getByRole('button', { name: 'Lend it' })" in test.analysis.summary
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [
+        ("Error: expect(received).toBe(expected)\n\nExpected: 201\nReceived: 500\n    at /e2e/a.spec.ts:4:9", None),
+        ("SyntaxError: Unexpected token '<', \"<!DOCTYPE \"... is not valid JSON", None),
+        (
+            "Test timeout of 30000ms exceeded.\n\nError: page.goto: Target page, context or browser has been closed",
+            None,
+        ),
+        ("TypeError: Cannot read properties of undefined (reading 'waitForTimeout')", "test_fault"),
+        ("TypeError: expect(...).toHaveCount.greaterThan is not a function", "test_fault"),
+        ("Error: worker process exited unexpectedly (code=134, signal=null)", "setup_fault"),
+    ],
+)
+def test_an_error_alone_blames_the_test_only_if_it_says_so(diagnosed, tmp_path, error, verdict):
+    [test] = diagnosed(reported(tmp_path, error)).tests
+    assert test.analysis.verdict == (verdict or "insufficient_evidence")
+
+
+def test_no_markup_or_address_is_made_up_from_an_accessibility_tree(diagnosed, tmp_path):
+    error = "page.fill: Timeout 500ms exceeded.\nCall log:\n  - waiting for locator('input[name=\"title\"]')"
+    [test] = diagnosed(reported(tmp_path, error, '- textbox "Title"')).tests
+    assert "“Title”" in test.analysis.summary and "<div" not in str(test.analysis)

@@ -62,8 +62,9 @@ def _decide(incident: Incident) -> Analysis:
     # Two faults that each fail the journey do not make each other less likely.
     both = {cause.component for cause in further}
     probability += sum(w.probability for w in weighed[1:] if w.candidate.cause and w.candidate.cause.component in both)
-    needs_page = incident.step and incident.step.subject not in ("value", "code")
-    is_blind = best and best.is_guess and needs_page and not incident.page
+    # A plain assertion is not about the page, but about some earlier call.
+    is_plain = incident.step and incident.step.subject in ("value", "code")
+    is_blind = best and best.is_guess and not (incident.run.is_traced if is_plain else incident.page)
     if best is None or is_blind or not Weighed(best, probability := min(probability, SUREST)).is_enough:
         return _unsettled(incident, candidates, weighed)
     collect = answer.what_to_collect(incident, best)

@@ -132,7 +132,7 @@ class Incident:
     @cached_property
     def collected(self) -> str | None:
         """`errors` or accessibility `violations`, if the test failed on those that it had collected from the page."""
-        said = f"{self.step.message} {self.code_line}" if self.step and self.step.subject == "value" else ""
+        said = f"{self.step.message} {self.code_line}" if self.step and self.step.subject in ("value", "code") else ""
         return next((kind for kind, wording in _FINDINGS.items() if re.search(wording, said)), None)
 
     @property

@@ -50,6 +50,11 @@ class ObservedRun:
     def passed(self) -> bool:
         return self.journey is not None and self.journey.status == "passed" and not self._stopped_early
 
+    @property
+    def is_traced(self) -> bool:
+        """Whether more is known of the test than its error."""
+        return bool(self.exchanges or self.steps[1:] or any(step.method for step in self.steps))
+
     @cached_property
     def failures(self) -> list[FailedStep]:
         return failed_steps(

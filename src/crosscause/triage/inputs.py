@@ -15,7 +15,7 @@ from crosscause.cases.recording import Recording
 from crosscause.cases.records import Journey, period_of
 from crosscause.errors import InputError
 from crosscause.files.scratch import scratch_folder
-from crosscause.ingest.formats.playwright.errors import journey_from_error
+from crosscause.ingest.formats.playwright.errors import NO_ERROR, journey_from_error
 from crosscause.ingest.formats.playwright.steps import UNEXPECTED_PASS
 from crosscause.ingest.importer import CaseInputs, Files, import_case, import_cases
 from crosscause.ingest.options import ImportOptions
@@ -226,6 +226,8 @@ def _is_run(results: FoundResults) -> bool:
 def _add_runners_account(test: TestResult, attempt: RunnerAttempt, recording: Recording) -> None:
     """Add the report's outcome and error, which a trace may lack. Without a trace they are the whole journey."""
     journey = recording.journey or Journey(name=test.name, status="unknown")
+    if journey.error == NO_ERROR and attempt.failure and attempt.failure.message:
+        journey.error, journey.steps = None, []
     if (failure := attempt.failure) and failure.message and not journey.failed_step and not journey.error:
         told = journey_from_error(test.name, failure.message, source=failure.source)
         told.steps[0].file, told.steps[0].line = failure.file, failure.line

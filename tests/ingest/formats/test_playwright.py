@@ -188,3 +188,22 @@ def test_an_error_context_alone(imported, content, name, source):
     evidence = imported({"cart-pays/error-context.md": content}).evidence
     assert (evidence.journey.name, evidence.journey.status, evidence.journey.source) == (name, "failed", source)
     assert [page.content for page in evidence.dom] == ["- alert: Sold out"]
+
+
+def test_a_call_that_the_tests_own_error_cut_off_is_not_the_failed_step(imported):
+    thrown, ended = "TypeError: page.click(...).first is not a function", "page.click: Test ended."
+    errors = [{"type": "error", "message": message} for message in (thrown, ended)]
+    click = call("pw:api@1", 1100, "pw:api", ended, title="Click")
+    assert journey_of(imported, context("testRunner"), *click, *errors).failed_step.error == thrown
+
+
+def test_a_call_that_never_returned_has_the_tests_error(imported):
+    error = {"type": "error", "message": 'Tearing down "context" exceeded the test timeout of 30000ms.'}
+    close = call("pw:api@1", 1100, "pw:api", returns=False, title="Close context")
+    assert journey_of(imported, context("testRunner"), *close, error).failed_step.error.startswith("Tearing down")
+
+
+def test_stopping_the_trace_is_not_the_failed_step(imported):
+    stop = call("call@2", 1200, "tracingStopChunk", "Action was interrupted", **{"class": "Tracing"})
+    click = call("call@1", 1100, "click", "strict mode violation")
+    assert journey_of(imported, context(), *click, *stop).failed_step.method == "click"

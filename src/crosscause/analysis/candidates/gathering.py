@@ -15,6 +15,7 @@ _ERRORS = {*PLAIN_ERRORS, "minor_error", "logged_error", "slow"}
 _TROUBLES = {*PLAIN_ERRORS, "state_lost", "error_shown"}
 _ON_THE_PAGE = {"page_in_error", "page_repeats_it", "has_effect"}
 _TIES = {*_ON_THE_PAGE, "named_by_error", "users_request", "after_action", "telling", "new"}
+_AGAINST = {"telling", "page_in_error"}
 _REACTIONS = {"error_shown", "refused", "logged_error", "no_reaction"}
 _UNDEFINED = re.compile(r"(\w{3,}) is not defined")
 _ECHO_NS = 1000 * MS
@@ -45,7 +46,7 @@ def gather(incident: Incident) -> list[Candidate]:
     aside = {"earlier_page", "got_past", "other_host"} if of_test and of_test.is_guess else {*_FAR, "untied"}
     if of_test and any(each.features & _TROUBLES and not each.features & aside for each in live):
         of_test.features.add("app_failed_on_the_way")
-    if of_test and any("telling" in each.features and "minor_error" not in each.features for each in live):
+    if of_test and any(each.features & _AGAINST and "minor_error" not in each.features for each in live):
         of_test.features.discard("defensive")  # The test's habits count only while nothing tells against the app.
     # Of candidates that differ in nothing that is weighed, the latest stands for all. Of exceptions, the first does.
     of_app.sort(key=lambda each: -each.time_ns if "script_threw" in each.features else 0)

@@ -136,7 +136,7 @@ def _same_words(page: Page, locator: Locator) -> Near | None:
             elif engine in ("css", "xpath") and locator.text.matches(name):
                 # A selector that still finds other elements has not been renamed.
                 is_in_use = re.search(r"[.#]\w", locator.target.body) and _matching(page, locator.target)
-                found += [Near(element, "hook", outline(element), share)] * (not is_in_use)
+                found += [Near(element, "hook", outline(element), share)] * (page.tree.is_html and not is_in_use)
             else:
                 own = name == element.text
                 found.append(Near(element, "spelling" if own else "label", name if own else _names_of(element), share))
@@ -195,7 +195,7 @@ def _similar_words(page: Page, locator: Locator) -> Iterator[Near]:
 
 def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
     """For the first id, test id or class in the locator that the page lacks."""
-    elements = (page.html or page.tree).elements[:_MOST_ELEMENTS]
+    elements = page.html.elements[:_MOST_ELEMENTS] if page.html else []
     part = next((part for n, part in enumerate(locator.parts, 1) if not _matching(page, *locator.parts[:n])), Part(""))
     classes = re.findall(r"\.([\w-]{4,})", part.body) if part.engine == "css" else []
     for wanted in [*_hooks_of(part), *classes][:10]:
@@ -213,7 +213,7 @@ def _similar_hooks(page: Page, locator: Locator) -> Iterator[Near]:
                 yield Near(element, "hook", f'{name}="{value}"', score)
         about = words(wanted) - {"btn", "field"}
         for element in page.visible if about and (wanted not in classes or re.search("btn|button", wanted)) else ():
-            if element.role in CONTROLS | FIELDS and about == words(element.name):
+            if page.tree.is_html and element.role in CONTROLS | FIELDS and about == words(element.name):
                 yield Near(element, "hook", outline(element), 0.7)
         return
 

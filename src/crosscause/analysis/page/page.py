@@ -47,7 +47,7 @@ _SIGNS: dict[Kind, str] = {
     "placeholder": r"welcome to nginx|apache2? \w* ?default page|^it works!|iis windows server|^index of /"
     r"|directory listing for|domain (?:is|may be) for sale|deployment.not.found|there isn't a github pages site"
     r"|no such app\b|site not found|err_ngrok|log in to vercel|service has been suspended"
-    r"|get started by editing|edit src/app\.\w+ and save",
+    r"|service waking up|get started by editing|edit src/app\.\w+ and save",
     "not_found": r"(?:^|error |http |[:|-] )404\b|\b404\W+(?:error|not|page|this|oops|$)|404$"
     r"|page (?:was )?not found|^not found|cannot get /|page could not be found|no route matches"
     r"|(?:could|can).{0,4}t find (?:that|the|this) page|page (?:you.{1,30} )?does ?n.t exist"
@@ -70,7 +70,9 @@ _NOTHING_THERE = re.compile(
     r"|contains no \w+"
     r"|^no \w+s(?: in [\w ]+)?[.!]?$"
 )
-_CRASH = re.compile(r"(?:Fatal|Parse) error: .{1,400} on line \d+|Traceback \(most recent call last\).{1,400}")
+_CRASH = re.compile(
+    r"(?:Fatal|Parse) error: .{1,400} on line \d+|(?:Traceback \(most recent call last\)|\[plugin:vite).{1,400}"
+)
 # Server-rendered pages often say these in a plain paragraph.
 _REFUSAL = re.compile(
     r"(?i)(?:permission|access) denied|you (?:are not (?:allowed|permitted|authori[sz]ed)|do(?:n.t| not) have"

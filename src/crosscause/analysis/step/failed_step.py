@@ -67,8 +67,8 @@ class FailedStep:
 
     @cached_property
     def message(self) -> str:
-        """The error without its call log."""
-        return re.split(r"Call [lL]og:|\n=+ logs =+", self.error)[0].strip()
+        """The error without its call log or stack."""
+        return re.split(r"Call [lL]og:|\n=+ logs =+|\n +at .*:\d+:\d+", self.error)[0].strip()
 
     @property
     def headline(self) -> str:
@@ -98,7 +98,7 @@ class FailedStep:
         """What it looked at. `value` is a plain assertion, and `code` any other error in the test's own code."""
         for subject, methods in _SUBJECTS.items():
             if re.fullmatch(methods, self.method):
-                return subject
+                return "element" if subject == "script" and self.locator and self.timed_out else subject
         if self.record.kind == "navigate":
             return "navigation"
         if self.locator:
@@ -129,7 +129,8 @@ class FailedStep:
 
     @cached_property
     def received(self) -> str | None:
-        seen = re.findall(r'unexpected value ("(?s:.*?)")(?:\n|$)', self.error)
+        said = "navigated to" if self.method == "waitForURL" else "unexpected value"
+        seen = re.findall(said + r' ("(?s:.*?)")(?:\n|$)', self.error)
         written = (
             _find(_RECEIVED, self.message)
             or self._diff("+")
@@ -263,7 +264,7 @@ class FailedStep:
 
     @property
     def timed_out(self) -> bool:
-        return bool(re.search(r"(?i)time(?:d ?)?out|because page was closed", self.message))
+        return bool(re.search(r"(?i)(?<!for)time(?:d ?)?out|because page was closed", self.message))
 
     @property
     def test_timeout_ms(self) -> int | None:

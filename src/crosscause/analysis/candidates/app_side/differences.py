@@ -54,7 +54,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         hidden = origin_of_hidden_error(incident, exchange)
         if hidden and (exchange.is_write or incident.is_about(f"{hidden.component} {hidden.where}")):
             seen = f"{exchange.answer}, although part of its work failed."
-            yield fault(incident, "odd_reply", hidden, seen, exchange, new=usual)
+            yield fault(incident, "odd_reply", hidden, seen, exchange, new=usual, telling=exchange.is_write)
     for file in (e for e in incident.run.examined if e.is_asset and e.status == 200):
         if changed := changed_by_proxy(file, "body", "path"):
             seen = f"{file.answer}, but not as the app sent it."

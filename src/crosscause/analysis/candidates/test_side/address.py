@@ -69,8 +69,8 @@ def blocked(scene: Scene) -> Candidate | None:
 
 
 def another_site(scene: Scene) -> Candidate | None:
-    page, usual, host = scene.page, scene.incident.usual_page, clip(split_url(scene.url).netloc)
-    if page is None or scene.has_matched or not scene.url:
+    page, usual, host = scene.page, scene.incident.usual_page, clip(split_url(scene.url).netloc) or "the address"
+    if page is None or scene.has_matched:
         return None
     if usual and usual.title and place_of(usual.url) == place_of(scene.url):
         is_sound = scene.kind is None and not (scene.document and scene.document.status >= 400)

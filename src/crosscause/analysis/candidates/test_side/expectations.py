@@ -88,7 +88,7 @@ def differs(scene: Scene) -> Candidate | None:
     if scene.incident.collected:
         return None
     summary, grounds = _difference(scene)
-    if step.subject == "value" and scene.run.steps == [step.record] and step.record.file and not scene.calls:
+    if step.subject == "value" and scene.run.steps == [step.record] and scene.run.is_traced and not scene.calls:
         grounds = "explained"  # It never touched the app.
     blame = partial(
         scene.candidate,
@@ -101,19 +101,22 @@ def differs(scene: Scene) -> Candidate | None:
 
 def _difference(scene: Scene) -> tuple[str, Grounds]:
     step = scene.step
-    expected, received = step.expected, step.received or (scene.url if step.subject == "url" else step.received)
+    expected, received = (
+        step.expected,
+        step.received or ((scene.url or None) if step.subject == "url" else step.received),
+    )
     what = {"url": "the address", "title": "the title", "element": scene.locator_code}.get(step.subject)
     what = what or (f"the result of {named(scene.read)}" if scene.read else "the value")
     if step.counts:
         return f"The test expects {step.counts[0]} of {what}, but the page has {step.counts[1]}.", "unexplained"
     if expected is None or received is None:
         others = {
-            "url": f"The test waits for another address, but the page is at {clip(scene.url)}.",
+            "url": received and f"The test waits for another address, but the page is at {clip(received)}.",
             "element": step.negated and f"The test expects {what} to be hidden or gone, but it is still visible.",
         }
         return others.get(step.subject) or step.description, "unexplained"
     wordings = step.expected_text.wordings if step.expected_text else []
-    wanted = max(wordings, key=lambda text: likeness(text, received), default=expected)
+    wanted = max(wordings, key=partial(likeness, received), default=expected)
     said = (
         f"The test expects {what} {'not ' * step.negated}to match {quoted(expected)}, but it is {quoted(received, 200)}"
     )

@@ -90,7 +90,7 @@ def unusable(scene: Scene) -> Candidate | None:
     """The element is there, but hidden, disabled or moving, or it lacks the option."""
     step, page = scene.step, scene.page
     element = page.find(scene.locator) if page else None
-    if "did not find some options" in step.error:
+    if "did not find some options" in step.error and step.record.value:
         options = [quoted(option.text, 40) for option in (element.children if element else ()) if option.text]
         wanted = quoted(step.record.value or "", 60)
         summary = f"{scene.locator_code} has no option {wanted}: it offers {listed(options, 10) or 'none'}."

@@ -29,7 +29,7 @@ INVALID = re.compile(
     r"|^(?:provide|enter|select|choose) |not a valid|is (?:invalid|not valid)|passwords do(?:n.t| not) match|obrigat"
     r"|obligat|can(?:not|.t) be (?:blank|empty)|is too short|mandatory|invalid (?:param|value|format|charac|input)"
 )
-RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl")
+RATE_LIMIT = re.compile(r"(?i)too many (?:requests|attempts|login|failed)|rate.?limit|throttl|exceeded.{0,30}attempts")
 APP_TROUBLE = re.compile(
     r"(?i)csrf|authenticity|cookie|session (?:has |is )?(?:expired|invalid)|network|server|fetch|connect"
     r"|unexpected|went wrong|database|\bhost\b|origin\b|exception|\bline \d"

@@ -45,7 +45,7 @@ _IN_THE_SETUP = (
         "Run it again. Look for what stopped the run, such as `maxFailures`, a job's time limit or a signal.",
     ),
     (
-        r"(?:Page|Target) crashed|Tearing down \"(?:context|browser)\" exceeded",
+        r"(?:Page|Target) crashed|worker process exited unexpectedly|Tearing down \"(?:context|browser)\" exceeded",
         "The browser crashed or hung",
         "Run fewer workers, or give the machine more memory (`--ipc=host` in Docker).",
     ),
@@ -105,7 +105,7 @@ _IN_THE_TEST = (
         "Point the locator{at} at the field itself, or use the action that suits it.",
     ),
     (
-        r"Failed to read the '\w+Storage' property|SecurityError: The operation is insecure",
+        r"Failed to read the '\w+Storage' property|: The operation is insecure",
         "The test uses the page's storage before it has opened a page",
         "Open the page first, or use `addInitScript`.",
     ),
@@ -181,10 +181,13 @@ def exception(scene: Scene) -> Candidate | None:
     if scene.read and "strict mode violation" in (caught := scene.read.error or ""):
         summary = f"The test catches an error and takes it for a result: {quoted(caught, 300)}."
         return scene.test_fault("stated", summary, f"Narrow the locator {scene.locator_code} to one element.")
-    if step.subject not in ("code", "script") or step.timed_out or not _EXCEPTION.search(step.headline):
+    is_thrown = step.subject in ("code", "script") or step.headline.startswith("TypeError")
+    if not is_thrown or step.timed_out or not _EXCEPTION.search(step.headline):
         return None
     thrower = "The script that the test runs in the page" if step.subject == "script" else "The test's own code"
     summary = f"{thrower} threw {quoted(step.headline, 240)}{scene.at}."
     reads = (link(f"Its last call was {named(each)}.", each.id) for each in scene.before[-1:] if each.kind == "other")
     links = (*reads, *map(scene.cite, scene.api_calls[-1:]))
-    return scene.test_fault("stated", summary, f"Correct the test's code{scene.at}.", *links)
+    # What it could not parse may be the app's error page.
+    grounds: Grounds = "unexplained" if "is not valid JSON" in step.headline else "stated"
+    return scene.test_fault(grounds, summary, f"Correct the test's code{scene.at}.", *links)

@@ -106,7 +106,7 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     elif was_sent:
         found = f"{scene.asked} led to the sign-in page {scene.where}"
     elif scene.lacks_element and scene.locator and not (scene.nearest or scene.writes):
-        found = f"it is on the sign-in page {scene.where}"
+        found = f"{scene.where} asks to sign in"
     else:
         return None
     summary = f"The test is not signed in{session and ' despite '}{session}: {found}."

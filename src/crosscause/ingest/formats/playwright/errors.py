@@ -12,6 +12,7 @@ from crosscause.ingest.values import without_colours
 LINES_BEFORE, LINES_AFTER = 25, 3
 """How much of the test's source is kept around the line that failed."""
 
+NO_ERROR = "Its error is not in error-context.md."
 _SECTION = re.compile(r"^# (Test info|Error details|Page snapshot|Test source|Local changes)$", re.MULTILINE)
 _FENCE = re.compile(r"^```(\w*)$", re.MULTILINE)
 _TIMED_OUT = re.compile(r"(?:Error: )?Test timeout of \d+ms exceeded[^\n]*")
@@ -26,7 +27,8 @@ def journey_from_error(
     error = without_colours(error).strip()
     said = _TIMED_OUT.sub("", error, 1).strip() if _TIMED_OUT.match(error) else error
     place, call = _PLACE.search(error[:20_000]), _CALL.match(said)
-    step = Step(title=call[1] if call else "The test", kind="other", status="failed", error=said or error, actor="code")
+    own = said if re.search(r"\b[Tt]imeout", said) else error
+    step = Step(title=call[1] if call else "The test", kind="other", status="failed", error=own, actor="code")
     if re.search(r"expect[(.]|expected (?:not )?to |^AssertionError", said[:300]):
         step.title, step.kind, step.actor = "Expect", "expect", "page"
     elif call:
@@ -57,7 +59,7 @@ def read_error_context(source: Source, reading: Reading, time_ns: int | None = N
         folder = source.name.replace("\\", "/").split("/")[-2:][0]
         recording.journey = journey_from_error(
             info.get("Name", folder),
-            "\n\n".join(errors) or "The test failed. Its error is not in error-context.md.",
+            "\n\n".join(errors) or NO_ERROR,
             place[1] if place else None,
             int(place[2]) if place else None,
         )

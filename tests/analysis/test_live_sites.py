@@ -1,0 +1,111 @@
+"""What tests meet on sites that are still being built, or that carry other people's code."""
+
+import pytest
+
+from crosscause.cases.records import ConsoleMessage, Span
+from tests.support.stories import NOON, ORIGIN, Story, first, in_app
+
+SCRIPT = {"resource_type": "script", "media_type": "text/javascript"}
+
+
+def waits_for(selector, html):
+    return Story().open().misses(selector, page=html)
+
+
+def told(analysis):
+    return " ".join([analysis.summary, *(link.text for link in analysis.chain)])
+
+
+def test_a_label_that_names_no_field(diagnose):
+    analysis = diagnose(waits_for('internal:label="Title"i', "<label>Title</label><input placeholder=Salt>"))
+    assert analysis.verdict == "test_fault" and "not associated with a field" in analysis.summary
+
+
+@pytest.mark.parametrize(
+    ("selector", "nearest"),
+    [("#themeBtn", '<button id="themeToggle"'), ('[aria-label="Shelf grid"]', 'aria-label="Shelf grid. Drag a book"')],
+)
+def test_a_selector_is_shown_the_markup_that_is_most_like_it(diagnose, selector, nearest):
+    page = '<a class=btn>Help</a><button id=themeToggle class=btn></button><div aria-label="Shelf grid. Drag a book">'
+    assert nearest in told(diagnose(waits_for(selector, page)))
+
+
+def test_the_scripts_of_an_error_page_only_follow_from_the_error(diagnose):
+    story = Story().open(status=500).request("GET", "/manifest.js", "{}", **SCRIPT | {"media_type": "text/html"})
+    analysis = diagnose(story.misses("#loans", page="<h1>Application error</h1><p>The key is required"))
+    assert analysis.summary.startswith("GET / returned 500") and "The key is required" in analysis.summary
+
+
+def test_a_page_that_the_app_redirects_to_is_the_apps_to_serve(diagnose):
+    story = Story().open("/books", status=307, response_headers=[("location", "/en/books")])
+    story.request("GET", "/en/books", status=404, resource_type="document")
+    assert diagnose(story.misses("#books", page="<h1>Page not found")).verdict == "cause_found"
+
+
+def test_a_gateway_that_throttles_the_tests(diagnose):
+    story = Story().open().sees("h1").open("/books", status=429).misses("#books", page="<h1>Slow down")
+    assert diagnose(story).verdict == "setup_fault"
+
+
+def test_a_starter_page_is_another_site(diagnose):
+    story = waits_for("#books", "<title>Create Next App</title><p>Get started by editing app/page.tsx")
+    assert diagnose(story).verdict == "setup_fault"
+
+
+def test_a_test_on_the_sign_in_form_is_not_told_to_sign_in(diagnose):
+    story = Story().open("/loans", status=302, response_headers=[("location", "/login")])
+    story.request("GET", "/login", resource_type="document").misses("[name=email]", page="<input type=password>Go")
+    story.dom[-1].url = f"{ORIGIN}/login"
+    assert "not signed in" not in diagnose(story).summary
+
+
+def test_a_slow_first_page_uses_up_the_tests_time(diagnose):
+    story = Story().step("Go to /", "navigate", ms=24_000)
+    story.step("Click #go", "action", "#go", "Test timeout of 30000ms exceeded.\nlocator resolved to <a>", ms=6000)
+    assert diagnose(story).verdict == "setup_fault"
+
+
+def test_of_two_exceptions_the_first_is_the_cause(diagnose):
+    story = Story().open().click("#lend").says("ReferenceError: require is not defined", uncaught=True)
+    story.now += 5
+    story.says("Error: Minified React error #423", uncaught=True).misses("#done")
+    assert "require is not defined" in diagnose(story).summary
+
+
+def test_what_only_mentions_a_fault_is_none(diagnose):
+    story = Story().open().request("GET", "/main.js", "start()", **SCRIPT).request("GET", "/n", {"data": {"error": 24}})
+    story.console.append(ConsoleMessage(time_ns=NOON, level="info", text="CORS check passed", url=f"{ORIGIN}/main.js"))
+    assert "reports a failure" not in (said := str(diagnose(story.misses("#done")))) and "CORS" not in said
+
+
+def test_another_sites_cookie_is_background(diagnose):
+    expired = [("set-cookie", "seen=1; Max-Age=0")]
+    story = Story().open("http://mail.example/", response_headers=expired).open("http://mail.example/inbox").open()
+    assert "cookie" not in str(diagnose(story.misses("#done")))
+
+
+def test_a_files_name_does_not_choose_the_remedy(diagnose):
+    story = Story().open().request("GET", "/read-only.js", status=404, **SCRIPT).misses("#done")
+    assert "writable" not in diagnose(story).next_step
+
+
+@pytest.mark.parametrize(("later", "layer"), [("sid=old", "frontend"), ("", "browser")])
+def test_a_write_that_goes_without_the_session(diagnose, later, layer):
+    story = Story().open(request_headers=[("cookie", "sid=old")]).click("#lend")
+    story.request("POST", "/loans", {"ok": True}, response_headers=[("set-cookie", "sid=new; Path=/")])
+    story.request("GET", "/loans", {"loans": []}, request_headers=[("cookie", later)])
+    assert in_app(diagnose(story.misses("#loans li"))).layer == layer
+
+
+def test_a_token_that_the_page_was_given_and_does_not_send(diagnose):
+    story = (
+        Story().open().click("#go").request("POST", "/login", {"token": "x" * 30}).request("GET", "/loans", status=401)
+    )
+    assert first(diagnose(story.misses("#loans"))) == "loans/frontend/auth"
+
+
+def test_a_page_whose_clock_is_wrong(diagnose):
+    story = Story().open().misses("#lend", "element is not enabled")
+    ids = {"trace_id": "a" * 32, "span_id": "b" * 16}
+    story.frontend_spans = [Span(time_ns=NOON + 7200 * 10**9, service="web", name="load", **ids)]
+    assert first(diagnose(story)) == "client/browser/data"
