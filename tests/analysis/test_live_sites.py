@@ -85,7 +85,7 @@ def test_another_sites_cookie_is_background(diagnose):
 
 
 def test_a_files_name_does_not_choose_the_remedy(diagnose):
-    story = Story().open().request("GET", "/read-only.js", status=404, **SCRIPT).misses("#done")
+    story = Story().open().click("#go").request("GET", "/read-only.js", status=404, **SCRIPT).misses("#done")
     assert "writable" not in diagnose(story).next_step
 
 
