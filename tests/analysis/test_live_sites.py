@@ -109,3 +109,20 @@ def test_a_page_whose_clock_is_wrong(diagnose):
     ids = {"trace_id": "a" * 32, "span_id": "b" * 16}
     story.frontend_spans = [Span(time_ns=NOON + 7200 * 10**9, service="web", name="load", **ids)]
     assert first(diagnose(story)) == "client/browser/data"
+
+
+def test_an_advert_that_takes_the_click(diagnose):
+    story = Story().open().click("a").misses("#books", page="<h1>Library")
+    story.dom[-1].url = f"{ORIGIN}/#google_vignette"
+    assert "advert" in diagnose(story).summary
+
+
+def test_the_tests_tidying_up_is_not_the_cause(diagnose):
+    story = waits_for("#books", "<h1>Library").request("DELETE", "/loans/7", status=500, sent_by="test")
+    assert not diagnose(story).causes
+
+
+def test_a_page_in_another_tab_is_not_the_tests_page(diagnose):
+    story = Story().open().open("http://mail.example/", response_headers=[("set-cookie", "seen=1; Max-Age=0")])
+    story.open("http://mail.example/inbox").misses("#done", page="<h1>Library").dom[-1].url = ORIGIN
+    assert "cookie" not in str(diagnose(story))

@@ -114,7 +114,12 @@ class Incident:
     @property
     def document(self) -> Exchange | None:
         """The request for the page that the test was on."""
-        return self.run.document_at(self.end_ns)
+        last, host = self.run.document_at(self.end_ns), split_url(self.page.url if self.page else "").netloc
+        # Another tab may have loaded a page since.
+        here = (
+            each for each in reversed(self.run.documents) if each.start_ns <= self.end_ns and each.url.netloc == host
+        )
+        return next(here, last) if last and last.succeeded else last
 
     @property
     def silence(self) -> str:

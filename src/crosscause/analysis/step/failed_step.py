@@ -19,7 +19,7 @@ Subject = Literal["element", "url", "title", "screenshot", "navigation", "reques
 SERVERS_WORDS = re.compile(
     r"(?i)server|exception|traceback|database|\bsql|internal|unavailable|too many|timed? ?out|writ(e|ing|able)|disk"
     r"|permission|unexpected|went wrong|(fail\w*|unable|could ?n.t|could not|cannot)\b|fatal|\bline \d"
-    r"|\bERR\b|is not a function|of (undefined|null)"
+    r"|\bERR\b|is not (a function|defined)|of (undefined|null)"
 )
 _MOST_CHARACTERS = 20_000
 _MOST_FAILURES = 10

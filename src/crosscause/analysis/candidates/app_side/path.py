@@ -173,7 +173,8 @@ def _why_background(incident: Incident, candidate: Candidate) -> str:
     exchange = candidate.exchange
     if "named_by_error" in candidate.features:
         return ""
-    if candidate.time_ns > incident.end_ns + 50 * MS:
+    slack_ns = -5 * MS if exchange and exchange.request.sent_by == "test" else 50 * MS
+    if candidate.time_ns > incident.end_ns + slack_ns:
         return "it came after the test had failed"
     if exchange is None:
         return ""

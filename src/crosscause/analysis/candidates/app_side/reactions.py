@@ -34,7 +34,8 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         cited = last.id if last else step and step.trigger and step.trigger.id
         owner, place = incident.owners.of_sender(absent), f"{absent.label} (never sent)"
         yield _in_page_code(incident, owner, type_of_failure(step), seen, cited, place)
-    if step and step.subject not in ("code", "navigation", "request") and not step.ambiguous and incident.run.calls:
+    is_about_the_page = step and step.subject not in ("code", "navigation", "request", *["value"] * (not step.action))
+    if step and is_about_the_page and not step.ambiguous and incident.run.calls:
         yield _no_reaction(incident, step, last)
 
 

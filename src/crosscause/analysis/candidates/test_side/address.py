@@ -146,6 +146,13 @@ def redirected(scene: Scene) -> Candidate | None:
     return scene.test_fault("explained", summary, remedy, scene.page_text(200))
 
 
+def advert(scene: Scene) -> Candidate | None:
+    if not scene.url.endswith("#google_vignette"):
+        return None
+    summary = f"A full-page advert took the test's last click: the page is at {clip(scene.url)}."
+    return scene.test_fault("stated", summary, "Block the adverts' hosts with `page.route`.")
+
+
 def other_tab(scene: Scene) -> Candidate | None:
     tab = next((event.text for event in scene.incident.events if event.kind == "popup"), None)
     stayed = scene.earlier_page and scene.earlier_page.url == scene.url

@@ -83,7 +83,11 @@ def fixed_id(scene: Scene) -> Candidate | None:
 
 def differs(scene: Scene) -> Candidate | None:
     step = scene.step
-    if step.over_budget or step.subject in ("navigation", "wait") or (step.subject == "code" and not step.record.file):
+    if (
+        (step.over_budget and step.subject != "code")
+        or step.subject in ("navigation", "wait")
+        or (step.subject == "code" and not step.record.file)
+    ):
         return None
     if scene.incident.collected:
         return None

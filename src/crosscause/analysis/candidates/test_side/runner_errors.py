@@ -106,7 +106,7 @@ _IN_THE_TEST = (
     ),
     (
         r"Failed to read the '\w+Storage' property|: The operation is insecure",
-        "The test uses the page's storage before it has opened a page",
+        "The test uses the page's storage before it has opened a page, on about:blank",
         "Open the page first, or use `addInitScript`.",
     ),
     (

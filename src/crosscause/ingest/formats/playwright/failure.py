@@ -58,9 +58,8 @@ def fatal_for_library(pairs: list[CallPair]) -> list[CallPair]:
     """For a trace without a runner, the last call that failed or hung, unless an expectation passed after it."""
     for pair in reversed(pairs):
         call = pair.call
-        if (call.error and call.before.get("class") not in ("Route", "Tracing")) or (
-            call.after is None and pair.kind != "other"
-        ):
+        is_tidying = call.before.get("class") == "Route" or call.method.startswith("tracing")
+        if (call.error and not is_tidying) or (call.after is None and pair.kind != "other"):
             return [pair]
         if pair.kind == "expect":
             break
