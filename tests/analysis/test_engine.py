@@ -4,8 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.choice import weigh
 from crosscause.analysis.engine import analyse
 from crosscause.cases.records import Change
+from crosscause.cases.taxonomy import Cause
 from tests.support.stories import NOON, Story, call, in_app
 
 BOOKS = {"books": [{"title": "Salt Roads"}, {"title": "Winter Maps"}]}
@@ -424,3 +427,14 @@ def test_a_cached_reply_after_a_write_is_the_proxys(diagnose):
     story.request("GET", "/books/1", {"title": "Salt Roads"}, response_headers=[("X-Cache-Status", "HIT")])
     analysis = diagnose(story.misses("#title", 'Expected: "Tides"\nReceived: "Salt Roads"'))
     assert first(analysis).startswith("edge/infrastructure/data") and "cache" in analysis.summary
+
+
+@pytest.mark.parametrize(("rival", "is_enough"), [("cause_found", True), ("test_fault", False)])
+def test_an_inference_is_enough_if_its_rival_is_in_the_app_too(rival, is_enough):
+    def blaming(verdict, component, feature):
+        cause = Cause(component=component, layer="backend", type="data") if verdict == "cause_found" else None
+        return Candidate(verdict, "", [], "", {feature}, cause=cause)
+
+    both = [blaming("cause_found", "loans", "odd_reply"), blaming(rival, "fines", "differs")]
+    best = weigh(both, {"odd_reply": 2.0, "differs": 1.6})[0]
+    assert (round(best.probability, 2), best.is_enough) == (0.55, is_enough)

@@ -25,12 +25,15 @@ class Weighed(NamedTuple):
     """That the fault is where it says: in the test, in the set-up, or in that component of the app."""
     others: Sequence[Candidate] = ()
     """Other signs of a fault in the same place, which have added to the probability."""
+    elsewhere: float = 0
+    """For a fault of the app, the probability that it is in another of its components."""
 
     @property
     def is_enough(self) -> bool:
         """An inference does more harm when wrong than good when right, unless a passing run backs it."""
         is_risky = self.candidate.is_inferred and "differs" not in self.candidate.features
-        return self.probability >= (_ENOUGH_FOR_AN_INFERENCE if is_risky else ENOUGH_FOR_A_VERDICT)
+        is_on_its_side = self.probability + self.elsewhere >= _ENOUGH_FOR_AN_INFERENCE
+        return self.probability >= ENOUGH_FOR_A_VERDICT and (is_on_its_side or not is_risky)
 
 
 def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Weighed]:
@@ -44,9 +47,11 @@ def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHT
         place = candidate.cause.component.removesuffix(" frontend") if candidate.cause else "test"
         places[place].setdefault(frozenset(candidate.features & _KINDS), candidate)
     total = 1 + sum(odds[each] for same in places.values() for each in same.values())
+    in_app = sum(odds[each] for same in places.values() for each in same.values() if each.cause) / total
     weighed = []
     for best, *rest in map(dict.values, places.values()):
         others = [other for other in rest if odds[other] > odds[best] / 5 and other.key != best.key][:2]
         probability = sum(odds[each] for each in (best, *rest)) / total
-        weighed.append(Weighed(best, min(_SUREST_INFERENCE if best.is_inferred else SUREST, probability), others))
+        surest, elsewhere = _SUREST_INFERENCE if best.is_inferred else SUREST, in_app - probability if best.cause else 0
+        weighed.append(Weighed(best, min(surest, probability), others, elsewhere))
     return sorted(weighed, key=lambda each: -each.probability)

@@ -65,7 +65,11 @@ def _decide(incident: Incident) -> Analysis:
     # A plain assertion is not about the page, but about some earlier call.
     is_plain = incident.step and incident.step.subject in ("value", "code")
     is_blind = best and best.is_guess and not (incident.run.is_traced if is_plain else incident.page)
-    if best is None or is_blind or not Weighed(best, probability := min(probability, SUREST)).is_enough:
+    if (
+        best is None
+        or is_blind
+        or not weighed[0]._replace(probability=(probability := min(probability, SUREST))).is_enough
+    ):
         return _unsettled(incident, candidates, weighed)
     collect = answer.what_to_collect(incident, best)
     unzoned = best.cause and incident.run.has_browser and incident.run.evidence.logs.count("zone_unknown")
@@ -153,7 +157,7 @@ def _further_causes(incident: Incident, first: Candidate, candidates: list[Candi
         # A delay cannot explain a wrong result, nor the other way round.
         is_apart = step and step.over_budget != later.over_budget
         rest = [candidate for candidate in gather(at_step) if not (is_apart and candidate.cause in known)]
-        for best, probability, _ in [each for each in weigh(rest) if each.candidate.cause][:1]:
+        for best, probability, *_ in [each for each in weigh(rest) if each.candidate.cause][:1]:
             follows = best.features & {"follows_another", "no_reaction", "odd_reply"} or (
                 not best.features & PLAIN_ERRORS and _may_have_spoilt(incident, first, best)
             )

@@ -25,7 +25,9 @@ def origin_of_refusal(incident: Incident, exchange: Exchange) -> FaultOrigin | N
         # Secrets are masked and keep their length, which is enough to tell a token from `null` or `undefined`.
         headers = ((each and each.request.request_header("authorization")) or "" for each in (exchange, usual))
         sent, usually = (len(header.rpartition(" ")[2]) for header in headers)
-        is_due = sent in (len("null"), len("undefined")) or (not sent and _was_given_a_token(incident, exchange))
+        is_due = sent in (len("null"), len("undefined")) or (
+            not sent and exchange.status == 401 and _was_given_a_token(incident, exchange)
+        )
         if sent < _SHORTEST_TOKEN <= usually or (is_due and not usual):
             text = f"The page sent {f'a token of only {sent} characters' if sent else 'no token'} as its Authorization."
     elif exchange.status in range(400, 501) and (origin := _hole_in(incident, exchange)):

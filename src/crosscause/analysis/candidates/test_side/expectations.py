@@ -4,7 +4,6 @@ import re
 from functools import partial
 from urllib.parse import unquote_plus
 
-from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from crosscause.analysis.candidates.candidate import Candidate
@@ -144,8 +143,6 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
             "close_twin",
         )
     is_wording = step.subject not in ("url", "value") or scene.read
-    if step.method == "toContainText" and (part := fuzz.partial_ratio_alignment(wanted[:200], received[:2000])):
-        received = received[part.dest_start : part.dest_end] if part.score >= 75 else received
     is_reworded = is_wording and could_replace(wanted, received) and likeness(wanted, received) >= 0.5
     # What the test entered is data, and a control that it has just used was meant to change.
     is_result = scene.incident.lost_input or (step.action and step.action.selector == step.record.selector)
