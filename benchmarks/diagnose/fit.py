@@ -37,8 +37,6 @@ SETS = {
     "demos/healthy": 1.0,
     "core/plain": 0.3,
     "core/healthy": 0.2,
-    "forged/plain": 0.15,
-    "forged/healthy": 0.1,
     "core/backend": 0.1,
 }
 CREDIT = {"right": 1.0, "open": 0.15, "misled": 0.0}
@@ -63,8 +61,7 @@ def incidents_of(given):
         "recorded": recorded(given.recorded, given.again),
         "demos": recorded(given.demos, given.again),
         "public": public(given.public, given.clones, given.split, given.again),
-        "core": lab_cases(["core"] * given.core),
-        "forged": lab_cases(given.forged),
+        "core": lab_cases(given.forged) if given.core else (),
     }
     return {kind: found for kind, each in kinds.items() if (found := list(each))}
 
@@ -216,7 +213,7 @@ if __name__ == "__main__":
     parser.add_argument("--clones", type=Path, help="holds each repository as OWNER+NAME/repo")
     parser.add_argument("--split", choices=["fit", "held"], default="fit", help="which public traces")
     parser.add_argument("--core", action="store_true", help="also core's dev split")
-    parser.add_argument("--forged", nargs="*", default=[], help="suites from `forge`")
+    parser.add_argument("--forged", nargs="*", default=[], help="with --core, also these suites from `forge`")
     parser.add_argument("--views", nargs="*", help="gather only these: plain, healthy, har or backend")
     parser.add_argument("--again", action="store_true", help="import the files again, after a change to a reader")
     parser.add_argument("--show", nargs="*", default=[], choices=list(SETS), help="print the misses of these sets")

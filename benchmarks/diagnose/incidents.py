@@ -95,9 +95,9 @@ def public(listings: list[Path], clones: Path, split: str, again: bool) -> Itera
                     yield Labelled(name, truth["repo"], _imported(name, trace, [], again), truth)
 
 
-def lab_cases(suites: list[str]) -> Iterator[Labelled]:
-    """The whole of each, but of `core` only its `dev` split."""
-    for name in suites:
+def lab_cases(forged: list[str]) -> Iterator[Labelled]:
+    """The `dev` split of `core`, and the whole of each forged suite."""
+    for name in ("core", *forged):
         suite = Suite.open(name)
         for case in suite:
             if name != "core" or case.manifest.split == "dev":
