@@ -2,6 +2,8 @@
 
 import pytest
 
+from crosscause.analysis.engine import analyse
+from crosscause.cases.recording import Recording
 from crosscause.cases.records import ConsoleMessage, Span
 from tests.support.stories import NOON, ORIGIN, Story, first, in_app
 
@@ -54,7 +56,9 @@ def test_a_starter_page_is_another_site(diagnose):
 
 def test_a_test_on_the_sign_in_form_is_not_told_to_sign_in(diagnose):
     story = Story().open("/loans", status=302, response_headers=[("location", "/login")])
-    story.request("GET", "/login", resource_type="document").misses("[name=email]", page="<input type=password>Go")
+    story.request("GET", "/login", resource_type="document").misses(
+        "[name=email]", page="<input id=email><input type=password>Go"
+    )
     story.dom[-1].url = f"{ORIGIN}/login"
     assert "not signed in" not in diagnose(story).summary
 
@@ -119,10 +123,58 @@ def test_an_advert_that_takes_the_click(diagnose):
 
 def test_the_tests_tidying_up_is_not_the_cause(diagnose):
     story = waits_for("#books", "<h1>Library").request("DELETE", "/loans/7", status=500, sent_by="test")
-    assert not diagnose(story).causes
+    [tidying] = [lead for lead in diagnose(story).alternatives if "DELETE" in lead.where]
+    assert tidying.doubts == ["it came after the test had failed"]
 
 
 def test_a_page_in_another_tab_is_not_the_tests_page(diagnose):
     story = Story().open().open("http://mail.example/", response_headers=[("set-cookie", "seen=1; Max-Age=0")])
     story.open("http://mail.example/inbox").misses("#done", page="<h1>Library").dom[-1].url = ORIGIN
     assert "cookie" not in str(diagnose(story))
+
+
+def test_a_session_that_a_page_load_loses(diagnose):
+    story = Story().open().click("#go").request("POST", "/login", {"ok": True}).open("/admin")
+    story.misses("#users", page="<h1>Welcome</h1><input type=password>").dom[-1].url = f"{ORIGIN}/login"
+    analysis = diagnose(story)
+    assert analysis.verdict != "test_fault" and in_app(analysis).type == "auth"
+
+
+def test_a_cookie_that_is_deleted_with_a_value(diagnose):
+    story = (
+        Story().open(response_headers=[("set-cookie", "old=eyJpdiI6; Max-Age=0")]).request("GET", "/loans", {"n": 1})
+    )
+    assert "cookie" not in str(diagnose(story.misses("#done")))
+
+
+def test_a_complaint_in_another_element_than_the_test_expects(diagnose):
+    story = Story().open().click("#save").misses("#title-error", page="<h1>Lend</h1><p role=alert>Title is required")
+    analysis = diagnose(story)
+    assert analysis.verdict == "stale_test" and "Title is required" in analysis.summary
+
+
+def test_a_role_that_the_snapshot_has_and_the_runner_did_not_see(diagnose):
+    analysis = diagnose(waits_for('internal:role=button[name="Lend"i]', "<aside><button>Lend</button></aside>"))
+    assert "is hidden" in analysis.summary
+
+
+def test_an_action_that_leads_to_another_sound_page(diagnose):
+    story = Story().open().sees("h1").shows("<h1>Library").click("#go").shows("<h1>Library")
+    story.misses(None, 'expect(page).toHaveURL(expected)\nExpected: "/desk"\nReceived: "/shelves"', "<h1>Shelves")
+    for dom, path in zip(story.dom, ("/", "/", "/shelves"), strict=True):
+        dom.url = ORIGIN + path
+    assert diagnose(story).verdict == "test_fault"
+
+
+def test_a_request_that_should_have_been_refused(diagnose):
+    story = Story().step("GET /loans", "action").request("GET", "/loans", {"loans": [1]}, sent_by="test")
+    story.misses(None, "expect(received).toBe(expected)\nExpected: 401\nReceived: 200")
+    assert "expects it to be refused with 401" in in_app(diagnose(story)).explanation
+
+
+def test_a_plain_assertion_is_shown_with_the_line_that_made_its_value(tmp_path):
+    story = Story().open().misses(None, "expect(received).toBe(expected)\nExpected: 7\nReceived: 9")
+    with Recording() as recording:
+        story.record(recording)
+        recording.journey.source = "  3 | const rows = await list.count();\n  4 | log();\n> 5 | expect(rows).toBe(7);"
+        assert "after `const rows = await list.count();`" in told(analyse(recording.freeze(tmp_path)))

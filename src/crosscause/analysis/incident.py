@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus
 from publicsuffixlist import PublicSuffixList
 
 from crosscause.analysis.chain import Cited, link
-from crosscause.analysis.observed.exchange import Exchange, split_url
+from crosscause.analysis.observed.exchange import SIGN_IN, Exchange, split_url
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, OUTAGE, headline, log_key
 from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.owners import Owners
@@ -134,6 +134,14 @@ class Incident:
         source = (self.run.journey and self.run.journey.source) or ""
         return clip(next((line for line in source.splitlines() if line.startswith(">")), "").partition("|")[2], 200)
 
+    @property
+    def defining_line(self) -> str:
+        """The line of the test that last set the value which the failed one judges."""
+        name = re.search(r"(?:expect\(|assert )!?(\w+)", self.code_line)
+        above = ((self.run.journey and self.run.journey.source) or "").partition("\n>")[0]
+        found = re.findall(rf"\| *((?:\w+ )?{name[1]} *= .*)", above) if name else []
+        return clip(found[-1], 200) if found else ""
+
     @cached_property
     def collected(self) -> str | None:
         """`errors` or accessibility `violations`, if the test failed on those that it had collected from the page."""
@@ -185,6 +193,16 @@ class Incident:
             (call for call in writes if sought in unquote_plus(call.request.request_body or "").casefold()), None
         )
         return link(f"{sent.label} had sent that text, and was accepted.", sent.id) if sent else None
+
+    @property
+    def was_signed_out(self) -> bool:
+        """Whether a page that the test opened after signing in led back to the sign-in page."""
+        step, page = self.step, self.page
+        if not (step and step.trigger and step.trigger.kind == "navigate" and page and page.kind == "sign_in"):
+            return False
+        is_elsewhere = not (SIGN_IN.search(step.trigger.value or "") or SIGN_IN.search(step.locator_code))
+        signed_in = (call for call in self.run.calls_between(0, self.start_ns) if call.is_sign_in and call.succeeded)
+        return is_elsewhere and any(signed_in)
 
     @property
     def widget_owner(self) -> str:

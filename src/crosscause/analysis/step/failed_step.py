@@ -307,6 +307,8 @@ class FailedStep:
         if self.covered_by or self.obstacle:
             state = f"covered by `{clip(self.covered_by, 120)}`" if self.covered_by else self.state
             return f"The test found {what}, but it was {state}."
+        if self.negated and self.subject == "element" and re.fullmatch("toBe(Visible|Hidden)|waitFor.*", self.method):
+            return f"The test waited for {what} to be hidden or gone, and it was not."
         if self.expected is not None and self.received is not None:
             show = valued if self.subject == "value" or self.counts else quoted
             wanted = f"{'not ' * self.negated}{show(self.expected, 120)}"

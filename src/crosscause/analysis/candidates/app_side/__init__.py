@@ -72,7 +72,8 @@ def _observed(incident: Incident) -> Iterator[Candidate]:
         stands_out = len(paths) > 2 if run.has_browser else len(same) > 2 or len(alike) == 1
         refused_alike = seen.exchange and not seen.exchange.is_asset and refusals[_wording(seen.exchange)] > 2
         found.features |= holding(new=incident.healthy, telling=stands_out or refused_alike)
-        if incident.collected == "errors" and seen.key not in in_healthy and seen.key not in in_others:
+        is_collected = incident.collected == "errors" and seen.kind != "cookie_not_sent"
+        if is_collected and seen.key not in in_healthy and seen.key not in in_others:
             found.features, found.background = found.features - {"earlier_page", "got_past"} | {"named_by_error"}, ""
         elif not incident.healthy and run.got_past(same[0].time_ns, seen.time_ns):
             found.features = found.features - {"after_action"} | {"recurring"}

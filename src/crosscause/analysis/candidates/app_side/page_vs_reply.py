@@ -44,6 +44,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     )
     latest = {call.route: call for call in usable if call.request.answered_by != "test" and not call.is_translation}
     replies = sorted(latest.values(), key=lambda reply: reply.end_ns)[-_MOST_REPLIES:]
+    yield from _not_refused(incident, step) if step and step.subject == "value" else ()
     for exchange in replies:
         is_alone = not (incident.counterpart(exchange) or exchange.is_stream)
         is_in_view = exchange.start_ns >= incident.view_ns
@@ -56,6 +57,16 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield from _switched_off(incident, step, exchange) if is_in_view else ()
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
             yield from _not_drawn(incident, step, exchange, incident.page) if incident.page and is_in_view else ()
+
+
+def _not_refused(incident: Incident, step: FailedStep) -> Iterator[Candidate]:
+    """The test sent a request that should be refused, and the app accepted it."""
+    own = [call for call in incident.recent if call.request.sent_by == "test" and str(call.status) == step.received]
+    for call in own[-1:] if re.fullmatch(r"4\d\d", step.expected or "") and own and own[-1].status < 300 else ():
+        text = f"{call.answer}, where the test expects it to be refused with {step.expected}."
+        yield fault(
+            incident, "wrong_content", origin_of_content(incident, call), text, call, holds_the_value=True, telling=True
+        )
 
 
 def _traced(

@@ -7,7 +7,7 @@ from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.app_side.scripts import changed_script
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observed.exchange import Exchange, place_of
 from crosscause.analysis.origin.origin import in_page
 from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.step import FailedStep, Locator
@@ -34,6 +34,10 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         cited = last.id if last else step and step.trigger and step.trigger.id
         owner, place = incident.owners.of_sender(absent), f"{absent.label} (never sent)"
         yield _in_page_code(incident, owner, type_of_failure(step), seen, cited, place)
+    if step and step.trigger and incident.was_signed_out and incident.page:
+        seen = f"The test had signed in, but {named(step.trigger)} led back to {place_of(incident.page.url)}."
+        origin = in_page(incident.widget_owner, "auth")
+        yield fault(incident, "no_reaction", origin, seen, None, incident.page.id, place="its session", telling=True)
     is_about_the_page = step and step.subject not in ("code", "navigation", "request", *["value"] * (not step.action))
     if step and is_about_the_page and not step.ambiguous and incident.run.calls:
         yield _no_reaction(incident, step, last)

@@ -195,6 +195,8 @@ def _not_sent_back(incident: Incident, seen: Observation) -> Candidate:
     in_other_app = seen.detail in sent and seen.later.section != seen.request.section
     if incident.document and site_of(seen.request.request.url) != site_of(incident.document.request.url):
         found.background = "it is another site's cookie"
+    elif flaw == "has already expired" and not incident.healthy and "telling" not in found.features:
+        found.background = "that is how a cookie is deleted"
     elif not flaw and sent:
         found.background = "other cookies were sent"
     elif flaw and flaw.startswith("has Path=") and (re.search("refresh|token|auth", flaw) or in_other_app):

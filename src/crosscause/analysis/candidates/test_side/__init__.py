@@ -24,7 +24,7 @@ _EXPLANATIONS = (
     *(address.advert, address.other_tab, timing.missed_event, timing.endless_load, timing.out_of_time, timing.no_wait),
     *(expectations.text_of_a_field, refusals.own_mock, settings.other_language, refusals.refused_input),
     *(locators.hidden_match, settings.narrow_window, locators.unusable, timing.open_question, timing.looks_too_late),
-    *(locators.twin, expectations.leftover, expectations.fixed_id, timing.short_wait),
+    *(locators.twin, locators.other_complaint, expectations.leftover, expectations.fixed_id, timing.short_wait),
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 
@@ -37,7 +37,7 @@ def candidate(incident: Incident) -> Candidate | None:
     is_broken = scene.kind == "error_page" or (scene.document and scene.document.status >= 400)
     is_broken = is_broken and not (scene.kind == "not_found" and incident.expects_refusal)
     # A sign-in that is neither refused nor kept is no reason to doubt the locator.
-    is_turned_back = scene.kind == "sign_in" and scene.writes and not scene.errors
+    is_turned_back = scene.kind == "sign_in" and (scene.writes or incident.was_signed_out) and not scene.errors
     last_resorts = () if is_broken or is_turned_back else _LAST_RESORTS
     found = next(filter(None, (explain(scene) for explain in (*_EXPLANATIONS, *last_resorts))), None)
     # It takes a reason to blame a test that passes as it is.

@@ -134,6 +134,8 @@ def redirected(scene: Scene) -> Candidate | None:
     moved = scene.url.startswith("http") and asked.rstrip("/") not in reached and not scene.actions
     if not (moved and (scene.lacks_element or scene.step.received)):
         return None
+    if SIGN_IN.search(reached) and scene.step.subject != "url":
+        return None  # It wants the form, or it had signed in.
     usual = scene.incident.usual_page
     if usual and place_of(usual.url) == reached:
         return None  # The passing run is sent there too.

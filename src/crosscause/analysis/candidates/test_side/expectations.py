@@ -10,6 +10,7 @@ from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.locators import could_replace
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import link
+from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page.elements import squashed
 from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
@@ -88,9 +89,18 @@ def differs(scene: Scene) -> Candidate | None:
         or (step.subject == "code" and not step.record.file)
     ):
         return None
-    if scene.incident.collected:
+    hole = NO_VALUE.search(step.received or "")
+    if scene.incident.collected or (hole and hole[0] != step.received and scene.page and scene.page.shows(hole.string)):
         return None
     summary, grounds = _difference(scene)
+    has_moved = step.action and scene.earlier_page and place_of(scene.earlier_page.url) != place_of(scene.url)
+    if (
+        step.subject == "url"
+        and grounds == "unexplained"
+        and has_moved
+        and not (scene.kind or scene.errors or step.negated)
+    ):
+        grounds = "plausible"  # The app did go on, to a sound page.
     if step.subject == "value" and scene.run.steps == [step.record] and scene.run.is_traced and not scene.calls:
         grounds = "explained"  # It never touched the app.
     blame = partial(

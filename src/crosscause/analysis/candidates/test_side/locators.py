@@ -13,6 +13,7 @@ from crosscause.analysis.page.nearest import Near, in_its_place, like_markup, li
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
+from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.text.payloads import numbers_in
 from crosscause.analysis.text.phrasing import first_line, listed, quoted
 from crosscause.clipping import clip
@@ -24,7 +25,7 @@ _DISMISSIBLE = re.compile(
 _BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
 _DIFFERENCES = {
-    "hidden": "{it} is on the page, but hidden",
+    "hidden": "{it} is on the page, but is hidden (not visible)",
     "frame": "{it} is inside an iframe, where the locator does not look",
     "index": "the page has only {has} such elements",
     "scope": "{it} is on the page, but not inside the parent that the locator names",
@@ -141,6 +142,8 @@ def twin(scene: Scene) -> Candidate | None:
         return None
     same = in_its_place(page, usual, locator) if usual and place_of(usual.url) == place_of(page.url) else None
     near = same or scene.nearest
+    if near and near.difference == "none" and locator.role and page.tree.is_html and scene.step.found_nothing:
+        near = near._replace(difference="hidden")  # The runner passes over what a style sheet hides.
     if near is None or near.difference == "none" or (not same and _is_accounted_for(scene, page, near)):
         return None
     wanted, expected = locator.text.value if locator.text else "", scene.step.expected_text
@@ -161,7 +164,7 @@ def twin(scene: Scene) -> Candidate | None:
     is_data = near.difference == "text" and (same or near.likeness < 0.9) and scene.was_served(near.has)
     is_data = is_data or (near.difference != "hook" and any(map(scene.was_entered, (wanted, near.has))))
     if near.difference in ("hidden", "index") or near.likeness < 0.5 or is_data:
-        grounds = "element_blocked" if near.difference == "hidden" else "unexplained"
+        grounds = "element_blocked" if element.hidden else "unexplained"
     elif same:
         grounds = "stated"
     elif near.difference in ("role", "frame", "loose") and near.likeness > 0.9:
@@ -178,6 +181,19 @@ def twin(scene: Scene) -> Candidate | None:
     )
 
 
+def other_complaint(scene: Scene) -> Candidate | None:
+    """A test of bad input got its complaint, in another element than it looks for."""
+    page, errors = scene.page, scene.incident.errors
+    if not (page and errors and scene.lacks_element and scene.incident.expects_refusal) or scene.kind == "error_page":
+        return None
+    holder = next((element for element in page.visible if element.text == errors[0]), None)
+    if holder is None or SERVERS_WORDS.search(errors[0]):
+        return None
+    summary = f"Nothing matches {scene.locator_code}, but the page does complain: {quoted(errors[0])}."
+    remedy = f"If that is the message, {_use(scene, holder) or f'update the locator{scene.at}.'}"
+    return scene.candidate("stale_test", "plausible", summary, remedy)
+
+
 def _kin(scene: Scene, page: Page) -> tuple[str, list[Element]]:
     """The elements of the sort that the locator asks for, those with like words and the page's own content first."""
     role = scene.locator and wanted_role(scene.locator)
@@ -186,6 +202,8 @@ def _kin(scene: Scene, page: Page) -> tuple[str, list[Element]]:
         sort, roles = "field", FIELDS
     elif role and role in CONTROLS | {"heading"}:
         sort, roles = role, frozenset({role})
+    if roles is FIELDS and not any(element.role in FIELDS for element in page.visible):
+        sort, roles = "control", CONTROLS  # One of them may open the form.
     kin = [element for element in dict.fromkeys([*page.content, *page.visible]) if element.role in roles]
     return sort, sorted(kin, key=lambda element: likeness(scene.step.sought or "", element.wording) < 0.4)
 

@@ -148,7 +148,8 @@ def refused_input(scene: Scene) -> Candidate | None:
     if not (said and given and step.action) or scene.input_used_to_pass or scene.incident.expects_refusal:
         return None
     failed_otherwise = any(call.status > 400 and call is not refused for call in (*scene.writes, *scene.recent[-1:]))
-    if SERVERS_WORDS.search(said) or APP_TROUBLE.search(said) or failed_otherwise:
+    is_wanted = step.expected_text and step.expected_text.matches(said)
+    if SERVERS_WORDS.search(said) or APP_TROUBLE.search(said) or failed_otherwise or is_wanted:
         return None
     summary = f"The app refused what the test entered: {said}."
     links = (link(f"The test's last input was {named(given[-1])}.", given[-1].id), scene.cite(refused))

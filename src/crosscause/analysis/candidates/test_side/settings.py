@@ -16,7 +16,7 @@ def narrow_window(scene: Scene) -> Candidate | None:
     step, ours, healthy = scene.step, scene.journey.viewport, scene.incident.healthy
     theirs = healthy.journey.viewport if healthy and healthy.journey else None
     is_hidden = step.obstacle not in (None, "not enabled") or (scene.nearest and scene.nearest.difference == "hidden")
-    if not ours or step.negated:
+    if not ours or step.negated or (not theirs and any(each.method == "setViewportSize" for each in scene.before)):
         return None
     is_narrower = theirs and theirs[0] > 1.25 * ours[0] and (is_hidden or (scene.lacks_element and ours[0] < 1000))
     if not (is_narrower or (not theirs and is_hidden and ours[0] < _NARROW_PX)):

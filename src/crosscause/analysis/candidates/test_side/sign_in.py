@@ -101,7 +101,9 @@ def not_signed_in(scene: Scene) -> Candidate | None:
         if about_form or not (scene.lacks_element and (demand or ignored_cookie)):
             return None
         found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
-    elif SIGN_IN.search(scene.asked) or about_form:
+    elif SIGN_IN.search(scene.asked) or (
+        about_form and (scene.nearest or scene.asked in ("/", "", place_of(scene.url)))
+    ):
         return None
     elif was_sent:
         found = f"{scene.asked} led to the sign-in page {scene.where}"
