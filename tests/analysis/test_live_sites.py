@@ -5,7 +5,7 @@ import pytest
 from crosscause.analysis.engine import analyse
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import ConsoleMessage, Span
-from tests.support.stories import NOON, ORIGIN, Story, first, in_app
+from tests.support.stories import NOON, ORIGIN, Story, call, first, in_app
 
 SCRIPT = {"resource_type": "script", "media_type": "text/javascript"}
 
@@ -178,3 +178,20 @@ def test_a_plain_assertion_is_shown_with_the_line_that_made_its_value(tmp_path):
         story.record(recording)
         recording.journey.source = "  3 | const rows = await list.count();\n  4 | log();\n> 5 | expect(rows).toBe(7);"
         assert "after `const rows = await list.count();`" in told(analyse(recording.freeze(tmp_path)))
+
+
+def test_signing_out_and_in_again_loses_nothing(diagnose):
+    session = {"request_headers": [("cookie", "sid=old")]}
+    story = Story().open(**session).click("#go").request("POST", "/login", {"token": "x" * 30}, **session)
+    story.click("#leave").request("POST", "/logout", response_headers=[("set-cookie", "sid=; Max-Age=0")], **session)
+    story.open("/admin", response_headers=[("set-cookie", "sid=new")]).request("GET", "/loans", status=401)
+    said = str(diagnose(story.misses("#users", page="<h1>Welcome</h1><input type=password>")))
+    assert not any(claim in said for claim in ("had signed in", "sent no token", "went without"))
+
+
+def test_a_slow_first_page_is_the_apps_if_its_spans_say_so(diagnose):
+    story = Story().step("Go to /", "navigate", ms=24_000)
+    story.now = 0
+    story.request("GET", "/loans", resource_type="document", served=call("loans", "SELECT", ms=23_990))
+    story.step("Click #go", "action", "#go", "Test timeout of 30000ms exceeded.\nlocator resolved to <a>", ms=6000)
+    assert first(analysis := diagnose(story)) == "loans/backend/latency" and analysis.verdict != "setup_fault"

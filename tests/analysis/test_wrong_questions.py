@@ -69,3 +69,17 @@ def test_a_syntax_error_is_put_down_to_the_script_that_has_the_name(diagnose):
         story.request("GET", f"/{team}/app.js", code, resource_type="script", media_type="text/javascript")
     story.says("SyntaxError: Identifier 'KEY' has already been declared", uncaught=True).misses("#shelf")
     assert first(diagnose(story)) == "books/frontend/asset"
+
+
+def test_what_many_sound_pages_do_leaves_the_blame_with_the_reply(diagnose):
+    story = Story().open().click("#find")
+    for _ in range(2):
+        story.request("POST", "/books", {"found": 3}, request_body='{"q": "salt"}')
+    story.click("#show").request("POST", "/seen", {"ok": True}, ms=80, wait=False)
+    story.request("GET", "/loans?cursor=null", {"days": 18}, ms=100)
+    assert first(diagnose(story.misses("#days", WRONG_TOTAL))) == "loans/backend/data"
+
+
+def test_a_flag_that_is_false_when_all_is_well_disables_nothing(diagnose):
+    story = Story().open().request("GET", "/books/7", {"outOfStock": False, "twoFactorEnabled": False})
+    assert "is false" not in str(diagnose(story.misses("#borrow", "element is not enabled")))

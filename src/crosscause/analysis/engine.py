@@ -65,11 +65,8 @@ def _decide(incident: Incident) -> Analysis:
     # A plain assertion is not about the page, but about some earlier call.
     is_plain = incident.step and incident.step.subject in ("value", "code")
     is_blind = best and best.is_guess and not (incident.run.is_traced if is_plain else incident.page)
-    if (
-        best is None
-        or is_blind
-        or not weighed[0]._replace(probability=(probability := min(probability, SUREST))).is_enough
-    ):
+    probability = min(probability, SUREST)
+    if best is None or is_blind or not weighed[0]._replace(probability=probability).is_enough:
         return _unsettled(incident, candidates, weighed)
     collect = answer.what_to_collect(incident, best)
     unzoned = best.cause and incident.run.has_browser and incident.run.evidence.logs.count("zone_unknown")

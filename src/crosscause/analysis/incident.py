@@ -201,8 +201,9 @@ class Incident:
         if not (step and step.trigger and step.trigger.kind == "navigate" and page and page.kind == "sign_in"):
             return False
         is_elsewhere = not (SIGN_IN.search(step.trigger.value or "") or SIGN_IN.search(step.locator_code))
-        signed_in = (call for call in self.run.calls_between(0, self.start_ns) if call.is_sign_in and call.succeeded)
-        return is_elsewhere and any(signed_in)
+        signed_in = self.run.sign_in_before(self.start_ns)
+        # A form that comes back under a good status was refused.
+        return bool(is_elsewhere and signed_in and (signed_in.role == "api" or signed_in.redirect_path))
 
     @property
     def widget_owner(self) -> str:

@@ -154,12 +154,12 @@ def reports_failure(payload: Any) -> bool:
         says_so = is_denial or str(value).lower() in ("error", "fail", "failed", "failure")
         if "[]" not in path and _SYSTEM_ERROR.match(str(value)):
             return True
-        # In a list, a state describes its entry. An error there is that of a batched call.
+        # In a list, a state describes its entry. An error there is that of a batched call. A number may be a count.
         error = _ERROR_KEY.fullmatch(name)
         is_error = (
             error
             and value
-            and (type(value) is not int or name.count(".") == 0)
+            and not (type(value) is int and value > 1 and "." in name)
             and (error["part"] in (None, ".message", ".msg", ".info") or " " in str(value))
         )
         if is_error or (_OUTCOME_KEY.fullmatch(path) and says_so) or (path == "code" and value in range(400, 600)):

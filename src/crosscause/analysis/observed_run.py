@@ -1,5 +1,6 @@
 """One recorded run of a journey: its requests, joined to the backend and placed among the user's moves."""
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from functools import cached_property
@@ -18,6 +19,7 @@ MAX_EXAMINED = 2000
 _BY_ID = ("response_trace_id", "request_trace_id", "request_id")
 _MOST_ALIKE = 20
 _PROMPT_NS = 1500 * MS
+_SIGN_OUT = re.compile(r"(?i)(log|sign)[-_ ]?(out|off)")
 _SAME_MOVE_NS = 150 * MS
 
 
@@ -186,6 +188,14 @@ class ObservedRun:
         in_reply = (call.delivered(address) for call in self.calls if call.end_ns < time_ns)
         in_link = (f'{address}"' in dom.content for dom in self.evidence.dom if (dom.time_ns or 0) < time_ns)
         return len(address) > 8 and (any(in_reply) or any(in_link))
+
+    def sign_in_before(self, time_ns: int) -> Exchange | None:
+        """The request by which the user was signed in at that time."""
+        calls = [call for call in self.calls_between(0, time_ns) if call.end_ns <= time_ns]
+        last = next((call for call in reversed(calls) if call.is_sign_in and call.succeeded), None)
+        since = [call.place for call in calls if last and call.start_ns > last.start_ns]
+        since += [step.title for step in self._doings if last and last.start_ns < (step.time_ns or 0) <= time_ns]
+        return None if any(map(_SIGN_OUT.search, since)) else last
 
     def time_of(self, log: LogEntry) -> int:
         """By the browser's clock. 0 if it has no time."""

@@ -62,9 +62,9 @@ def _relate_by_words(live: list[Candidate]) -> None:
         if any(name in script.where.lower() for name in lacking):
             script.features = script.features - {"other_host", "recurring"} | {"has_effect"}
     # A message on the page is as old as the failure that it repeats.
-    for shown in (each for each in live if "error_shown" in each.features):
-        repeated = [each.features & _PAST for each in live if "page_repeats_it" in each.features]
-        shown.features |= set.intersection(*repeated) if repeated else set()
+    repeated = [each.features & _PAST for each in live if "page_repeats_it" in each.features]
+    for shown in (each for each in live if repeated and "error_shown" in each.features):
+        shown.features |= set.intersection(*repeated)
 
 
 def _explains(incident: Incident, cause: Candidate, effect: Candidate) -> bool:

@@ -17,7 +17,9 @@ _TROUBLE = (
     r"|prevented|not (allowed|permitted)|\berror[:\]]|(?-i:\bE[A-Z]{4,}:)"
     r"|\bpanic\b|no such (table|column)|SQLSTATE|constraint violat"
 )
-OUTAGE = re.compile(r"(?i)(?<!in )(?<!authentication )refused|no space|read-only|too many|connection slots|MISCONF")
+OUTAGE = re.compile(
+    r"(?i)(?<!login )(?<!\Win )(?<!authentication )refused|no space|read-only|too many|connection slots|MISCONF"
+)
 _HARMLESS = (
     r"(?i)deprecat|\bchangelog\b|check(ing)? for (updates|a new)|(update|version) check|telemetry\b"
     r"|(flush|export|send)\w* (metrics|spans|traces)|\b(no|0) (failed|failures|errors)\b"
@@ -50,7 +52,9 @@ _PLACE = re.compile(
     r"|(?<![\w@/.-])([\w@/.-]+\.(?:[cm]?[jt]sx?|php|inc|module|rb|go|java|kt|cs|html|ejs|pug|erb|twig))"
     r"(?::| on line |\()(\d+)"
 )
-_LIBRARY = re.compile(r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/|/usr/.*/go.*/src/")
+_LIBRARY = re.compile(
+    r"site-packages|node_modules|/vendor/|/gems/|node:|/lib/python|/pkg/mod/|/usr/(local|lib)/go[^/]*/src/"
+)
 
 
 def is_error(log: LogEntry) -> bool:

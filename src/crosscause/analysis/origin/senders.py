@@ -9,6 +9,7 @@ from crosscause.analysis.observed.cookies import cookies_set
 from crosscause.analysis.observed.exchange import Exchange, split_url
 from crosscause.analysis.origin.origin import FaultOrigin, in_backend, in_page
 from crosscause.analysis.text.payloads import differences, leaves
+from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
@@ -45,8 +46,7 @@ def origin_of_refusal(incident: Incident, exchange: Exchange) -> FaultOrigin | N
 
 def _was_given_a_token(incident: Incident, exchange: Exchange) -> bool:
     """Whether the last sign-in answered with a token in place of a cookie."""
-    earlier = reversed(incident.run.calls_between(0, exchange.start_ns - 1)[-100:])
-    given = next((call for call in earlier if call.is_sign_in and call.end_ns <= exchange.start_ns), None)
+    given = incident.run.sign_in_before(exchange.start_ns)
     return bool(given and not cookies_set(given) and any("token" in path.lower() for path, _ in leaves(given.reply)))
 
 
@@ -59,10 +59,12 @@ def origin_of_wrong_question(incident: Incident, exchange: Exchange) -> FaultOri
         if blank := re.fullmatch(r"(\w+)=", exchange.url.query):
             text = f"The page asked for nothing: it left `{clip(blank[1], 60)}` empty."
             return _in_sender(incident, exchange, "contract", text)
-        if writes and incident.start_ns <= exchange.start_ns < writes[-1].end_ns and not exchange.is_stream:
-            text = f"The page asked for it before {writes[-1].label} had been answered."
+        racing = (write for write in writes if incident.start_ns <= exchange.start_ns < write.end_ns)
+        write = next((write for write in racing if words(write.path) & words(exchange.path)), None)
+        if write and not (exchange.is_stream or incident.counterpart(exchange)):
+            text = f"The page asked for it before {write.label} had been answered."
             return _in_sender(incident, exchange, "data", text)
-    for span in exchange.trace.spans if exchange.trace and exchange.url.query else ():
+    for span in exchange.trace.spans if exchange.trace and words(exchange.url.query) else ():
         onward = split_url(str(span.attributes.get("url.full", "")))
         if span.kind == "client" and onward.path == exchange.path and not onward.query:
             told = link(f"{span.service} passed the request on without `?{clip(exchange.url.query, 80)}`.", span.id)
@@ -74,7 +76,10 @@ def _hole_in(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     usual = incident.counterpart(exchange)
     has_one, had_one = (each and _HOLE.search(unquote_plus(each.request.url[:2000])) for each in (exchange, usual))
     text = f"The page built the address {clip(exchange.request.url)} from a value that it did not have."
-    is_new = has_one and not had_one and _is_the_pages(exchange)
+    # Many pages leave an optional parameter `null`.
+    is_empty = [] in (value for _, value in leaves(exchange.reply)) or (exchange.page and exchange.page.empty_state)
+    is_optional = has_one and has_one[0] == "=null" and exchange.succeeded and not (usual or is_empty)
+    is_new = has_one and not had_one and not is_optional and _is_the_pages(exchange)
     return _in_sender(incident, exchange, "contract", text) if is_new else None
 
 

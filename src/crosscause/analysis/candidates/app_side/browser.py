@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from crosscause.analysis.candidates.app_side.path import fault
@@ -9,6 +10,7 @@ from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
 from crosscause.analysis.observed.exchange import MS
+from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.origin.origin import in_browser, in_page
 from crosscause.clipping import clip
 
@@ -38,30 +40,32 @@ def _scripts_off(incident: Incident) -> Iterator[Candidate]:
 
 
 def _forgotten_cookie(incident: Incident) -> Iterator[Candidate]:
-    """A write goes without the cookies that the page had just sent, so the server starts a new session."""
+    """A write goes without the cookies that its page had just sent, so the server starts a new session."""
     run = incident.run
-    if any(re.search("(?i)cookies|context", step.method or "") for step in run.steps):
+    if any(step.method == "clearCookies" for step in run.steps):
         return
     calls = [call for call in run.calls_between(0, incident.end_ns)[-200:] if call.request.sent_by == "page"]
     for place, (before, call) in enumerate(pairwise(calls), 2):
-        lost = cookies_sent(before) & cookies_set(call).keys() if before.url.netloc == call.url.netloc else ()
-        if lost and run.is_users_write(call) and not call.request.request_header("cookie"):
-            usual, seen = (
-                before.request.request_header("cookie"),
-                f"{call.label} went without the cookie {clip(min(lost), 60)}.",
-            )
-            is_kept = any(later.request.request_header("cookie") == usual for later in calls[place:])
+        sent, lost = before.request.request_header("cookie"), cookies_sent(before) & cookies_set(call).keys()
+        is_settled = before.url.netloc == call.url.netloc and not before.request.response_header("set-cookie")
+        is_bare = run.is_users_write(call) and not (call.request.request_header("cookie") or call.is_sign_in)
+        if lost and is_settled and is_bare:
+            is_kept = any(later.request.request_header("cookie") == sent for later in calls[place:])
             origin = in_page(incident.owners.of_sender(call), "data") if is_kept else in_browser("data")
+            seen = f"{call.label} went without the cookie {clip(min(lost), 60)}."
             yield fault(incident, "state_lost", origin, seen, call, before.id, telling=True)
 
 
 def _wrong_clock(incident: Incident) -> Iterator[Candidate]:
     """The page times its own spans, and the recorder times everything else."""
-    run = incident.run
-    for span in run.evidence.frontend_spans[:1]:
-        at = span.time_ns or run.start_ns
-        if not run.start_ns - _MINUTE_NS < at < run.end_ns + _MINUTE_NS:
-            seen = f"The page's clock is off by {(at - run.start_ns) // _MINUTE_NS} min."
-            yield fault(
-                incident, "state_lost", in_browser("data"), seen, None, span.id, place="its clock", telling=True
-            )
+    run, minutes = incident.run, _minutes_off(incident.run)
+    is_meant = any((step.method or "").startswith("clock") for step in run.steps)
+    if minutes and not is_meant and not (incident.healthy and _minutes_off(incident.healthy)):
+        seen, cited = f"The page's clock is off by {minutes} min.", run.evidence.frontend_spans[0].id
+        origin = replace(in_browser("data"), advice="Set the clock of the browser's machine.")
+        yield fault(incident, "state_lost", origin, seen, None, cited, place="its clock", telling=True)
+
+
+def _minutes_off(run: ObservedRun) -> int:
+    at = next((span.time_ns for span in run.evidence.frontend_spans), None) or run.start_ns
+    return max(0, run.start_ns - at, at - run.end_ns) // _MINUTE_NS

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from crosscause.analysis.candidates.app_side.path import fault
-from crosscause.analysis.candidates.app_side.reactions import type_of_failure
+from crosscause.analysis.candidates.app_side.path import fault, type_of_failure
 from crosscause.analysis.candidates.candidate import Candidate, Kind
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun

@@ -39,8 +39,11 @@ def _sent_twice(incident: Incident) -> Iterator[Candidate]:
     writes = [call for call in run.calls_between(0, incident.end_ns)[-100:] if run.is_users_write(call)]
     is_single = all(each.method != "dblclick" for each in run.steps)
     for first, second in pairwise(writes) if step and is_single and step.got_another_number else ():
-        body = not run.moves_between(first.start_ns, second.start_ns) and first.request.request_body
-        if body and (first.request.url, body) == (second.request.url, second.request.request_body) and first.succeeded:
+        is_same = (first.request.url, first.request.request_body) == (second.request.url, second.request.request_body)
+        # The journey may have got past one that had no effect the second time.
+        counts = first in incident.recent or first.request.response_body != second.request.response_body
+        is_one_move = not run.moves_between(first.start_ns, second.start_ns)
+        if first.request.request_body and first.succeeded and is_same and is_one_move and counts:
             seen = f"One action made the page send {first.label} twice."
             origin = in_page(incident.owners.of_sender(first), "data")
             yield fault(incident, "state_lost", origin, seen, first, second.id, telling=True, holds_the_value=True)

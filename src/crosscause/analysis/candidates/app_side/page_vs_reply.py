@@ -31,7 +31,7 @@ from crosscause.analysis.text.vocabulary import words
 
 _PHRASE = re.compile(r"(?=.{3,60}$)[^/ ]+( [^/ ]+)+")
 _ENVELOPE = re.compile(r"^(data|payload|result)\.")
-_ENABLING = re.compile(r"(?i)(stock|available|free|enabled|allowed|editable|writable)$")
+_ENABLING = re.compile(r"(?i)((?<!of)(?<!of_)stock|(?<!un)available|\bfree)$")
 _MOST_REPLIES = 40
 _MOST_FIELDS = 40
 

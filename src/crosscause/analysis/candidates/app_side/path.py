@@ -8,6 +8,7 @@ from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange, template
 from crosscause.analysis.origin.origin import WRONG_SCHEMA, FaultOrigin
 from crosscause.analysis.step import FailedStep
+from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
 from crosscause.analysis.text.vocabulary import gist, words
 from crosscause.cases.taxonomy import EDGE, Cause, FaultType
 
@@ -92,6 +93,13 @@ def fault(
     return candidate
 
 
+def type_of_failure(step: FailedStep | None) -> FaultType:
+    """Code that shows another value or state ran on the wrong data. Code that shows nothing never got any."""
+    other_words = step and step.received and not (numbers_in(step.expected or "") or NO_VALUE.search(step.received))
+    other_state = step and (step.got_another_number or step.obstacle == "not enabled")
+    return "data" if other_words or other_state else "contract"
+
+
 def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOrigin) -> set[str]:
     run, step, exchange, time_ns = incident.run, incident.step, candidate.exchange, candidate.time_ns
     page, action = run.document_at(time_ns), step and step.action
@@ -136,8 +144,8 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
 
 def _is_asserted(step: FailedStep, exchange: Exchange) -> bool:
     """Whether the step judged the reply to the test's own request. `toContain` prints its status as expected."""
-    is_last = step.subject == "value" and step.trigger and step.trigger.actor == "api"
-    is_last = is_last and step.trigger and exchange.start_ns >= (step.trigger.time_ns or 0) - 5 * MS
+    sent = step.trigger if step.subject == "value" else None
+    is_last = sent and sent.actor == "api" and exchange.start_ns >= (sent.time_ns or 0) - 5 * MS
     return exchange.request.sent_by == "test" and bool(
         is_last or str(exchange.status) in (step.received, step.expected)
     )

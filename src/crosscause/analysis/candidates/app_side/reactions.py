@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from crosscause.analysis.candidates.app_side.path import fault
+from crosscause.analysis.candidates.app_side.path import fault, type_of_failure
 from crosscause.analysis.candidates.app_side.scripts import changed_script
 from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.incident import Incident
@@ -15,7 +15,6 @@ from crosscause.analysis.text.payloads import (
     NO_VALUE,
     field_showing,
     lists_in,
-    numbers_in,
 )
 from crosscause.analysis.text.phrasing import named, quoted
 from crosscause.cases import records
@@ -38,9 +37,8 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         seen = f"The test had signed in, but {named(step.trigger)} led back to {place_of(incident.page.url)}."
         origin = in_page(incident.widget_owner, "auth")
         yield fault(incident, "no_reaction", origin, seen, None, incident.page.id, place="its session", telling=True)
-    is_about_the_page = step and step.subject not in ("code", "navigation", "request", *["value"] * (not step.action))
-    if step and is_about_the_page and not step.ambiguous and incident.run.calls:
-        yield _no_reaction(incident, step, last)
+    if step and step.subject not in ("code", "navigation", "request") and not step.ambiguous and incident.run.calls:
+        yield from [_no_reaction(incident, step, last)] if step.action or step.subject != "value" else ()
 
 
 def _in_page_code(
@@ -53,13 +51,6 @@ def _in_page_code(
         file, told = changed
         origin = replace(in_page(incident.owners.of_script(file.request.url), origin.type, told), where=clip(file.path))
     return fault(incident, "no_reaction", origin, seen, None, cited, place=place, telling=changed)
-
-
-def type_of_failure(step: FailedStep | None) -> FaultType:
-    """Code that shows another value or state ran on the wrong data. Code that shows nothing never got any."""
-    other_words = step and step.received and not (numbers_in(step.expected or "") or NO_VALUE.search(step.received))
-    other_state = step and (step.got_another_number or step.obstacle == "not enabled")
-    return "data" if other_words or other_state else "contract"
 
 
 def _missing_request(incident: Incident) -> Exchange | None:

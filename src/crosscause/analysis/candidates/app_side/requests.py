@@ -65,9 +65,8 @@ def kind_of_file(exchange: Exchange) -> Kind:
 
 
 def _signed_in_before(incident: Incident, exchange: Exchange) -> bool:
-    calls = incident.run.calls_between(0, exchange.start_ns - 1)
-    accepted = (call for call in calls if call.is_sign_in and call.succeeded and call.request.sent_by != "test")
-    return any(call.redirect_path or call.role == "api" for call in accepted)
+    call = incident.run.sign_in_before(exchange.start_ns)
+    return bool(call and call.request.sent_by != "test" and (call.redirect_path or call.role == "api"))
 
 
 def _refused_by_browser(incident: Incident, seen: Observation) -> FaultOrigin | None:

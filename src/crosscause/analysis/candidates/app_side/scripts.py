@@ -19,7 +19,7 @@ from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
 _SCRIPT = re.compile(r"https?://[^\s)'\"]+?(?=:\d+:\d+|[\s)'\"]|$)")
-_FRAME = re.compile(r"(https?://[^\s'\"]+?):\d+:\d+")
+_FRAME = re.compile(r"(https?://(?:[^\s()'\"]|\([\w-]+\))+?):\d+:\d+")
 _BAD_SCRIPT = re.compile(
     r"(?i)SyntaxError|Unexpected (token|end of input)|or unexpected|ChunkLoad|(imported|resolve) module"
 )

@@ -63,7 +63,7 @@ def blocked(scene: Scene) -> Candidate | None:
     what = "a bot challenge" if scene.kind == "bot_challenge" else "a refusal"
     what += f" ({status})" * (status >= 400)
     said = f": {quoted(f'{page.title} {page.text}', 240)}" if page and (page.title or page.text) else ""
-    summary = f"The test met {what} at {clip(scene.url)} in place of the app{said}."
+    summary = f"The test met {what} at {clip(scene.url) or scene.where} in place of the app{said}."
     remedy = "Let the test's machine through, or test an environment without this protection."
     return scene.setup_fault("stated", summary, remedy, scene.cite(document), call=document)
 

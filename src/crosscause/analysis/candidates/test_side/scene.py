@@ -42,8 +42,8 @@ def reply_of(call: Exchange, most: int = 240) -> str:
 
 def _is_defensive(step: Step) -> bool:
     """A test that sleeps, probes, swallows errors or lists several locators was not written against this page."""
-    is_wary = step.method in ("waitForTimeout", "isVisible", "count") or "networkidle" in step.title
-    is_hedged = re.search(r"internal:or|/[^/]*\|[^/]*/|,", re.sub(STRING, "", (step.selector or "")[:500]))
+    is_wary = step.method in ("waitForTimeout", "isVisible") or "networkidle" in step.title
+    is_hedged = re.search(r"internal:or|\||^[^/]*,", re.sub(STRING, "", (step.selector or "")[:500]))
     return bool(is_wary or is_hedged or (step.status == "passed" and step.error))
 
 

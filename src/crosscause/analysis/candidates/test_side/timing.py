@@ -165,7 +165,8 @@ def out_of_time(scene: Scene) -> Candidate | None:
     limit, own = scene.step.test_timeout_ms, scene.step.record
     longest = max([*scene.before, own], key=lambda step: step.duration_ms or 0)
     had_begun = own.actor != "code" if own.duration_ms is None else own.duration_ms > min((limit or 0) / 10, 3000)
-    is_slow_start = longest is not own and longest.kind == "navigate" and (longest.duration_ms or 0) > (limit or 0) / 2
+    opening = next((step for step in scene.before if step.kind == "navigate"), None)
+    is_slow_start = longest is opening and (longest.duration_ms or 0) > (limit or 0) / 2 and not scene.run.has_backend
     if not limit or (had_begun and own.method != "waitForTimeout" and not (is_slow_start and not scene.lacks_element)):
         return None
     slept = sum(step.duration_ms or 0 for step in [*scene.before, own] if step.method == "waitForTimeout")
