@@ -195,3 +195,33 @@ def test_a_slow_first_page_is_the_apps_if_its_spans_say_so(diagnose):
     story.request("GET", "/loans", resource_type="document", served=call("loans", "SELECT", ms=23_990))
     story.step("Click #go", "action", "#go", "Test timeout of 30000ms exceeded.\nlocator resolved to <a>", ms=6000)
     assert first(analysis := diagnose(story)) == "loans/backend/latency" and analysis.verdict != "setup_fault"
+
+
+@pytest.mark.parametrize(
+    ("code", "verdict"), [("await page.click('a');", "setup_fault"), ("page.click('a');", "test_fault")]
+)
+def test_a_call_that_was_cut_off_by_the_tests_end(tmp_path, code, verdict):
+    story = Story().open().step("Click a", "action", "a", "page.click: Test ended.")
+    with Recording() as recording:
+        story.record(recording)
+        recording.journey.source = f"> 5 | {code}"
+        assert analyse(recording.freeze(tmp_path)).verdict == verdict
+
+
+@pytest.mark.parametrize(("served", "verdict"), [(None, "setup_fault"), (call("loans", "POST"), "cause_found")])
+def test_a_limit_is_the_apps_only_if_its_records_are_given(diagnose, served, verdict):
+    story = Story().open().click("#lend").request("POST", "/loans", {"error": "G\u00fcnl\u00fck"}, 429, served=served)
+    analysis = diagnose(story.misses("#done"))
+    assert analysis.verdict == verdict and "Günlük" in told(analysis)
+
+
+def test_a_route_whose_pattern_misses_the_request(diagnose):
+    story = Story().step("Route", "other").open().click("#go").request("POST", "/v1/loans", status=401)
+    story.steps[0].method, story.steps[0].value = "route", "**/api/loans"
+    assert "“**/api/loans” never matched" in diagnose(story.misses("#done")).summary
+
+
+def test_a_disabled_button_is_shown_the_fields_that_are_empty(diagnose):
+    form = "<form><input aria-label=Title value=Salt><input aria-label=Shelf><button disabled>Lend</button></form>"
+    analysis = diagnose(Story().open().misses("button", "element is not enabled", form))
+    assert "nothing in “Shelf”." in analysis.next_step

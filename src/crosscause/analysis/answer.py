@@ -44,7 +44,8 @@ def what_the_test_saw(incident: Incident) -> list[Cited]:
         sign = [page.sign] if page.kind == "error_page" else []
         notices = [quoted(text, 200) for text in (incident.errors or sign or [n.text for n in page.notices])[:2]]
         text = f"The page was {clip(page.url, 120)}" + (f" ({', '.join(names)})" if names else "")
-        links.append(link(text + (f", showing {listed(notices)}." if notices else "."), page.id))
+        ending = f", showing {listed(notices)}." if notices else ", and was blank." if page.kind == "blank" else "."
+        links.append(link(text + ending, page.id))
     return links
 
 

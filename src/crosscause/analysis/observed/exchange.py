@@ -1,5 +1,6 @@
 """A browser request with what can be worked out about it, and what the backend recorded of it."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -277,7 +278,11 @@ class Exchange:
         """The start of the response as a person would read it."""
         if page := self.page:
             return clip(page.sign or " ".join(page.errors) or page.text or page.title, 300)
-        said = telling_part(self.request.response_body or "")
+        body = self.request.response_body or ""
+        # Many servers escape every letter outside ASCII.
+        said = telling_part(
+            json.dumps(self.reply, ensure_ascii=False) if "\\u" in body[:300] and self.reply is not MISSING else body
+        )
         return clip(Page.of_html(said).text if said.startswith("<div") else said, 300)
 
     @cached_property

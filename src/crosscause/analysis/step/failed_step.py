@@ -301,7 +301,8 @@ class FailedStep:
             return f"The test needed one element, but {what} resolved to {self.ambiguous} elements."
         if self.found_nothing:
             wanted = f" with {quoted(self.expected, 80)}" if self.expected and not self.counts else ""
-            return f"The test waited for {what}{wanted}, and no such element was found."
+            until = f" within the test timeout of {self.test_timeout_ms}ms" if self.test_timeout_ms else ""
+            return f"The test waited for {what}{wanted}, and no such element was found{until}."
         if "did not find some options" in self.error:
             return f"The test found {what}, but “did not find some options”: {quoted(self.record.value or '', 60)}."
         if self.covered_by or self.obstacle:

@@ -75,7 +75,7 @@ def _missing_request(incident: Incident) -> Exchange | None:
 
 def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) -> Candidate:
     """The last resort: nothing failed, so if the app is at fault, it is in the code that draws the element."""
-    page, action, place = incident.page, step.action, clip(step.covered_by or step.locator_code, 100)
+    page, action, place = incident.page, step.action, clip(step.covered_by or step.locator_code, 100) or "the page"
     # It takes two sides to disagree: the page and a reply, or two of its parts, of which one has changed.
     fault_type = type_of_failure(step) if (last and step.found_nothing) or incident.healthy else "data"
     if action is None or step.covered_by or step.obstacle:

@@ -16,8 +16,10 @@ from crosscause.analysis.incident import Incident
 
 # From the most telling down. One failure often fits several, as a missing element does on the wrong page.
 _EXPLANATIONS = (
-    *(runner_errors.known_error, locators.ambiguous, address.unreachable, address.blocked, address.another_site),
-    *(sign_in.refused_sign_in, refusals.changed_request, refusals.refused_request, address.missing_page),
+    *(runner_errors.stopped_from_outside, runner_errors.known_error),
+    *(locators.ambiguous, address.unreachable, address.blocked, address.another_site),
+    *(refusals.missed_mock, refusals.throttled, sign_in.refused_sign_in),
+    *(refusals.changed_request, refusals.refused_request, address.missing_page),
     *(runner_errors.exception, timing.interrupted, sign_in.not_signed_in, address.redirected),
     *(runner_errors.mistake_in_locator, expectations.screenshot, timing.native_dialog, locators.covered),
     *(refusals.refused_form, refusals.refused_file, refusals.refused_by_browser, timing.before_hydration),

@@ -99,7 +99,12 @@ def unusable(scene: Scene) -> Candidate | None:
     if not step.obstacle or step.negated or scene.locator is None or scene.kind == "error_page":
         return None
     remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
-    return _in_its_state(scene, "unexplained" if step.obstacle == "not enabled" else "element_blocked", remedy)
+    if step.obstacle != "not enabled":
+        return _in_its_state(scene, "element_blocked", remedy)
+    form = next((e for e in element.ancestors if e.tag == "form"), None) if element else None
+    fields = (e for e in (page.visible if page else ()) if e.role == "textbox" and form in e.ancestors)
+    empty = listed(quoted(e.name, 40) for e in fields if not (e.get("value") or e.text))
+    return _in_its_state(scene, "unexplained", f"Fill in its form, which has nothing in {empty}." if empty else remedy)
 
 
 def hidden_match(scene: Scene) -> Candidate | None:

@@ -6,7 +6,7 @@ from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene, reply_of
 from crosscause.analysis.chain import link
 from crosscause.analysis.observations import MISSING_VALUE, reports_failure
-from crosscause.analysis.observed.exchange import Exchange
+from crosscause.analysis.observed.exchange import SIGN_IN, Exchange
 from crosscause.analysis.observed.log_entry import headline
 from crosscause.analysis.origin.logs import logged
 from crosscause.analysis.page import Element
@@ -16,6 +16,7 @@ from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.payloads import NO_VALUE, differences, leaves
 from crosscause.analysis.text.phrasing import listed, named, quoted
+from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
 
 _LEFTOVER = re.compile(
@@ -97,6 +98,31 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
         grounds: Grounds = "stated" if is_the_tests else "plausible"
         return scene.test_fault(grounds, summary, remedy, scene.cite(call), call=call)
     return None
+
+
+def throttled(scene: Scene) -> Candidate | None:
+    """A limit that the team's own servers recorded is the app's."""
+    since = scene.document.start_ns if scene.document else 0
+    refused = (call for call in reversed(scene.calls) if call.status == 429 and call.start_ns >= since)
+    call = next((call for call in refused if scene.is_own(call)), None)
+    was_signed_out = SIGN_IN.search(scene.url) and not SIGN_IN.search(scene.asked)
+    is_needed = call in scene.recent or was_signed_out or scene.kind == "not_found"
+    if not (call and is_needed) or scene.run.has_backend or scene.incident.expects_refusal:
+        return None
+    return _known_reason(scene, reply_of(call), call)
+
+
+def missed_mock(scene: Scene) -> Candidate | None:
+    """The test set up routes, none of which was ever used, and the real server refused what the page sent."""
+    routes = [quoted(step.value, 80) for step in scene.before if step.method == "route" and step.value]
+    refused = next((call for call in scene.incident.recent if call.is_write and call.status in _REFUSING), None)
+    if not (routes and refused) or any(each.request.answered_by == "test" for each in scene.run.exchanges):
+        return None
+    if not words(" ".join(routes)) & words(refused.path):
+        return None
+    summary = f"The test's route for {listed(routes)} never matched, so the real server answered: {reply_of(refused)}."
+    remedy = f"Make the pattern match the whole of {clip(refused.request.url)}."
+    return scene.test_fault("stated", summary, remedy, call=refused)
 
 
 def refused_form(scene: Scene) -> Candidate | None:

@@ -150,6 +150,20 @@ def known_error(scene: Scene) -> Candidate | None:
     return blame(grounds, f"{cause}: {quoted(said, 240)}.", remedy, whole)
 
 
+def stopped_from_outside(scene: Scene) -> Candidate | None:
+    """The test did wait for its call, and had not closed the page itself."""
+    step = scene.step
+    is_cut_off = re.search(r": Test ended|: Target page.* has been closed", step.headline) and not step.test_timeout_ms
+    is_awaited = "await " in scene.incident.code_line and all(each.method != "close" for each in scene.before)
+    is_hanging = (step.record.duration_ms or 0) > _CLOSED_BY_TIMEOUT_MS or step.covered_by
+    if not (is_cut_off and is_awaited) or is_hanging or "launch" in step.headline or scene.kind == "error_page":
+        return None
+    summary = f"The run was interrupted, or its browser closed, while the test waited: {quoted(step.headline)}."
+    return scene.setup_fault(
+        "explained", summary, "Run it again. If that recurs, look for a helper that is not awaited."
+    )
+
+
 def mistake_in_locator(scene: Scene) -> Candidate | None:
     """Slips that show in the locator itself."""
     locator = scene.locator

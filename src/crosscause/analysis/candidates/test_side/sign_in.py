@@ -57,6 +57,8 @@ def refused_sign_in(scene: Scene) -> Candidate | None:
         refused = refused and bool(is_plain or (notice and telling))
     else:
         refused = scene.is_on_sign_in and (_has_tried(scene) or (telling and not scene.before))
+        # With no request at all, it is the form that complains.
+        refused = refused and bool(telling or attempt or any(call.is_write for call in scene.calls))
         refused = bool(notice) and (refused or (telling and _just_typed(scene) and "login" in said.lower()))
         refused = refused or bool(attempt in scene.recent and _FAILED_LOGIN.search(logged))
         # The session was given, and then not honoured.
