@@ -225,3 +225,10 @@ def test_a_disabled_button_is_shown_the_fields_that_are_empty(diagnose):
     form = "<form><input aria-label=Title value=Salt><input aria-label=Shelf><button disabled>Lend</button></form>"
     analysis = diagnose(Story().open().misses("button", "element is not enabled", form))
     assert "nothing in “Shelf”." in analysis.next_step
+
+
+@pytest.mark.parametrize(
+    "error", ["Error: It failed on purpose!", "Error: Cannot read the state:\nIt failed on purpose"]
+)
+def test_an_error_ends_its_sentence_once_and_after_its_reason(diagnose, error):
+    assert diagnose(Story().open().step("Save", "other", error=error)).chain[0].text.endswith("It failed on purpose.")

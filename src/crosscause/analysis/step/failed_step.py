@@ -319,11 +319,12 @@ class FailedStep:
         if (self.expected is None) != (self.received is None) and "\n+ Received" in self.message:
             has = f"lacks {quoted(self.expected)}" if self.expected else f"also has {quoted(self.received or '')}"
             return f"The list that the test checks{what and ' in '}{what} {has}."
-        said = clip(self.message, 200) if self.record.kind == "expect" else self.headline
+        goes_on = self.record.kind == "expect" or self.headline.endswith(":")
+        said = clip(re.sub("[═║╔╗╚╝]", "", self.message), 200) if goes_on else self.headline
         name = "The test" if self.record.actor == "code" else f"The step {named(self.record)}"
         if not said:
             return f"{name} failed, and its error was not recorded."
-        return f"{name} failed: {said.removeprefix('Error: ').rstrip('.')}."
+        return f"{name} failed: {said.removeprefix('Error: ').rstrip('.!?:')}."
 
 
 def _find(pattern: str, text: str) -> str | None:
