@@ -133,16 +133,6 @@ def test_an_event_that_was(diagnose, spans, expected):
     assert first(diagnose(story)) == expected
 
 
-@pytest.mark.parametrize(
-    ("detail", "owner"),
-    [('{"id": "north", "ids": []}', "map"), ('{"id": "north", "ids": [4]}', "form"), ('{"id": "south"}', "map")],
-)
-def test_an_event_with_too_few_entries_or_another_choice(diagnose, detail, owner):
-    story = Story().open().click(".pick[value=north]").misses("#count", 'Expected: "1"\nReceived: "0"')
-    story.frontend_spans = [traced("map", "dispatch pick", 2, detail=detail), traced("form", "handle pick", 3, 2)]
-    assert first(diagnose(story)).startswith(f"{owner}/frontend/")
-
-
 @pytest.mark.parametrize(("needed", "is_lead"), [("#tips", True), ("#rooms", False)])
 def test_a_part_that_a_page_did_without_counts_only_if_the_step_is_about_it(diagnose, needed, is_lead):
     served = call(

@@ -7,7 +7,6 @@ from functools import cached_property
 from crosscause.analysis.text.vocabulary import without_tokens
 from crosscause.cases.records import Step
 
-CHOICE = re.compile(r"""\[value=["']?([^]"']+)""")
 _TYPED = re.compile(r'(?s)Fill .*? with "(.*)"')
 _SHORTEST_NAME = 4
 

@@ -10,9 +10,7 @@ from crosscause.analysis.candidates.candidate import Candidate, Kind
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed_run import MAX_EXAMINED, ObservedRun
 from crosscause.analysis.origin.origin import in_page
-from crosscause.analysis.step.script import CHOICE
-from crosscause.analysis.text.payloads import differences, field_showing, leaves, lists_in, name_of, parse_json, show
-from crosscause.analysis.text.vocabulary import words
+from crosscause.analysis.text.payloads import differences, field_showing, name_of, parse_json, show
 from crosscause.cases.records import Span
 from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
@@ -33,11 +31,6 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield _unheard(incident, event, listeners[close[0]], _name(event) in map(_name, usual))
         else:
             yield _event(incident, "wrong_content", event, event, "contract", ", and nothing listens for it")
-
-
-def first_to_carry(incident: Incident, value: object, since_ns: int) -> Span | None:
-    later = (event for event in _traced(incident.run, _SENDS) if since_ns <= (event.time_ns or 0) <= incident.end_ns)
-    return next((event for event in later if value in (held for _, held in leaves(_detail(event)))), None)
 
 
 def _traced(run: ObservedRun | None, verb: str) -> list[Span]:
@@ -80,14 +73,9 @@ def _carried(incident: Incident, event: Span, twin: Span | None, handler: Span) 
         yield _event(incident, "state_lost", event, event, "contract", f", which {change}")
     if not step or step.received is None or not incident.start_ns <= (event.time_ns or 0) <= incident.end_ns:
         return
-    chosen = CHOICE.search((step.action and step.action.selector) or "")
-    if chosen and words(_name(event)) & words(chosen.string) and chosen[1] not in str(_detail(event)):
-        text = f" with {show(_detail(event))}, though the user chose {show(chosen[1])}"
-        yield _event(incident, "state_lost", event, event, "data", text)
-    held = {path: len(entries) for path, entries in lists_in(_detail(event))} or _detail(event)
-    if field := field_showing(held, step.received, step.expected, step.words):
+    if field := field_showing(_detail(event), step.received, step.expected, step.words):
         text = f" with the wrong value: {name_of(field.path)} is {show(field.value)}"
         yield _event(incident, "wrong_content", event, event, "data", text)
-    elif field := field_showing(held, step.expected, step.received, step.words):
+    elif field := field_showing(_detail(event), step.expected, step.received, step.words):
         text = f" with the expected {show(field.value)} in {name_of(field.path)}; {handler.service} did not show it"
         yield _event(incident, "wrong_content", event, handler, type_of_failure(step), text)

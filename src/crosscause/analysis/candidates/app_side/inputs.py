@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from crosscause.analysis.candidates.app_side.events import first_to_carry
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.incident import Incident
@@ -12,12 +11,13 @@ from crosscause.analysis.observed.exchange import MS, Exchange
 from crosscause.analysis.origin.origin import in_page
 from crosscause.analysis.page.elements import squashed
 from crosscause.analysis.step import Locator
-from crosscause.analysis.step.script import CHOICE, entered
+from crosscause.analysis.step.script import entered
 from crosscause.analysis.text.payloads import leaves, name_of, show
 from crosscause.analysis.text.phrasing import named, quoted
 from crosscause.analysis.text.vocabulary import words
 from crosscause.cases.records import Step
 
+_CHOICE = re.compile(r"""\[value=["']?([^]"']+)""")
 _UNDOES = re.compile(r"(?i)\b(clear|reset|cancel|uncheck|backspace|escape)")
 _MOST_STEPS = 20
 
@@ -27,7 +27,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     # Only the last use of a control counts, and only if the test has not undone it.
     used: dict[str, Step] = {}
     for step in (each for each in steps[-_MOST_STEPS:] if each.kind == "action" and each.time_ns):
-        used = {} if _UNDOES.search(step.title) else used | {CHOICE.sub("", step.selector or ""): step}
+        used = {} if _UNDOES.search(step.title) else used | {_CHOICE.sub("", step.selector or ""): step}
     for step in used.values():
         yield from islice(_not_sent(incident, step), 1)
     yield from _sent_twice(incident)
@@ -51,7 +51,7 @@ def _sent_twice(incident: Incident) -> Iterator[Candidate]:
 
 def _not_sent(incident: Incident, step: Step) -> Iterator[Candidate]:
     """A request has a field that is named like the control, and that is blank, as before, or another choice."""
-    chosen, names = CHOICE.search(step.selector or ""), words(CHOICE.sub("", step.selector or ""))
+    chosen, names = _CHOICE.search(step.selector or ""), words(_CHOICE.sub("", step.selector or ""))
     value, at = chosen[1] if chosen else entered(step), step.time_ns or 0
     # Not every journey records what was typed, but the field may still hold it.
     boxes = (each for each in (incident.page.visible if incident.page else ()) if each.role == "textbox")
@@ -65,11 +65,8 @@ def _not_sent(incident: Incident, step: Step) -> Iterator[Candidate]:
         if chosen or (value and held in ("", None)) or _is_as_before(incident, step, calls, path):
             gave = f"The user gave {quoted(value, 60)}" if value else f"The user did {named(step)}"
             seen = f"{gave}, but {call.label} then sent {name_of(path)} = {show(held)}."
-            event = first_to_carry(incident, held, at)
-            owner = incident.owners.of_service(event.service) if event else incident.owners.of_sender(call)
-            yield fault(
-                incident, "state_lost", in_page(owner, "data"), seen, call, step.id, telling=True, holds_the_value=True
-            )
+            origin = in_page(incident.owners.of_sender(call), "data")
+            yield fault(incident, "state_lost", origin, seen, call, step.id, telling=True, holds_the_value=True)
 
 
 def _is_as_before(incident: Incident, step: Step, later: list[Exchange], path: str) -> bool:
