@@ -1,5 +1,7 @@
 """Verdicts, and which of several findings is the cause."""
 
+from itertools import permutations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -438,3 +440,10 @@ def test_an_inference_is_enough_if_its_rival_is_in_the_app_too(rival, is_enough)
     both = [blaming("cause_found", "loans", "odd_reply"), blaming(rival, "fines", "differs")]
     best = weigh(both, {"odd_reply": 2.0, "differs": 1.6})[0]
     assert (round(best.probability, 2), best.is_enough) == (0.55, is_enough)
+
+
+def test_the_order_of_a_candidates_features_does_not_change_its_probability():
+    candidate = Candidate("test_fault", "", [], "", {"a", "b", "c"})
+    # Added one by one, these lose the 0.5 in some orders.
+    orders = (dict(zip("abc", values, strict=True)) for values in permutations([1e17, 0.5, -1e17]))
+    assert {round(weigh([candidate], weights)[0].probability, 2) for weights in orders} == {0.62}

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from math import exp
+from math import exp, fsum
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -40,7 +40,8 @@ def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHT
     """The best candidate for each place of the fault, the likeliest first. What is left of 1 is "none of these"."""
     if fact := next((candidate for candidate in candidates if candidate.certain), None):
         return [Weighed(fact, SUREST)]
-    odds = {c: exp(sum(weights.get(name, 0) for name in c.features)) for c in candidates if not c.background}
+    # A plain sum would depend on the order of the set, and so break a tie differently in each process.
+    odds = {c: exp(fsum(weights.get(name, 0) for name in c.features)) for c in candidates if not c.background}
     # Signs of one kind in one place are no independent evidence, so only the strongest counts.
     places: dict[str, dict[frozenset[str], Candidate]] = defaultdict(dict)
     for candidate in sorted(odds, key=lambda candidate: -odds[candidate]):
