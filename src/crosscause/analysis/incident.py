@@ -80,6 +80,8 @@ class Incident:
         self.view_ns = next((each.time_ns or 0 for each in left), 0)
         """When the user came to the address on which the step failed, which a script may have changed."""
         self.page = page_after(run.evidence, step.number if step else len(run.steps))
+        self.document = self._document()
+        """The request for the page that the test was on."""
         self.recent = run.calls_between(self.start_ns, self.end_ns)
         happened = run.journey.events if run.journey else []
         self.events = [event for event in happened if self.start_ns <= (event.time_ns or 0) <= self.end_ns]
@@ -111,9 +113,7 @@ class Incident:
         """The number of the same step in the passing run."""
         return self.run.script.number_in(self.healthy.script, step.number) if self.healthy else None
 
-    @property
-    def document(self) -> Exchange | None:
-        """The request for the page that the test was on."""
+    def _document(self) -> Exchange | None:
         last, host = self.run.document_at(self.end_ns), split_url(self.page.url if self.page else "").netloc
         # Another tab may have loaded a page since.
         here = (
@@ -201,9 +201,7 @@ class Incident:
         if not (step and step.trigger and step.trigger.kind == "navigate" and page and page.kind == "sign_in"):
             return False
         is_elsewhere = not (SIGN_IN.search(step.trigger.value or "") or SIGN_IN.search(step.locator_code))
-        signed_in = self.run.sign_in_before(self.start_ns)
-        # A form that comes back under a good status was refused.
-        return bool(is_elsewhere and signed_in and (signed_in.role == "api" or signed_in.redirect_path))
+        return bool(is_elsewhere and self.run.sign_in_before(self.start_ns))
 
     @property
     def widget_owner(self) -> str:

@@ -195,7 +195,9 @@ class ObservedRun:
         last = next((call for call in reversed(calls) if call.is_sign_in and call.succeeded), None)
         since = [call.place for call in calls if last and call.start_ns > last.start_ns]
         since += [step.title for step in self._doings if last and last.start_ns < (step.time_ns or 0) <= time_ns]
-        return None if any(map(_SIGN_OUT.search, since)) else last
+        # A form that comes back under a good status was refused.
+        is_accepted = last and (last.role == "api" or last.redirect_path)
+        return last if is_accepted and not any(map(_SIGN_OUT.search, since)) else None
 
     def time_of(self, log: LogEntry) -> int:
         """By the browser's clock. 0 if it has no time."""

@@ -9,8 +9,8 @@ from crosscause.analysis.observed.exchange import MS
 
 _SCRIPT_ERRORS = {"script_threw", "minor_error"}
 _WRONG_PAGE = {"differs", "odd_reply", "wrong_content", "error_shown"}
-_FAR = {"earlier_page", "got_past", "recurring", "other_host", "asked_for_by_test", "incidental"}
 _PAST = {"earlier_page", "got_past"}
+_FAR = {*_PAST, "recurring", "other_host", "asked_for_by_test", "incidental"}
 _ERRORS = {*PLAIN_ERRORS, "minor_error", "logged_error", "slow"}
 _TROUBLES = {*PLAIN_ERRORS, "state_lost", "error_shown"}
 _ON_THE_PAGE = {"page_in_error", "page_repeats_it", "has_effect"}
@@ -43,7 +43,7 @@ def gather(incident: Incident) -> list[Candidate]:
     for candidate in (each for each in live if incident.step and each.features & _ERRORS and not each.features & _TIES):
         candidate.features.add("untied")
     # A guess gives way to any error that the journey had not got past.
-    aside = {"earlier_page", "got_past", "other_host"} if of_test and of_test.is_guess else {*_FAR, "untied"}
+    aside = {*_PAST, "other_host"} if of_test and of_test.is_guess else {*_FAR, "untied"}
     if of_test and any(each.features & _TROUBLES and not each.features & aside for each in live):
         of_test.features.add("app_failed_on_the_way")
     if of_test and any(each.features & _AGAINST and "minor_error" not in each.features for each in live):

@@ -75,12 +75,14 @@ def origin_of_wrong_question(incident: Incident, exchange: Exchange) -> FaultOri
 def _hole_in(incident: Incident, exchange: Exchange) -> FaultOrigin | None:
     usual = incident.counterpart(exchange)
     has_one, had_one = (each and _HOLE.search(unquote_plus(each.request.url[:2000])) for each in (exchange, usual))
-    text = f"The page built the address {clip(exchange.request.url)} from a value that it did not have."
+    if not has_one or had_one or not _is_the_pages(exchange):
+        return None
     # Many pages leave an optional parameter `null`.
     is_empty = [] in (value for _, value in leaves(exchange.reply)) or (exchange.page and exchange.page.empty_state)
-    is_optional = has_one and has_one[0] == "=null" and exchange.succeeded and not (usual or is_empty)
-    is_new = has_one and not had_one and not is_optional and _is_the_pages(exchange)
-    return _in_sender(incident, exchange, "contract", text) if is_new else None
+    if has_one[0] == "=null" and exchange.succeeded and not (usual or is_empty):
+        return None
+    text = f"The page built the address {clip(exchange.request.url)} from a value that it did not have."
+    return _in_sender(incident, exchange, "contract", text)
 
 
 def _is_the_pages(exchange: Exchange) -> bool:

@@ -22,6 +22,7 @@ SERVERS_WORDS = re.compile(
     r"|\bERR\b|is not (a function|defined)|of (undefined|null)"
 )
 _MOST_CHARACTERS = 20_000
+_LONG_WAIT_MS = 10_000
 _MOST_FAILURES = 10
 _KIND_OF_VALUE = r"(?: (?:string|substring|pattern|value|text|array|object|length))?"
 _EXPECTED = rf"(?m)^\s*Expected{_KIND_OF_VALUE}: *(?:not )?({STRING}$|.*)|expected (?:not )?to [a-z A-Z]+ ('.*')"
@@ -261,6 +262,11 @@ class FailedStep:
         """The address that it opened or requested."""
         said = _find(r'navigating to "(.*?)", waiting|→ [A-Z]+ (\S+)| at (http\S+)|^(\S+) answered', self.error)
         return said or (self.record.value if self.subject in ("navigation", "request") else None)
+
+    @property
+    def waited_long(self) -> bool:
+        """So long that it was stuck, whatever ended it."""
+        return (self.record.duration_ms or 0) > _LONG_WAIT_MS
 
     @property
     def timed_out(self) -> bool:

@@ -66,7 +66,7 @@ def kind_of_file(exchange: Exchange) -> Kind:
 
 def _signed_in_before(incident: Incident, exchange: Exchange) -> bool:
     call = incident.run.sign_in_before(exchange.start_ns)
-    return bool(call and call.request.sent_by != "test" and (call.redirect_path or call.role == "api"))
+    return bool(call and call.request.sent_by != "test")
 
 
 def _refused_by_browser(incident: Incident, seen: Observation) -> FaultOrigin | None:

@@ -20,7 +20,6 @@ _NO_CONNECTION = {
     "offline": ("The machine has no route to {}", "Check the machine's network and proxy."),
     "certificate": ("The browser does not trust {}", "Install its certificate, or set `ignoreHTTPSErrors`."),
 }
-_LONG_WAIT_MS = 10_000
 _NO_ROUTE = re.compile(r"(?i)cannot get|no route|<center>nginx")
 _CHECK_THE_APP = "Check that the app is ready before the tests start, and that this machine can reach it."
 
@@ -30,8 +29,7 @@ def unreachable(scene: Scene) -> Candidate | None:
     step, error = scene.step, scene.step.network_error
     opened = (call for call in reversed(scene.calls) if call.role == "document" or call in scene.api_calls)
     tried = next((call for call in opened if not call.status), None)
-    is_long = step.timed_out or (step.record.duration_ms or 0) > _LONG_WAIT_MS
-    hung = tried and is_long and step.subject in ("navigation", "request")
+    hung = tried and (step.timed_out or step.waited_long) and step.subject in ("navigation", "request")
     if not (hung or (error and error.kind not in ("cancelled", "redirects"))):
         return None
     url = (tried and tried.request.url) or step.url or ""

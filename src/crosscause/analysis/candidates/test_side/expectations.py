@@ -114,10 +114,9 @@ def differs(scene: Scene) -> Candidate | None:
 
 def _difference(scene: Scene) -> tuple[str, Grounds]:
     step = scene.step
-    expected, received = (
-        step.expected,
-        step.received or ((scene.url or None) if step.subject == "url" else step.received),
-    )
+    expected, received = step.expected, step.received
+    if step.subject == "url":
+        received = received or scene.url or None
     what = {"url": "the address", "title": "the title", "element": scene.locator_code}.get(step.subject)
     what = what or (f"the result of {named(scene.read)}" if scene.read else "the value")
     if step.counts:

@@ -113,7 +113,8 @@ def hidden_match(scene: Scene) -> Candidate | None:
     if not (page and locator) or scene.step.obstacle != "not visible" or scene.step.negated:
         return None
     unnumbered = Locator(re.sub(r" >> nth=\d+$|\.first(\(\))?$", "", locator.source))
-    other = next((e for e in page.resolve(unnumbered) or () if not e.hidden and e is not page.find(locator)), None)
+    first = page.find(locator)
+    other = next((e for e in page.resolve(unnumbered) or () if not e.hidden and e is not first), None)
     advice = other and (_use(scene, other) or "filter the locator with `visible: true`.")
     return _in_its_state(scene, "explained", f"Another match is visible, so {advice}") if other else None
 

@@ -124,7 +124,6 @@ _EXCEPTION = re.compile(
     r"\b(?:Type|Reference|Syntax|Range|Name|Attribute|Key|Index)Error\b"
     r"|^E[A-Z]{3,}: .*, \w+ '|\s\w+\.(?:json|csv|xlsx)\b"
 )
-_CLOSED_BY_TIMEOUT_MS = 10_000
 
 
 def known_error(scene: Scene) -> Candidate | None:
@@ -136,7 +135,7 @@ def known_error(scene: Scene) -> Candidate | None:
     # An assertion's message quotes the page, which may say anything.
     rows = _IN_THE_TEST[:-1] if step.expected or step.received else (*_IN_THE_SETUP, *_IN_THE_TEST)
     row = next((row for row in rows if re.search(row[0], message)), None)
-    if row is None or (row is _IN_THE_TEST[-1] and (step.record.duration_ms or 0) > _CLOSED_BY_TIMEOUT_MS):
+    if row is None or (row is _IN_THE_TEST[-1] and step.waited_long):
         return None
     _, cause, remedy = row
     blame = scene.setup_fault if row in _IN_THE_SETUP else scene.test_fault
@@ -155,7 +154,7 @@ def stopped_from_outside(scene: Scene) -> Candidate | None:
     step = scene.step
     is_cut_off = re.search(r": Test ended|: Target page.* has been closed", step.headline) and not step.test_timeout_ms
     is_awaited = "await " in scene.incident.code_line and all(each.method != "close" for each in scene.before)
-    is_hanging = (step.record.duration_ms or 0) > _CLOSED_BY_TIMEOUT_MS or step.covered_by
+    is_hanging = step.waited_long or step.covered_by
     if not (is_cut_off and is_awaited) or is_hanging or "launch" in step.headline or scene.kind == "error_page":
         return None
     summary = f"The run was interrupted, or its browser closed, while the test waited: {quoted(step.headline)}."
