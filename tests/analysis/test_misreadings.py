@@ -2,6 +2,7 @@
 
 import pytest
 
+from crosscause.analysis.incident import Incident
 from crosscause.analysis.step.failed_step import FailedStep
 from crosscause.analysis.text.payloads import differences
 from crosscause.cases.records import DomSnapshot, PageEvent, SocketMessage, Step
@@ -256,6 +257,12 @@ def test_a_test_that_collects_the_pages_errors(diagnose):
     story = Story().open().request("GET", "/covers/dune.png", status=404, resource_type="image").click("#next")
     story = asserting(story.sees("#page"), "Error: consoleErrors\nExpected: 0\nReceived: 1")
     assert "/covers/dune.png returned 404" in in_app(diagnose(story)).explanation
+
+
+def test_a_later_check_is_not_taken_to_collect_errors_because_the_first_did(tmp_path):
+    story = asserting(Story().open(), "Error: consoleErrors\nExpected: 0\nReceived: 1").misses("#books")
+    incident = Incident.of(story.freeze(tmp_path), None, ())
+    assert (incident.collected, incident.at(incident.run.failures[1]).collected) == ("errors", None)
 
 
 def test_a_test_that_checks_accessibility(diagnose):

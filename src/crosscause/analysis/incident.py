@@ -142,7 +142,7 @@ class Incident:
         found = re.findall(rf"\| *((?:\w+ )?{name[1]} *= .*)", above) if name else []
         return clip(found[-1], 200) if found else ""
 
-    @cached_property
+    @property
     def collected(self) -> str | None:
         """`errors` or accessibility `violations`, if the test failed on those that it had collected from the page."""
         said = f"{self.step.message} {self.code_line}" if self.step and self.step.subject in ("value", "code") else ""
