@@ -4,7 +4,7 @@ import pytest
 
 from crosscause.analysis.engine import analyse
 from crosscause.cases.recording import Recording
-from crosscause.cases.records import ConsoleMessage, Span
+from crosscause.cases.records import ConsoleMessage
 from tests.support.stories import NOON, ORIGIN, Story, call, first, in_app
 
 SCRIPT = {"resource_type": "script", "media_type": "text/javascript"}
@@ -106,13 +106,6 @@ def test_a_token_that_the_page_was_given_and_does_not_send(diagnose):
         Story().open().click("#go").request("POST", "/login", {"token": "x" * 30}).request("GET", "/loans", status=401)
     )
     assert first(diagnose(story.misses("#loans"))) == "loans/frontend/auth"
-
-
-def test_a_page_whose_clock_is_wrong(diagnose):
-    story = Story().open().misses("#lend", "element is not enabled")
-    ids = {"trace_id": "a" * 32, "span_id": "b" * 16}
-    story.frontend_spans = [Span(time_ns=NOON + 7200 * 10**9, service="web", name="load", **ids)]
-    assert first(diagnose(story)) == "client/browser/data"
 
 
 def test_an_advert_that_takes_the_click(diagnose):

@@ -2,25 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
-from crosscause.analysis.observed.exchange import MS
-from crosscause.analysis.observed_run import ObservedRun
 from crosscause.analysis.origin.origin import in_browser, in_page
 from crosscause.clipping import clip
-
-_MINUTE_NS = 60_000 * MS
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
     yield from _scripts_off(incident)
     yield from _forgotten_cookie(incident)
-    yield from _wrong_clock(incident)
 
 
 def _scripts_off(incident: Incident) -> Iterator[Candidate]:
@@ -54,18 +48,3 @@ def _forgotten_cookie(incident: Incident) -> Iterator[Candidate]:
             origin = in_page(incident.owners.of_sender(call), "data") if is_kept else in_browser("data")
             seen = f"{call.label} went without the cookie {clip(min(lost), 60)}."
             yield fault(incident, "state_lost", origin, seen, call, before.id, telling=True)
-
-
-def _wrong_clock(incident: Incident) -> Iterator[Candidate]:
-    """The page times its own spans, and the recorder times everything else."""
-    run, minutes = incident.run, _minutes_off(incident.run)
-    is_meant = any((step.method or "").startswith("clock") for step in run.steps)
-    if minutes and not is_meant and not (incident.healthy and _minutes_off(incident.healthy)):
-        seen, cited = f"The page's clock is off by {minutes} min.", run.evidence.frontend_spans[0].id
-        origin = replace(in_browser("data"), advice="Set the clock of the browser's machine.")
-        yield fault(incident, "state_lost", origin, seen, None, cited, place="its clock", telling=True)
-
-
-def _minutes_off(run: ObservedRun) -> int:
-    at = next((span.time_ns for span in run.evidence.frontend_spans), None) or run.start_ns
-    return max(0, run.start_ns - at, at - run.end_ns) // _MINUTE_NS
