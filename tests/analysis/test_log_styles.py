@@ -68,6 +68,12 @@ def test_beside_a_failed_request(told, log):
     assert WHY in told(borrowing(), desk=log)
 
 
+def test_structlogs_exceptions_are_read_as_a_traceback(told):
+    raised = {"exc_type": "LoanError", "exc_value": WHY, "frames": [{"filename": "a.py", "lineno": 3, "name": "lend"}]}
+    log = as_json(level="error", event="request failed", exception=[raised, {"exc_type": "KeyError", "frames": None}])
+    assert f"desk logged “LoanError: {WHY}”" in told(borrowing(), desk=log)
+
+
 @pytest.mark.parametrize(
     "log",
     [

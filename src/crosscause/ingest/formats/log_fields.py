@@ -11,7 +11,7 @@ from crosscause.cases.trace_context import parse_traceparent
 from crosscause.ingest.formats.spans import UNKNOWN_SERVICE
 from crosscause.ingest.limits import MAX_LOG_ENTRY_CHARACTERS
 from crosscause.ingest.reading import Reading
-from crosscause.ingest.values import Json, hex_id, integer, text, without_colours
+from crosscause.ingest.values import Json, hex_id, integer, mappings, text, without_colours
 
 LEVELS: dict[str, Level] = {
     **dict.fromkeys(("trace", "trc", "trce", "finest", "finer", "verbose", "vrb", "silly"), "trace"),
@@ -126,7 +126,7 @@ def log_of(fields: Json, reading: Reading, log: LogEntry) -> LogEntry:
     log.span_id = log.span_id or take("span_id", lambda _, value: hex_id(value, 16))
     log.request_id = log.request_id or take("request_id", lambda _, value: text(value).strip("-"))
     log.message = log.message or take("message", partial(_message, fields)) or ""
-    stack = take("stack", lambda _, value: "\n".join(map(text, value)) if isinstance(value, list) else text(value))
+    stack = take("stack", lambda _, value: _stack(value))
     if not log.message:
         shown = {key: said for key, value in rest.items() if (said := text(value))}
         log.message = " ".join(f'{key}="{said}"' if " " in said else f"{key}={said}" for key, said in shown.items())
@@ -161,6 +161,22 @@ def _message(fields: Json, key: str, value: Any) -> str:
 
     is_template = key in ("@mt", "MessageTemplate")
     return _TEMPLATE_HOLE.sub(filled, text(value), _MOST_HOLES) if is_template else text(value)
+
+
+def _stack(value: Any) -> str:
+    """A text, a list of lines, or structlog's list of exceptions, which starts with the last one raised."""
+    if isinstance(value, list):
+        is_structlog = all(isinstance(each, dict) and "exc_type" in each for each in value)
+        return "\n".join(map(_traceback, reversed(value)) if is_structlog else map(text, value))
+    return text(value)
+
+
+def _traceback(raised: Json) -> str:
+    frames = mappings(raised.get("frames"))
+    lines = [f'  File "{each.get("filename")}", line {each.get("lineno")}, in {each.get("name")}' for each in frames]
+    return "\n".join(
+        ["Traceback (most recent call last):", *lines, f"{raised['exc_type']}: {text(raised.get('exc_value'))}"]
+    )
 
 
 def _trace_id(key: str, value: Any) -> str | None:
