@@ -82,6 +82,11 @@ def test_only_tests_count_as_tests():
     assert not any(map(is_product_code, ["src/CoreTests/Bug.cs", "Shop.UnitTests/Cart.cs"]))
 
 
+@pytest.mark.parametrize("inner", ["const go = a =>", "const go = async (a) =>", "x.go = /* b */ () =>"])
+def test_a_named_arrow_inside_a_callback(inner):
+    assert function_at("a.js", f"function wire() {{\n p.then(() => {{\n {inner} 1;\n }});\n}}", 3).endswith(".go")
+
+
 def test_a_handler_assigned_to_an_expression_belongs_to_the_function_around_it():
     assert function_at("a.js", "function wire() {\n $('a').onchange = () => {\n  go();\n };\n}", 3) == "wire"
 

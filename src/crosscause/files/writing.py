@@ -17,7 +17,7 @@ def _draft_beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def write_atomically(path: Path, content: bytes | str, sync: bool = True) -> None:
     """Replace `path` in one step: a reader finds the old content or the new, never a part."""
     data = content.encode() if isinstance(content, str) else content
     if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
@@ -28,8 +28,9 @@ def write_atomically(path: Path, content: bytes | str) -> None:
     try:
         with draft.open("wb") as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error

@@ -24,7 +24,7 @@ from crosscause.locate.words import PIECE, WORD_BYTES, stem
 from crosscause.progress import Progress, silent
 from crosscause.workspace.text import source_text, walk_files
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 """Raise it whenever the same source would give other tables."""
 MAX_FILE_BYTES = 2 * 2**20
 MAX_TOTAL_BYTES = 2**30
@@ -69,7 +69,7 @@ def read_sources(root: Path, deployed: bool = False) -> dict[str, bytes]:
     originals = {_stem(name) for name in own if name.endswith(_COMPILED_FROM)}
     for name in [*own, *unread, *(name for name in names if not suffix_of(name))] if deployed else own:
         built = deployed and _stem(name) not in originals
-        with suppress(PermissionError, FileNotFoundError), (root / name).open("rb", buffering=0) as file:
+        with suppress(PermissionError, FileNotFoundError), io.FileIO(f"{root}/{name}") as file:
             if not suffix_of(name) and file.read(2) != b"#!":
                 continue
             file.seek(0)
@@ -189,9 +189,10 @@ def _stretches(data: bytes, first_line: int) -> Iterator[Unit]:
 
 def _pieces(identifiers: list[bytes]) -> tuple[list[bytes], Numbers, Numbers]:
     spellings: defaultdict[bytes, int] = defaultdict(count(1).__next__, {b"\n": 0})
-    pieces = np.fromiter(map(spellings.__getitem__, PIECE.findall(b"\n".join(identifiers))), np.int32)
+    lowered = map(bytes.lower, PIECE.findall(b"\n".join(identifiers)))
+    pieces = np.fromiter(map(spellings.__getitem__, lowered), np.int32)
     stems: defaultdict[bytes, int] = defaultdict(count().__next__)
-    stem_of = np.array([0, *(stems[stem(spelling)] for spelling in list(spellings)[1:])], np.int32)
+    stem_of = np.array([0, *map(stems.__getitem__, map(stem, list(spellings)[1:]))], np.int32)
     piece_stem, piece_identifier = stem_of[pieces[pieces > 0]], np.cumsum(pieces == 0, dtype=np.int32)[pieces > 0]
     order = np.argsort(piece_stem, kind="stable")
     return list(stems), piece_stem[order], piece_identifier[order]
@@ -203,7 +204,7 @@ def _save(tables: Tables, path: Path) -> None:
         columns[name] = np.frombuffer(b"\0".join([*columns[name], b""]), np.uint8)
     archive = io.BytesIO()
     np.savez(archive, **columns)
-    write_atomically(path, archive.getvalue())
+    write_atomically(path, archive.getvalue(), sync=False)  # It has checksums, and a damaged one is built again.
     room = CACHE_BYTES
     for kept in sorted(path.parent.glob("*.npz"), key=lambda other: -other.stat().st_mtime):
         if (room := room - kept.stat().st_size) < 0 and kept != path:

@@ -36,7 +36,8 @@ def _script(grammar: str) -> Language:
         ),
         _kinds("class_declaration abstract_class_declaration class"),
         None,
-        re.compile(rb"function|=>|class "),
+        # An arrow function has a name only after `=` or `:`, so chains of callbacks need not be walked.
+        re.compile(rb"function|class |[=:]\s*(?:[(</]|async|[\w$]+\s*=>)"),
     )
 
 
