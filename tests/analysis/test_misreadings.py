@@ -79,7 +79,7 @@ def test_an_element_is_no_twin_without_the_text_that_is_expected(diagnose):
 )
 def test_the_two_sides_of_a_list_that_differs(lines, expected, received):
     error = f"- Expected  - 1\n+ Received  + 1\n\n{lines}\n\nCall Log:\n- Timeout 5000ms exceeded"
-    step = FailedStep(Step(title="Expect", kind="expect", status="failed", error=error), 1, None)
+    step = FailedStep(Step(title="Expect", kind="expect", status="failed", error=error), 1)
     assert (step.expected, step.received) == (expected, received)
 
 
@@ -437,7 +437,7 @@ def test_a_system_error_in_a_reply_that_claims_success(diagnose):
 
 def test_an_entry_of_a_list_keeps_its_own_quotes():
     error = '- Expected  - 1\n+ Received  + 1\n\n  Array [\n-   "Due",\n+   "\\"Due\\"",\n  ]'
-    step = FailedStep(Step(title="Expect", kind="expect", selector="p", error=error), 1, None)
+    step = FailedStep(Step(title="Expect", kind="expect", selector="p", error=error), 1)
     assert (step.expected, step.received) == ("Due", '"Due"')
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from crosscause.analysis.candidates.candidate import FAILED_REQUESTS, Candidate
+from crosscause.analysis.candidates.candidate import PLAIN_ERRORS, Candidate
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import Exchange
@@ -18,6 +18,7 @@ from crosscause.clipping import clip
 
 _MOST_IDS_PER_JOIN = 20
 _FRESH = {"new", "after_action", "asked_for_by_test"}
+_DOUBTFUL = {*PLAIN_ERRORS, "minor_error"}
 _DOUBTS = {
     "earlier_page": "it was on an earlier page",
     "got_past": "the journey went on after it",
@@ -58,12 +59,16 @@ def aftermath(incident: Incident, told: Exchange | None = None) -> list[Cited]:
         links.append(link(f"{since}, the page shows {listed([quoted(text, 100) for text in new], 8)}.", page.id))
     if page and incident.usual_page and (lost := incident.usual_page.only_here(page)):
         links.append(link(f"It lacks the passing run's {listed([quoted(text, 100) for text in lost], 5)}.", page.id))
-    before = run.steps[: incident.step.number] if incident.step else []
-    for caught in [each for each in before if each.status == "passed" and each.error][-1:]:
+    for caught in [each for each in (incident.step.before if incident.step else ()) if each.error][-1:]:
         links.append(link(f"In {named(caught)}: {clip(caught.error or '', 200)}", caught.id))
+    warnings = (m for m in run.evidence.console if m.level == "warn" and incident.is_own(m.url or ""))
+    for warning in [m for m in warnings if action and incident.start_ns <= (m.time_ns or 0) <= incident.end_ns][:1]:
+        links.append(link(f"The page warned {quoted(warning.text)}.", warning.id))
     for log in unusual_lines(incident, incident.start_ns, incident.end_ns)[:2]:
         links.append(link(f"Unlike in the passing run, {logged(log).text}", log.id))
     own = [call for call in incident.recent if incident.is_own(call.request.url) and not run.is_routine(call)]
+    # The app's API may be on another site.
+    own = own or [call for call in incident.recent if call.role == "api" and call.request.sent_by == "page"]
     if action and own != [told]:
         calls = [*filter(run.is_users_write, own), *own][:5]
         ends = listed(call.answer for call in calls) or f"the page sent {incident.silence}"
@@ -95,12 +100,15 @@ def as_cause(incident: Incident, candidate: Candidate, probability: float) -> Ra
 def errors_beside(best: Candidate, candidates: list[Candidate], told: RankedCause) -> list[Cited]:
     """What a log or the console said that no passing run has, or right after the last action, and is not yet cited.
 
-    A guess about the test also gets the requests that failed."""
+    A guess about the test also gets the other errors."""
     is_unsure = best.is_inferred and best.cause
     cited, found = {each for step in told.chain for each in step.evidence_ids}, []
-    for other in (each for each in candidates if not each.background and "other_host" not in each.features):
+    live = (each for each in candidates if each.cause and not each.background and "other_host" not in each.features)
+    for other in sorted(live, key=lambda each: "minor_error" in each.features):
         is_fresh = other.features & {"logged_error", "script_threw"} and (other.features & _FRESH or is_unsure)
-        is_doubt = best.is_guess and other.features & FAILED_REQUESTS
+        is_doubt = (best.is_guess and other.features & _DOUBTFUL) or (
+            not best.cause and "page_in_error" in other.features
+        )
         if is_fresh or is_doubt or (other.exchange is best.exchange and "stated_by_backend" in other.features):
             text, ids = other.links[0 if is_doubt or "script_threw" in other.features else -1]
             found += [link(f"Also: {text}", *ids)] * cited.isdisjoint(ids[-1:])

@@ -74,7 +74,7 @@ class Incident:
         """The user's last move."""
         self.end_ns = records.end_ns(step.record) if step and step.record.time_ns else run.end_ns
         """When the test gave up."""
-        moves = [each for each in run.steps[: step.number - 1] if each.moves_the_page] if step else []
+        moves = [each for each in step.before if each.moves_the_page] if step else []
         here = step and step.record.page_url
         left = (each for each in reversed(moves) if here and each.page_url not in (None, here))
         self.view_ns = next((each.time_ns or 0 for each in left), 0)
@@ -186,7 +186,7 @@ class Incident:
             return None
         if self.page.shows(sought) and not step.received:
             return None
-        if typed := next((each for each in self.run.steps[: step.number] if sought in entered(each).casefold()), None):
+        if typed := next((each for each in step.before if sought in entered(each).casefold()), None):
             return link(f"The test itself had entered that, with {named(typed)}.", typed.id)
         writes = (call for call in self.run.calls_between(0, self.end_ns)[-100:] if call.is_write and call.succeeded)
         sent = next(

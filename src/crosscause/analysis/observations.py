@@ -42,6 +42,7 @@ MISSING_VALUE = re.compile(
     r"|convert undefined or null|\.(map|filter|forEach|reduce|toFixed) is not a function"
 )
 NO_REPLY = re.compile(r"Failed to fetch$|NetworkError when|Load failed$")
+NO_ROUTE = re.compile(r"No routes? match|No match found for location|Cannot match any routes")
 _BY_THE_BROWSER = re.compile(r"(?i)failed to load resource|net::|Refused to|^Warning:|has been ignored|WebSocket conn")
 _HARMLESS = re.compile(r"ResizeObserver loop|\[vite\] (failed to connect|server connection lost)|^\W*AbortError")
 _REDIRECTS_THAT_MAKE_A_LOOP = 8
@@ -192,5 +193,5 @@ def _of_console(run: ObservedRun) -> Iterator[Observation]:
             yield Observation("thrown", time_ns, console=message)
         elif _BY_THE_BROWSER.search(text) or _REFUSED_FILE.search(text):
             continue
-        elif message.level == "error" or _THROWN.search(text[:300]):
+        elif message.level == "error" or _THROWN.search(text[:300]) or NO_ROUTE.search(text[:300]):
             yield Observation("printed", time_ns, console=message)

@@ -135,7 +135,7 @@ def clicks_before_the_script(page):
         ("/", mocks_the_list, sees("Mint"), "test_fault", "own mock"),
         ("/late", clicks_before_the_script, sees("In stock"), "test_fault", "before hydration"),
         ("/teapots", nothing, sees("Teapots"), "test_fault", "opens /teapots, which does not exist"),
-        ("/orders", nothing, sees("Your orders"), "setup_fault", "not signed in"),
+        ("/orders", nothing, sees("Your orders"), "test_fault", "not signed in"),
         ("/login", clicks("Go"), sees("Welcome"), "test_fault", "“Name” is required and empty"),
         ("/login", types_a_name, sees_the_name, "test_fault", "toHaveValue"),
         ("/", nothing, lambda page: page.get_by_text("Mint").click(timeout=200), "test_fault", "only 200ms"),

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,7 +12,7 @@ from crosscause.analysis.step.network_errors import NetworkError, network_error
 from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
 from crosscause.analysis.text.phrasing import first_line, named, plain_selectors, quoted, valued
 from crosscause.analysis.text.vocabulary import words
-from crosscause.cases.records import Journey, Step
+from crosscause.cases.records import Journey, Step, end_ns
 from crosscause.clipping import clip
 
 Subject = Literal["element", "url", "title", "screenshot", "navigation", "request", "script", "wait", "value", "code"]
@@ -54,8 +55,14 @@ class FailedStep:
     record: Step
     number: int
     """Its place in the journey, from 1. One past the end if the test failed in its own code."""
-    trigger: Step | None
-    """The last action or navigation, whose effect it waited for."""
+    before: Sequence[Step] = ()
+    """The steps that passed before it ended. A wait is often begun before the click that is to end it."""
+
+    @cached_property
+    def trigger(self) -> Step | None:
+        """The last action or navigation, whose effect it waited for."""
+        moves = (step for step in reversed(self.before) if step.kind in ("navigate", "action"))
+        return self.record if self.record.kind == "navigate" else next(moves, None)
 
     @property
     def action(self) -> Step | None:
@@ -145,12 +152,14 @@ class FailedStep:
         return None if is_no_text or is_state else _value(written)
 
     @property
+    def notice(self) -> str:
+        """What it received, if that may be a message."""
+        return self.received if self.received and self.subject != "url" and len(self.received) < 200 else ""
+
+    @property
     def got_error(self) -> bool:
         """Whether the text that it received is a server's complaint."""
-        got = self.received if self.subject != "url" else None
-        return bool(
-            got and len(got) < 200 and SERVERS_WORDS.search(got) and not SERVERS_WORDS.search(self.expected or "")
-        )
+        return bool(SERVERS_WORDS.search(self.notice) and not SERVERS_WORDS.search(self.expected or ""))
 
     @property
     def got_another_number(self) -> bool:
@@ -352,12 +361,12 @@ def failed_steps(journey: Journey | None, error: str | None = None) -> list[Fail
     steps = list(journey.steps) if journey else []
     if journey and not journey.failed_step and (journey.status == "failed" or error):
         steps.append(Step(title="The test", kind="other", status="failed", actor="code", error=journey.error or error))
-    failures, trigger = [], None
-    for number, step in enumerate(steps, 1):
-        if step.status == "failed":
-            failures.append(FailedStep(step, number, step if step.kind == "navigate" else trigger))
-        elif step.kind in ("navigate", "action") and step.status == "passed":
-            trigger = step
+    failures = []
+    for number, step in [(n, step) for n, step in enumerate(steps, 1) if step.status == "failed"][
+        : 10 * _MOST_FAILURES
+    ]:
+        meanwhile = (s for s in steps[number:] if s.phase == step.phase and 0 < (s.time_ns or 0) < end_ns(step))
+        failures.append(FailedStep(step, number, [s for s in (*steps[:number], *meanwhile) if s.status == "passed"]))
     # A wait that was begun beside the failing call ends with the test. The runner lists the one that failed first.
     errors = (journey and journey.error) or ""
     failures.sort(key=lambda failure: ("Test ended" in failure.headline, not errors.startswith(failure.error[:200])))

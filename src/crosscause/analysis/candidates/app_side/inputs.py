@@ -23,7 +23,7 @@ _MOST_STEPS = 20
 
 
 def candidates(incident: Incident) -> Iterator[Candidate]:
-    steps = incident.run.steps[: incident.step.number - 1] if incident.step else []
+    steps = incident.step.before if incident.step else []
     # Only the last use of a control counts, and only if the test has not undone it.
     used: dict[str, Step] = {}
     for step in (each for each in steps[-_MOST_STEPS:] if each.kind == "action" and each.time_ns):

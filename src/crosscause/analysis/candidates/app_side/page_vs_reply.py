@@ -101,7 +101,8 @@ def _value_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     ):
         return  # It was right until the user changed something.
     if wrong and not usual:
-        text = f"The page shows {got} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
+        sees = "test got" if step.subject == "value" else "page shows"
+        text = f"The {sees} {got} because {exchange.label} has {name_of(wrong.path)} = {show(wrong.value)}."
         origin = origin_of_content(incident, exchange, *wrong)
         yield _traced(
             incident, "wrong_content", origin, text, exchange, wrong.path, holds_the_value=True, telling=numeric

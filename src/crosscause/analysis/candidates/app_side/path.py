@@ -16,6 +16,7 @@ from crosscause.cases.taxonomy import EDGE, Cause, FaultType
 _UNTIL_THE_NEXT_MOVE = ("server_error", "refused", "slow", "error_shown")
 _FROM_THEN_ON = ("state_lost", "logged_error")
 _LOGGED_AS_A_RULE = ("server_error", "slow", "error_shown")
+_BARE_PAGE = 40
 _NEXT_STEPS: dict[FaultType, str] = {
     "availability": "Find out why {component} fails at {where}.",
     "latency": "Find out why {component} is slow at {where}. Raise the test's timeout only if that time is normal.",
@@ -144,7 +145,7 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
 
 def _is_asserted(step: FailedStep, exchange: Exchange) -> bool:
     """Whether the step judged the reply to the test's own request. `toContain` prints its status as expected."""
-    sent = step.trigger if step.subject == "value" else None
+    sent = step.trigger if step.subject in ("value", "code") else None
     is_last = sent and sent.actor == "api" and exchange.start_ns >= (sent.time_ns or 0) - 5 * MS
     return exchange.request.sent_by == "test" and bool(
         is_last or str(exchange.status) in (step.received, step.expected)
@@ -171,8 +172,9 @@ def _on_the_page(incident: Incident, kind: Kind, seen: str, place: str) -> set[s
     tags = words(" ".join({element.tag for element in page.tree.elements if "-" in element.tag}))
     is_raw = incident.document and incident.document.is_raw_page
     sign = (tags & words(place) or is_raw) if kind == "broken_script" else incident.new_errors or page.loading
+    is_bare = kind == "broken_script" and len(page.text) < _BARE_PAGE
     return holding(
-        page_in_error=sign or page.kind in ("error_page", "blank", "loading"),
+        page_in_error=sign or is_bare or page.kind in ("error_page", "blank", "loading"),
         page_repeats_it=len(words(seen.partition("“")[2]) & shown) >= 2,
     )
 

@@ -36,7 +36,7 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
     if step and step.trigger and incident.was_signed_out and incident.page:
         seen = f"The test had signed in, but {named(step.trigger)} led back to {place_of(incident.page.url)}."
         origin = in_page(incident.widget_owner, "auth")
-        yield fault(incident, "no_reaction", origin, seen, None, incident.page.id, place="its session", telling=True)
+        yield fault(incident, "state_lost", origin, seen, None, incident.page.id, place="its session", telling=True)
     if step and step.subject not in ("code", "navigation", "request") and not step.ambiguous and incident.run.calls:
         yield from [_no_reaction(incident, step, last)] if step.action or step.subject != "value" else ()
 

@@ -49,7 +49,8 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
     page = incident.page or (document and document.page)
     texts = incident.errors if incident.page or not page else page.errors
     is_error_page = page and page.kind == "error_page"
-    got = [step.received or ""] if step and step.got_error and (page or step.subject != "value") else []
+    is_shown = step and step.got_error and not incident.collected and (page or step.subject != "value")
+    got = [step.notice] if step and is_shown else []
     texts = texts or ([page.sign] if page and is_error_page else got)
     if not texts:
         return

@@ -9,7 +9,7 @@ from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate, Kind, holding
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observations import MISSING_VALUE, NO_REPLY, Observation
+from crosscause.analysis.observations import MISSING_VALUE, NO_REPLY, NO_ROUTE, Observation
 from crosscause.analysis.observed.exchange import MS, Exchange, split_url
 from crosscause.analysis.origin.origin import at_edge, in_browser, in_page
 from crosscause.analysis.origin.requests import changed_by_proxy, origin_of_file
@@ -76,9 +76,10 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     kind: Kind = "script_threw" if seen.kind == "thrown" and " " in said else "minor_error"
     found = fault(incident, kind, origin, text, None, message.id, time_ns=seen.time_ns, place=place)
     is_named = step and len(said) > 12 and first_line(message.text)[-60:] in step.error
+    is_unrouted = NO_ROUTE.search(said) and incident.page and f'{split_url(incident.page.url).path}"' in said
     lost = (e for e in incident.run.examined if not e.status and e.start_ns <= seen.time_ns)
     is_foreign = NO_REPLY.search(said) and not any(incident.is_own(e.request.url) and not e.is_stream for e in lost)
-    found.features |= holding(named_by_error=is_named, other_host=is_foreign or not incident.is_own(script))
+    found.features |= holding(named_by_error=is_named or is_unrouted, other_host=is_foreign or not incident.is_own(script))
     found.key = f"{origin.component} {gist(said)}"
     return found
 

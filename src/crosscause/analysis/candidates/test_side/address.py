@@ -70,7 +70,7 @@ def blocked(scene: Scene) -> Candidate | None:
 
 def another_site(scene: Scene) -> Candidate | None:
     page, usual, host = scene.page, scene.incident.usual_page, clip(split_url(scene.url).netloc) or "the address"
-    if page is None or scene.has_matched:
+    if page is None or (scene.has_matched and scene.kind != "placeholder"):
         return None
     if usual and usual.title and place_of(usual.url) == place_of(scene.url):
         is_sound = scene.kind is None and not (scene.document and scene.document.status >= 400)
@@ -134,7 +134,7 @@ def redirected(scene: Scene) -> Candidate | None:
     moved = scene.url.startswith("http") and asked.rstrip("/") not in reached and not scene.actions
     if not (moved and (scene.lacks_element or scene.step.received)):
         return None
-    if SIGN_IN.search(reached) and scene.step.subject != "url":
+    if SIGN_IN.search(reached) and (scene.step.subject != "url" or scene.incident.was_signed_out):
         return None  # It wants the form, or it had signed in.
     usual = scene.incident.usual_page
     if usual and place_of(usual.url) == reached:

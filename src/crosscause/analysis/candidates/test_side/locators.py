@@ -22,7 +22,7 @@ _DISMISSIBLE = re.compile(
     r"(?i)cookie|consent|gdpr|onetrust|tour|onboard|welcome|newsletter|banner|popup|promo|advert|\bads?\b|aswift"
     r"|joyride"
 )
-_BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked")
+_BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked|nextjs|dev-\w*.?overlay")
 _NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
 _DIFFERENCES = {
     "hidden": "{it} is on the page, but is hidden (not visible)",
@@ -82,7 +82,7 @@ def covered(scene: Scene) -> Candidate | None:
     left_open = dialogs and scene.actions and scene.actions[-1].method in ("fill", "selectOption", "check")
     troubled = not harmless and (_BUSY.search(cover) or scene.kind == "sign_in")
     guess: Grounds = "unexplained" if troubled else "element_blocked"
-    grounds: Grounds = "stated" if harmless else "explained" if left_open else guess
+    grounds: Grounds = "stated" if harmless else "explained" if left_open and not troubled else guess
     shown = (scene.on_page(f"A dialog is open: {quoted(text, 240)}.") for text in dialogs[-1:])
     return scene.test_fault(grounds, summary, remedy, *shown)
 

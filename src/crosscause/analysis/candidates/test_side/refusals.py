@@ -107,7 +107,8 @@ def throttled(scene: Scene) -> Candidate | None:
     call = next((call for call in refused if scene.is_own(call)), None)
     was_signed_out = SIGN_IN.search(scene.url) and not SIGN_IN.search(scene.asked)
     is_needed = call in scene.recent or was_signed_out or scene.kind == "not_found"
-    if not (call and is_needed) or scene.run.has_backend or scene.incident.expects_refusal:
+    is_drawn = scene.nearest and scene.nearest.likeness > 0.9
+    if not (call and is_needed) or is_drawn or scene.run.has_backend or scene.incident.expects_refusal:
         return None
     return _known_reason(scene, reply_of(call), call)
 
@@ -168,7 +169,7 @@ def refused_input(scene: Scene) -> Candidate | None:
     step = scene.step
     given = [each for each in scene.before[-12:] if entered(each) or each.method == "setInputFiles"]
     refused = next((call for call in reversed(scene.recent) if call.status in (400, 415, 422)), None)
-    received = [step.received] if step.received and len(step.received) < 200 and BAD_NEWS.search(step.received) else []
+    received = [step.notice] if BAD_NEWS.search(step.notice) else []
     said = next((f"the page says {quoted(text, 240)}" for text in (*scene.errors, *received)), "")
     said = said or (reply_of(refused) if refused else "")
     if not (said and given and step.action) or scene.input_used_to_pass or scene.incident.expects_refusal:

@@ -9,7 +9,9 @@ from crosscause.analysis.page.elements import CONTROLS, FIELDS
 from crosscause.analysis.text.phrasing import named, quoted
 from crosscause.clipping import clip
 
-_INTERRUPTED = r"\A(?:Error: )?(?:Channel closed|Test was interrupted)"
+_INTERRUPTED = (
+    r"\A(?:Error: )?(?:Channel closed|Test was interrupted|browser\.new\w+: Test ended|.* not bound in the connection)"
+)
 # What the error says, what that means, and what to do.
 _IN_THE_SETUP = (
     (
@@ -141,7 +143,8 @@ def known_error(scene: Scene) -> Candidate | None:
     blame = scene.setup_fault if row in _IN_THE_SETUP else scene.test_fault
     if "got undefined" in message and re.search(r"process\.env|environ", scene.incident.code_line):
         blame, cause, remedy = scene.setup_fault, "A variable of the environment is not set", "Set it for the tests."
-    said, remedy = _NOISE.sub("", message), remedy.format(at=scene.at)
+    ending = re.findall(r"<process did exit: .*", step.error)[:1]
+    said, remedy = " ".join([_NOISE.sub("", message), *ending]), remedy.format(at=scene.at)
     whole = link(f"The runner says {quoted(said, 600)}.", step.record.id) if len(clip(said, 600)) > 240 else None
     # An error page can make a call fail in this way too.
     grounds: Grounds = "explained" if scene.kind == "error_page" else "plain_fact"
@@ -153,7 +156,9 @@ def stopped_from_outside(scene: Scene) -> Candidate | None:
     """The test did wait for its call, and had not closed the page itself."""
     step = scene.step
     is_cut_off = re.search(r": Test ended|: Target page.* has been closed", step.headline) and not step.test_timeout_ms
-    is_awaited = "await " in scene.incident.code_line and all(each.method != "close" for each in scene.before)
+    is_awaited = ("await " in scene.incident.code_line or not scene.before) and all(
+        each.method != "close" for each in scene.before
+    )
     is_hanging = step.waited_long or step.covered_by
     if not (is_cut_off and is_awaited) or is_hanging or "launch" in step.headline or scene.kind == "error_page":
         return None

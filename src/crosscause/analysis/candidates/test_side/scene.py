@@ -51,7 +51,7 @@ class Scene:
     def __init__(self, incident: Incident, step: FailedStep) -> None:
         self.incident, self.step, self.page, self.run = incident, step, incident.page, incident.run
         self.journey = self.run.journey or Journey(name="", status="unknown")
-        self.before = [each for each in self.run.steps[: step.number - 1] if each.status == "passed"]
+        self.before = step.before
         self.url = (self.page and self.page.url) or step.record.page_url or ""
         self.kind = self.page.kind if self.page else None
         self.at = f" at {PureWindowsPath(step.record.file).name}:{step.record.line}" if step.record.file else ""

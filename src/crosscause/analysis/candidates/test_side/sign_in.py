@@ -114,10 +114,13 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     else:
         return None
     summary = f"The test is not signed in{session and ' despite '}{session}: {found}."
-    remedy = "Renew the session that the test starts with." if session else "Sign in first, or use a `storageState`."
+    remedy = (
+        "Renew the session that the test starts with."
+        if session
+        else "Sign in first, or give it a fresh `storageState`."
+    )
     refusals = (call for call in scene.recent if call.status == 401 or SIGN_IN.search(call.redirect_path))
     refused = next(refusals, None)
-    # A test that opens a protected page straight away counts on a session from the set-up.
-    blame = scene.setup_fault if (session or was_sent) and not cookie else scene.test_fault
+    blame = scene.setup_fault if session and not cookie else scene.test_fault
     grounds: Grounds = "explained" if was_sent else "plausible"
     return blame(grounds, summary, remedy, scene.cite(refused), scene.page_text(200), call=refused)

@@ -79,6 +79,8 @@ def no_wait(scene: Scene) -> Candidate | None:
     page, step = scene.page, scene.step
     reads_address = step.subject == "value" and (step.received or "").startswith("http")
     read = scene.read or (step.record if reads_address else None)
+    if scene.incident.collected:
+        return None
     if not (read and page and step.trigger) or (read.time_ns or 0) - records.end_ns(step.trigger) > 2000 * MS:
         return None
     calls = (call for call in scene.calls if scene.is_own(call) and not call.is_stream)
@@ -176,7 +178,8 @@ def out_of_time(scene: Scene) -> Candidate | None:
     remedy = "Replace fixed waits by assertions, split the test, or raise its timeout."
     grounds: Grounds = "stated" if slept > limit / 4 else "plausible"
     if is_slow_start:
-        return scene.setup_fault("explained", summary, "Find out why the first page is so slow on this machine.")
+        remedy = "Find out why the first page is so slow on this machine."
+        return scene.setup_fault("explained", summary, remedy, call=scene.document)
     return scene.test_fault(grounds, summary, remedy, link(f"Of its time, {slowest}.", longest.id), scene.page_text())
 
 
