@@ -29,7 +29,7 @@ from crosscause.files import cache_folder
 # How much one incident counts. Only public traces are not injected. The lab's cases are many and alike.
 # The few demos are the only ones with spans that the lab did not record.
 SETS = {
-    "public/plain": 2.0,
+    "public/plain": 1.5,
     "recorded/plain": 1.0,
     "recorded/healthy": 1.0,
     "recorded/har": 0.2,
@@ -45,10 +45,10 @@ STIFFNESS = 0.5
 PRIORS = {
     4: "stated",
     3: "explained close_twin",
-    2: "plausible input_refused named_by_error awaited test_changed changed_by_proxy used_to_pass",
-    1: """server_error logged_error broken_script state_lost script_threw element_blocked unexplained before_any_action
+    2: "plausible input_refused named_by_error awaited test_changed changed_by_proxy",
+    1: """server_error logged_error broken_script state_lost script_threw element_blocked unexplained deployed
         users_request after_action shares_words stated_by_backend new telling holds_the_value
-        at_load very_slow page_in_error page_repeats_it has_effect own_input defensive plain_value""",
+        while_acting very_slow page_in_error page_repeats_it has_effect own_input defensive plain_value""",
     -1: """recurring got_past checks_had_passed no_browser slow differs
         untied wrong_content""",
     -2: """minor_error odd_reply no_reaction incidental earlier_page other_host follows_another asked_for_by_test

@@ -3,6 +3,7 @@
 import pytest
 
 from crosscause.analysis.engine import analyse
+from crosscause.analysis.incident import is_public
 from crosscause.cases.recording import Recording
 from crosscause.cases.records import ConsoleMessage
 from tests.support.stories import NOON, ORIGIN, Story, call, first, in_app
@@ -49,9 +50,65 @@ def test_a_gateway_that_throttles_the_tests(diagnose):
     assert diagnose(story).verdict == "setup_fault"
 
 
-def test_a_starter_page_is_another_site(diagnose):
-    story = waits_for("#books", "<title>Create Next App</title><p>Get started by editing app/page.tsx")
-    assert diagnose(story).verdict == "setup_fault"
+@pytest.mark.parametrize("text", ["Get started by editing app/page.tsx", "The train has not arrived at the station."])
+def test_a_starter_page_or_a_hosts_own_is_another_site(diagnose, text):
+    assert diagnose(Story().open().sees("p").misses("#books", page=f"<p>{text}")).verdict == "setup_fault"
+
+
+def test_a_bare_page_whose_script_is_missing(diagnose):
+    story = Story().open().request("GET", "/staff/assets/index.js", status=404, **SCRIPT).step("Wait", "other")
+    story.steps[-1].method = "waitForTimeout"
+    assert in_app(diagnose(story.misses(".main", page="<a href=#main>Skip to content</a>"))).type == "asset"
+
+
+def test_a_link_that_the_pages_router_does_not_know(diagnose):
+    story = Story().open().sees("h1").click("a").says('No routes matched location "/covers"')
+    story.console[-1].level = "warn"
+    story.misses("#covers", page="<nav>Library</nav>").dom[-1].url = f"{ORIGIN}/covers"
+    assert "No routes matched" in in_app(diagnose(story)).explanation
+
+
+def test_a_warning_after_the_last_action_is_cited(diagnose):
+    story = Story().open().sees("h1").click("#help").says("Tips are not loaded yet", url=f"{ORIGIN}/help.js")
+    story.console[-1].level = "warn"
+    assert "The page warned “Tips are not loaded yet”" in told(diagnose(story.misses(".tip", page="<h1>Help")))
+
+
+def test_a_request_to_another_site_is_not_no_request(diagnose):
+    story = Story().open().sees("h1").click("#save").request("POST", "https://api.other.example/loans", {"id": 1})
+    assert "After “Click #save”, POST /loans returned 200" in told(diagnose(story.misses("#saved", page="<h1>Loans")))
+
+
+def test_the_test_is_not_told_to_close_a_build_error(diagnose):
+    covered = "<nextjs-portal></nextjs-portal> intercepts pointer events"
+    story = Story().open().step("Fill #name", "action", "#name")
+    story.steps[-1].method = "fill"
+    story.says("Export default doesn't exist in target module").step("Click #go", "action", "#go", covered, 5000)
+    analysis = diagnose(story.shows("<div role=dialog>Export default doesn't exist in target module</div>"))
+    assert analysis.verdict != "test_fault" or analysis.is_guess
+
+
+def test_an_address_is_no_complaint_about_the_input(diagnose):
+    story = Story().open().step('Fill #name with "Ada"', "action", "#name").click("#go")
+    story.step("Expect URL", "expect", error=f'Expected: "/home"\nReceived: "{ORIGIN}/forbidden"')
+    story.steps[-1].method = "toHaveURL"
+    assert "refused what the test entered" not in told(diagnose(story.shows("<h1>Staff")))
+
+
+def test_a_matcher_that_does_not_exist(diagnose):
+    story = Story().open().step("The test", "other", error="expect: Property 'toHaveMany' not found")
+    assert "an argument that it cannot use" in diagnose(story).summary
+
+
+@pytest.mark.parametrize(
+    ("url", "public"),
+    [
+        ("https://staging.example.com/", True),
+        *((f"http://{host}:80/", False) for host in ("web", "10.0.0.1", "a.test")),
+    ],
+)
+def test_which_hosts_are_on_the_internet(url, public):
+    assert is_public(url) == public
 
 
 def test_a_test_on_the_sign_in_form_is_not_told_to_sign_in(diagnose):

@@ -227,12 +227,6 @@ def test_an_error_page_in_reply_to_a_script(diagnose):
     assert "undefined method find()" in in_app(diagnose(story.misses("#hits"))).explanation
 
 
-def test_a_field_that_is_named_like_the_element(diagnose):
-    story = Story().open().click("#show").request("GET", "/books/1", {"title": "Dune", "inStock": False})
-    story.misses("#stock", 'Expected: "On the shelf"\nReceived: "Lent"', page="<p id=stock>Lent</p>")
-    assert "`inStock` is false" in in_app(diagnose(story)).explanation
-
-
 def test_a_log_line_that_the_passing_run_lacks(diagnose):
     passing = Story().open().click("#sync").log("desk", "Synced", "info").sees("#books")
     failing = Story().open().click("#sync").log("desk", "Shelf is paused", "info").misses("#books")

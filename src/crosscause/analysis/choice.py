@@ -12,7 +12,7 @@ from crosscause.analysis.candidates.candidate import Candidate, Kind
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 ENOUGH_FOR_A_VERDICT = 0.5
-_ENOUGH_FOR_AN_INFERENCE = 0.6
+_ENOUGH_FOR_A_SIDE = 0.6
 SUREST = 0.97
 _KINDS = set(get_args(Kind))
 # On apps that the rules were not written for, such answers are wrong too often to be sure of.
@@ -30,10 +30,8 @@ class Weighed(NamedTuple):
 
     @property
     def is_enough(self) -> bool:
-        """An inference does more harm when wrong than good when right, unless a passing run backs it."""
-        is_risky = self.candidate.is_inferred and "differs" not in self.candidate.features
-        is_on_its_side = self.probability + self.elsewhere >= _ENOUGH_FOR_AN_INFERENCE
-        return self.probability >= ENOUGH_FOR_A_VERDICT and (is_on_its_side or not is_risky)
+        """Sending the reader to the wrong side, the app or the test, does more harm than the right one does good."""
+        return self.probability >= ENOUGH_FOR_A_VERDICT and self.probability + self.elsewhere >= _ENOUGH_FOR_A_SIDE
 
 
 def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Weighed]:

@@ -299,6 +299,11 @@ def site_of(url: str) -> str:
     return "" if "." not in host or host[-1].isdigit() else _suffixes().privatesuffix(host) or host
 
 
+def is_public(url: str) -> bool:
+    """Whether a host is on the internet, and not on the test's own machine or network."""
+    return bool(_suffixes().privatesuffix(site_of(url), accept_unknown=False))
+
+
 def _complaint_keys(run: ObservedRun, condition: str) -> set[tuple[str, str]]:
     one_of_each = f"SELECT max(n) FROM records WHERE {condition} AND {IS_COMPLAINT} GROUP BY service, message[-200:]"
     return set(map(log_key, run.evidence.logs.select(f"n IN ({one_of_each})", order="n DESC", limit=5000)))

@@ -123,6 +123,21 @@ def test_a_test_that_is_marked_to_fail(imported, error, status):
     assert journey.status == status and not (status == "passed" and journey.failed_step)
 
 
+@pytest.mark.parametrize(
+    ("options", "fixture", "saved"),
+    [
+        ({}, "storageState", True),
+        ({}, "page", False),
+        ({"storageState": {"cookies": []}}, "storageState", False),
+        ({"storageState": {"cookies": [{"name": "sid"}]}}, "page", True),
+    ],
+)
+def test_whether_the_browser_started_with_a_saved_sign_in(imported, options, fixture, saved):
+    setting_up = call("fixture@1", 1100, "fixture", title=f'Fixture "{fixture}"')
+    check = call("expect@2", 1200, "expect", title="Expect")
+    assert journey_of(imported, context("testRunner", options=options), *setting_up, *check).saved_sign_in == saved
+
+
 def test_a_step_knows_its_place_in_the_test(imported):
     stack = [{"file": "/e2e/cart.spec.ts", "line": 2}]
     events = lines(

@@ -27,7 +27,6 @@ from crosscause.analysis.text.payloads import (
     STATE_KEY,
     Difference,
     differences,
-    parse_json,
     same_value,
 )
 from crosscause.analysis.text.vocabulary import words
@@ -61,7 +60,6 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
             yield fault(incident, kind_of_file(file), at_edge("asset", changed), seen, file)
     if incident.healthy:
         yield from _other_events(incident)
-        yield from _other_storage(incident, incident.healthy)
 
 
 def _is_sought(incident: Incident, change: Difference) -> bool:
@@ -175,16 +173,3 @@ def _other_cookies(incident: Incident, exchange: Exchange, usual: Exchange) -> I
 def _form(value: str) -> str:
     """A value's punctuation. Random and masked tokens are all one form, whatever theirs happens to be."""
     return clip(re.sub(r"[\w+/=*.-]{16,}|[^\W_]+|\*+", "x", unquote(value)), 60)
-
-
-def _other_storage(incident: Incident, healthy: ObservedRun) -> Iterator[Candidate]:
-    usual = {(item.area, item.name, item.step): item for item in healthy.evidence.storage}
-    names, owners = {(area, name) for area, name, _ in usual}, incident.owners
-    for item in (item for item in incident.run.evidence.storage if usual and item.area != "cookie"):
-        old = usual.get((item.area, item.name, item.step))
-        changes = differences(parse_json(old.value), parse_json(item.value)) if old else ()
-        text = next((str(change) for change in changes if change.kind in ("renamed", "retyped")), None)
-        if text := text if (item.area, item.name) in names else "is a key that the passing run does not write":
-            place = f"{item.area} storage {clip(item.name, 60)}"
-            origin = in_page(owners.of_service(owners.named_in(item.name) or incident.widget_owner), "contract")
-            yield fault(incident, "differs", origin, f"{place} {text}.", None, item.id, place=place, telling=True)

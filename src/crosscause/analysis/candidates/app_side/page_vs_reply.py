@@ -23,7 +23,6 @@ from crosscause.analysis.text.payloads import (
     lists_in,
     name_of,
     numbers_in,
-    same_value,
     show,
 )
 from crosscause.analysis.text.phrasing import quoted
@@ -53,7 +52,6 @@ def candidates(incident: Incident) -> Iterator[Candidate]:
         if step:
             yield from (_count_traced if step.counts else _value_traced)(incident, step, exchange)
         if step and step.subject == "element" and is_alone:
-            yield from _named_field(incident, step, exchange)
             yield from _switched_off(incident, step, exchange) if is_in_view else ()
             yield from _hole(incident, step, exchange) if exchange is replies[-1] else ()
             yield from _not_drawn(incident, step, exchange, incident.page) if incident.page and is_in_view else ()
@@ -124,19 +122,6 @@ def _why_withheld(exchange: Exchange, path: str, shown: str) -> str | None:
     flags = (key for key, value in leaves(exchange.reply) if value is False and not NO_VALUE.search(shown))
     beside = (key for key in flags if key.rpartition(".")[0] == path.rpartition(".")[0])
     return next(beside, None) if words(shown) and not numbers_in(shown) else None
-
-
-def _named_field(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:
-    """A field that is named like the element, and is false, zero or null where the test expects something."""
-    names = words(" ".join(step.locator.hooks)) if step.locator and step.expected and not step.negated else frozenset()
-    fields = list(leaves(exchange.reply)) if names and not _is_outdated(incident, exchange) else []
-    # A large record nearly always has one by chance.
-    for path, value in fields if len(fields) <= _MOST_FIELDS else ():
-        is_near_the_top = "[]" not in path and path.count(".") < 2
-        if is_near_the_top and not value and words(path) & names and not same_value(value, step.expected):
-            text = f"{exchange.answer}, but {name_of(path)} is {show(value)}."
-            origin = origin_of_content(incident, exchange, path)
-            yield _traced(incident, "wrong_content", origin, text, exchange, path, telling=True)
 
 
 def _switched_off(incident: Incident, step: FailedStep, exchange: Exchange) -> Iterator[Candidate]:

@@ -122,14 +122,12 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
     is_in_page = exchange and exchange.is_asset and page and exchange.path[1:] in (page.request.response_body or "")
     began_ns = page.start_ns if page and is_in_page else time_ns
     is_recent = began_ns >= incident.start_ns - MS and not is_routine
-    is_error_at_load = is_recent and step and not action and kind in PLAIN_ERRORS
     is_framed = step and step.locator and step.locator.in_frame != step.locator.parts
     is_in_other_frame = exchange and exchange.request.sent_by == "frame" and step and not is_framed
     return holding(
         named_by_error=is_named or (step and exchange and exchange.role in step.looks_at),
         users_request=is_write or (exchange and exchange is incident.document),
         after_action=is_recent and (action or (kind == "differs" and not step)) and (exchange or may_be_usual),
-        at_load=is_error_at_load and not run.checked_between(time_ns, incident.end_ns),
         recurring=is_routine,
         incidental=is_optional or is_in_other_frame,
         shares_words=step
@@ -139,7 +137,6 @@ def _path(incident: Incident, candidate: Candidate, kind: Kind, origin: FaultOri
         got_past=moved_on and not is_write and (passes or may_be_usual) and run.got_past(time_ns, incident.end_ns),
         other_host=exchange and not incident.is_own(exchange.request.url),
         changed_by_proxy=is_by_proxy,
-        used_to_pass=incident.passed_as_it_is and kind in ("no_reaction", "wrong_content", "differs", "error_shown"),
     )
 
 

@@ -79,7 +79,9 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     is_unrouted = NO_ROUTE.search(said) and incident.page and f'{split_url(incident.page.url).path}"' in said
     lost = (e for e in incident.run.examined if not e.status and e.start_ns <= seen.time_ns)
     is_foreign = NO_REPLY.search(said) and not any(incident.is_own(e.request.url) and not e.is_stream for e in lost)
-    found.features |= holding(named_by_error=is_named or is_unrouted, other_host=is_foreign or not incident.is_own(script))
+    found.features |= holding(
+        named_by_error=is_named or is_unrouted, other_host=is_foreign or not incident.is_own(script)
+    )
     found.key = f"{origin.component} {gist(said)}"
     return found
 

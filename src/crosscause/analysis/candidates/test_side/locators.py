@@ -214,6 +214,10 @@ def _kin(scene: Scene, page: Page) -> tuple[str, list[Element]]:
     return sort, sorted(kin, key=lambda element: likeness(scene.step.sought or "", element.wording) < 0.4)
 
 
+def _lacks_test_ids(scene: Scene, page: Page) -> bool:
+    return bool(page.html and "testid" in scene.locator_code.lower() and not page.html.root.xpath("//*[@data-testid]"))
+
+
 def _alternatives(scene: Scene, page: Page) -> list[Cited | None]:
     sort, kin = _kin(scene, page)
     said = [f"Its {sort}s are {listed((quoted(e.wording, 50) for e in kin), 10)}."] * (len(kin) > 4)
@@ -221,7 +225,7 @@ def _alternatives(scene: Scene, page: Page) -> list[Cited | None]:
         said.append(f"Of its {sort}s, {unnamed} have no accessible name, as is usual for a bare icon.")
     if alike := scene.locator and like_markup(page, scene.locator):
         said.insert(0, f"The nearest markup is {listed((f'`{outline(element)}`' for element in alike), 3)}.")
-    if page.html and "testid" in scene.locator_code.lower() and not page.html.root.xpath("//*[@data-testid]"):
+    if _lacks_test_ids(scene, page):
         said.append("It has no test ids at all.")
     return [*map(scene.on_page, said), scene.page_text(400)]
 
@@ -241,6 +245,7 @@ def absent(scene: Scene) -> Candidate | None:
     if page is None:
         return scene.test_fault("unexplained", f"{summary}.", remedy)
     sort, kin = _kin(scene, page)
+    is_likely = _lacks_test_ids(scene, page)
     if said := page.loading or page.empty_state:
         summary += f", which says {quoted(said, 80)}"
     elif kin and len(page.text) > 100:
@@ -249,6 +254,9 @@ def absent(scene: Scene) -> Candidate | None:
         summary += f", which reads {quoted(page.text, 120)}"
     if len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role and (advice := _use(scene, kin[0])):
         remedy = f"If the page's one {sort} is meant, {advice}"
+        is_likely = True
+    # A sound page as it was opened, with no test ids at all or one element of the role, is not what the test knows.
+    grounds: Grounds = "plausible" if is_likely and not (said or scene.actions or scene.kind) else "unexplained"
     near = scene.nearest
     like = [scene.on_page(f"The nearest text is {quoted(near.has)}.")] if near and near.difference == "text" else []
-    return scene.test_fault("unexplained", f"{summary}.", remedy, *like, *_alternatives(scene, page))
+    return scene.test_fault(grounds, f"{summary}.", remedy, *like, *_alternatives(scene, page))

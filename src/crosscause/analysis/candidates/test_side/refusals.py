@@ -116,12 +116,12 @@ def throttled(scene: Scene) -> Candidate | None:
 def missed_mock(scene: Scene) -> Candidate | None:
     """The test set up routes, none of which was ever used, and the real server refused what the page sent."""
     routes = [quoted(step.value, 80) for step in scene.before if step.method == "route" and step.value]
-    refused = next((call for call in scene.incident.recent if call.is_write and call.status in _REFUSING), None)
+    refused = next((call for call in scene.incident.recent if call.is_write and call.status in (0, *_REFUSING)), None)
     if not (routes and refused) or any(each.request.answered_by == "test" for each in scene.run.exchanges):
         return None
     if not words(" ".join(routes)) & words(refused.path):
         return None
-    summary = f"The test's route for {listed(routes)} never matched, so the real server answered: {reply_of(refused)}."
+    summary = f"The test's route for {listed(routes)} never matched, so the real server was asked: {reply_of(refused)}."
     remedy = f"Make the pattern match the whole of {clip(refused.request.url)}."
     return scene.test_fault("stated", summary, remedy, call=refused)
 

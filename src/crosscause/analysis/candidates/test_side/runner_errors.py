@@ -90,7 +90,8 @@ _IN_THE_TEST = (
         r"can be only used with \w+ object|[Mm]atcher error|Received[\w ]*: +(?:Promise \{|\"?\[object Promise)"
         r"|: expected (?:\w+|one of .*), got \w+|Unknown key: |does not support tap"
         r"|did not expect test\S* to be called|has unknown parameter|are not supported in \"\w+All\""
-        r"|Invalid Chai property|Cookie should have|Too many arguments|Non-multiple file input",
+        r"|Invalid Chai property|Cookie should have|Too many arguments|Non-multiple file input"
+        r"|expect: Property '\w+' not found|First argument must be",
         "The test gives Playwright an argument that it cannot use",
         "Correct the call{at}. Look for a missing or extra `await`, or a value that is undefined.",
     ),
@@ -141,7 +142,9 @@ def known_error(scene: Scene) -> Candidate | None:
         return None
     _, cause, remedy = row
     blame = scene.setup_fault if row in _IN_THE_SETUP else scene.test_fault
-    if "got undefined" in message and re.search(r"process\.env|environ", scene.incident.code_line):
+    if re.search("got undefined|First argument", message) and re.search(
+        r"process\.env|environ", scene.incident.code_line
+    ):
         blame, cause, remedy = scene.setup_fault, "A variable of the environment is not set", "Set it for the tests."
     ending = re.findall(r"<process did exit: .*", step.error)[:1]
     said, remedy = " ".join([_NOISE.sub("", message), *ending]), remedy.format(at=scene.at)
@@ -154,12 +157,10 @@ def known_error(scene: Scene) -> Candidate | None:
 
 def stopped_from_outside(scene: Scene) -> Candidate | None:
     """The test did wait for its call, and had not closed the page itself."""
-    step = scene.step
+    step, code = scene.step, scene.incident.code_line
     is_cut_off = re.search(r": Test ended|: Target page.* has been closed", step.headline) and not step.test_timeout_ms
-    is_awaited = ("await " in scene.incident.code_line or not scene.before) and all(
-        each.method != "close" for each in scene.before
-    )
-    is_hanging = step.waited_long or step.covered_by
+    is_awaited = (not code or "await " in code) and all(each.method != "close" for each in scene.before)
+    is_hanging = (step.waited_long and (scene.calls or step.subject != "navigation")) or step.covered_by
     if not (is_cut_off and is_awaited) or is_hanging or "launch" in step.headline or scene.kind == "error_page":
         return None
     summary = f"The run was interrupted, or its browser closed, while the test waited: {quoted(step.headline)}."

@@ -7,7 +7,7 @@ from typing import Literal
 
 from crosscause.analysis.candidates.candidate import GUESSES, Candidate, holding
 from crosscause.analysis.chain import Cited, link
-from crosscause.analysis.incident import Incident
+from crosscause.analysis.incident import Incident, is_public
 from crosscause.analysis.observed.exchange import MS, SIGN_IN, Exchange, place_of
 from crosscause.analysis.origin.log_search import complaints_about
 from crosscause.analysis.origin.logs import logged
@@ -182,15 +182,13 @@ class Scene:
         """`call` is a request that it explains."""
         incident, features = self.incident, {str(grounds)}
         is_guess = grounds in GUESSES
-        # A test that never matched its app fails on wording or structure, and not on a figure.
-        is_figure = is_guess and re.fullmatch(r"\W*\d[\d\W]*", self.step.expected or "")
         awaits_result = self.step.record.kind == "expect" and any(map(entered, self.before[-4:]))
-        only_looked = all(step.kind in ("navigate", "other") for step in self.before)
         if grounds not in ("plain_fact", "stated", "explained"):
             features |= holding(
                 defensive=any(map(_is_defensive, [*self.before, self.step.record])),
                 plain_value=self.step.subject in ("value", "code", "script", "title"),
-                before_any_action=self.opened and only_looked and not is_figure,
+                deployed=is_public(self.url),
+                while_acting=self.step.record.kind == "action",
                 checks_had_passed=any(step.kind == "expect" for step in self.before) or (is_guess and awaits_result),
             )
         # A passing run may have no record of a plain read or assertion.

@@ -1,0 +1,53 @@
+"""Steps that overlap, and steps that something cut off."""
+
+import pytest
+
+from tests.support.stories import Story, in_app
+
+CLOSED = "Target page, context or browser has been closed"
+
+
+def waiting(story, title, error, **fields):
+    """A step that fails after 30 s. What the story adds next happens meanwhile."""
+    story.step(title, "other", error=error, ms=30_000).now -= 30_000
+    for name, value in fields.items():
+        setattr(story.steps[-1], name, value)
+    return story
+
+
+def test_a_wait_that_was_begun_before_its_click(diagnose):
+    story = waiting(Story().open(), "Wait for event", "Timeout 30000ms exceeded", method="waitForResponse")
+    analysis = diagnose(story.click("#pay").says("TypeError: card is undefined", uncaught=True))
+    assert "card is undefined" in in_app(analysis).explanation
+
+
+def test_a_fixture_that_fails_on_its_own_request(diagnose):
+    story = Story().step("Fixture staff", "other", error="Error: could not sign in", ms=8)
+    story.steps[-1].actor, story.now = "code", 5
+    story.step("POST /api/login", "action", ms=1).steps[-1].actor = "api"
+    analysis = diagnose(story.request("POST", "/api/login", status=502, sent_by="test"))
+    assert in_app(analysis).explanation.startswith("POST /api/login returned 502")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        f"browserContext._wrapApiCall: {CLOSED}",
+        "browser.newContext: Test ended.",
+        "Object with guid handle@9 was not bound in the connection",
+    ],
+)
+def test_a_run_that_was_stopped(diagnose, error):
+    analysis = diagnose(Story().open().step("The test", "other", error=error))
+    assert analysis.verdict == "setup_fault" and "interrupted" in analysis.summary
+
+
+@pytest.mark.parametrize(("waited_ms", "verdict"), [(20, "test_fault"), (22_000, "setup_fault")])
+def test_a_navigation_that_is_aborted_after_a_long_wait_got_no_answer(diagnose, waited_ms, verdict):
+    error = "page.goto: net::ERR_ABORTED at http://localhost:3000/"
+    assert diagnose(Story().step("Go to /", "navigate", error=error, ms=waited_ms)).verdict == verdict
+
+
+def test_a_browser_that_aborts_at_its_launch(diagnose):
+    error = f"browserType.launch: {CLOSED}\nCall log:\n  - [pid=6] <process did exit: exitCode=null, signal=SIGABRT>"
+    assert "signal=SIGABRT" in diagnose(Story().step("Launch browser", "other", error=error)).summary
