@@ -47,7 +47,7 @@ PRIORS = {
     3: "explained close_twin",
     2: "plausible input_refused named_by_error awaited test_changed changed_by_proxy",
     1: """server_error logged_error broken_script state_lost script_threw element_blocked unexplained deployed
-        users_request after_action shares_words stated_by_backend new telling holds_the_value
+        other_markup users_request after_action shares_words stated_by_backend new telling holds_the_value
         while_acting very_slow page_in_error page_repeats_it has_effect own_input defensive plain_value""",
     -1: """recurring got_past checks_had_passed no_browser slow differs
         untied wrong_content""",

@@ -51,3 +51,8 @@ def test_a_navigation_that_is_aborted_after_a_long_wait_got_no_answer(diagnose, 
 def test_a_browser_that_aborts_at_its_launch(diagnose):
     error = f"browserType.launch: {CLOSED}\nCall log:\n  - [pid=6] <process did exit: exitCode=null, signal=SIGABRT>"
     assert "signal=SIGABRT" in diagnose(Story().step("Launch browser", "other", error=error)).summary
+
+
+def test_an_assertion_that_a_signal_cut_off(diagnose):
+    error = "expect(locator).toBeVisible() failed\n\nCall log:\n  - waiting for locator('#saved')\n  - Test ended."
+    assert diagnose(Story().open().click("#save").misses("#saved", error, ms=900)).verdict == "setup_fault"

@@ -52,7 +52,7 @@ def test_a_gateway_that_throttles_the_tests(diagnose):
 
 @pytest.mark.parametrize("text", ["Get started by editing app/page.tsx", "The train has not arrived at the station."])
 def test_a_starter_page_or_a_hosts_own_is_another_site(diagnose, text):
-    assert diagnose(Story().open().sees("p").misses("#books", page=f"<p>{text}")).verdict == "setup_fault"
+    assert diagnose(Story().open(status=404).sees("p").misses("#books", page=f"<p>{text}")).verdict == "setup_fault"
 
 
 def test_a_bare_page_whose_script_is_missing(diagnose):
@@ -93,6 +93,38 @@ def test_an_address_is_no_complaint_about_the_input(diagnose):
     story.step("Expect URL", "expect", error=f'Expected: "/home"\nReceived: "{ORIGIN}/forbidden"')
     story.steps[-1].method = "toHaveURL"
     assert "refused what the test entered" not in told(diagnose(story.shows("<h1>Staff")))
+
+
+@pytest.mark.parametrize(("cookie", "verdict"), [("", "test_fault"), ("sid=1", "cause_found")])
+def test_a_page_that_is_opened_without_the_cookies_is_in_another_context(diagnose, cookie, verdict):
+    story = (
+        Story().open("/login").click("#go").request("POST", "/login", {}, response_headers=[("set-cookie", "sid=1")])
+    )
+    story.request("GET", "/loans", {}, request_headers=[("cookie", "sid=1")]).sees("#loans")
+    story.open("/fines", status=302, request_headers=[("cookie", cookie)], response_headers=[("location", "/login")])
+    story.request("GET", "/login", resource_type="document").misses("#fines", page="<input type=password>Go")
+    story.dom[-1].url = f"{ORIGIN}/login"
+    assert diagnose(story).verdict == verdict
+
+
+def seeded(method, status):
+    story = Story().step(f"{method} /api/books/7", "action")
+    story.steps[-1].actor = "api"
+    story.request(method, "/api/books/7", status=status, sent_by="test").now += 10
+    return story.step("The test", "other", error="TypeError: Cannot read properties of undefined (reading 'id')")
+
+
+def test_an_exception_in_the_test_after_its_own_request(diagnose):
+    assert "own code threw" in diagnose(seeded("DELETE", 404)).summary
+    assert "returned 500" in in_app(diagnose(seeded("POST", 500))).explanation
+
+
+def test_a_page_without_test_ids_is_no_reason_to_blame_the_test_after_an_error(diagnose):
+    def verdict(status):
+        story = Story().open().request("GET", "/api/books", {}, status)
+        return diagnose(story.misses('internal:testid=[data-testid="row"s]', page="<h1>Library")).verdict
+
+    assert verdict(200) == "test_fault" != verdict(500)
 
 
 def test_a_matcher_that_does_not_exist(diagnose):

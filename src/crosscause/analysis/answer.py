@@ -59,7 +59,8 @@ def aftermath(incident: Incident, told: Exchange | None = None) -> list[Cited]:
         links.append(link(f"{since}, the page shows {listed([quoted(text, 100) for text in new], 8)}.", page.id))
     if page and incident.usual_page and (lost := incident.usual_page.only_here(page)):
         links.append(link(f"It lacks the passing run's {listed([quoted(text, 100) for text in lost], 5)}.", page.id))
-    for caught in [each for each in (incident.step.before if incident.step else ()) if each.error][-1:]:
+    before = run.steps[: incident.step.number] if incident.step else []
+    for caught in [each for each in before if each.status == "passed" and each.error][-1:]:
         links.append(link(f"In {named(caught)}: {clip(caught.error or '', 200)}", caught.id))
     warnings = (m for m in run.evidence.console if m.level == "warn" and incident.is_own(m.url or ""))
     for warning in [m for m in warnings if action and incident.start_ns <= (m.time_ns or 0) <= incident.end_ns][:1]:

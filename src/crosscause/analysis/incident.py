@@ -201,7 +201,18 @@ class Incident:
         if not (step and step.trigger and step.trigger.kind == "navigate" and page and page.kind == "sign_in"):
             return False
         is_elsewhere = not (SIGN_IN.search(step.trigger.value or "") or SIGN_IN.search(step.locator_code))
-        return bool(is_elsewhere and self.run.sign_in_before(self.start_ns))
+        return bool(is_elsewhere and self.run.sign_in_before(self.start_ns) and not self.starts_afresh)
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether the test opened the page without the cookies that it had, as it does in a new context."""
+        opened, earlier = self.recent[:1], self.run.calls_between(0, self.start_ns - 1)[-1:]
+        if not (self.step and not self.step.action and opened and earlier):
+            return False
+        now, before = opened[0].request, earlier[0].request
+        had_some = before.request_header("cookie") and not before.response_header("set-cookie")
+        is_alike = now.sent_by == before.sent_by == "page" and opened[0].url.netloc == earlier[0].url.netloc
+        return bool(had_some and is_alike and opened[0].status and not now.request_header("cookie"))
 
     @property
     def widget_owner(self) -> str:

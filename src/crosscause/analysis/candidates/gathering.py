@@ -45,7 +45,7 @@ def gather(incident: Incident) -> list[Candidate]:
     # A guess gives way to any error that the journey had not got past.
     aside = {*_PAST, "other_host"} if of_test and of_test.is_guess else {*_FAR, "untied"}
     if of_test and any(each.features & _TROUBLES and not each.features & aside for each in live):
-        of_test.features.add("app_failed_on_the_way")
+        of_test.features = of_test.features - {"other_markup"} | {"app_failed_on_the_way"}
     if of_test and any(each.features & _AGAINST and "minor_error" not in each.features for each in live):
         of_test.features.discard("defensive")  # The test's habits count only while nothing tells against the app.
     # Of candidates that differ in nothing that is weighed, the latest stands for all. Of exceptions, the first does.

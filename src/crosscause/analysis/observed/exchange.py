@@ -50,7 +50,9 @@ _ROLE_OF_NAME: list[tuple[re.Pattern[str], Role]] = [
 ]
 # The web's own conventions for traffic that no user waits for: icons, source maps, OTLP and beacons.
 _BACKGROUND = re.compile(r"favicon|\.map$|hot-update|webpack-hmr|__nextjs|/v1/(traces|logs|metrics)$")
-_BEACON = re.compile(r"/(beacons?|collect|\w*analytics|telemetry|monitoring|rum|envelope|track)(/(events?|batch)?)?$")
+_BEACON = re.compile(
+    r"/(beacons?|collect|\w*analytics|telemetry|rum|envelope|track)(/(events?|batch)?)?$|^/monitoring$"
+)
 _IN_THE_BROWSER = re.compile(r"data|blob|about|chrome|[\w-]+-extension")
 _STREAM = re.compile(r"event-stream|connect\+|grpc-web|x-ndjson")
 _LONG_POLL = re.compile(

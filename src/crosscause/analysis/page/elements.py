@@ -12,7 +12,8 @@ from crosscause.cases.records import FrameSnapshot
 
 MAX_PAGE_CHARACTERS = 2_000_000
 FIELDS = frozenset({"textbox", "searchbox", "combobox", "checkbox", "radio", "spinbutton", "slider", "switch"})
-HOOK_ATTRIBUTES = ("data-testid", "data-test-id", "data-test", "data-cy", "data-qa", "id", "name")
+TEST_IDS = ("data-testid", "data-test-id", "data-test", "data-cy", "data-qa")
+HOOK_ATTRIBUTES = (*TEST_IDS, "id", "name")
 CONTROLS = frozenset({"button", "link", "tab", "menuitem", "option"})
 _NAMED_BY_CONTENT = CONTROLS | {"heading", "cell", "row", "columnheader", "treeitem", "tooltip", "checkbox", "radio"}
 _ROLE_OF_TAG = {

@@ -47,8 +47,7 @@ _SIGNS: dict[Kind, str] = {
     "placeholder": r"welcome to nginx|apache2? \w* ?default page|^it works!|iis windows server|^index of /"
     r"|directory listing for|domain (?:is|may be) for sale|deployment.not.found|there isn't a github pages site"
     r"|no such app\b|site not found|err_ngrok|log in to vercel|service has been suspended"
-    r"|train has not arrived|^application not found|web app is stopped|there's nothing here, yet"
-    r"|service waking up|get started by editing|edit src/app\.\w+ and save",
+    r"|train has not arrived|web app is stopped|service waking up|get started by editing|edit src/app\.\w+ and save",
     "not_found": r"(?:^|error |http |[:|-] )404\b|\b404\W+(?:error|not|page|this|oops|$)|404$"
     r"|page (?:was )?not found|^not found|cannot get /|page could not be found|no route matches"
     r"|(?:could|can).{0,4}t find (?:that|the|this) page|page (?:you.{1,30} )?does ?n.t exist"

@@ -72,11 +72,14 @@ def _script_error(incident: Incident, seen: Observation) -> Candidate:
     elif changed := changed_script(incident):
         origin = origin.after(changed[1])
     doer = place if re.fullmatch(r"\S+\.\w*[jt]sx?", place) else "The page"
-    text = f"{doer} {'threw' if seen.kind == 'thrown' else 'printed the error'} “{said}”."
+    did = "threw" if seen.kind == "thrown" else "warned" if message.level == "warn" else "printed the error"
+    text = f"{doer} {did} “{said}”."
     kind: Kind = "script_threw" if seen.kind == "thrown" and " " in said else "minor_error"
     found = fault(incident, kind, origin, text, None, message.id, time_ns=seen.time_ns, place=place)
     is_named = step and len(said) > 12 and first_line(message.text)[-60:] in step.error
-    is_unrouted = NO_ROUTE.search(said) and incident.page and f'{split_url(incident.page.url).path}"' in said
+    # An address that the test itself opened may be its own mistake.
+    reached = incident.page and step and step.action and f'{split_url(incident.page.url).path}"'
+    is_unrouted = NO_ROUTE.search(said) and reached and reached in said
     lost = (e for e in incident.run.examined if not e.status and e.start_ns <= seen.time_ns)
     is_foreign = NO_REPLY.search(said) and not any(incident.is_own(e.request.url) and not e.is_stream for e in lost)
     found.features |= holding(

@@ -73,10 +73,11 @@ def blocked(scene: Scene) -> Candidate | None:
 
 def another_site(scene: Scene) -> Candidate | None:
     page, usual, host = scene.page, scene.incident.usual_page, clip(split_url(scene.url).netloc) or "the address"
-    if page is None or (scene.has_matched and scene.kind != "placeholder"):
+    is_served = not (scene.document and scene.document.status >= 400)
+    if page is None or (scene.has_matched and is_served):
         return None
     if usual and usual.title and place_of(usual.url) == place_of(scene.url):
-        is_sound = scene.kind is None and not (scene.document and scene.document.status >= 400)
+        is_sound = scene.kind is None and is_served
         is_other = is_sound and max(likeness(usual.title, page.title), likeness(usual.text, page.text)) < 0.3
     else:
         # The test's script finds none of the app's globals, on a page that is not named after the project.

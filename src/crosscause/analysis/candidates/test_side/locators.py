@@ -2,19 +2,19 @@
 
 import re
 
-from crosscause.analysis.candidates.candidate import GUESSES, Candidate
+from crosscause.analysis.candidates.candidate import GUESSES, Candidate, holding
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
 from crosscause.analysis.chain import Cited, link
 from crosscause.analysis.observations import NO_REPLY
 from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page import Element, Page
-from crosscause.analysis.page.elements import CONTROLS, FIELDS
+from crosscause.analysis.page.elements import CONTROLS, FIELDS, TEST_IDS
 from crosscause.analysis.page.nearest import Near, in_its_place, like_markup, likeness, outline, wanted_role
 from crosscause.analysis.page.page import BAD_NEWS
 from crosscause.analysis.page.suggest import locator_for
 from crosscause.analysis.step import Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
-from crosscause.analysis.text.payloads import numbers_in
+from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
 from crosscause.analysis.text.phrasing import first_line, listed, quoted
 from crosscause.clipping import clip
 
@@ -215,7 +215,8 @@ def _kin(scene: Scene, page: Page) -> tuple[str, list[Element]]:
 
 
 def _lacks_test_ids(scene: Scene, page: Page) -> bool:
-    return bool(page.html and "testid" in scene.locator_code.lower() and not page.html.root.xpath("//*[@data-testid]"))
+    marked = (e for e in (page.html.elements if page.html else ()) if any(map(e.get, TEST_IDS)))
+    return bool(page.html and "testid" in scene.locator_code.lower() and not any(marked))
 
 
 def _alternatives(scene: Scene, page: Page) -> list[Cited | None]:
@@ -245,18 +246,20 @@ def absent(scene: Scene) -> Candidate | None:
     if page is None:
         return scene.test_fault("unexplained", f"{summary}.", remedy)
     sort, kin = _kin(scene, page)
-    is_likely = _lacks_test_ids(scene, page)
+    is_unlike = _lacks_test_ids(scene, page)
     if said := page.loading or page.empty_state:
         summary += f", which says {quoted(said, 80)}"
     elif kin and len(page.text) > 100:
         summary += f", whose {sort}{'s are' if len(kin) > 1 else ' is'} {listed(quoted(e.wording, 60) for e in kin)}"
     elif page.text:
         summary += f", which reads {quoted(page.text, 120)}"
-    if len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role and (advice := _use(scene, kin[0])):
+    is_alone = len(kin) == 1 and scene.locator and scene.locator.role == kin[0].role
+    if is_alone and not NO_VALUE.search(kin[0].wording) and (advice := _use(scene, kin[0])):
         remedy = f"If the page's one {sort} is meant, {advice}"
-        is_likely = True
-    # A sound page as it was opened, with no test ids at all or one element of the role, is not what the test knows.
-    grounds: Grounds = "plausible" if is_likely and not (said or scene.actions or scene.kind) else "unexplained"
+        is_unlike = True
     near = scene.nearest
     like = [scene.on_page(f"The nearest text is {quoted(near.has)}.")] if near and near.difference == "text" else []
-    return scene.test_fault(grounds, f"{summary}.", remedy, *like, *_alternatives(scene, page))
+    found = scene.test_fault("unexplained", f"{summary}.", remedy, *like, *_alternatives(scene, page))
+    # The page as it was opened has no test ids at all, or one element of the role.
+    found.features |= holding(other_markup=is_unlike and not (said or scene.actions or scene.kind))
+    return found

@@ -62,7 +62,9 @@ def refused_request(scene: Scene) -> Candidate | None:
     stated = [call for call in own if str(call.status) == step.received]
     # Data that a fixture failed to create is missed only later, on the page.
     seeding = [call for call in own if (call.request.method == "POST" or call.status == 405) and call.status != 409]
-    suspects = stated[-1:] or own[-3:] if step.subject in ("value", "request", "code") else seeding
+    # What a test tidies away is often not there.
+    last = [call for call in own[-3:] if (call.request.method, call.status) != ("DELETE", 404)]
+    suspects = stated[-1:] or last if step.subject in ("value", "request", "code") else seeding
     call = next((call for call in reversed(suspects) if call.status in _REFUSING), None)
     usual = call and scene.incident.counterpart(call)
     if call is None or (usual and usual.status == call.status) or any(other.status >= 500 for other in own):
@@ -116,7 +118,8 @@ def throttled(scene: Scene) -> Candidate | None:
 def missed_mock(scene: Scene) -> Candidate | None:
     """The test set up routes, none of which was ever used, and the real server refused what the page sent."""
     routes = [quoted(step.value, 80) for step in scene.before if step.method == "route" and step.value]
-    refused = next((call for call in scene.incident.recent if call.is_write and call.status in (0, *_REFUSING)), None)
+    writes = (call for call in scene.incident.recent if call.is_write)
+    refused = next((call for call in writes if call.status in _REFUSING or call.is_unanswered), None)
     if not (routes and refused) or any(each.request.answered_by == "test" for each in scene.run.exchanges):
         return None
     if not words(" ".join(routes)) & words(refused.path):

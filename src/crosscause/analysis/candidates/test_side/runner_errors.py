@@ -158,12 +158,18 @@ def known_error(scene: Scene) -> Candidate | None:
 def stopped_from_outside(scene: Scene) -> Candidate | None:
     """The test did wait for its call, and had not closed the page itself."""
     step, code = scene.step, scene.incident.code_line
-    is_cut_off = re.search(r": Test ended|: Target page.* has been closed", step.headline) and not step.test_timeout_ms
+    ending = re.search(r"\A.*: (Test ended|Target page.* has been closed).*|(?<=- )Test ended\.\Z", step.error)
     is_awaited = (not code or "await " in code) and all(each.method != "close" for each in scene.before)
     is_hanging = (step.waited_long and (scene.calls or step.subject != "navigation")) or step.covered_by
-    if not (is_cut_off and is_awaited) or is_hanging or "launch" in step.headline or scene.kind == "error_page":
+    if (
+        not (ending and is_awaited)
+        or step.test_timeout_ms
+        or is_hanging
+        or "launch" in step.headline
+        or scene.kind == "error_page"
+    ):
         return None
-    summary = f"The run was interrupted, or its browser closed, while the test waited: {quoted(step.headline)}."
+    summary = f"The run was interrupted, or its browser closed, while the test waited: {quoted(ending[0])}."
     return scene.setup_fault(
         "explained", summary, "Run it again. If that recurs, look for a helper that is not awaited."
     )
@@ -207,6 +213,7 @@ def exception(scene: Scene) -> Candidate | None:
     summary = f"{thrower} threw {quoted(step.headline, 240)}{scene.at}."
     reads = (link(f"Its last call was {named(each)}.", each.id) for each in scene.before[-1:] if each.kind == "other")
     links = (*reads, *map(scene.cite, scene.api_calls[-1:]))
-    # What it could not parse may be the app's error page.
-    grounds: Grounds = "unexplained" if "is not valid JSON" in step.headline else "stated"
+    # What it could not read may be the app's error.
+    is_misled = "is not valid JSON" in step.headline or any(call.status >= 500 for call in scene.api_calls[-1:])
+    grounds: Grounds = "unexplained" if is_misled else "stated"
     return scene.test_fault(grounds, summary, f"Correct the test's code{scene.at}.", *links)

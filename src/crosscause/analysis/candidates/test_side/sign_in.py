@@ -86,13 +86,17 @@ def not_signed_in(scene: Scene) -> Candidate | None:
     is_about_the_page = step.subject != "navigation" and (
         step.subject != "value" or scene.read or re.search(r"[^\W\d]", step.received or "")
     )
+    if scene.is_on_sign_in and scene.incident.starts_afresh and not SIGN_IN.search(scene.asked):
+        summary = f"The test opens {scene.asked} without the cookies that it had, and is sent to {scene.where}."
+        remedy = "A new browser context has no session, nor has one after `clearCookies`. Sign in there."
+        return scene.test_fault("explained", summary, remedy, call=scene.recent[0] if scene.recent else None)
     if page is None or not is_about_the_page or _has_tried(scene):
         return None
     cookie = next((each.value for each in scene.before if each.method == "addCookies"), None)
     # Not every trace records the saved state, but its cookies show on the first request.
     firsts = (run.documents[0].request for run in scene.incident.runs if run.documents)
     saved = scene.journey.saved_sign_in or any(first.request_header("cookie") for first in firsts)
-    session = f"the cookie {clip(cookie)} that it set" if cookie else "its saved session" * saved
+    session = f"the cookie {clip(cookie)} that it set" if cookie else "the state that it starts with" * saved
     wanted = f"{scene.locator_code} {step.expected}"
     field = r"(?i)e-?mail|user|passw" if step.method == "fill" else r"(?i)e-?mail|user.?name|passw"
     about_form = SIGN_IN.search(wanted) or re.search(field, scene.locator_code)
@@ -115,12 +119,12 @@ def not_signed_in(scene: Scene) -> Candidate | None:
         return None
     summary = f"The test is not signed in{session and ' despite '}{session}: {found}."
     remedy = (
-        "Renew the session that the test starts with."
+        "Give the test a fresh session to start with."
         if session
         else "Sign in first, or give it a fresh `storageState`."
     )
     refusals = (call for call in scene.recent if call.status == 401 or SIGN_IN.search(call.redirect_path))
     refused = next(refusals, None)
     blame = scene.setup_fault if session and not cookie else scene.test_fault
-    grounds: Grounds = "explained" if was_sent else "plausible"
+    grounds: Grounds = "explained" if was_sent and not scene.has_matched else "plausible"
     return blame(grounds, summary, remedy, scene.cite(refused), scene.page_text(200), call=refused)

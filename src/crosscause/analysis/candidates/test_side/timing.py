@@ -135,7 +135,7 @@ def missed_event(scene: Scene) -> Candidate | None:
             return scene.test_fault("stated", summary, "Start waiting before the action.")
         awaited = f"{event}{pattern and ' to '}{clip(pattern)}"
         summary = f"The test waits for a {awaited} that never came{scene.at}."
-        remedy = "Start waiting before the action that causes it, and check that the action still does."
+        remedy = "Check that the test's last action still causes it, and that the wait begins before that action."
         return scene.test_fault("unexplained", summary, remedy, scene.page_text())
     has_moved = earlier and earlier.url != scene.url
     if "waitForNavigation" in step.headline and "navigated to" not in step.error and has_moved:
