@@ -165,7 +165,10 @@ def twin(scene: Scene) -> Candidate | None:
     role = f"{element.tag} {role}" if re.fullmatch(r"h\d", element.tag) else role
     it = f"the {role} {quoted(wording, 100)}" if wording else outline(element)
     reason = _DIFFERENCES[near.difference].format(it=it, has=clip(near.has, 120))
-    grounds: Grounds = "close_twin" if near.likeness >= 0.75 and near.difference != "scope" else "plausible"
+    # Like markup often belongs to another element.
+    grounds: Grounds = (
+        "close_twin" if near.likeness >= 0.75 and near.difference not in ("scope", "hook") else "plausible"
+    )
     # What a reply delivered is data, and not the app's own wording.
     is_data = near.difference == "text" and (same or near.likeness < 0.9) and scene.was_served(near.has)
     is_data = is_data or (near.difference != "hook" and any(map(scene.was_entered, (wanted, near.has))))
