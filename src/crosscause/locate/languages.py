@@ -37,7 +37,7 @@ def _script(grammar: str) -> Language:
         _kinds("class_declaration abstract_class_declaration class"),
         None,
         # An arrow function has a name only after `=` or `:`, so chains of callbacks need not be walked.
-        re.compile(rb"function|class |[=:]\s*(?:[(</]|async|[\w$]+\s*=>)"),
+        re.compile(rb"function|class |[=:]\s*+(?:async\b|[\w$]++\s*=>|(?:\(|<|/\*)(?s:.{0,400}?)=>)"),
     )
 
 
