@@ -107,9 +107,8 @@ def errors_beside(best: Candidate, candidates: list[Candidate], told: RankedCaus
     live = (each for each in candidates if each.cause and not each.background and "other_host" not in each.features)
     for other in sorted(live, key=lambda each: "minor_error" in each.features):
         is_fresh = other.features & {"logged_error", "script_threw"} and (other.features & _FRESH or is_unsure)
-        is_doubt = (best.is_guess and other.features & _DOUBTFUL) or (
-            not best.cause and "page_in_error" in other.features
-        )
+        is_shown = not best.cause and "page_in_error" in other.features
+        is_doubt = is_shown or (best.is_guess and other.features & _DOUBTFUL)
         if is_fresh or is_doubt or (other.exchange is best.exchange and "stated_by_backend" in other.features):
             text, ids = other.links[0 if is_doubt or "script_threw" in other.features else -1]
             found += [link(f"Also: {text}", *ids)] * cited.isdisjoint(ids[-1:])

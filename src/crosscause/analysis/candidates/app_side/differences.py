@@ -1,4 +1,4 @@
-"""Replies, settings, requests, cookies and storage that differ from the passing run's, or that the proxy changed."""
+"""Replies, settings, requests and cookies that differ from the passing run's, or that the proxy changed."""
 
 import re
 from collections.abc import Iterable, Iterator

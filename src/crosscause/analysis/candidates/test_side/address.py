@@ -29,10 +29,8 @@ def unreachable(scene: Scene) -> Candidate | None:
     step, error = scene.step, scene.step.network_error
     opened = (call for call in reversed(scene.calls) if call.role == "document" or call in scene.api_calls)
     tried = next((call for call in opened if not call.status), None)
-    hung = ((tried and step.timed_out) or ((tried or error) and step.waited_long)) and step.subject in (
-        "navigation",
-        "request",
-    )
+    waited = (tried and step.timed_out) or ((tried or error) and step.waited_long)
+    hung = waited and step.subject in ("navigation", "request")
     if not (hung or (error and error.kind not in ("cancelled", "redirects"))):
         return None
     url = (tried and tried.request.url) or step.url or ""

@@ -142,9 +142,8 @@ def known_error(scene: Scene) -> Candidate | None:
         return None
     _, cause, remedy = row
     blame = scene.setup_fault if row in _IN_THE_SETUP else scene.test_fault
-    if re.search("got undefined|First argument", message) and re.search(
-        r"process\.env|environ", scene.incident.code_line
-    ):
+    reads_environment = re.search(r"process\.env|environ", scene.incident.code_line)
+    if reads_environment and re.search("got undefined|First argument", message):
         blame, cause, remedy = scene.setup_fault, "A variable of the environment is not set", "Set it for the tests."
     ending = re.findall(r"<process did exit: .*", step.error)[:1]
     said, remedy = " ".join([_NOISE.sub("", message), *ending]), remedy.format(at=scene.at)
