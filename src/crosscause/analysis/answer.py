@@ -62,8 +62,8 @@ def aftermath(incident: Incident, told: Exchange | None = None) -> list[Cited]:
     before = run.steps[: incident.step.number] if incident.step else []
     for caught in [each for each in before if each.status == "passed" and each.error][-1:]:
         links.append(link(f"In {named(caught)}: {clip(caught.error or '', 200)}", caught.id))
-    warnings = (m for m in run.evidence.console if m.level == "warn" and incident.is_own(m.url or ""))
-    for warning in [m for m in warnings if action and incident.start_ns <= (m.time_ns or 0) <= incident.end_ns][:1]:
+    said = (m for m in run.evidence.console if incident.start_ns <= (m.time_ns or 0) <= incident.end_ns)
+    if action and (warning := next((m for m in said if m.level == "warn" and incident.is_own(m.url or "")), None)):
         links.append(link(f"The page warned {quoted(warning.text)}.", warning.id))
     for log in unusual_lines(incident, incident.start_ns, incident.end_ns)[:2]:
         links.append(link(f"Unlike in the passing run, {logged(log).text}", log.id))

@@ -10,6 +10,7 @@ from urllib.parse import unquote_plus
 from publicsuffixlist import PublicSuffixList
 
 from crosscause.analysis.chain import Cited, link
+from crosscause.analysis.observed.cookies import drops_cookies
 from crosscause.analysis.observed.exchange import SIGN_IN, Exchange, split_url
 from crosscause.analysis.observed.log_entry import IS_COMPLAINT, OUTAGE, headline, log_key
 from crosscause.analysis.observed_run import ObservedRun
@@ -93,6 +94,9 @@ class Incident:
         new = self.page.only_here(self.earlier_page) if self.page and self.earlier_page else []
         self.response = new if len(new) <= _MOST_TEXTS_OF_A_RESPONSE else []
         """The few texts that the last action brought onto the page. Empty if it changed more than that."""
+        said = f"{step.message} {self.code_line}" if step and step.subject in ("value", "code") else ""
+        self.collected = next((kind for kind, wording in _FINDINGS.items() if re.search(wording, said)), None)
+        """`errors` or accessibility `violations`, if the test failed on those that it had collected from the page."""
         self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
         apart = run.script.departure(healthy.script, step.number) if step and healthy else None
         self.departure = None if apart and self._follows_the_app(apart[0]) else apart
@@ -141,12 +145,6 @@ class Incident:
         above = ((self.run.journey and self.run.journey.source) or "").partition("\n>")[0]
         found = re.findall(rf"\| *((?:\w+ )?{name[1]} *= .*)", above) if name else []
         return clip(found[-1], 200) if found else ""
-
-    @property
-    def collected(self) -> str | None:
-        """`errors` or accessibility `violations`, if the test failed on those that it had collected from the page."""
-        said = f"{self.step.message} {self.code_line}" if self.step and self.step.subject in ("value", "code") else ""
-        return next((kind for kind, wording in _FINDINGS.items() if re.search(wording, said)), None)
 
     @property
     def expects_refusal(self) -> bool:
@@ -209,10 +207,9 @@ class Incident:
         opened, earlier = self.recent[:1], self.run.calls_between(0, self.start_ns - 1)[-1:]
         if not (self.step and not self.step.action and opened and earlier):
             return False
-        now, before = opened[0].request, earlier[0].request
-        had_some = before.request_header("cookie") and not before.response_header("set-cookie")
-        is_alike = now.sent_by == before.sent_by == "page" and opened[0].url.netloc == earlier[0].url.netloc
-        return bool(had_some and is_alike and opened[0].status and not now.request_header("cookie"))
+        now, before = opened[0], earlier[0]
+        is_the_pages = now.request.sent_by == before.request.sent_by == "page"
+        return bool(is_the_pages and now.status and drops_cookies(now, before))
 
     @property
     def widget_owner(self) -> str:
@@ -312,7 +309,8 @@ def site_of(url: str) -> str:
 
 def is_public(url: str) -> bool:
     """Whether a host is on the internet, and not on the test's own machine or network."""
-    return bool(_suffixes().privatesuffix(site_of(url), accept_unknown=False))
+    site = site_of(url)
+    return bool(site and _suffixes().privatesuffix(site, accept_unknown=False))
 
 
 def _complaint_keys(run: ObservedRun, condition: str) -> set[tuple[str, str]]:

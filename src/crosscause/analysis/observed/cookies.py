@@ -32,6 +32,12 @@ def cookies_sent(exchange: Exchange) -> set[str]:
     return {part.strip().partition("=")[0] for part in re.split("[;,]", header)}
 
 
+def drops_cookies(exchange: Exchange, before: Exchange) -> bool:
+    """Whether it carries none of the cookies that the request before it did, though that one's reply changed none."""
+    had_some = before.request.request_header("cookie") and not before.request.response_header("set-cookie")
+    return bool(had_some and before.url.netloc == exchange.url.netloc and not exchange.request.request_header("cookie"))
+
+
 def why_withheld(name: str, setter: Exchange, later: Exchange) -> str | None:
     """The attribute for which a browser would not send the cookie with a later request."""
     value, attributes = cookies_set(setter)[name]

@@ -25,6 +25,7 @@ SERVERS_WORDS = re.compile(
 _MOST_CHARACTERS = 20_000
 _LONG_WAIT_MS = 10_000
 _MOST_FAILURES = 10
+_MOST_RANKED = 100  # Each costs a pass over the steps.
 _KIND_OF_VALUE = r"(?: (?:string|substring|pattern|value|text|array|object|length))?"
 _EXPECTED = rf"(?m)^\s*Expected{_KIND_OF_VALUE}: *(?:not )?({STRING}$|.*)|expected (?:not )?to [a-z A-Z]+ ('.*')"
 _RECEIVED = rf"(?m)^\s*(?:Received|Actual){_KIND_OF_VALUE}: *({STRING}$|\"(?s:.*?)\"$|.*)"
@@ -361,10 +362,8 @@ def failed_steps(journey: Journey | None, error: str | None = None) -> list[Fail
     steps = list(journey.steps) if journey else []
     if journey and not journey.failed_step and (journey.status == "failed" or error):
         steps.append(Step(title="The test", kind="other", status="failed", actor="code", error=journey.error or error))
-    failures = []
-    for number, step in [(n, step) for n, step in enumerate(steps, 1) if step.status == "failed"][
-        : 10 * _MOST_FAILURES
-    ]:
+    failures, failed = [], [(number, step) for number, step in enumerate(steps, 1) if step.status == "failed"]
+    for number, step in failed[:_MOST_RANKED]:
         meanwhile = (s for s in steps[number:] if s.phase == step.phase and 0 < (s.time_ns or 0) < end_ns(step))
         failures.append(FailedStep(step, number, [s for s in (*steps[:number], *meanwhile) if s.status == "passed"]))
     # A wait that was begun beside the failing call ends with the test. The runner lists the one that failed first.

@@ -7,7 +7,7 @@ from itertools import pairwise
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.incident import Incident
-from crosscause.analysis.observed.cookies import cookies_sent, cookies_set
+from crosscause.analysis.observed.cookies import cookies_sent, cookies_set, drops_cookies
 from crosscause.analysis.origin.origin import in_browser, in_page
 from crosscause.clipping import clip
 
@@ -41,9 +41,7 @@ def _forgotten_cookie(incident: Incident) -> Iterator[Candidate]:
     calls = [call for call in run.calls_between(0, incident.end_ns)[-200:] if call.request.sent_by == "page"]
     for place, (before, call) in enumerate(pairwise(calls), 2):
         sent, lost = before.request.request_header("cookie"), cookies_sent(before) & cookies_set(call).keys()
-        is_settled = before.url.netloc == call.url.netloc and not before.request.response_header("set-cookie")
-        is_bare = run.is_users_write(call) and not (call.request.request_header("cookie") or call.is_sign_in)
-        if lost and is_settled and is_bare:
+        if lost and drops_cookies(call, before) and run.is_users_write(call) and not call.is_sign_in:
             is_kept = any(later.request.request_header("cookie") == sent for later in calls[place:])
             origin = in_page(incident.owners.of_sender(call), "data") if is_kept else in_browser("data")
             seen = f"{call.label} went without the cookie {clip(min(lost), 60)}."

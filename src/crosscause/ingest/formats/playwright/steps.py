@@ -8,7 +8,7 @@ from crosscause.ingest.formats.playwright import failure
 from crosscause.ingest.formats.playwright.calls import EVENT_WAITS, PHASES, PREPARATIONS, SCRIPTS, CallPair, paired
 from crosscause.ingest.formats.playwright.events import Member, message_of, place_of
 from crosscause.ingest.formats.playwright.titles import error_of, title_of, value_of
-from crosscause.ingest.values import integer, mapping, mappings, text
+from crosscause.ingest.values import Json, integer, mapping, mappings, text
 
 UNEXPECTED_PASS = "Expected to fail, but passed."
 _WAITS = {"waitForSelector", "waitForFunction", "waitForTimeout", *EVENT_WAITS}
@@ -34,7 +34,7 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
         failed = [failure.error_in_own_code(pairs, errors[0], runners[0].errors)]
     kept = {*failed, *_last_reads(pairs, failed)}
     shown = [pair for pair in pairs if pair in kept or _worth_showing(pair)]
-    journey = _described(members, fallback_name, {call.name for call in runner_calls.values()})
+    journey = _described(members, fallback_name)
     journey.steps = [_step(pair, pair in failed, errors) for pair in shown]
     journey.error = "\n\n".join(dict.fromkeys(errors)) or (journey.failed_step.error if journey.failed_step else None)
     # Only a runner knows that a test passed: a plain `assert` leaves nothing in the browser's trace.
@@ -44,7 +44,7 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
     return journey, shown
 
 
-def _described(members: Sequence[Member], fallback_name: str, calls: set[str]) -> Journey:
+def _described(members: Sequence[Member], fallback_name: str) -> Journey:
     """The test's name and place, and the browser's settings."""
     facts = {name: value for member in reversed(members) for name, value in member.options.items() if value}
     options = {name: value for member in members for name, value in mapping(member.options.get("options")).items()}
@@ -61,11 +61,16 @@ def _described(members: Sequence[Member], fallback_name: str, calls: set[str]) -
         language=text(facts.get("sdkLanguage")) or None,
         base_url=text(options.get("baseURL")) or None,
         viewport=(width, height) if width and height else None,
-        # Newer traces leave the state out, and show only that the test asked for one.
-        saved_sign_in=any(mapping(options.get("storageState")).values())
-        if "storageState" in options
-        else 'Fixture "storageState"' in calls,
+        saved_sign_in=_has_saved_sign_in(members, options),
     )
+
+
+def _has_saved_sign_in(members: Sequence[Member], options: Json) -> bool:
+    if "storageState" in options:
+        return any(mapping(options["storageState"]).values())
+    # Newer traces leave the state out, and show only that the test asked for one.
+    calls = (call for member in members if member.of_runner for call in member.calls.values())
+    return any(call.name == 'Fixture "storageState"' for call in calls)
 
 
 def _invert(journey: Journey) -> None:
