@@ -2,6 +2,8 @@
 
 import pytest
 
+from crosscause.analysis.step import failed_steps
+from crosscause.cases.records import Journey
 from tests.support.stories import Story, in_app
 
 CLOSED = "Target page, context or browser has been closed"
@@ -18,7 +20,15 @@ def waiting(story, title, error, **fields):
 def test_a_wait_that_was_begun_before_its_click(diagnose):
     story = waiting(Story().open(), "Wait for event", "Timeout 30000ms exceeded", method="waitForResponse")
     analysis = diagnose(story.click("#pay").says("TypeError: card is undefined", uncaught=True))
-    assert "card is undefined" in in_app(analysis).explanation
+    assert analysis.verdict == "cause_found" and "card is undefined" in in_app(analysis).explanation
+
+
+@pytest.mark.parametrize(("phase", "trigger"), [("test", "Click #pay"), ("teardown", "Go to /")])
+def test_a_step_that_ran_meanwhile_is_what_the_failed_one_waited_for(phase, trigger):
+    story = waiting(Story().open(), "Wait for event", "Timeout 30000ms exceeded").click("#pay")
+    story.steps[-1].phase = phase
+    [failed] = failed_steps(Journey(name="pay", status="failed", steps=story.steps))
+    assert failed.trigger.title == trigger
 
 
 def test_a_fixture_that_fails_on_its_own_request(diagnose):
@@ -26,6 +36,7 @@ def test_a_fixture_that_fails_on_its_own_request(diagnose):
     story.steps[-1].actor, story.now = "code", 5
     story.step("POST /api/login", "action", ms=1).steps[-1].actor = "api"
     analysis = diagnose(story.request("POST", "/api/login", status=502, sent_by="test"))
+    assert analysis.verdict == "cause_found"
     assert in_app(analysis).explanation.startswith("POST /api/login returned 502")
 
 

@@ -52,13 +52,17 @@ def test_a_gateway_that_throttles_the_tests(diagnose):
 
 @pytest.mark.parametrize("text", ["Get started by editing app/page.tsx", "The train has not arrived at the station."])
 def test_a_starter_page_or_a_hosts_own_is_another_site(diagnose, text):
-    assert diagnose(Story().open(status=404).sees("p").misses("#books", page=f"<p>{text}")).verdict == "setup_fault"
+    analysis = diagnose(Story().open(status=404).sees("p").misses("#books", page=f"<p>{text}"))
+    assert analysis.verdict == "setup_fault" and analysis.summary.startswith("Another site")
 
 
 def test_a_bare_page_whose_script_is_missing(diagnose):
     story = Story().open().request("GET", "/staff/assets/index.js", status=404, **SCRIPT).step("Wait", "other")
     story.steps[-1].method = "waitForTimeout"
-    assert in_app(diagnose(story.misses(".main", page="<a href=#main>Skip to content</a>"))).type == "asset"
+    bare = diagnose(story.misses(".main", page="<a href=#main>Skip to content</a>"))
+    assert in_app(bare).type == "asset"
+    story.dom[-1].content += "<p>The library lends books, maps and records to all of its members."
+    assert bare.verdict == "cause_found" and in_app(diagnose(story)).confidence < bare.confidence
 
 
 def test_a_link_that_the_pages_router_does_not_know(diagnose):
