@@ -98,7 +98,8 @@ def main(clones, suite_folder):
             report, base, fix = bugs_jar_bug(clone, bug)
         else:
             report, base, fix = swe_bench_bug(clone, tasks[bug])
-        mine_case(suite, clone, fix, report, base=base, issue=bug, split=row["split"])
+        url = f"https://github.com/{row['repository']}"
+        mine_case(suite, clone, fix, report, base=base, url=url, issue=bug, split=row["split"])
 
 
 if __name__ == "__main__":
