@@ -90,7 +90,7 @@ def rank_report(index: SourceIndex, report: BugReport) -> Ranking:
     related = np.any([each.values for each in signals.values()], axis=0)
     signals |= priors
     units = best_units(total_score(signals, _ROUGH_WEIGHTS), related | ~related.any())
-    signals |= shortlist_signals(report, match, units, signals["stack_frame"], signals["callee"])
+    signals |= shortlist_signals(match, units, signals)
     return Ranking(match, signals, WEIGHTS | LINE_WEIGHTS | JUDGED, units)
 
 

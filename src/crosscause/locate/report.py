@@ -58,6 +58,8 @@ class BugReport:
     """Files and lines that are mentioned outside any trace."""
     names: Counter[bytes]
     """Identifiers that are written as code."""
+    quoted: set[bytes]
+    """Those of them that are marked as code."""
     qualified: set[tuple[bytes, bytes]]
 
 
@@ -77,9 +79,8 @@ def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
     body = "\n".join(
         [worded[0], *(line for line in below if not (_HEADING.match(line) or _ENVIRONMENT.fullmatch(line)))]
     )
-    names = Counter(word for word in identifiers(body) if is_compound(word))
-    for pattern in (_QUOTED, _CALLED):
-        names.update(identifiers(" ".join(one or other for one, other in pattern.findall(body))))
+    quoted, called = (identifiers(" ".join(map("".join, pattern.findall(body)))) for pattern in (_QUOTED, _CALLED))
+    names = Counter([*filter(is_compound, identifiers(body)), *quoted, *called])
     prose = _prose(body)
     return BugReport(
         title=worded[0].strip() or " ".join(prose.split()[:_WORDS_FOR_A_TITLE]),
@@ -89,6 +90,7 @@ def read_report(text: str, logs: Iterable[str] = ()) -> BugReport:
         traces=list(_first_traces(traces)),
         places=list(dict.fromkeys(place for line in mentions for place in places_in(line)))[:MAX_PLACES],
         names=Counter({name: count for name, count in names.items() if not name.isdigit()}),
+        quoted=set(quoted),
         qualified={(owner.lower().encode(), method.encode()) for owner, method in _QUALIFIED.findall(body)},
     )
 

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,7 +29,7 @@ def terms_of(text: str) -> Counter[Term]:
 
 class TextMatch:
     def __init__(self, index: SourceIndex, report: BugReport) -> None:
-        self.index = index
+        self.index, self.report = index, report
         self.rarity: dict[Term, float] = {}
         self._queries = {name: terms_of(getattr(report, name)) for name in ("title", "prose", "text")}
         self._unit_scores = {name: np.zeros(len(index)) for name in self._queries}
@@ -35,6 +37,7 @@ class TextMatch:
         words = reversed(dict.fromkeys(word.decode(errors="replace") for word in identifiers(report.text)))
         self._spellings = {tuple(terms_of(word)): word for word in words}
         self.title_terms = set(self._queries["title"])
+        self._phrases = _phrases_of(report.text)
         self._search()
         self._terms_of_word = cache(self._find_terms)
         self._importance = {
@@ -48,6 +51,13 @@ class TextMatch:
     def rarity_of(self, stem: bytes) -> float:
         """0 for a stem that is not in both the report and the source."""
         return self.rarity.get((stem, False), 0)
+
+    def rarity_of_all(self, terms: Iterable[Term]) -> float:
+        return math.fsum(map(self.rarity.__getitem__, terms))
+
+    def shared_phrases(self, code: str) -> float:
+        """How rare the pairs of words are that both the report and this code have."""
+        return math.fsum(min(map(self.rarity_of, pair)) for pair in self._phrases & _phrases_of(code))
 
     def terms_in(self, code: str) -> set[Term]:
         """The report's terms that this code has."""
@@ -125,6 +135,11 @@ class TextMatch:
             if query[stem, False]
         }
         return np.array([math.fsum(weights.get(stem, 0) for stem in stems) for stems in paths])
+
+
+def _phrases_of(text: str) -> set[tuple[bytes, bytes]]:
+    """Of stems, so that `max retries` matches `maxRetries`."""
+    return set(pairwise(stem for word in identifiers(text) for stem in stems_of(word)))
 
 
 def _damping(sizes: Scores) -> Scores:

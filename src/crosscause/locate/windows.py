@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crosscause.locate.code import ASSIGNMENT, CASE_ARM, DECISION, LOGGING, code_lines
+from crosscause.locate.code import ASSIGNMENT, CALL, CASE_ARM, DECISION, LOGGING, code_lines
 from crosscause.locate.index import Scores, SourceIndex
 from crosscause.locate.signal import Signal, scaled
 from crosscause.locate.text_match import Term, TextMatch
@@ -84,12 +84,15 @@ def line_features(
 
     gaps = (range(max(last + 1, number - 4), number) for last, number in pairwise([numbers[0], *numbers]))
     comments = words(match.terms_in(" ".join(own.get(at, "")[:500] for at in gap)) for gap in gaps)
-    matched = words(terms)
+    matched, titled = words(terms), match.title_terms - match.terms_in(index.tables.names[unit])
     features = {
         "near_words": around(matched, 4, 4),
         "in_matching_arm": around(matched * marks(CASE_ARM), 0.1, 6),
         "in_matching_branch": around(matched * marks(DECISION), 0.1, 4),
         "under_matching_comment": around(comments, 0.1, 4),
+        "under_title_words": around(words(line & titled for line in terms), 0.1, 6),
+        "near_phrase": around(scaled(np.array(list(map(match.shared_phrases, code.values())))), 3, 3),
+        "call": marks(CALL),
         "assignment": marks(ASSIGNMENT),
         "logging": marks(LOGGING),
     }
