@@ -67,3 +67,33 @@ def test_a_browser_that_aborts_at_its_launch(diagnose):
 def test_an_assertion_that_a_signal_cut_off(diagnose):
     error = "expect(locator).toBeVisible() failed\n\nCall log:\n  - waiting for locator('#saved')\n  - Test ended."
     assert diagnose(Story().open().click("#save").misses("#saved", error, ms=900)).verdict == "setup_fault"
+
+
+def test_a_browser_that_uses_up_the_time_to_open_its_page(diagnose):
+    story = Story().step("New page", "other", ms=29_000, method="newPage")
+    analysis = diagnose(story.step("Go to /", "navigate", error="Test timeout of 30000ms exceeded.", ms=3700))
+    assert analysis.verdict == "setup_fault" and "“New page”, took 29.0 s" in analysis.summary
+
+
+def test_a_test_that_hangs_in_its_own_code(diagnose):
+    story = Story().open().step("The test", "other", error="Test timeout of 6000ms exceeded.", ms=0, actor="code")
+    assert "its own code waited after “Go to /”" in diagnose(story).summary
+
+
+def test_the_limit_of_a_step_is_no_interruption(diagnose):
+    error = "TimeoutError: Step timeout of 300ms exceeded.\nError: page.waitForTimeout: Test ended."
+    analysis = diagnose(Story().open().step("Wait for timeout", "other", error=error, ms=370, method="waitForTimeout"))
+    assert analysis.verdict == "test_fault" and "“Step timeout of 300ms exceeded”" in analysis.summary
+
+
+def test_a_browser_that_the_test_took_offline(diagnose):
+    story = Story().open().step("Set offline", "other", method="setOffline")
+    analysis = diagnose(story.step("Reload", "navigate", error="page.reload: net::ERR_INTERNET_DISCONNECTED"))
+    assert analysis.verdict == "test_fault" and "took the browser offline" in analysis.summary
+
+
+def test_a_401_after_a_sign_in_that_was_refused(diagnose):
+    story = Story().request("POST", "/api/login", {"detail": "Field required"}, 422, sent_by="test")
+    story.request("GET", "/api/me", status=401, sent_by="test", request_headers=[("authorization", "Bearer none")])
+    analysis = diagnose(story.step("Expect", "expect", error="expect(received).toBe()\n\nExpected: 200\nReceived: 401"))
+    assert analysis.verdict == "test_fault" and "POST /api/login returned 422" in analysis.summary

@@ -16,10 +16,10 @@ def test_a_test_that_stays_behind_is_told_of_the_new_tab(diagnose, opens_a_tab):
     assert (analysis.verdict == "test_fault" and "/terms in a new tab" in analysis.summary) == opens_a_tab
 
 
-@pytest.mark.parametrize(("waited_ms", "blames_an_await"), [(20, True), (30_000, False)])
-def test_a_page_that_closed_after_a_long_wait_is_no_missing_await(diagnose, waited_ms, blames_an_await):
+@pytest.mark.parametrize(("waited_ms", "blames_the_close"), [(20, True), (30_000, False)])
+def test_a_call_on_a_page_that_the_test_has_closed(diagnose, waited_ms, blames_the_close):
     closed = "locator.click: Target page, context or browser has been closed"
     story = Story().open("/shelf").step("Close page", "other")
     story.steps[-1].method = "close"
     analysis = diagnose(story.step("Click #borrow", "action", "#borrow", closed, waited_ms))
-    assert ("missing `await`" in analysis.next_step) == blames_an_await
+    assert analysis.summary.startswith("The test closed the page") == blames_the_close

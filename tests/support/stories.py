@@ -36,11 +36,12 @@ class Story:
         self.now, self.skew_ms, self.trace_ids = 0, skew_ms, trace_ids
         self.steps, self.requests, self.console, self.dom, self.spans, self.logs = [], [], [], [], [], []
         self.frontend_spans, self.changes, self.events, self.viewport = [], [], [], None
+        self.code = ""
 
     def _at(self, ms=0):
         return NOON + int((self.now + ms) * MS)
 
-    def step(self, title, kind, selector=None, error=None, ms=10):
+    def step(self, title, kind, selector=None, error=None, ms=10, **fields):
         status = "failed" if error else "passed"
         self.steps.append(
             Step(
@@ -51,6 +52,7 @@ class Story:
                 duration_ms=ms,
                 selector=selector,
                 error=error,
+                **fields,
             )
         )
         self.now += ms
@@ -131,9 +133,8 @@ class Story:
         if journey:
             failed = any(step.status == "failed" for step in self.steps)
             status = "failed" if failed else "passed"
-            recording.journey = Journey(
-                name="borrow", status=status, steps=self.steps, events=self.events, viewport=self.viewport
-            )
+            known = {"events": self.events, "viewport": self.viewport, "source": self.code and f"> 9 | {self.code}"}
+            recording.journey = Journey(name="borrow", status=status, steps=self.steps, **known)
         kinds = ("requests", "spans", "logs", "frontend_spans", "changes", *(("console", "dom") if journey else ()))
         for kind in kinds:
             if records := getattr(self, kind):

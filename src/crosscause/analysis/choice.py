@@ -12,7 +12,8 @@ from crosscause.analysis.candidates.candidate import Candidate, Kind
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 ENOUGH_FOR_A_VERDICT = 0.5
-_ENOUGH_FOR_A_SIDE = 0.6
+_ENOUGH_FOR_THE_APP, _ENOUGH_FOR_THE_TEST = 0.6, 0.55
+"""Between the two, the side is right four times in five for the test, but only twice in three for the app."""
 SUREST = 0.97
 _KINDS = set(get_args(Kind))
 # On apps that the rules were not written for, such answers are wrong too often to be sure of.
@@ -31,7 +32,8 @@ class Weighed(NamedTuple):
     @property
     def is_enough(self) -> bool:
         """Sending the reader to the wrong side, the app or the test, does more harm than the right one does good."""
-        return self.probability >= ENOUGH_FOR_A_VERDICT and self.probability + self.elsewhere >= _ENOUGH_FOR_A_SIDE
+        for_its_side = _ENOUGH_FOR_THE_APP if self.candidate.cause else _ENOUGH_FOR_THE_TEST
+        return self.probability >= ENOUGH_FOR_A_VERDICT and self.probability + self.elsewhere >= for_its_side
 
 
 def weigh(candidates: Sequence[Candidate], weights: Mapping[str, float] = WEIGHTS) -> list[Weighed]:

@@ -222,3 +222,32 @@ def test_stopping_the_trace_is_not_the_failed_step(imported):
     stop = call("call@2", 1200, "tracingStopChunk", "Action was interrupted", **{"class": "Tracing"})
     click = call("call@1", 1100, "click", "strict mode violation")
     assert journey_of(imported, context(), *click, *stop).failed_step.method == "click"
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [("Test timeout of 30ms exceeded", "failed"), ("Test is skipped: x", "passed")]
+)
+def test_an_error_that_only_a_hook_records(imported, error, status):
+    hooks = call("hook@1", 1100, "hook", error, title="Before Hooks")
+    assert journey_of(imported, context("testRunner"), *hooks, *call("expect@2", 1200, "expect")).status == status
+
+
+def test_the_limit_of_a_step_is_the_error_of_the_call_that_it_cut_off(imported):
+    limit, ended = "TimeoutError: Step timeout of 3ms exceeded.", "page.waitForTimeout: Test ended."
+    step, wait = (
+        call("test.step@1", 1, "test.step", limit),
+        call("pw:api@2", 2, "pw:api", ended, parentId="test.step@1"),
+    )
+    errors = ({"type": "error", "message": message} for message in (limit, ended))
+    assert journey_of(imported, context("testRunner"), *step, *wait, *errors).failed_step.error == f"{limit}\n{ended}"
+
+
+@pytest.mark.parametrize(
+    ("method", "ms", "is_kept"), [("close", 10, True), ("newPage", 10, False), ("newPage", 9000, True)]
+)
+def test_opening_a_page_slowly_and_closing_it_are_steps(imported, method, ms, is_kept):
+    began, ended = call("pw:api@1", 1100, "pw:api")
+    runner = lines(context("testRunner"), began, ended | {"endTime": 1100 + ms}, *call("expect@2", 20_000, "expect"))
+    browser = lines(context(), *call("call@1", 1100, method, stepId="pw:api@1"))
+    journey = imported({"t.zip": zipped({"test.trace": runner, "0-trace.trace": browser})}).evidence.journey
+    assert (method in [step.method for step in journey.steps]) == is_kept

@@ -282,10 +282,14 @@ class FailedStep:
     def timed_out(self) -> bool:
         return bool(re.search(r"(?i)(?<!for)time(?:d ?)?out|because page was closed", self.message))
 
+    @cached_property
+    def timeout_message(self) -> str:
+        """What the runner says if the limit of the whole test ran out, or that of a hook or a `test.step`."""
+        return _find(r'((?:Test|Step|(?:"\w+" )?hook) timeout of \d{1,9}ms exceeded)', self.error) or ""
+
     @property
     def test_timeout_ms(self) -> int | None:
-        """The whole test's limit, if that is what ran out."""
-        return int(_find(r"(?:Test|hook) timeout of (\d{1,9})ms exceeded", self.error) or 0) or None
+        return int(_find(r"(\d+)ms", self.timeout_message) or 0) or None
 
     @property
     def over_budget(self) -> bool:
@@ -332,12 +336,15 @@ class FailedStep:
             # A test may give its assertion a message.
             note = "" if what or re.match(r"(?i)expect|assert|\W", self.headline) else f": {quoted(self.headline)}"
             return f"The test expected {wanted}{what and ' of '}{what}, and received {show(self.received)}{note}."
+        if what and (states := re.search(r"(?m)^Expected: ([a-z ]+)\nReceived: ([a-z][\w. ]*)$", self.message)):
+            return f"The test expected {quoted(states[1])} of {what}, and received {quoted(states[2])}."
         if (self.expected is None) != (self.received is None) and "\n+ Received" in self.message:
             has = f"lacks {quoted(self.expected)}" if self.expected else f"also has {quoted(self.received or '')}"
             return f"The list that the test checks{what and ' in '}{what} {has}."
         goes_on = self.record.kind == "expect" or self.headline.endswith(":")
         said = clip(re.sub("[═║╔╗╚╝]", "", self.message), 200) if goes_on else self.headline
-        name = "The test" if self.record.actor == "code" else f"The step {named(self.record)}"
+        test = "The test's teardown" if self.record.phase == "teardown" else "The test"
+        name = test if self.record.actor == "code" else f"The step {named(self.record)}"
         if not said:
             return f"{name} failed, and its error was not recorded."
         return f"{name} failed: {said.removeprefix('Error: ').rstrip('.!?:')}."

@@ -49,7 +49,9 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
     page = incident.page or (document and document.page)
     texts = incident.errors if incident.page or not page else page.errors
     is_error_page = page and page.kind == "error_page"
-    is_shown = step and step.got_error and not incident.collected and (page or step.subject != "value")
+    # A plain assertion may judge a value that never came from the page.
+    is_read = step and page and (page.shows(step.notice) or any(each.selector for each in step.before[-1:]))
+    is_shown = step and step.got_error and not incident.collected and (is_read or step.subject != "value")
     got = [step.notice] if step and is_shown else []
     texts = texts or ([page.sign] if page and is_error_page else got)
     if not texts:

@@ -24,7 +24,7 @@ _EXPLANATIONS = (
     *(runner_errors.mistake_in_locator, expectations.screenshot, timing.native_dialog, locators.covered),
     *(refusals.refused_form, refusals.refused_file, refusals.refused_by_browser, timing.before_hydration),
     *(address.advert, address.other_tab, timing.missed_event, timing.endless_load, timing.out_of_time, timing.no_wait),
-    *(expectations.text_of_a_field, refusals.own_mock, settings.other_language, refusals.refused_input),
+    *(expectations.cannot_match, refusals.own_mock, settings.other_language, refusals.refused_input),
     *(locators.hidden_match, settings.narrow_window, locators.unusable, timing.open_question, timing.looks_too_late),
     *(locators.twin, locators.other_complaint, expectations.leftover, expectations.fixed_id, timing.short_wait),
 )

@@ -35,6 +35,9 @@ def unreachable(scene: Scene) -> Candidate | None:
         return None
     url = (tried and tried.request.url) or step.url or ""
     host = split_url(url).netloc or next(iter(re.findall(r"[\w.:-]+:\d{2,5}", step.headline)), "the address")
+    if error and error.kind == "offline" and any(each.method == "setOffline" for each in scene.before):
+        summary = f"The test took the browser offline, so {clip(url) or 'its call'} failed with {error.words}."
+        return scene.test_fault("stated", summary, "Go online first, or wait for the service worker.", call=tried)
     has_answered = any((call.status or call.backend.rule) and call.url.netloc == host for call in scene.calls)
     if (has_answered and not (error and error.kind == "certificate")) or scene.was_given(f"//{host}"):
         return None

@@ -18,6 +18,9 @@ from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
 _TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\be2e\b|\b(?:e2e|playwright|test)[ _-]\w+")
+_MOST_QUOTED = 200
+_TEXT_MATCHERS = ("toHaveText", "toContainText")
+_FACETS = {"toHaveValue": "value", "toHaveClass": "class", "toHaveAttribute": "attribute", "toHaveCSS": "style"}
 _PIXELS = re.compile(r"Expected an image [^.]*|\d+ pixels \([^)]*\) are different|Failed to take two consecutive.*\w")
 
 
@@ -34,13 +37,30 @@ def screenshot(scene: Scene) -> Candidate | None:
     return scene.test_fault("plausible", f"The screenshot differs from its baseline: {said}.", remedy, cited)
 
 
-def text_of_a_field(scene: Scene) -> Candidate | None:
-    step = scene.step
-    is_field = re.match(r"<(input|textarea)\b", step.resolved_to or "")
-    if not (is_field and step.received == "" and step.method in ("toHaveText", "toContainText")):
+def cannot_match(scene: Scene) -> Candidate | None:
+    """An assertion that fails however well the app works."""
+    step, markup, expected = scene.step, scene.step.resolved_to or "", scene.step.expected or ""
+    element = scene.page.find(scene.locator) if scene.page else None
+    options = [(option.text, option.get("value")) for option in (element.children if element else ())]
+    longest = re.search(r' maxlength="(\d{1,9})"', markup)
+    if step.received == "" and step.method in _TEXT_MATCHERS and (field := re.match(r"<(input|textarea)\b", markup)):
+        reason, remedy = f"an <{field[1]}> holds a value and no text", "Use `toHaveValue`"
+    elif step.method == "toHaveCSS" and _as_rgb(expected) == step.received:
+        reason, remedy = "a computed colour is never in hex", "Expect it as `rgb()`"
+    elif step.method == "toHaveValue" and longest and step.received == expected[: int(longest[1])] != expected:
+        reason, remedy = f"the field has a `maxlength` of {longest[1]}", "Enter a shorter text"
+    elif step.method == "toHaveValue" and (expected, step.received) in options and expected != step.received:
+        reason, remedy = "that is an option's label, and not its value", "Expect the value"
+    elif scene.read and scene.read.selector and re.search(r'Expected: ([\d.]+)\nReceived: "\1"', step.message):
+        reason, remedy = "the test compares a string from the page with a number", "Convert it"
+    else:
         return None
-    summary = f"The test checks the text of {scene.locator_code}, but an <{is_field[1]}> holds a value and no text."
-    return scene.test_fault("stated", summary, f"Use `toHaveValue`{scene.at}.")
+    return scene.test_fault("stated", f"{_mismatch(scene)}: {reason}.", f"{remedy}{scene.at}.")
+
+
+def _as_rgb(colour: str) -> str:
+    is_hex = re.fullmatch(r"(?i)#[0-9a-f]{6}", colour)
+    return f"rgb{tuple(bytes.fromhex(colour[1:]))}" if is_hex else "no colour"
 
 
 def leftover(scene: Scene) -> Candidate | None:
@@ -101,15 +121,40 @@ def differs(scene: Scene) -> Candidate | None:
         and not (scene.kind or scene.errors or step.negated)
     ):
         grounds = "plausible"  # The app did go on, to a sound page.
-    if step.subject == "value" and scene.run.steps == [step.record] and scene.run.is_traced and not scene.calls:
-        grounds = "explained"  # It never touched the app.
+    if step.subject in ("value", "title", "url") and scene.run.is_traced and not (scene.calls or step.trigger):
+        summary, grounds = f"{summary.removesuffix('.')}; it never opened a page or sent a request.", "explained"
     blame = partial(
         scene.candidate,
         "stale_test" if grounds in ("close_twin", "plausible") and step.subject == "element" else "test_fault",
     )
     code = [] if step.subject in ("element", "url", "title") else map(scene.cite, scene.api_calls[-1:])
     remedy = f"If the app is right, change what the test expects{scene.at}."
+    if step.subject in ("code", "script"):
+        remedy = f"Compare the test's code{scene.at} with what the app did."
     return blame(grounds, summary, remedy, *code, scene.page_text())
+
+
+def _checked(scene: Scene) -> str:
+    step, code = scene.step, scene.incident.code_line
+    if step.subject == "element":
+        facet, name = _FACETS.get(step.method), re.search(r"toHave(?:Attribute|CSS)\(.([\w-]+)", code)
+        return f"the {f'`{name[1]}` ' if name else ''}{facet} of {scene.locator_code}" if facet else scene.locator_code
+    if step.subject in ("url", "title"):
+        return "the address" if step.subject == "url" else "the title"
+    written = re.search(r"""expect(?:\.soft)?\((.{1,80}?)(?:, ['"`][^()]*)?\)\.(?:not\.)?to""", code)
+    return f"the result of {named(scene.read)}" if scene.read else f"`{written[1]}`" if written else "the value"
+
+
+def _mismatch(scene: Scene) -> str:
+    """Of a long text it quotes the part that tells: what should not be in it, or the exception that it ends in."""
+    step, received = scene.step, scene.step.received or scene.url * (scene.step.subject == "url")
+    banned = step.expected_text.wordings if step.expected_text and step.negated else []
+    starts = [max(0, received.find(wording) - 60) for wording in banned if wording in received]
+    starts += [found.start() for found in re.finditer(r"(?m)^[\w.]+(?:Error|Exception): ", received)][-1:]
+    start = starts[0] if starts and len(received) > _MOST_QUOTED else 0
+    got = f"{'holds' if start else 'is'} {quoted(received[start:], _MOST_QUOTED)}"
+    wanted = f"{'not ' * step.negated}to match {quoted(step.expected or '')}"
+    return f"The test expects {_checked(scene)} {wanted}, but it {got}"
 
 
 def _difference(scene: Scene) -> tuple[str, Grounds]:
@@ -117,8 +162,7 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
     expected, received = step.expected, step.received
     if step.subject == "url":
         received = received or scene.url or None
-    what = {"url": "the address", "title": "the title", "element": scene.locator_code}.get(step.subject)
-    what = what or (f"the result of {named(scene.read)}" if scene.read else "the value")
+    what = _checked(scene)
     if step.counts:
         return f"The test expects {step.counts[0]} of {what}, but the page has {step.counts[1]}.", "unexplained"
     if expected is None or received is None:
@@ -129,9 +173,7 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
         return others.get(step.subject) or step.description, "unexplained"
     wordings = step.expected_text.wordings if step.expected_text else []
     wanted = max(wordings, key=partial(likeness, received), default=expected)
-    said = (
-        f"The test expects {what} {'not ' * step.negated}to match {quoted(expected)}, but it is {quoted(received, 200)}"
-    )
+    said = _mismatch(scene)
     has_words = re.search(r"[^\W\d]{2}", wanted) and wanted not in ("true", "false") and not step.negated
     if scene.was_entered(wanted) or (scene.errors and scene.actions):
         return f"{said}.", "unexplained"
@@ -139,6 +181,9 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
         return f"{said}, which differs only in white space, case or punctuation.", "close_twin"
     if len(wanted) > 7 and Levenshtein.distance(wanted, received) == 1 and could_replace(wanted, received):
         return f"{said}, which differs in one character.", "plausible"
+    if not step.negated and sorted(expected.split(", ")) == sorted(received.split(", ")):
+        how = "the same value in another type" if expected == received else "the same entries in another order"
+        return f"{said}: {how}.", "unexplained"
     is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)
     if is_list or NO_VALUE.search(received) or not has_words:
         return f"{said}.", "unexplained"

@@ -71,12 +71,14 @@ def refused_request(scene: Scene) -> Candidate | None:
         return None
     if call.status == 404 and scene.run.gave_out(call.path, call.start_ns):
         return None
+    if call.status == 401 and not any(other.is_sign_in and other.succeeded for other in own):
+        call = next((other for other in own if other.is_sign_in and other.status in _REFUSING), call)
     if known := _known_reason(scene, reply_of(call), call):
         return known
     if call.status == 401 and any(call.request.request_header(name) for name in ("authorization", "x-api-key")):
         summary = f"The app refused the test's credentials: {reply_of(call)}."
         return scene.setup_fault("stated", summary, "Check the credentials that the test is given.", call=call)
-    wanted = f", where the test expects {step.expected}" if stated and step.expected else ""
+    wanted = f", where the test expects {step.expected}" if call in stated and step.expected else ""
     summary = f"The app refused the test's own request: {reply_of(call)}{wanted}."
     remedy = f"Correct what the test sends to {call.label}, or the state that it counts on."
     sent = link(f"It sent {quoted(call.request.request_body, 200)}.", call.id) if call.request.request_body else None

@@ -10,7 +10,8 @@ from crosscause.analysis.text.phrasing import named, quoted
 from crosscause.clipping import clip
 
 _INTERRUPTED = (
-    r"\A(?:Error: )?(?:Channel closed|Test was interrupted|browser\.new\w+: Test ended|.* not bound in the connection)"
+    r"\A(?:Error: )?(?:Channel closed|(?:Test|Action) was interrupted"
+    r"|browser\.new\w+: Test ended|.* not bound in the connection)"
 )
 # What the error says, what that means, and what to do.
 _IN_THE_SETUP = (
@@ -145,6 +146,8 @@ def known_error(scene: Scene) -> Candidate | None:
     reads_environment = re.search(r"process\.env|environ", scene.incident.code_line)
     if reads_environment and re.search("got undefined|First argument", message):
         blame, cause, remedy = scene.setup_fault, "A variable of the environment is not set", "Set it for the tests."
+    if row is _IN_THE_TEST[-1] and any(each.method == "close" for each in scene.before):
+        cause, remedy = "The test closed the page while it still needed it", "Call `close()` after the call{at}."
     ending = re.findall(r"<process did exit: .*", step.error)[:1]
     said, remedy = " ".join([_NOISE.sub("", message), *ending]), remedy.format(at=scene.at)
     whole = link(f"The runner says {quoted(said, 600)}.", step.record.id) if len(clip(said, 600)) > 240 else None
@@ -211,7 +214,10 @@ def exception(scene: Scene) -> Candidate | None:
     thrower = "The script that the test runs in the page" if step.subject == "script" else "The test's own code"
     summary = f"{thrower} threw {quoted(step.headline, 240)}{scene.at}."
     reads = (link(f"Its last call was {named(each)}.", each.id) for each in scene.before[-1:] if each.kind == "other")
-    links = (*reads, *map(scene.cite, scene.api_calls[-1:]))
+    # A failed `fetch` gives no reason, but the console does.
+    since = (m for m in scene.run.evidence.console if (m.time_ns or 0) >= (step.record.time_ns or 2**63))
+    reasons = [link(f"Meanwhile the console said {quoted(m.text, 240)}.", m.id) for m in since if m.level == "error"]
+    links = (*reads, *reasons[:1], *map(scene.cite, scene.api_calls[-1:]))
     # What it could not read may be the app's error.
     is_misled = "is not valid JSON" in step.headline or any(call.status >= 500 for call in scene.api_calls[-1:])
     grounds: Grounds = "unexplained" if is_misled else "stated"

@@ -34,10 +34,17 @@ Grounds = Literal[
 """The first feature of a fault of the test or its set-up."""
 
 
+_NO_READ = r"wait|route|set|add|clear|close|new"
+
+
 def reply_of(call: Exchange, most: int = 240) -> str:
     """How a request was answered, with the words of the reply."""
     body = "" if call.page and call.succeeded else call.message.lstrip("\ufeff")
     return f"{call.answer} {quoted(body, most)}" if body else call.answer
+
+
+def _is_a_passed_check(step: Step) -> bool:
+    return step.kind == "expect" and not step.error and step.method != "toPass"
 
 
 def _is_defensive(step: Step) -> bool:
@@ -99,7 +106,7 @@ class Scene:
     def read(self) -> Step | None:
         """The call whose result a plain assertion judged."""
         last = next((each for each in reversed(self.before) if each.actor != "code"), None)
-        is_read = last and last.kind == "other" and not (last.method or "wait").startswith("wait")
+        is_read = last and last.kind == "other" and not re.match(_NO_READ, last.method or "wait")
         return last if is_read and self.step.subject == "value" else None
 
     @cached_property
@@ -189,7 +196,7 @@ class Scene:
                 plain_value=self.step.subject in ("value", "code", "script", "title"),
                 deployed=is_public(self.url),
                 while_acting=self.step.record.kind == "action",
-                checks_had_passed=any(step.kind == "expect" for step in self.before) or (is_guess and awaits_result),
+                checks_had_passed=any(map(_is_a_passed_check, self.before)) or (is_guess and awaits_result),
             )
         # A passing run may have no record of a plain read or assertion.
         is_new = incident.healthy and incident.healthy.steps and not incident.usual_step

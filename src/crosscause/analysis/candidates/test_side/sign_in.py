@@ -108,7 +108,7 @@ def not_signed_in(scene: Scene) -> Candidate | None:
             return None
         found = f"{scene.where} {f'says {quoted(demand)}' if demand else 'still offers to sign in'}"
     elif SIGN_IN.search(scene.asked) or (
-        about_form and (scene.nearest or scene.asked in ("/", "", place_of(scene.url)))
+        about_form and (scene.nearest or scene.kind is None or scene.asked in ("/", "", place_of(scene.url)))
     ):
         return None
     elif was_sent:

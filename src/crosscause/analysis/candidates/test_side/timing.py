@@ -110,7 +110,8 @@ def looks_too_late(scene: Scene) -> Candidate | None:
 
 def short_wait(scene: Scene) -> Candidate | None:
     limit = re.search(r"(?i)\btimeout:? +(\d{1,9})ms", scene.step.error)
-    if not limit or not 0 < int(limit[1]) < _SHORTEST_WAIT_MS:
+    is_retried = any("toPass" in name for name in scene.step.record.within)
+    if not limit or not 0 < int(limit[1]) < _SHORTEST_WAIT_MS or is_retried:
         return None
     summary = f"The test allows only {limit[1]}ms for {named(scene.step.record)}."
     return scene.test_fault("plausible", summary, f"Raise the timeout{scene.at}.", scene.page_text())
@@ -168,13 +169,17 @@ def out_of_time(scene: Scene) -> Candidate | None:
     longest = max([*scene.before, own], key=lambda step: step.duration_ms or 0)
     had_begun = own.actor != "code" if own.duration_ms is None else own.duration_ms > min((limit or 0) / 10, 3000)
     opening = next((step for step in scene.before if step.kind == "navigate"), None)
-    is_slow_start = longest is opening and (longest.duration_ms or 0) > (limit or 0) / 2 and not scene.run.has_backend
+    is_start = longest.method == "newPage" or (longest is opening and not scene.run.has_backend)
+    is_slow_start = is_start and (longest.duration_ms or 0) > (limit or 0) / 2
     if not limit or (had_begun and own.method != "waitForTimeout" and not (is_slow_start and not scene.lacks_element)):
         return None
     slept = sum(step.duration_ms or 0 for step in [*scene.before, own] if step.method == "waitForTimeout")
     slowest = f"its longest step, {named(longest)}, took {duration(longest.duration_ms or 0)}"
     spent = f"fixed waits (`waitForTimeout`) took {duration(slept)}" if slept > limit / 4 else slowest
-    summary = f"The test ran out of time (“Test timeout of {limit}ms exceeded”) during {named(own)}: {spent}."
+    if own.actor == "code" and scene.before and sum(step.duration_ms or 0 for step in scene.before) < limit / 2:
+        spent = f"its own code waited after {named(scene.before[-1])}, and made no further call"
+    during = f" during {named(own)}" * (own.actor != "code")
+    summary = f"The test ran out of time ({quoted(scene.step.timeout_message)}){during}: {spent}."
     remedy = "Replace fixed waits by assertions, split the test, or raise its timeout."
     grounds: Grounds = "stated" if slept > limit / 4 else "plausible"
     if is_slow_start:

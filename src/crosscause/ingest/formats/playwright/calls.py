@@ -16,7 +16,6 @@ _ACTIONS = {
     *("dragAndDrop", "dispatchEvent", "keyboardPress", "mouseClick", "touchscreenTap", "fetch"),
 }
 PREPARATIONS = {"addCookies", "clearCookies", "setNetworkInterceptionPatterns", "setOffline", "setViewportSize"}
-PREPARATIONS |= {"clockInstall", "clockSetFixedTime", "clockSetSystemTime"}
 SCRIPTS = {"evaluateExpression", "evaluateExpressionHandle"}
 EVENT_WAITS = {"waitForEventInfo", "__waitInfo__"}
 _CONTAINERS = re.compile(r"(?:hook|fixture|test\.step|attach|test\.attach)(?:@|$)")

@@ -2,11 +2,12 @@
 
 import re
 
-from crosscause.ingest.formats.playwright.calls import CallPair
+from crosscause.ingest.formats.playwright.calls import PHASES, CallPair
 from crosscause.ingest.formats.playwright.events import TracedCall
 from crosscause.ingest.values import Json, mappings
 
 TEST_TIMEOUT = re.compile(r"Test timeout of \d+ms exceeded")
+LIMIT = re.compile(r"(?:Test|TimeoutError: Step) timeout of")
 
 
 def errors_in_old_schema(pairs: list[CallPair], schema: int) -> list[str]:
@@ -25,6 +26,12 @@ def errors_in_old_schema(pairs: list[CallPair], schema: int) -> list[str]:
         or re.search(r"(?i)closed|test timeout", pair.call.error)
         or (schema == 6 and not any((other.call.time_ns or 0) > pair.call.end_ns for other in body))
     ][-1:]
+
+
+def errors_of_hooks(pairs: list[CallPair]) -> list[str]:
+    """A run that is being stopped may not get to report the test's error. `test.skip()` throws too."""
+    errors = (pair.call.error for pair in pairs if pair.call.name in PHASES)
+    return [error for error in errors if error and "Test is skipped" not in error][:1]
 
 
 def _restates_error(call: TracedCall) -> bool:

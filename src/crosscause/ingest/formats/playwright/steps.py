@@ -17,6 +17,7 @@ _READS = {
     *("innerText", "textContent", "innerHTML", "inputValue", "getAttribute", "querySelectorAll", "evalOnSelectorAll"),
 }
 _LAST_WITHOUT_ERRORS = 6
+_SLOW_START_MS = 5000
 
 
 def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, list[CallPair]]:
@@ -29,6 +30,7 @@ def journey_of(members: Sequence[Member], fallback_name: str) -> tuple[Journey, 
     schema = min((member.version for member in members if member.version), default=_LAST_WITHOUT_ERRORS)
     if schema <= _LAST_WITHOUT_ERRORS and not errors:
         errors = failure.errors_in_old_schema(pairs, schema)
+    errors = errors or failure.errors_of_hooks(pairs)
     failed = failure.fatal_for_runner(pairs, errors) if runners else failure.fatal_for_library(pairs)
     if errors and not failed:
         failed = [failure.error_in_own_code(pairs, errors[0], runners[0].errors)]
@@ -98,6 +100,10 @@ def _last_reads(pairs: list[CallPair], fatal: list[CallPair]) -> Iterator[CallPa
 
 
 def _worth_showing(pair: CallPair) -> bool:
+    if pair.method == "newPage":
+        return (pair.call.duration_ms or 0) > _SLOW_START_MS
+    if pair.method == "close":
+        return bool(pair.runner) and pair.phase == "test"
     if pair.browser:
         return pair.kind != "other" or pair.browser.method in _WAITS | SCRIPTS | PREPARATIONS
     return pair.kind != "other" and not pair.is_container
@@ -105,7 +111,7 @@ def _worth_showing(pair: CallPair) -> bool:
 
 def _step(pair: CallPair, fatal: bool, test_errors: list[str]) -> Step:
     timed, error = pair.browser or pair.call, error_of(pair, fatal)
-    is_timeout = test_errors and failure.TEST_TIMEOUT.match(test_errors[0]) and "imeout" not in (error or "")
+    is_timeout = test_errors and failure.LIMIT.match(test_errors[0]) and not re.search(r"\b[Tt]imeout", error or "")
     if fatal and test_errors and (is_timeout or not pair.call.error):
         error = f"{test_errors[0]}\n{error}"
     file, line = place_of(pair.call.before)

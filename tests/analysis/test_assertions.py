@@ -1,0 +1,86 @@
+"""How a failed assertion is put into words, and which ones can never pass. The errors are the runner's own."""
+
+import pytest
+
+from tests.support.stories import Story
+
+OUTPUT = "step done\n" * 40
+SORT = '<select id="it"><option value="t">Title</option><option value="a">Author</option></select>'
+
+
+def checking(matcher, expected, received, markup='<p id="it">x</p>', code=""):
+    error = (
+        f"Error: expect(locator).{matcher}(expected) failed\n\nLocator:  locator('#it')\nExpected: {expected}\n"
+        f"Received: {received}\nTimeout:  1000ms\n\nCall log:\n  - 11 x locator resolved to {markup}"
+    )
+    story = Story().open().step("Expect #it", "expect", "#it", error, method=matcher).shows(markup)
+    story.code = code
+    return story
+
+
+def judging(story, expected, received, code="", matcher="toBe"):
+    error = f"Error: expect(received).{matcher}(expected)\n\nExpected: {expected}\nReceived: {received}"
+    story.code = code
+    return story.step("Expect", "expect", error=error, actor="code")
+
+
+@pytest.mark.parametrize(
+    ("story", "reason"),
+    [
+        (checking("toHaveCSS", '"#0000ff"', '"rgb(0, 0, 255)"'), "never in hex"),
+        (checking("toHaveValue", '"Middlemarch"', '"Middl"', '<input id="it" maxlength="5"/>'), "`maxlength` of 5"),
+        (checking("toHaveValue", '"Author"', '"a"', SORT), "an option's label"),
+        (judging(Story().open().step("Input value", "other", "#it", method="inputValue"), 42, '"42"'), "a number"),
+    ],
+)
+def test_an_assertion_that_fails_however_well_the_app_works(diagnose, story, reason):
+    analysis = diagnose(story)
+    assert analysis.verdict == "test_fault" and reason in analysis.summary and analysis.confidence > 0.8
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        checking("toHaveCSS", '"#0000ff"', '"rgb(255, 0, 0)"'),
+        checking("toHaveValue", '"Author"', '"t"', SORT),
+        checking("toHaveValue", '"Middlemarch"', '""', '<input id="it" maxlength="5"/>'),
+    ],
+)
+def test_a_value_that_is_wrong_as_well_does_not_clear_the_app(diagnose, story):
+    assert diagnose(story).confidence < 0.8
+
+
+@pytest.mark.parametrize(
+    ("story", "words"),
+    [
+        (checking("toBeChecked", "checked", "unchecked"), "“checked” of `locator('#it')`, and received “unchecked”."),
+        (
+            checking("toHaveAttribute", '"/a"', '"/b"', code="await expect(link).toHaveAttribute('href', '/a');"),
+            "the `href` attribute of `locator('#it')`",
+        ),
+        (
+            judging(Story().open(), "true", "false", "expect(Array.isArray(b), 'list').toBe(true);"),
+            "`Array.isArray(b)` to",
+        ),
+        (judging(Story().open(), 42, '"42"'), "the same value in another type"),
+        (judging(Story().open(), '"ok"', f'"{OUTPUT}KeyError: isbn\n"'), "holds “KeyError: isbn"),
+        (judging(Story().open(), 'not "/srv/"', f'"{OUTPUT}at /srv/app"', matcher="not.toContain"), "at /srv/app”"),
+        (judging(Story().step("Title", "other", method="title"), '"Shelf"', '""'), "never opened a page"),
+    ],
+)
+def test_the_summary_says_what_was_checked(diagnose, story, words):
+    assert words in diagnose(story).summary
+
+
+def test_a_value_that_did_not_come_from_the_page_is_not_said_to(diagnose):
+    story = Story().open().request("GET", "/api/books", []).step("Route **/x", "other", method="route")
+    analysis = diagnose(judging(story.shows("<h1>Shelf</h1>"), '"passed"', '"failed"'))
+    assert analysis.summary == "The test expects the value to match “passed”, but it is “failed”."
+    assert not any("page shows" in lead.explanation for lead in analysis.alternatives)
+
+
+def test_a_short_try_inside_to_pass_is_no_short_wait(diagnose):
+    story = Story().open().misses("li", "Expected: 3\nReceived: 2\nTimeout:  200ms", "<li>a</li><li>b</li>", ms=200)
+    assert "only 200ms" in diagnose(story).summary
+    story.steps[-1].within = ['Expect "toPass"']
+    assert "only 200ms" not in diagnose(story).summary
