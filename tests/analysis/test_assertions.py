@@ -84,3 +84,35 @@ def test_a_short_try_inside_to_pass_is_no_short_wait(diagnose):
     assert "only 200ms" in diagnose(story).summary
     story.steps[-1].within = ['Expect "toPass"']
     assert "only 200ms" not in diagnose(story).summary
+
+
+def timing(story):
+    return judging(story, "< 1500", "  2862", matcher="toBeLessThan")
+
+
+def test_a_time_that_holds_the_tests_own_sleep(diagnose):
+    analysis = diagnose(timing(Story().open().step("Wait", "other", ms=2500, method="waitForTimeout")))
+    assert analysis.summary == "The test times its own `waitForTimeout`: it is 2.5 s of the 2.9 s measured."
+
+
+def test_a_time_that_one_request_uses_up(diagnose):
+    analysis = diagnose(timing(Story().open().request("GET", "/api/books", [], ms=2500)))
+    assert (analysis.verdict, analysis.summary) == ("cause_found", "GET /api/books was slow: it took 2.5 s.")
+
+
+def test_a_value_that_the_test_worked_on_is_not_called_the_pages(diagnose):
+    story = Story().open().step("Text content .price", "other", ".price", method="textContent")
+    analysis = diagnose(judging(story, "> 0", "NaN", "expect(parseFloat(price)).toBeGreaterThan(0);"))
+    assert "`parseFloat(price)`, after “Text content .price”," in analysis.summary
+
+
+@pytest.mark.parametrize(("method", "remedy"), [("count", "`toHaveCount`"), ("getAttribute", "what the test expects")])
+def test_only_a_read_that_the_loading_would_change_came_too_early(diagnose, method, remedy):
+    story = Story().open().request("GET", "/api/books", [], ms=300, wait=False)
+    story.step("Read img", "other", "img", method=method).shows("<h1>Our shelf</h1><img alt=''><p>Books to borrow</p>")
+    assert remedy in diagnose(judging(story, 3, 1)).next_step
+
+
+def test_a_missing_value_in_the_text_that_is_sought(diagnose):
+    analysis = diagnose(Story().open().misses('text="Fine due: $37.50"i', page="<h1>Dune</h1><p>Fine due: $NaN</p>"))
+    assert (analysis.verdict, analysis.summary) == ("cause_found", "The page shows a missing value: “Fine due: $NaN”.")

@@ -190,3 +190,52 @@ def test_what_the_tests_own_code_threw(diagnose, error, verdict):
 def test_a_class_that_is_named_like_a_button(diagnose):
     analysis = diagnose(Story().open().misses(".btn-back", page='<button class="ghost">Back</button>'))
     assert analysis.verdict == "stale_test" and "“Back”" in analysis.summary
+
+
+def test_going_back_opens_no_address(diagnose):
+    story = Story().open("/shelf").step("Go back", "navigate", method="goBack", value="load")
+    story.step(
+        "Expect h1", "expect", "h1", 'Expected: "Shelf"\nReceived: "Fines"', page_url="http://library.test/shelf"
+    )
+    assert "opens load" not in diagnose(story.shows("<h1>Fines</h1>")).summary
+
+
+@pytest.mark.parametrize(("before", "is_late"), [("<p>Shelf</p>", True), ("<p>Dune</p>", False)])
+def test_only_what_came_after_the_action_can_be_looked_for_too_late(diagnose, before, is_late):
+    story = Story().open().shows(before).click("#find").shows("<p>Dune</p>")
+    story.step("Wait", "other", ms=900, method="waitForTimeout").shows("<p>Nothing</p>")
+    assert ("too late" in diagnose(story.misses('text="Dune"i', page="<p>Nothing</p>")).summary) == is_late
+
+
+def test_an_address_that_begins_with_an_unset_variable(diagnose):
+    story = Story().step("GET undefined/api", "action", actor="api", value="undefined/api/books")
+    analysis = diagnose(judged(story.request("GET", "/undefined/api/books", status=404, sent_by="test"), 200, 404))
+    assert analysis.verdict == "setup_fault" and "undefined/api/books: the variable" in analysis.summary
+
+
+def test_a_refusal_with_another_status_than_the_test_expects(diagnose):
+    story = Story().request("POST", "/api/books", {"error": "No title"}, 422, sent_by="test")
+    assert "expect 422" in diagnose(judged(story, 400, 422)).next_step
+
+
+def test_a_link_is_no_twin_of_a_message_that_denies_it(diagnose):
+    story = Story().open().misses('text="No products found"i', page='<a href="/">Products</a>')
+    assert diagnose(story).verdict != "stale_test"
+
+
+def test_a_duplicate_of_the_pages_own_write_is_no_leftover(diagnose):
+    story, sent = Story().open().click("#add"), {"request_body": '{"title": "Dune"}'}
+    story.request("POST", "/api/books", {"id": 1}, 201, **sent)
+    story.request("POST", "/api/books", {"error": "It already exists"}, 409, **sent)
+    analysis = diagnose(judged(story.shows("<p role=alert>It already exists</p>"), 1, 2))
+    assert analysis.summary == "One action made the page send POST /api/books twice."
+    assert not any("left by another test" in lead.explanation for lead in analysis.alternatives)
+
+
+def test_a_wrong_password_that_the_test_means_to_be_refused(diagnose):
+    story = Story().open("/login").shows("<input type=password>").click("#sign-in")
+    headers = [("authorization", "Bearer *********")]
+    story.request("POST", "/api/login", {"error": "Invalid password"}, 401, request_headers=headers)
+    error = 'Expected: "Invalid credentials"\nReceived: "Invalid password"'
+    analysis = diagnose(story.misses("[role=alert]", error, "<input type=password><p role=alert>Invalid password</p>"))
+    assert analysis.verdict != "cause_found" and not any("token" in lead.explanation for lead in analysis.alternatives)

@@ -133,7 +133,8 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
         and (of_app.features & _REACTIONS or is_reported)
     ):
         return True
-    if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported):
+    is_turned_down = of_app.exchange and of_app.exchange.is_write and of_app.exchange.status in (401, 409)
+    if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported or is_turned_down):
         return True
     if incident.expects_refusal and of_app.exchange is incident.document and "refused" in of_app.features:
         return True

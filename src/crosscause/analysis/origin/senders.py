@@ -14,6 +14,7 @@ from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
 _HOLE = re.compile(r"[/=](undefined|null|NaN|\[object Object\])(?![\w-])")
+_LAG_NS = 5 * 10**6
 _SHORTEST_TOKEN = 10
 
 
@@ -23,6 +24,8 @@ def origin_of_refusal(incident: Incident, exchange: Exchange) -> FaultOrigin | N
     if not _is_the_pages(exchange):
         return None
     if is_denied:
+        if exchange.is_sign_in:
+            return None  # Nobody has a token yet.
         # Secrets are masked and keep their length, which is enough to tell a token from `null` or `undefined`.
         headers = ((each and each.request.request_header("authorization")) or "" for each in (exchange, usual))
         sent, usually = (len(header.rpartition(" ")[2]) for header in headers)
@@ -59,7 +62,8 @@ def origin_of_wrong_question(incident: Incident, exchange: Exchange) -> FaultOri
         if blank := re.fullmatch(r"(\w+)=", exchange.url.query):
             text = f"The page asked for nothing: it left `{clip(blank[1], 60)}` empty."
             return _in_sender(incident, exchange, "contract", text)
-        racing = (write for write in writes if incident.start_ns <= exchange.start_ns < write.end_ns)
+        # The recorded end of a write can lag behind the page's next request.
+        racing = (write for write in writes if incident.start_ns <= exchange.start_ns < write.end_ns - _LAG_NS)
         write = next((write for write in racing if words(write.path) & words(exchange.path)), None)
         if write and not (exchange.is_stream or incident.counterpart(exchange)):
             text = f"The page asked for it before {write.label} had been answered."

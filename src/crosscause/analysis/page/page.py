@@ -20,7 +20,7 @@ BAD_NEWS = re.compile(
     r"(?i)\b(?:errors?|fail\w*|sorry|unable|cannot|can.t|could ?n.t|could not|unavailable|wrong|invalid|incorrect"
     r"|denied|try again|declined|expired|forbidden|unauthori[sz]ed|too (?:many|large|long|short)|required|already"
     r"|must|refused|not (?:found|allowed|match|valid|be)|exceed\w*|locked|problem|lost(?! (?:and|&))|erreur|fehler|erro"
-    r"|please (?:\w+ )?(?:sign|log) ?in"
+    r"|please (?:\w+ )?(?:sign|log) ?in|unexpected (?:token|end)|is not (?:a function|defined)"
     r"|inv[aá]lid[oa]s?|incorrect[oa]s?|błąd|ошибка|lỗi|gagal)\b|错误|失败|エラー|失敗|오류|실패"
 )
 PASSWORD = re.compile(

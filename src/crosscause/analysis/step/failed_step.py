@@ -296,6 +296,12 @@ class FailedStep:
         """It got what it wanted, but late."""
         return bool(re.search(r"(?i)over its budget|too slow|took [\d.]+ ?m?s", first_line(self.message)))
 
+    @property
+    def overrun(self) -> tuple[float, float] | None:
+        """The most that it allowed and what it got, which may be milliseconds."""
+        found = re.search(r"Expected: <=? (\d{3,9})\nReceived: +(\d{3,9}(?:\.\d+)?)$", self.message)
+        return (float(found[1]), float(found[2])) if found else None
+
     @cached_property
     def looks_at(self) -> set[Literal["stylesheet", "media"]]:
         """The kinds of static file on which its outcome directly depends."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crosscause.analysis.candidates.app_side.path import fault
-from crosscause.analysis.candidates.candidate import Candidate
+from crosscause.analysis.candidates.candidate import Candidate, holding
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.exchange import MS, Exchange
@@ -73,9 +73,10 @@ def _slow(incident: Incident, exchange: Exchange, took: float) -> Candidate | No
         not exchange.is_write and (unheeded or incident.run.is_routine(exchange))
     )
     origin = origin_of_delay(incident, exchange, took)
-    return fault(
-        incident, "slow", origin, text, exchange, awaited=awaited, very_slow=took >= _SLOW_MS, incidental=is_aside
-    )
+    found = fault(incident, "slow", origin, text, exchange, awaited=awaited, incidental=is_aside)
+    is_timed = step and step.overrun and step.overrun[0] < took <= step.overrun[1]
+    found.features |= holding(very_slow=took >= _SLOW_MS or is_timed, named_by_error=is_timed)
+    return found
 
 
 def _unfinished_work(incident: Incident, write: Exchange) -> Iterator[Candidate]:

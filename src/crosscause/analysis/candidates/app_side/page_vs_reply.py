@@ -137,11 +137,11 @@ def _count_traced(incident: Incident, step: FailedStep, exchange: Exchange) -> I
     (wanted, shown), name = step.counts or (0, 0), exchange.path.rpartition("/")[2]
     features = {"holds_the_value": True, "telling": words(name) & step.words}
     for path, entries in lists_in(exchange.reply) if shown else ():
-        text = f"{exchange.label} lists {len(entries)} in {name_of(path)}, and the page shows {shown} of {wanted}."
+        text = f"{exchange.label} lists {len(entries)} in {name_of(path)}, and the page shows {shown}, not {wanted}."
         if len(entries) == shown:
             origin = origin_of_content(incident, exchange, name if features["telling"] else path)
             yield _traced(incident, "wrong_content", origin, text, exchange, path, **features)
-        elif len(entries) == wanted:
+        elif len(entries) == wanted and not (incident.page and incident.page.empty_state and shown == 1):
             origin = in_page(incident.widget_owner, "data")
             yield _traced(incident, "no_reaction", origin, text, exchange, path, holds_the_value=True)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from crosscause.analysis.candidates.app_side.path import fault
 from crosscause.analysis.candidates.candidate import Candidate, holding
@@ -14,6 +15,7 @@ from crosscause.analysis.origin.origin import in_backend, in_page, type_of_messa
 from crosscause.analysis.origin.requests import origin_of_content
 from crosscause.analysis.page import Page
 from crosscause.analysis.page.elements import squashed
+from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.step import FailedStep, Locator
 from crosscause.analysis.step.failed_step import SERVERS_WORDS
 from crosscause.analysis.step.script import entered
@@ -85,17 +87,24 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
 
 
 def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Candidate]:
-    """The page prints a template's holes or HTML as text, where the step looks."""
+    """The page prints a template's holes, HTML or a missing value as text, where the step looks."""
     names = [step.sought, *re.findall(r"(?<=[#.=])[\w-]{4,}", step.locator_code)]
     shown = (e.text for e in page.visible if e.tag not in ("code", "pre", "textarea") and step.found_nothing)
     texts = [step.received or "", *(text for text in shown if any(name and name in text for name in names))]
-    raw = next(filter(None, map(_MARKUP.search, texts)), None)
-    if not raw or _MARKUP.search(step.expected or "") or any(raw[0] in entered(s) for s in incident.run.steps):
+    near = (e.own_text for e in page.visible if step.found_nothing and NO_VALUE.search(e.own_text))
+    holes = (NO_VALUE.search(text) for text in near if likeness(text, step.sought or "") > 0.5)
+    raw = next(filter(None, chain(map(_MARKUP.search, texts), holes)), None)
+    if (
+        not raw
+        or raw.re.search(step.expected or step.sought or "")
+        or any(raw[0] in entered(s) for s in incident.run.steps)
+    ):
         return
     sent = (call for call in (*incident.recent, incident.document) if call and call.page and call.page.shows(raw[0]))
     exchange = next(sent, None)
     origin = origin_of_content(incident, exchange) if exchange else in_page(incident.widget_owner, "data")
-    seen = f"The page shows markup as text: {quoted(raw.string[max(0, raw.start() - 40) :], 240)}."
+    what = "markup as text" if raw.re is _MARKUP else "a missing value"
+    seen = f"The page shows {what}: {quoted(raw.string[max(0, raw.start() - 40) :], 240)}."
     found = fault(incident, "error_shown", origin, seen, exchange, page.id, place="" if exchange else step.locator_code)
     found.features |= {"holds_the_value", "shares_words", "page_in_error"}
     yield found

@@ -17,7 +17,7 @@ from crosscause.analysis.incident import Incident
 # From the most telling down. One failure often fits several, as a missing element does on the wrong page.
 _EXPLANATIONS = (
     *(runner_errors.stopped_from_outside, runner_errors.known_error),
-    *(locators.ambiguous, address.unreachable, address.blocked, address.another_site),
+    *(locators.ambiguous, address.unset_base, address.unreachable, address.blocked, address.another_site),
     *(refusals.missed_mock, refusals.throttled, sign_in.refused_sign_in),
     *(refusals.changed_request, refusals.refused_request, address.missing_page),
     *(runner_errors.exception, timing.interrupted, sign_in.not_signed_in, address.redirected),
@@ -27,6 +27,7 @@ _EXPLANATIONS = (
     *(expectations.cannot_match, refusals.own_mock, settings.other_language, refusals.refused_input),
     *(locators.hidden_match, settings.narrow_window, locators.unusable, timing.open_question, timing.looks_too_late),
     *(locators.twin, locators.other_complaint, expectations.leftover, expectations.fixed_id, timing.short_wait),
+    timing.timed_pause,
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 

@@ -18,10 +18,22 @@ _NO_CONNECTION = {
     "refused": ("Nothing is listening at {}", "Start the app first, as `webServer` does, or correct the address."),
     "unresolved": ("The name {} does not resolve", "Correct the address, or the machine's DNS or VPN."),
     "offline": ("The machine has no route to {}", "Check the machine's network and proxy."),
-    "certificate": ("The browser does not trust {}", "Install its certificate, or set `ignoreHTTPSErrors`."),
+    "certificate": (
+        "The browser cannot open {} over HTTPS",
+        "Trust its certificate, or set `ignoreHTTPSErrors`. If it serves plain HTTP, use `http://`.",
+    ),
 }
 _NO_ROUTE = re.compile(r"(?i)cannot get|no route|<center>nginx")
 _CHECK_THE_APP = "Check that the app is ready before the tests start, and that this machine can reach it."
+
+
+def unset_base(scene: Scene) -> Candidate | None:
+    asked = (step for step in (*scene.before, scene.step.record) if step.kind == "navigate" or step.actor == "api")
+    address = next((step.value or "" for step in reversed(list(asked))), "")
+    if not re.match(r"(?:\w+://)?undefined\b", address):
+        return None
+    summary = f"The test asks for {clip(address)}: the variable that should begin that address is not set."
+    return scene.setup_fault("stated", summary, "Set it where the tests run, or use `baseURL`.")
 
 
 def unreachable(scene: Scene) -> Candidate | None:

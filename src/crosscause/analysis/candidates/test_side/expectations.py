@@ -142,7 +142,10 @@ def _checked(scene: Scene) -> str:
     if step.subject in ("url", "title"):
         return "the address" if step.subject == "url" else "the title"
     written = re.search(r"""expect(?:\.soft)?\((.{1,80}?)(?:, ['"`][^()]*)?\)\.(?:not\.)?to""", code)
-    return f"the result of {named(scene.read)}" if scene.read else f"`{written[1]}`" if written else "the value"
+    if scene.read and (not written or written[1].startswith("await ")):
+        return f"the result of {named(scene.read)}"
+    # The test may have worked on what it read.
+    return (f"`{written[1]}`" if written else "the value") + (f", after {named(scene.read)}," if scene.read else "")
 
 
 def _mismatch(scene: Scene) -> str:
@@ -175,6 +178,8 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
     wanted = max(wordings, key=partial(likeness, received), default=expected)
     said = _mismatch(scene)
     has_words = re.search(r"[^\W\d]{2}", wanted) and wanted not in ("true", "false") and not step.negated
+    if scene.incident.expects_refusal and received in scene.errors and not step.got_error:
+        return f"{said}: the app does complain, in other words.", "plausible"
     if scene.was_entered(wanted) or (scene.errors and scene.actions):
         return f"{said}.", "unexplained"
     if has_words and numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):

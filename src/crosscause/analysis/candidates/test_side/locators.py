@@ -45,7 +45,8 @@ _REMEDIES = {
 
 def could_replace(wanted: str, shown: str) -> bool:
     """Other numbers, or bad news, are a change in what the app does and not in how it says it."""
-    turned = any(bool(sign.search(shown)) > bool(sign.search(wanted)) for sign in (BAD_NEWS, _NEGATIVE))
+    is_worse, was_bad = (bool(BAD_NEWS.search(text) or _NEGATIVE.search(text)) for text in (shown, wanted))
+    turned = is_worse != was_bad
     return bool(shown.strip()) and not turned and numbers_in(wanted) == numbers_in(shown)
 
 

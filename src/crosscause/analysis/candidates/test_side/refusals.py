@@ -81,6 +81,8 @@ def refused_request(scene: Scene) -> Candidate | None:
     wanted = f", where the test expects {step.expected}" if call in stated and step.expected else ""
     summary = f"The app refused the test's own request: {reply_of(call)}{wanted}."
     remedy = f"Correct what the test sends to {call.label}, or the state that it counts on."
+    if wanted and re.fullmatch(r"4\d\d", step.expected or ""):
+        remedy = f"If that refusal is right too, expect {call.status}{scene.at}."
     sent = link(f"It sent {quoted(call.request.request_body, 200)}.", call.id) if call.request.request_body else None
     return scene.test_fault("stated", summary, remedy, sent, scene.cite(call), call=call)
 
@@ -93,7 +95,9 @@ def _known_reason(scene: Scene, said: str, call: Exchange | None) -> Candidate |
     if "captcha" in said.lower():
         summary = f"A bot challenge stops the test: {said}."
         return scene.setup_fault("stated", summary, "Use the CAPTCHA's test keys in this environment.", call=call)
-    if _LEFTOVER.search(said) and (call in scene.api_calls or not _PRIMARY_KEY.search(said)):
+    accepted = {(each.request.url, each.request.request_body) for each in scene.writes if each.succeeded}
+    is_repeat = call and not call.succeeded and (call.request.url, call.request.request_body) in accepted
+    if _LEFTOVER.search(said) and not is_repeat and (call in scene.api_calls or not _PRIMARY_KEY.search(said)):
         summary = f"Data left by another test or run is in the way: {said}."
         remedy = "Give each test data of its own, or remove what earlier runs left."
         # What the app made up itself, such as an id, may clash through no fault of the test.

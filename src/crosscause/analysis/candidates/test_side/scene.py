@@ -98,7 +98,8 @@ class Scene:
         """The path that the test opened, before any redirect. Empty if it opened none."""
         if self.opened is None:
             return ""
-        start, written = (self.opened.time_ns or 0) - 5 * MS, self.opened.value or ""
+        has_address = self.opened.method not in ("reload", "goBack", "goForward")
+        start, written = (self.opened.time_ns or 0) - 5 * MS, (self.opened.value or "") * has_address
         loads = (call.request.url for call in self.calls if call.role == "document" and call.start_ns >= start)
         return place_of(written if "#/" in written else next(loads, written or self.url))
 

@@ -15,6 +15,9 @@ from crosscause.cases import records
 from crosscause.clipping import clip
 
 _QUESTION = re.compile(r"(?i)are you sure|confirm|do you (?:really )?want|unsaved|\?")
+_OF_MARKUP = ("getAttribute", "isVisible")
+"""If a page that was just opened already has the element, its loading seldom changes these."""
+_MATCHERS = {"count": "toHaveCount", "isVisible": "toBeVisible", "title": "toHaveTitle", "evaluate": "expect.poll"}
 _MANY_SCRIPTS = 20
 _SHORTEST_WAIT_MS = 250
 
@@ -79,7 +82,8 @@ def no_wait(scene: Scene) -> Candidate | None:
     page, step = scene.page, scene.step
     reads_address = step.subject == "value" and (step.received or "").startswith("http")
     read = scene.read or (step.record if reads_address else None)
-    if scene.incident.collected:
+    is_there = page and scene.locator and (read and read.method) in _OF_MARKUP and page.find(scene.locator)
+    if scene.incident.collected or (is_there and not step.action):
         return None
     if not (read and page and step.trigger) or (read.time_ns or 0) - records.end_ns(step.trigger) > 2000 * MS:
         return None
@@ -90,8 +94,10 @@ def no_wait(scene: Scene) -> Candidate | None:
         return None
     state = f"{busy.label} was still under way" if busy else "the page was still loading"
     summary = f"The test does not wait: {named(read)} ran once, while {state}, and got {quoted(step.received or '')}."
-    remedy = f"Use an assertion that retries{scene.at}, such as `await expect(locator).toBeVisible()`."
-    return scene.test_fault("explained", summary, remedy, scene.page_text(160), call=busy)
+    matcher = "toHaveURL" if reads_address else _MATCHERS.get(read.method or "", "toHaveText")
+    remedy = f"Use an assertion that retries{scene.at}, such as `{matcher}`."
+    grounds: Grounds = "plausible" if read.method == "evaluate" else "explained"
+    return scene.test_fault(grounds, summary, remedy, scene.page_text(160), call=busy)
 
 
 def looks_too_late(scene: Scene) -> Candidate | None:
@@ -99,13 +105,23 @@ def looks_too_late(scene: Scene) -> Candidate | None:
     pause = scene.before[-1] if scene.before and scene.before[-1].method == "waitForTimeout" else None
     pages = scene.incident.pages_since if pause and scene.lacks_element else []
     page = next((page for page in pages if (found := page.find(scene.locator)) and not found.hidden), None)
-    if not (pause and page):
+    if not (pause and page) or (scene.earlier_page and scene.earlier_page.find(scene.locator)):
         return None
     slept = duration(pause.duration_ms or 0)
     summary = f"The test looks too late: {scene.locator_code} was there, and went during a `waitForTimeout` of {slept}."
     return scene.test_fault(
         "stated", summary, f"Remove the fixed wait{scene.at}.", link("It was on the page.", page.id)
     )
+
+
+def timed_pause(scene: Scene) -> Candidate | None:
+    """The time that the test measured would be within its limit, but for its own sleep."""
+    limit, measured = scene.step.overrun or (0, 0)
+    pauses = (step.duration_ms or 0 for step in scene.before if step.method == "waitForTimeout")
+    if not (slept := next((ms for ms in pauses if 0.9 * limit < ms <= measured < ms + limit), 0)):
+        return None
+    summary = f"The test times its own `waitForTimeout`: it is {duration(slept)} of the {duration(measured)} measured."
+    return scene.test_fault("explained", summary, f"Take the fixed wait out of what is timed{scene.at}.")
 
 
 def short_wait(scene: Scene) -> Candidate | None:
