@@ -135,8 +135,7 @@ class Incident:
     @property
     def code_line(self) -> str:
         """The line of the test that failed, if the trace has its source."""
-        source = (self.run.journey and self.run.journey.source) or ""
-        return clip(next((line for line in source.splitlines() if line.startswith(">")), "").partition("|")[2], 200)
+        return self.step.code if self.step else ""
 
     @property
     def defining_line(self) -> str:

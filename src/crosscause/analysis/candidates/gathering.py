@@ -136,6 +136,9 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
     is_turned_down = of_app.exchange and of_app.exchange.is_write and of_app.exchange.status in (401, 409)
     if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported or is_turned_down):
         return True
+    is_provoked = any(call.request.answered_by == "test" and not call.succeeded for call in incident.recent)
+    if incident.expects_refusal and is_provoked and "error_shown" in of_app.features:
+        return True
     if incident.expects_refusal and of_app.exchange is incident.document and "refused" in of_app.features:
         return True
     if request and "logged_error" in of_app.features:

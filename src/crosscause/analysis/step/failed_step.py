@@ -58,6 +58,8 @@ class FailedStep:
     """Its place in the journey, from 1. One past the end if the test failed in its own code."""
     before: Sequence[Step] = ()
     """The steps that passed before it ended. A wait is often begun before the click that is to end it."""
+    code: str = ""
+    """Its line of the test, if the trace has the source."""
 
     @cached_property
     def trigger(self) -> Step | None:
@@ -305,7 +307,7 @@ class FailedStep:
     @cached_property
     def looks_at(self) -> set[Literal["stylesheet", "media"]]:
         """The kinds of static file on which its outcome directly depends."""
-        said = f"{self.record.title[:500]}\n{self.record.selector}\n{self.message}"
+        said = f"{self.record.title[:500]}\n{self.record.selector}\n{self.message}\n{self.code}"
         style: set[Literal["stylesheet", "media"]] = {"stylesheet"} if _ABOUT_STYLE.search(said) else set()
         return style | {"media"} if _ABOUT_PICTURE.search(said) else style
 
@@ -370,6 +372,12 @@ def _value(written: str | None) -> str | None:
     return (text[1:-1] if is_quoted_raw else unquoted(text)).strip("\xa0")
 
 
+def _code_of(step: Step, source: str) -> str:
+    """The source marks the line of the first step that failed, and shows some lines around it."""
+    own, marked = (_find(rf"(?m)^{start} *\|(.*)", source) for start in (rf">? *{step.line}", r"> *\d+"))
+    return clip(own or marked or "", 200)
+
+
 def failed_steps(journey: Journey | None, error: str | None = None) -> list[FailedStep]:
     """Every failed step in order. A test that failed outside any step, or with `error`, gets one made of its error."""
     steps = list(journey.steps) if journey else []
@@ -378,7 +386,8 @@ def failed_steps(journey: Journey | None, error: str | None = None) -> list[Fail
     failures, failed = [], [(number, step) for number, step in enumerate(steps, 1) if step.status == "failed"]
     for number, step in failed[:_MOST_RANKED]:
         meanwhile = (s for s in steps[number:] if s.phase == step.phase and 0 < (s.time_ns or 0) < end_ns(step))
-        failures.append(FailedStep(step, number, [s for s in (*steps[:number], *meanwhile) if s.status == "passed"]))
+        before = [s for s in (*steps[:number], *meanwhile) if s.status == "passed"]
+        failures.append(FailedStep(step, number, before, _code_of(step, (journey and journey.source) or "")))
     # A wait that was begun beside the failing call ends with the test. The runner lists the one that failed first.
     errors = (journey and journey.error) or ""
     failures.sort(key=lambda failure: ("Test ended" in failure.headline, not errors.startswith(failure.error[:200])))

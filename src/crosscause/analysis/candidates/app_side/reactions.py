@@ -80,11 +80,8 @@ def _no_reaction(incident: Incident, step: FailedStep, last: Exchange | None) ->
     fault_type = type_of_failure(step) if (last and step.found_nothing) or incident.healthy else "data"
     if action is None or step.covered_by or step.obstacle:
         return _in_page_code(incident, incident.widget_owner, fault_type, step.description, step.record.id, place)
-    outcome = (
-        f"shows {quoted(step.received, 80)}"
-        if step.received and step.subject != "value"
-        else "does not show the result"
-    )
+    is_text = step.received and step.subject == "element" and not step.counts
+    outcome = f"shows {quoted(step.received or '', 80)}" if is_text else "does not show the result"
     sent = last.answer if last else f"The step {named(action)} led to {incident.silence}"
     seen = f"{sent}, and the page {outcome}."
     # The custom element in which the user acted is the other party to an event that went astray.

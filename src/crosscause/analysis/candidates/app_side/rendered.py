@@ -91,8 +91,9 @@ def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Ca
     names = [step.sought, *re.findall(r"(?<=[#.=])[\w-]{4,}", step.locator_code)]
     shown = (e.text for e in page.visible if e.tag not in ("code", "pre", "textarea") and step.found_nothing)
     texts = [step.received or "", *(text for text in shown if any(name and name in text for name in names))]
-    near = (e.own_text for e in page.visible if step.found_nothing and NO_VALUE.search(e.own_text))
-    holes = (NO_VALUE.search(text) for text in near if likeness(text, step.sought or "") > 0.5)
+    sought = step.sought if step.found_nothing else None
+    odd = (found for e in page.visible if (found := NO_VALUE.search(e.own_text) or _MARKUP.search(e.own_text)))
+    holes = (f for f in odd if sought and (likeness(f.string, sought) > 0.5 or (f[0] == "NaN" and numbers_in(sought))))
     raw = next(filter(None, chain(map(_MARKUP.search, texts), holes)), None)
     if (
         not raw

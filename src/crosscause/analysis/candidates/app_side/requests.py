@@ -45,6 +45,10 @@ def _failed(incident: Incident, seen: Observation) -> Candidate:
     if exchange.is_asset:
         layer = "frontend" if origin.layer == "backend" and not exchange.reached_the_app else origin.layer
         return fault(incident, kind_of_file(exchange), replace(origin, layer=layer, type="asset"), told, exchange)
+    is_bare = (exchange.status, exchange.media_type, message) == (500, "text/plain", "")
+    if is_bare and any(each.path == "/@vite/client" for each in run.exchanges):
+        advice = "Start the API. Vite's proxy answers with an empty 500 when it cannot reach its target."
+        origin = replace(origin, advice=origin.advice or advice)
     before = run.calls_between(0, exchange.start_ns)[-3:]
     write = next((call for call in before if call.is_write and call.redirect_path == exchange.place), None)
     if exchange.status == 404 and origin.layer == "backend" and write:

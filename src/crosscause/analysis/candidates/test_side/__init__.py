@@ -20,7 +20,7 @@ _EXPLANATIONS = (
     *(locators.ambiguous, address.unset_base, address.unreachable, address.blocked, address.another_site),
     *(refusals.missed_mock, refusals.throttled, sign_in.refused_sign_in),
     *(refusals.changed_request, refusals.refused_request, address.missing_page),
-    *(runner_errors.exception, timing.interrupted, sign_in.not_signed_in, address.redirected),
+    *(runner_errors.exception, timing.not_awaited, timing.interrupted, sign_in.not_signed_in, address.redirected),
     *(runner_errors.mistake_in_locator, expectations.screenshot, timing.native_dialog, locators.covered),
     *(refusals.refused_form, refusals.refused_file, refusals.refused_by_browser, timing.before_hydration),
     *(address.advert, address.other_tab, timing.missed_event, timing.endless_load, timing.out_of_time, timing.no_wait),

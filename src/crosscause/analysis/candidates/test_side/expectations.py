@@ -17,7 +17,7 @@ from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
 from crosscause.analysis.text.phrasing import listed, named, quoted
 from crosscause.clipping import clip
 
-_TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\be2e\b|\b(?:e2e|playwright|test)[ _-]\w+")
+_TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\be2e\b|(?<![\w.@])(?:e2e|playwright|test)[ _-]\w+")
 _MOST_QUOTED = 200
 _TEXT_MATCHERS = ("toHaveText", "toContainText")
 _FACETS = {"toHaveValue": "value", "toHaveClass": "class", "toHaveAttribute": "attribute", "toHaveCSS": "style"}
@@ -51,11 +51,21 @@ def cannot_match(scene: Scene) -> Candidate | None:
         reason, remedy = f"the field has a `maxlength` of {longest[1]}", "Enter a shorter text"
     elif step.method == "toHaveValue" and (expected, step.received) in options and expected != step.received:
         reason, remedy = "that is an option's label, and not its value", "Expect the value"
+    elif step.counts and _only_headers_are_extra(scene, *step.counts):
+        return scene.test_fault(
+            "explained", f"{_difference(scene)[0]} That includes the header row.", "Count in `tbody`."
+        )
     elif scene.read and scene.read.selector and re.search(r'Expected: ([\d.]+)\nReceived: "\1"', step.message):
         reason, remedy = "the test compares a string from the page with a number", "Convert it"
     else:
         return None
     return scene.test_fault("stated", f"{_mismatch(scene)}: {reason}.", f"{remedy}{scene.at}.")
+
+
+def _only_headers_are_extra(scene: Scene, wanted: int, found: int) -> bool:
+    rows = (scene.page and scene.locator and scene.page.resolve(scene.locator)) or []
+    headers = [row for row in rows if row.children and all(cell.role == "columnheader" for cell in row.children)]
+    return 0 < len(headers) == found - wanted and not (scene.incident.healthy or scene.writes)
 
 
 def _as_rgb(colour: str) -> str:

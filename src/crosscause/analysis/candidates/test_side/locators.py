@@ -31,7 +31,7 @@ _DIFFERENCES = {
     "scope": "{it} is on the page, but not inside the parent that the locator names",
     "syntax": "it is read as a CSS tag name, and the page has {it}",
     "spelling": "the page spells it “{has}”",
-    "role": "the page has {it}, which has another role",
+    "role": "the page has {it}, which has another {trait}",
     "label": "the page has {it}, with {has}",
     "loose": "the page has {it}, but that label is not associated with a field, by `for` or by holding it",
     "hook": "the page has `{has}` instead, on {it}",
@@ -41,12 +41,17 @@ _REMEDIES = {
     "hidden": "Do first what shows it, such as opening its menu.",
     "loose": "Give the label a `for` attribute in the app, or find the field in another way.",
 }
+_UNUSABLE = {
+    r"<option\b": "Choose it with `selectOption` on its <select>.",
+    r"<input [^>]*\breadonly\b": "It is read-only: use the control that fills it, such as a date picker.",
+    r'<input (?!.*disabled)[^>]*type="(checkbox|radio|file)"': "If it is hidden by design, act on its label.",
+}
 
 
 def could_replace(wanted: str, shown: str) -> bool:
     """Other numbers, or bad news, are a change in what the app does and not in how it says it."""
     is_worse, was_bad = (bool(BAD_NEWS.search(text) or _NEGATIVE.search(text)) for text in (shown, wanted))
-    turned = is_worse != was_bad
+    turned = is_worse != was_bad or "{{" in shown
     return bool(shown.strip()) and not turned and numbers_in(wanted) == numbers_in(shown)
 
 
@@ -99,7 +104,8 @@ def unusable(scene: Scene) -> Candidate | None:
         return scene.test_fault("plausible" if options[1:] else "unexplained", summary, "Choose an option that it has.")
     if not step.obstacle or step.negated or scene.locator is None or scene.kind == "error_page":
         return None
-    remedy = "Do first what makes it usable, such as opening its menu or filling in its form."
+    remedies = (text for markup, text in _UNUSABLE.items() if re.match(markup, step.resolved_to or ""))
+    remedy = next(remedies, "Do first what makes it usable, such as opening its menu or filling in its form.")
     if step.obstacle != "not enabled":
         return _in_its_state(scene, "element_blocked", remedy)
     form = next((e for e in element.ancestors if e.tag == "form"), None) if element else None
@@ -158,6 +164,8 @@ def twin(scene: Scene) -> Candidate | None:
         return None  # An element that was only renamed would still have its text.
     if near.difference in ("text", "spelling") and not could_replace(wanted, near.has):
         return None
+    if near.difference == "text" and scene.errors and any(call.status >= 400 for call in scene.writes):
+        return None  # It was to confirm what was refused.
     text = near.element.text
     if near.difference == "hook" and text and ("</" in text or any(text in error for error in scene.errors)):
         return None  # A complaint, or raw markup, has taken the place of the result.
@@ -165,7 +173,9 @@ def twin(scene: Scene) -> Candidate | None:
     wording = element.wording or element.text
     role = f"{element.tag} {role}" if re.fullmatch(r"h\d", element.tag) else role
     it = f"the {role} {quoted(wording, 100)}" if wording else outline(element)
-    reason = _DIFFERENCES[near.difference].format(it=it, has=clip(near.has, 120))
+    reason = _DIFFERENCES[near.difference].format(
+        it=it, has=clip(near.has, 120), trait="role" if locator.role else "tag"
+    )
     # Like markup often belongs to another element.
     grounds: Grounds = (
         "close_twin" if near.likeness >= 0.75 and near.difference not in ("scope", "hook") else "plausible"

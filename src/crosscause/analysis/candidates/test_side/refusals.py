@@ -126,6 +126,9 @@ def missed_mock(scene: Scene) -> Candidate | None:
     routes = [quoted(step.value, 80) for step in scene.before if step.method == "route" and step.value]
     writes = (call for call in scene.incident.recent if call.is_write)
     refused = next((call for call in writes if call.status in _REFUSING or call.is_unanswered), None)
+    # A glob must match the query too.
+    globs = tuple(step.value.lstrip("*") for step in scene.before if step.method == "route" and step.value)
+    refused = refused or next((c for c in scene.recent if c.url.query and c.path.endswith(globs)), None)
     if not (routes and refused) or any(each.request.answered_by == "test" for each in scene.run.exchanges):
         return None
     if not words(" ".join(routes)) & words(refused.path):
@@ -266,12 +269,16 @@ def own_mock(scene: Scene) -> Candidate | None:
     # A reply of the wrong shape makes the page miss a value. Any other exception is the page's own.
     page, got = scene.page, scene.step.received
     is_lacking = page and (page.loading or page.empty_state or page.kind not in (None, "sign_in"))
-    is_troubled = is_lacking or scene.errors or got == "" or NO_VALUE.search(got or "")
+    is_troubled = (
+        is_lacking or (scene.errors and not scene.incident.expects_refusal) or got == "" or NO_VALUE.search(got or "")
+    )
     if not (changed or failing or (any(map(MISSING_VALUE.search, thrown)) if thrown else is_troubled)):
         return None
     call = next(iter(changed or failing), mocked[-1])
     did = f"mock is the likely cause: {reply_of(call, 160)}" if call.status else f"route aborted {call.label}"
     remedy = f"Make the test's route for {clip(call.path)} answer as the real server does."
+    if call.role == "script":
+        remedy = f"Narrow the route's pattern, which also catches the script {clip(call.path)}."
     answered = f"The test itself answered {listed((each.label for each in mocked), 6)}."
     cited = link(answered, *(each.id for each in mocked[:6]))
     grounds: Grounds = "stated" if changed or failing else "explained"

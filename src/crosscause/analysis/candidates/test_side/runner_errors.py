@@ -77,8 +77,8 @@ _IN_THE_SETUP = (
         r"|\A.*(?-i:\b[A-Z]+_[A-Z_]+\b).* (?:is |are )?(?:not set|must be set|is required|not configured)"
         r"|\A(?=.*(?-i:\b[A-Z]+_[A-Z_]+\b)).*\benv(?:ironment)?\b"
         r"|\A.*(?:Cannot find (?:module|package)|ModuleNotFoundError|ENOENT: no such file)",
-        "A setting or file that the test needs is missing",
-        "Provide it where the tests run.",
+        "A setting, file or package that the test needs is missing",
+        "Provide or install it where the tests run.",
     ),
 )
 _IN_THE_TEST = (

@@ -92,6 +92,8 @@ def not_signed_in(scene: Scene) -> Candidate | None:
         return scene.test_fault("explained", summary, remedy, call=scene.recent[0] if scene.recent else None)
     if page is None or not is_about_the_page or _has_tried(scene):
         return None
+    if any(call.status >= 500 and call.request.request_header("authorization") for call in scene.recent):
+        return None  # The app could not check the session.
     cookie = next((each.value for each in scene.before if each.method == "addCookies"), None)
     # Not every trace records the saved state, but its cookies show on the first request.
     firsts = (run.documents[0].request for run in scene.incident.runs if run.documents)

@@ -77,6 +77,17 @@ def interrupted(scene: Scene) -> Candidate | None:
     return None
 
 
+def not_awaited(scene: Scene) -> Candidate | None:
+    """An action was still under way when the test judged its result, or ended."""
+    step = scene.step
+    earlier = (each for each in scene.run.steps[: step.number - 1] if each.kind == "action" and each.actor == "page")
+    running = next((each for each in earlier if each.duration_ms is None or ": Test ended" in (each.error or "")), None)
+    if not running or not (step.subject == "value" or step.error.endswith("Test ended.")):
+        return None
+    summary = f"The test does not `await` {named(running)}: it had not finished when {named(step.record)} ran."
+    return scene.test_fault("explained", summary, "Await each call. `forEach` does not wait for an `async` function.")
+
+
 def no_wait(scene: Scene) -> Candidate | None:
     """A value that was read once, while the page was still changing."""
     page, step = scene.page, scene.step
@@ -90,7 +101,9 @@ def no_wait(scene: Scene) -> Candidate | None:
     calls = (call for call in scene.calls if scene.is_own(call) and not call.is_stream)
     busy = next((call for call in calls if _in_flight(call, read.time_ns or 0)), None)
     came_later = scene.lacks_element and not page.tree.is_html and page.find(scene.locator)
-    if not (busy or came_later or (read.method != "title" and (page.kind == "blank" or page.loading is not None))):
+    has_crashed = any(message.uncaught for message in scene.run.evidence.console)
+    is_loading = (page.kind == "blank" and not has_crashed) or page.loading is not None
+    if not (busy or came_later or (read.method != "title" and is_loading)):
         return None
     state = f"{busy.label} was still under way" if busy else "the page was still loading"
     summary = f"The test does not wait: {named(read)} ran once, while {state}, and got {quoted(step.received or '')}."
@@ -208,16 +221,19 @@ def native_dialog(scene: Scene) -> Candidate | None:
     for event in scene.incident.events:
         is_sought = (scene.step.sought or "\0").casefold() in event.text.casefold() or scene.incident.expects_refusal
         if not event.handled and (event.kind in ("confirm", "prompt") or (event.kind == "alert" and is_sought)):
-            summary = f"The test does not handle the {event.kind} dialog {quoted(event.text)}, so it was dismissed."
+            # A listener that does not answer keeps it open, and the click with it.
+            fate = "it blocked the page" if "performing click" in scene.step.error else "it was dismissed"
+            summary = f"The test does not handle the {event.kind} dialog {quoted(event.text)}, so {fate}."
             remedy = "Handle it before the action, with `page.once('dialog', dialog => dialog.accept())`."
-            return scene.test_fault("stated", summary, remedy)
+            return scene.test_fault("stated", summary, remedy + " Check its text with `dialog.message()`." * is_sought)
     return None
 
 
 def open_question(scene: Scene) -> Candidate | None:
     """A question that the last action raised on the page. A test that clicks a button next may be answering it."""
     page, earlier = scene.page, scene.earlier_page
-    if not (page and earlier) or scene.writes or scene.step.record.kind == "action":
+    is_sought = scene.locator and scene.locator.role in ("dialog", "alertdialog") and not scene.step.negated
+    if not (page and earlier) or scene.writes or scene.step.record.kind == "action" or is_sought:
         return None
     dialogs = [notice.text for notice in page.notices if notice not in earlier.notices]
     response = scene.incident.response

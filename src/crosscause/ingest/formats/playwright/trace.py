@@ -152,7 +152,8 @@ def _page_events(member: Member) -> Iterator[PageEvent]:
             yield PageEvent(time_ns=time_ns, kind="download", text=text(event.get("suggestedFilename")))
         elif event.get("openerPageId"):
             own = (entry for entry in member.network if entry.get("pageref") == event.get("pageId"))
-            url = text(mapping(next(own, {}).get("request")).get("url"))
+            first = min(own, key=lambda entry: text(entry.get("startedDateTime")), default=mapping(None))
+            url = text(mapping(first.get("request")).get("url"))
             yield PageEvent(time_ns=time_ns, kind="popup", text=url)
         elif kind in ("alert", "confirm", "prompt", "beforeunload"):
             handled = any(answered >= (time_ns or 0) for answered in answers)
