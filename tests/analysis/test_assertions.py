@@ -28,7 +28,6 @@ def judging(story, expected, received, code="", matcher="toBe"):
     ("story", "reason"),
     [
         (checking("toHaveCSS", '"#0000ff"', '"rgb(0, 0, 255)"'), "never in hex"),
-        (checking("toHaveValue", '"Middlemarch"', '"Middl"', '<input id="it" maxlength="5"/>'), "`maxlength` of 5"),
         (checking("toHaveValue", '"Author"', '"a"', SORT), "an option's label"),
         (judging(Story().open().step("Input value", "other", "#it", method="inputValue"), 42, '"42"'), "a number"),
     ],
@@ -43,7 +42,6 @@ def test_an_assertion_that_fails_however_well_the_app_works(diagnose, story, rea
     [
         checking("toHaveCSS", '"#0000ff"', '"rgb(255, 0, 0)"'),
         checking("toHaveValue", '"Author"', '"t"', SORT),
-        checking("toHaveValue", '"Middlemarch"', '""', '<input id="it" maxlength="5"/>'),
     ],
 )
 def test_a_value_that_is_wrong_as_well_does_not_clear_the_app(diagnose, story):
@@ -62,10 +60,11 @@ def test_a_value_that_is_wrong_as_well_does_not_clear_the_app(diagnose, story):
             judging(Story().open(), "true", "false", "expect(Array.isArray(b), 'list').toBe(true);"),
             "`Array.isArray(b)` to",
         ),
-        (judging(Story().open(), 42, '"42"'), "the same value in another type"),
+        (judging(Story().open(), '"42"', '" 42 "'), "differs only in white space"),
+        (judging(Story().open(), 42, '"42"'), "a string in place of a number"),
         (judging(Story().open(), '"ok"', f'"{OUTPUT}KeyError: isbn\n"'), "holds “KeyError: isbn"),
         (judging(Story().open(), 'not "/srv/"', f'"{OUTPUT}at /srv/app"', matcher="not.toContain"), "at /srv/app”"),
-        (judging(Story().step("Title", "other", method="title"), '"Shelf"', '""'), "never opened a page"),
+        (judging(Story().step("Title", "other", method="title"), '"Shelf"', '""'), "no page and no request"),
     ],
 )
 def test_the_summary_says_what_was_checked(diagnose, story, words):
@@ -86,8 +85,13 @@ def test_a_short_try_inside_to_pass_is_no_short_wait(diagnose):
     assert "only 200ms" not in diagnose(story).summary
 
 
-def timing(story):
-    return judging(story, "< 1500", "  2862", matcher="toBeLessThan")
+def timing(story, name="elapsed"):
+    return judging(story, "< 1500", "  2862", f"expect({name}).toBeLessThan(1500);", "toBeLessThan")
+
+
+def test_a_width_is_no_time(diagnose):
+    story = Story().open().step("Wait", "other", ms=2500, method="waitForTimeout")
+    assert diagnose(timing(story, "width")).summary.startswith("The test expects `width`")
 
 
 def test_a_time_that_holds_the_tests_own_sleep(diagnose):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from crosscause.analysis.candidates.test_side.locators import could_replace
 from crosscause.cases.records import PageEvent
 from tests.support.stories import Story
 
@@ -102,4 +103,38 @@ def test_a_picture_that_the_tests_code_measures(diagnose):
 
 def test_a_variable_that_the_server_says_is_not_set(diagnose):
     story = Story().open().request("GET", "/api/books", {"error": "DATABASE_URL is not set"}, 503)
-    assert "Set the variable" in diagnose(story.misses("#books")).next_step
+    assert "Set that variable" in diagnose(story.misses("#books")).next_step
+
+
+@pytest.mark.parametrize(
+    ("wanted", "shown", "is_a_twin"),
+    [
+        ("No books found here", "Nothing found here", True),
+        ("No results to load", "Results failed to load", False),
+        ("No books found", "Books found", False),
+    ],
+)
+def test_bad_news_that_comes_or_goes_is_no_rewording(wanted, shown, is_a_twin):
+    assert could_replace(wanted, shown) == is_a_twin
+
+
+def test_a_missing_value_elsewhere_on_the_page_is_not_blamed(diagnose):
+    story = Story().open().misses('text="Page 2"i', page="<h1>Shelf</h1><footer>Average rating: NaN</footer>")
+    assert diagnose(story).verdict == "test_fault"
+
+
+def test_a_missed_glob_does_not_hide_a_crash(diagnose):
+    story = Story().step("Route", "other", method="route", value="**/api/books").open()
+    story.request("GET", "/api/books?page=1", []).says("TypeError: books.map is not a function", uncaught=True)
+    assert diagnose(story.misses("#books", page="<h1>Shelf</h1>")).verdict == "cause_found"
+
+
+def test_a_row_too_many_after_a_filter_is_not_put_down_to_the_header(diagnose):
+    story = Story().open().click("#filter").misses("tr", "toHaveCount failed\n\nExpected: 2\nReceived: 3", TABLE)
+    assert "header row" not in diagnose(story).summary
+
+
+def test_a_message_is_not_named_as_a_place(diagnose):
+    story = Story().open().shows("<p>Dune</p>").click("#more")
+    analysis = diagnose(story.misses("#books", page="<p>Dune</p><p role=alert>Books failed to load</p>"))
+    assert analysis.next_step == "Find where the page's code makes that message, and why."

@@ -37,9 +37,9 @@ def what_the_test_saw(incident: Incident) -> list[Cited]:
     """The failed step, and the page that it was on."""
     step, page = incident.step, incident.page
     links = [link(step.description, step.record.id)] if step else []
-    if step and step.subject in ("value", "code", "script", "wait") and incident.code_line:
+    if step and step.subject in ("value", "code", "script", "wait") and step.code:
         after = f", after `{made}`" if (made := incident.defining_line) else ""
-        links.append(link(f"The test's code is `{incident.code_line}`{after}.", step.record.id))
+        links.append(link(f"The test's code is `{step.code}`{after}.", step.record.id))
     if step and page and page.url.startswith("http"):
         names = [quoted(name, 80) for name in dict.fromkeys(filter(None, [page.title, *page.headings[:1]]))]
         sign = [page.sign] if page.kind == "error_page" else []

@@ -94,7 +94,7 @@ class Incident:
         new = self.page.only_here(self.earlier_page) if self.page and self.earlier_page else []
         self.response = new if len(new) <= _MOST_TEXTS_OF_A_RESPONSE else []
         """The few texts that the last action brought onto the page. Empty if it changed more than that."""
-        said = f"{step.message} {self.code_line}" if step and step.subject in ("value", "code") else ""
+        said = f"{step.message} {step.code}" if step and step.subject in ("value", "code") else ""
         self.collected = next((kind for kind, wording in _FINDINGS.items() if re.search(wording, said)), None)
         """`errors` or accessibility `violations`, if the test failed on those that it had collected from the page."""
         self.usual_step: Step | None = healthy.steps[number - 1] if healthy and number else None
@@ -133,14 +133,9 @@ class Incident:
         return "only WebSocket messages" if used else "no request"
 
     @property
-    def code_line(self) -> str:
-        """The line of the test that failed, if the trace has its source."""
-        return self.step.code if self.step else ""
-
-    @property
     def defining_line(self) -> str:
         """The line of the test that last set the value which the failed one judges."""
-        name = re.search(r"(?:expect\(|assert )!?(\w+)", self.code_line)
+        name = re.search(r"(?:expect\(|assert )!?(\w+)", self.step.code if self.step else "")
         above = ((self.run.journey and self.run.journey.source) or "").partition("\n>")[0]
         found = re.findall(rf"\| *((?:\w+ )?{name[1]} *= .*)", above) if name else []
         return clip(found[-1], 200) if found else ""

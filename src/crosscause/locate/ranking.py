@@ -20,7 +20,7 @@ _SECOND_WINDOW = 0.5
 """A function's second window takes the place of another function only if it is twice as likely."""
 _NEARBY_LINES = 5
 _MOST_REASONS = 3
-_PERIPHERAL = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|bench\w*|scripts|deps|dist|extern|contrib)/")
+_PERIPHERAL = re.compile(r"(?:^|/)(?:(?i:examples?|samples?|demos?|docs?|bench\w*)|scripts|deps|dist|extern|contrib)/")
 
 
 def total_score(signals: Mapping[str, Signal], weights: Mapping[str, float]) -> Scores:

@@ -133,7 +133,7 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
         and (of_app.features & _REACTIONS or is_reported)
     ):
         return True
-    is_turned_down = of_app.exchange and of_app.exchange.is_write and of_app.exchange.status in (401, 409)
+    is_turned_down = (call := of_app.exchange) and call.is_write and call.status == (401 if call.is_sign_in else 409)
     if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported or is_turned_down):
         return True
     is_provoked = any(call.request.answered_by == "test" and not call.succeeded for call in incident.recent)

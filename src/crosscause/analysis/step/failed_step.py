@@ -300,9 +300,10 @@ class FailedStep:
 
     @property
     def overrun(self) -> tuple[float, float] | None:
-        """The most that it allowed and what it got, which may be milliseconds."""
+        """For a time that the test measured, the most milliseconds that it allowed and what it got."""
         found = re.search(r"Expected: <=? (\d{3,9})\nReceived: +(\d{3,9}(?:\.\d+)?)$", self.message)
-        return (float(found[1]), float(found[2])) if found else None
+        is_time = re.search(r"(?i)time|elapsed|duration|took|now\(|ms\b", self.code)
+        return (float(found[1]), float(found[2])) if found and is_time else None
 
     @cached_property
     def looks_at(self) -> set[Literal["stylesheet", "media"]]:

@@ -37,7 +37,7 @@ _REMEDIES = {
     r"EACCES|permission denied": "Give {component} the permission that the message names.",
     r"is locked|lock wait|waiting for \w*Lock|deadlock": "Find the session or process that holds the lock.",
     r"connection slots|too many (clients|connections)": "Find what holds the connections, or raise their limit.",
-    r"is not set|missing.{0,30}\benv|env\w* var": "Set the variable that the message names, where {component} runs.",
+    r"(?-i:[A-Z]_[A-Z]+) is not set|missing.{0,30}\benv|env\w* var": "Set that variable where {component} runs.",
     r"cannot (read|set) propert|is not (a function|defined)": "Mend the code at {where}: it uses a missing value.",
     r"memory size|out of memory": "Give {component} more memory, or find what uses it up.",
 }

@@ -73,6 +73,7 @@ def _error_shown(incident: Incident) -> Iterator[Candidate]:
         fault_type = "auth" if SIGN_IN.search(exchange.place) else "data"
     origin = origin_of_content(incident, exchange) if exchange else in_page(incident.widget_owner, fault_type)
     origin = replace(origin, type=fault_type) if (origin.type, origin.layer) == ("data", "backend") else origin
+    origin = origin if exchange else replace(origin, advice="Find where the page's code makes that message, and why.")
     seen = f"The page shows {listed([quoted(text, 350) for text in texts[:2]])}"
     seen, place = (f"{seen} after {exchange.label}.", "") if exchange else (f"{seen}.", clip(texts[0], 60))
     cited = (page and page.id) or (step and step.record.id)
@@ -91,15 +92,9 @@ def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Ca
     names = [step.sought, *re.findall(r"(?<=[#.=])[\w-]{4,}", step.locator_code)]
     shown = (e.text for e in page.visible if e.tag not in ("code", "pre", "textarea") and step.found_nothing)
     texts = [step.received or "", *(text for text in shown if any(name and name in text for name in names))]
-    sought = step.sought if step.found_nothing else None
-    odd = (found for e in page.visible if (found := NO_VALUE.search(e.own_text) or _MARKUP.search(e.own_text)))
-    holes = (f for f in odd if sought and (likeness(f.string, sought) > 0.5 or (f[0] == "NaN" and numbers_in(sought))))
-    raw = next(filter(None, chain(map(_MARKUP.search, texts), holes)), None)
-    if (
-        not raw
-        or raw.re.search(step.expected or step.sought or "")
-        or any(raw[0] in entered(s) for s in incident.run.steps)
-    ):
+    raw = next(filter(None, chain(map(_MARKUP.search, texts), _holes_in_its_place(step, page))), None)
+    given = [step.expected or step.sought or "", *map(entered, incident.run.steps)]
+    if not raw or raw.re.search(given[0]) or any(raw[0] in text for text in given):
         return
     sent = (call for call in (*incident.recent, incident.document) if call and call.page and call.page.shows(raw[0]))
     exchange = next(sent, None)
@@ -109,6 +104,16 @@ def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Ca
     found = fault(incident, "error_shown", origin, seen, exchange, page.id, place="" if exchange else step.locator_code)
     found.features |= {"holds_the_value", "shares_words", "page_in_error"}
     yield found
+
+
+def _holes_in_its_place(step: FailedStep, page: Page) -> Iterator[re.Match[str]]:
+    """In a text that is otherwise like the one that the step did not find."""
+    sought = (step.found_nothing and step.sought) or ""
+    for text in (element.own_text for element in page.visible if sought):
+        hole = NO_VALUE.search(text) or _MARKUP.search(text)
+        is_the_number = re.fullmatch(r"\W*NaN\W*", text) and re.fullmatch(r"[\W\d]+", sought)
+        if hole and hole[0] != "null" and (is_the_number or likeness(text, sought) > 0.5):
+            yield hole
 
 
 def _inaccessible(incident: Incident, step: FailedStep) -> Candidate:

@@ -26,8 +26,8 @@ _EXPLANATIONS = (
     *(address.advert, address.other_tab, timing.missed_event, timing.endless_load, timing.out_of_time, timing.no_wait),
     *(expectations.cannot_match, refusals.own_mock, settings.other_language, refusals.refused_input),
     *(locators.hidden_match, settings.narrow_window, locators.unusable, timing.open_question, timing.looks_too_late),
-    *(locators.twin, locators.other_complaint, expectations.leftover, expectations.fixed_id, timing.short_wait),
-    timing.timed_pause,
+    *(locators.twin, locators.other_complaint, expectations.header_row, expectations.leftover),
+    *(expectations.fixed_id, timing.short_wait, timing.timed_pause),
 )
 _LAST_RESORTS = (locators.absent, expectations.differs)
 

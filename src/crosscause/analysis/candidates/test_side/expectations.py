@@ -9,18 +9,19 @@ from rapidfuzz.distance import Levenshtein
 from crosscause.analysis.candidates.candidate import Candidate
 from crosscause.analysis.candidates.test_side.locators import could_replace
 from crosscause.analysis.candidates.test_side.scene import Grounds, Scene
+from crosscause.analysis.candidates.test_side.wording import mismatch, what_was_checked
 from crosscause.analysis.chain import link
 from crosscause.analysis.observed.exchange import place_of
 from crosscause.analysis.page.elements import squashed
 from crosscause.analysis.page.nearest import likeness
 from crosscause.analysis.text.payloads import NO_VALUE, numbers_in
-from crosscause.analysis.text.phrasing import listed, named, quoted
+from crosscause.analysis.text.phrasing import listed, quoted
+from crosscause.analysis.text.vocabulary import words
 from crosscause.clipping import clip
 
 _TEST_DATA = re.compile(r"(?i)(?<!\d)1\d{9,12}\b|\be2e\b|(?<![\w.@])(?:e2e|playwright|test)[ _-]\w+")
-_MOST_QUOTED = 200
 _TEXT_MATCHERS = ("toHaveText", "toContainText")
-_FACETS = {"toHaveValue": "value", "toHaveClass": "class", "toHaveAttribute": "attribute", "toHaveCSS": "style"}
+_OTHER_TYPE = re.compile(r'Expected: ([\d.]+)\nReceived: "\1"')
 _PIXELS = re.compile(r"Expected an image [^.]*|\d+ pixels \([^)]*\) are different|Failed to take two consecutive.*\w")
 
 
@@ -42,35 +43,34 @@ def cannot_match(scene: Scene) -> Candidate | None:
     step, markup, expected = scene.step, scene.step.resolved_to or "", scene.step.expected or ""
     element = scene.page.find(scene.locator) if scene.page else None
     options = [(option.text, option.get("value")) for option in (element.children if element else ())]
-    longest = re.search(r' maxlength="(\d{1,9})"', markup)
     if step.received == "" and step.method in _TEXT_MATCHERS and (field := re.match(r"<(input|textarea)\b", markup)):
         reason, remedy = f"an <{field[1]}> holds a value and no text", "Use `toHaveValue`"
     elif step.method == "toHaveCSS" and _as_rgb(expected) == step.received:
         reason, remedy = "a computed colour is never in hex", "Expect it as `rgb()`"
-    elif step.method == "toHaveValue" and longest and step.received == expected[: int(longest[1])] != expected:
-        reason, remedy = f"the field has a `maxlength` of {longest[1]}", "Enter a shorter text"
     elif step.method == "toHaveValue" and (expected, step.received) in options and expected != step.received:
         reason, remedy = "that is an option's label, and not its value", "Expect the value"
-    elif step.counts and _only_headers_are_extra(scene, *step.counts):
-        return scene.test_fault(
-            "explained", f"{_difference(scene)[0]} That includes the header row.", "Count in `tbody`."
-        )
-    elif scene.read and scene.read.selector and re.search(r'Expected: ([\d.]+)\nReceived: "\1"', step.message):
+    elif scene.read and scene.read.selector and _OTHER_TYPE.search(step.message):
         reason, remedy = "the test compares a string from the page with a number", "Convert it"
     else:
         return None
-    return scene.test_fault("stated", f"{_mismatch(scene)}: {reason}.", f"{remedy}{scene.at}.")
-
-
-def _only_headers_are_extra(scene: Scene, wanted: int, found: int) -> bool:
-    rows = (scene.page and scene.locator and scene.page.resolve(scene.locator)) or []
-    headers = [row for row in rows if row.children and all(cell.role == "columnheader" for cell in row.children)]
-    return 0 < len(headers) == found - wanted and not (scene.incident.healthy or scene.writes)
+    return scene.test_fault("stated", f"{mismatch(scene)}: {reason}.", f"{remedy}{scene.at}.")
 
 
 def _as_rgb(colour: str) -> str:
     is_hex = re.fullmatch(r"(?i)#[0-9a-f]{6}", colour)
     return f"rgb{tuple(bytes.fromhex(colour[1:]))}" if is_hex else "no colour"
+
+
+def header_row(scene: Scene) -> Candidate | None:
+    """A table that the test has not changed has as many rows too many as it has headers."""
+    page, locator, counts = scene.page, scene.locator, scene.step.counts
+    if not (page and locator and counts) or scene.incident.healthy or scene.actions:
+        return None
+    rows = (row.children for row in page.resolve(locator) or () if row.children)
+    if not 0 < sum(all(cell.role == "columnheader" for cell in cells) for cells in rows) == counts[1] - counts[0]:
+        return None
+    summary = f"The test expects {counts[0]} of {scene.locator_code}, but the header row makes it {counts[1]}."
+    return scene.test_fault("explained", summary, f"Count the rows of `tbody`{scene.at}.")
 
 
 def leftover(scene: Scene) -> Candidate | None:
@@ -132,7 +132,7 @@ def differs(scene: Scene) -> Candidate | None:
     ):
         grounds = "plausible"  # The app did go on, to a sound page.
     if step.subject in ("value", "title", "url") and scene.run.is_traced and not (scene.calls or step.trigger):
-        summary, grounds = f"{summary.removesuffix('.')}; it never opened a page or sent a request.", "explained"
+        summary, grounds = f"{summary.removesuffix('.')}; the trace shows no page and no request.", "explained"
     blame = partial(
         scene.candidate,
         "stale_test" if grounds in ("close_twin", "plausible") and step.subject == "element" else "test_fault",
@@ -144,38 +144,9 @@ def differs(scene: Scene) -> Candidate | None:
     return blame(grounds, summary, remedy, *code, scene.page_text())
 
 
-def _checked(scene: Scene) -> str:
-    step, code = scene.step, scene.incident.code_line
-    if step.subject == "element":
-        facet, name = _FACETS.get(step.method), re.search(r"toHave(?:Attribute|CSS)\(.([\w-]+)", code)
-        return f"the {f'`{name[1]}` ' if name else ''}{facet} of {scene.locator_code}" if facet else scene.locator_code
-    if step.subject in ("url", "title"):
-        return "the address" if step.subject == "url" else "the title"
-    written = re.search(r"""expect(?:\.soft)?\((.{1,80}?)(?:, ['"`][^()]*)?\)\.(?:not\.)?to""", code)
-    if scene.read and (not written or written[1].startswith("await ")):
-        return f"the result of {named(scene.read)}"
-    # The test may have worked on what it read.
-    return (f"`{written[1]}`" if written else "the value") + (f", after {named(scene.read)}," if scene.read else "")
-
-
-def _mismatch(scene: Scene) -> str:
-    """Of a long text it quotes the part that tells: what should not be in it, or the exception that it ends in."""
-    step, received = scene.step, scene.step.received or scene.url * (scene.step.subject == "url")
-    banned = step.expected_text.wordings if step.expected_text and step.negated else []
-    starts = [max(0, received.find(wording) - 60) for wording in banned if wording in received]
-    starts += [found.start() for found in re.finditer(r"(?m)^[\w.]+(?:Error|Exception): ", received)][-1:]
-    start = starts[0] if starts and len(received) > _MOST_QUOTED else 0
-    got = f"{'holds' if start else 'is'} {quoted(received[start:], _MOST_QUOTED)}"
-    wanted = f"{'not ' * step.negated}to match {quoted(step.expected or '')}"
-    return f"The test expects {_checked(scene)} {wanted}, but it {got}"
-
-
 def _difference(scene: Scene) -> tuple[str, Grounds]:
     step = scene.step
-    expected, received = step.expected, step.received
-    if step.subject == "url":
-        received = received or scene.url or None
-    what = _checked(scene)
+    expected, received, what = step.expected, scene.received, what_was_checked(scene)
     if step.counts:
         return f"The test expects {step.counts[0]} of {what}, but the page has {step.counts[1]}.", "unexplained"
     if expected is None or received is None:
@@ -186,19 +157,26 @@ def _difference(scene: Scene) -> tuple[str, Grounds]:
         return others.get(step.subject) or step.description, "unexplained"
     wordings = step.expected_text.wordings if step.expected_text else []
     wanted = max(wordings, key=partial(likeness, received), default=expected)
-    said = _mismatch(scene)
+    said = mismatch(scene)
     has_words = re.search(r"[^\W\d]{2}", wanted) and wanted not in ("true", "false") and not step.negated
-    if scene.incident.expects_refusal and received in scene.errors and not step.got_error:
+    if (
+        scene.incident.expects_refusal
+        and received in scene.errors
+        and words(wanted) & words(received)
+        and not step.got_error
+    ):
         return f"{said}: the app does complain, in other words.", "plausible"
     if scene.was_entered(wanted) or (scene.errors and scene.actions):
         return f"{said}.", "unexplained"
-    if has_words and numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received):
+    is_alike = has_words and numbers_in(wanted) == numbers_in(received) and squashed(wanted) == squashed(received)
+    if is_alike or wanted == received.strip() != received:
         return f"{said}, which differs only in white space, case or punctuation.", "close_twin"
     if len(wanted) > 7 and Levenshtein.distance(wanted, received) == 1 and could_replace(wanted, received):
         return f"{said}, which differs in one character.", "plausible"
-    if not step.negated and sorted(expected.split(", ")) == sorted(received.split(", ")):
-        how = "the same value in another type" if expected == received else "the same entries in another order"
-        return f"{said}: {how}.", "unexplained"
+    if _OTHER_TYPE.search(step.message):
+        return f"{said}, as a string in place of a number.", "unexplained"
+    if expected != received and sorted(expected.split(", ")) == sorted(received.split(", ")):
+        return f"{said}: the same entries in another order.", "unexplained"
     is_list = re.search(r"(?m)^[-+ ] Array \[|^@@ .* @@$(?s:.*)\",$", step.message)
     if is_list or NO_VALUE.search(received) or not has_words:
         return f"{said}.", "unexplained"

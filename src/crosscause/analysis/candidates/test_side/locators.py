@@ -23,7 +23,7 @@ _DISMISSIBLE = re.compile(
     r"|joyride"
 )
 _BUSY = re.compile(r"(?i)load|spinner|busy|progress|error|disabled|read-?only|locked|nextjs|dev-\w*.?overlay")
-_NEGATIVE = re.compile(r"(?i)\b(?:no|not|empty|out of|sold out|loading|undefined|null|nan)\b")
+_NEGATIVE = re.compile(r"(?i)\b(?:no|not|nothing|empty|out of|sold out|loading|undefined|null|nan)\b")
 _DIFFERENCES = {
     "hidden": "{it} is on the page, but is hidden (not visible)",
     "frame": "{it} is inside an iframe, where the locator does not look",
@@ -43,15 +43,15 @@ _REMEDIES = {
 }
 _UNUSABLE = {
     r"<option\b": "Choose it with `selectOption` on its <select>.",
-    r"<input [^>]*\breadonly\b": "It is read-only: use the control that fills it, such as a date picker.",
+    r"<input[^>]* readonly[ />]": "It is read-only: use the control that fills it, such as a date picker.",
     r'<input (?!.*disabled)[^>]*type="(checkbox|radio|file)"': "If it is hidden by design, act on its label.",
 }
 
 
 def could_replace(wanted: str, shown: str) -> bool:
-    """Other numbers, or bad news, are a change in what the app does and not in how it says it."""
-    is_worse, was_bad = (bool(BAD_NEWS.search(text) or _NEGATIVE.search(text)) for text in (shown, wanted))
-    turned = is_worse != was_bad or "{{" in shown
+    """Other numbers, or bad news that comes or goes, are a change in what the app does and not in how it says it."""
+    now, before = ({sign for sign in (BAD_NEWS, _NEGATIVE) if sign.search(text)} for text in (shown, wanted))
+    turned = now - before or (before and not now) or "{{" in shown
     return bool(shown.strip()) and not turned and numbers_in(wanted) == numbers_in(shown)
 
 

@@ -143,10 +143,10 @@ def known_error(scene: Scene) -> Candidate | None:
         return None
     _, cause, remedy = row
     blame = scene.setup_fault if row in _IN_THE_SETUP else scene.test_fault
-    reads_environment = re.search(r"process\.env|environ", scene.incident.code_line)
+    reads_environment = re.search(r"process\.env|environ", scene.step.code)
     if reads_environment and re.search("got undefined|First argument", message):
         blame, cause, remedy = scene.setup_fault, "A variable of the environment is not set", "Set it for the tests."
-    if row is _IN_THE_TEST[-1] and any(each.method == "close" for each in scene.before):
+    if row is _IN_THE_TEST[-1] and any(each.method == "close" for each in scene.before[-1:]):
         cause, remedy = "The test closed the page while it still needed it", "Call `close()` after the call{at}."
     ending = re.findall(r"<process did exit: .*", step.error)[:1]
     said, remedy = " ".join([_NOISE.sub("", message), *ending]), remedy.format(at=scene.at)
@@ -159,7 +159,7 @@ def known_error(scene: Scene) -> Candidate | None:
 
 def stopped_from_outside(scene: Scene) -> Candidate | None:
     """The test did wait for its call, and had not closed the page itself."""
-    step, code = scene.step, scene.incident.code_line
+    step, code = scene.step, scene.step.code
     ending = re.search(r"\A.*: (Test ended|Target page.* has been closed).*|(?<=- )Test ended\.\Z", step.error)
     is_awaited = (not code or "await " in code) and all(each.method != "close" for each in scene.before)
     is_hanging = (step.waited_long and (scene.calls or step.subject != "navigation")) or step.covered_by
@@ -202,8 +202,8 @@ def mistake_in_locator(scene: Scene) -> Candidate | None:
 
 def exception(scene: Scene) -> Candidate | None:
     step = scene.step
-    if re.search(r"expect\((true|false|\d+)\)\.[\w.]+\((true|false|\d+)?\)", scene.incident.code_line):
-        summary = f"The test compares two constants, so it can never pass: `{scene.incident.code_line}`."
+    if re.search(r"expect\((true|false|\d+)\)\.[\w.]+\((true|false|\d+)?\)", scene.step.code):
+        summary = f"The test compares two constants, so it can never pass: `{scene.step.code}`."
         return scene.test_fault("plain_fact", summary, f"Assert on something that the app does{scene.at}.")
     if scene.read and "strict mode violation" in (caught := scene.read.error or ""):
         summary = f"The test catches an error and takes it for a result: {quoted(caught, 300)}."

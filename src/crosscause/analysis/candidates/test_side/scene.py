@@ -34,7 +34,7 @@ Grounds = Literal[
 """The first feature of a fault of the test or its set-up."""
 
 
-_NO_READ = r"wait|route|set|add|clear|close|new"
+_NO_READ = r"wait|route|set|add|clear|new"
 
 
 def reply_of(call: Exchange, most: int = 240) -> str:
@@ -60,6 +60,7 @@ class Scene:
         self.journey = self.run.journey or Journey(name="", status="unknown")
         self.before = step.before
         self.url = (self.page and self.page.url) or step.record.page_url or ""
+        self.received = (step.received or self.url or None) if step.subject == "url" else step.received
         self.kind = self.page.kind if self.page else None
         self.at = f" at {PureWindowsPath(step.record.file).name}:{step.record.line}" if step.record.file else ""
         """The place in the test's code, ready for a sentence."""
@@ -106,7 +107,7 @@ class Scene:
     @cached_property
     def read(self) -> Step | None:
         """The call whose result a plain assertion judged."""
-        last = next((each for each in reversed(self.before) if each.actor != "code"), None)
+        last = next((each for each in reversed(self.before) if each.actor != "code" and each.method != "close"), None)
         is_read = last and last.kind == "other" and not re.match(_NO_READ, last.method or "wait")
         return last if is_read and self.step.subject == "value" else None
 

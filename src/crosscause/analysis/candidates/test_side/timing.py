@@ -15,9 +15,7 @@ from crosscause.cases import records
 from crosscause.clipping import clip
 
 _QUESTION = re.compile(r"(?i)are you sure|confirm|do you (?:really )?want|unsaved|\?")
-_OF_MARKUP = ("getAttribute", "isVisible")
-"""If a page that was just opened already has the element, its loading seldom changes these."""
-_MATCHERS = {"count": "toHaveCount", "isVisible": "toBeVisible", "title": "toHaveTitle", "evaluate": "expect.poll"}
+_MATCHERS = {"count": "toHaveCount", "isVisible": "toBeVisible", "textContent": "toHaveText", "innerText": "toHaveText"}
 _MANY_SCRIPTS = 20
 _SHORTEST_WAIT_MS = 250
 
@@ -62,7 +60,12 @@ def interrupted(scene: Scene) -> Candidate | None:
     if error and error.kind == "cancelled" and not scene.step.timed_out:
         summary = f"The test's navigation was cut off by another, or led to a download: {quoted(scene.step.headline)}."
         return scene.test_fault("explained", summary, "Wait for the page to settle before `goto`.")
-    if scene.before and scene.before[-1].method == "close" and scene.step.received == "undefined":
+    if (
+        scene.before
+        and scene.before[-1].method == "close"
+        and scene.step.received == "undefined"
+        and scene.step.subject != "value"
+    ):
         summary = f"The test closes a page and then looks at it{scene.at}."
         return scene.test_fault("explained", summary, "Call `close()` after the last check.")
     for call in scene.calls:
@@ -82,7 +85,8 @@ def not_awaited(scene: Scene) -> Candidate | None:
     step = scene.step
     earlier = (each for each in scene.run.steps[: step.number - 1] if each.kind == "action" and each.actor == "page")
     running = next((each for each in earlier if each.duration_ms is None or ": Test ended" in (each.error or "")), None)
-    if not running or not (step.subject == "value" or step.error.endswith("Test ended.")):
+    is_parallel = "Promise." in (scene.journey.source or "")
+    if not running or is_parallel or not (step.subject == "value" or step.error.endswith("Test ended.")):
         return None
     summary = f"The test does not `await` {named(running)}: it had not finished when {named(step.record)} ran."
     return scene.test_fault("explained", summary, "Await each call. `forEach` does not wait for an `async` function.")
@@ -93,8 +97,9 @@ def no_wait(scene: Scene) -> Candidate | None:
     page, step = scene.page, scene.step
     reads_address = step.subject == "value" and (step.received or "").startswith("http")
     read = scene.read or (step.record if reads_address else None)
-    is_there = page and scene.locator and (read and read.method) in _OF_MARKUP and page.find(scene.locator)
-    if scene.incident.collected or (is_there and not step.action):
+    # Loading seldom changes an attribute of an element that is already there.
+    is_static = page and read and read.method == "getAttribute" and not step.action and page.find(scene.locator)
+    if scene.incident.collected or is_static:
         return None
     if not (read and page and step.trigger) or (read.time_ns or 0) - records.end_ns(step.trigger) > 2000 * MS:
         return None
@@ -107,7 +112,7 @@ def no_wait(scene: Scene) -> Candidate | None:
         return None
     state = f"{busy.label} was still under way" if busy else "the page was still loading"
     summary = f"The test does not wait: {named(read)} ran once, while {state}, and got {quoted(step.received or '')}."
-    matcher = "toHaveURL" if reads_address else _MATCHERS.get(read.method or "", "toHaveText")
+    matcher = "toHaveURL" if reads_address else _MATCHERS.get(read.method or "", "expect.poll")
     remedy = f"Use an assertion that retries{scene.at}, such as `{matcher}`."
     grounds: Grounds = "plausible" if read.method == "evaluate" else "explained"
     return scene.test_fault(grounds, summary, remedy, scene.page_text(160), call=busy)
@@ -180,7 +185,7 @@ def endless_load(scene: Scene) -> Candidate | None:
     waits = step.timed_out and (step.method == "waitForLoadState" or step.subject == "navigation")
     if not (waits and document and document.succeeded) or document.end_ns > (end_ns + (step.record.time_ns or 0)) / 2:
         return None
-    idle = re.search(r'networkidle|"load" event fired', f"{step.record.title} {step.error} {scene.incident.code_line}")
+    idle = re.search(r'networkidle|"load" event fired', f"{step.record.title} {step.error} {scene.step.code}")
     since = [each for each in scene.run.exchanges if document.start_ns < each.start_ns <= end_ns]
     busy = [each for each in since if _in_flight(each, end_ns - 100 * MS) and each.status != 101] or since[-3:]
     holders = listed(clip(each.url.netloc + each.path, 80) for each in busy) or "something that was not recorded"
