@@ -1,4 +1,4 @@
-"""How a failed assertion is put into words, and which ones can never pass. The errors are the runner's own."""
+"""How a failed assertion is put into words, and which ones can never pass. The errors are worded as the runner's."""
 
 import pytest
 
@@ -18,18 +18,12 @@ def checking(matcher, expected, received, markup='<p id="it">x</p>', code=""):
     return story
 
 
-def judging(story, expected, received, code="", matcher="toBe"):
-    error = f"Error: expect(received).{matcher}(expected)\n\nExpected: {expected}\nReceived: {received}"
-    story.code = code
-    return story.step("Expect", "expect", error=error, actor="code")
-
-
 @pytest.mark.parametrize(
     ("story", "reason"),
     [
         (checking("toHaveCSS", '"#0000ff"', '"rgb(0, 0, 255)"'), "never in hex"),
         (checking("toHaveValue", '"Author"', '"a"', SORT), "an option's label"),
-        (judging(Story().open().step("Input value", "other", "#it", method="inputValue"), 42, '"42"'), "a number"),
+        (Story().open().step("Input value", "other", "#it", method="inputValue").judges(42, '"42"'), "a number"),
     ],
 )
 def test_an_assertion_that_fails_however_well_the_app_works(diagnose, story, reason):
@@ -57,14 +51,14 @@ def test_a_value_that_is_wrong_as_well_does_not_clear_the_app(diagnose, story):
             "the `href` attribute of `locator('#it')`",
         ),
         (
-            judging(Story().open(), "true", "false", "expect(Array.isArray(b), 'list').toBe(true);"),
+            Story().open().judges("true", "false", "expect(Array.isArray(b), 'list').toBe(true);"),
             "`Array.isArray(b)` to",
         ),
-        (judging(Story().open(), '"42"', '" 42 "'), "differs only in white space"),
-        (judging(Story().open(), 42, '"42"'), "a string in place of a number"),
-        (judging(Story().open(), '"ok"', f'"{OUTPUT}KeyError: isbn\n"'), "holds “KeyError: isbn"),
-        (judging(Story().open(), 'not "/srv/"', f'"{OUTPUT}at /srv/app"', matcher="not.toContain"), "at /srv/app”"),
-        (judging(Story().step("Title", "other", method="title"), '"Shelf"', '""'), "no page and no request"),
+        (Story().open().judges('"42"', '" 42 "'), "differs only in white space"),
+        (Story().open().judges(42, '"42"'), "a string in place of a number"),
+        (Story().open().judges('"ok"', f'"{OUTPUT}KeyError: isbn\n"'), "holds “KeyError: isbn"),
+        (Story().open().judges('not "/srv/"', f'"{OUTPUT}at /srv/app"', matcher="not.toContain"), "at /srv/app”"),
+        (Story().step("Title", "other", method="title").judges('"Shelf"', '""'), "no page and no request"),
     ],
 )
 def test_the_summary_says_what_was_checked(diagnose, story, words):
@@ -73,7 +67,7 @@ def test_the_summary_says_what_was_checked(diagnose, story, words):
 
 def test_a_value_that_did_not_come_from_the_page_is_not_said_to(diagnose):
     story = Story().open().request("GET", "/api/books", []).step("Route **/x", "other", method="route")
-    analysis = diagnose(judging(story.shows("<h1>Shelf</h1>"), '"passed"', '"failed"'))
+    analysis = diagnose(story.shows("<h1>Shelf</h1>").judges('"passed"', '"failed"'))
     assert analysis.summary == "The test expects the value to match “passed”, but it is “failed”."
     assert not any("page shows" in lead.explanation for lead in analysis.alternatives)
 
@@ -86,7 +80,7 @@ def test_a_short_try_inside_to_pass_is_no_short_wait(diagnose):
 
 
 def timing(story, name="elapsed"):
-    return judging(story, "< 1500", "  2862", f"expect({name}).toBeLessThan(1500);", "toBeLessThan")
+    return story.judges("< 1500", "  2862", f"expect({name}).toBeLessThan(1500);", "toBeLessThan")
 
 
 def test_a_width_is_no_time(diagnose):
@@ -106,7 +100,7 @@ def test_a_time_that_one_request_uses_up(diagnose):
 
 def test_a_value_that_the_test_worked_on_is_not_called_the_pages(diagnose):
     story = Story().open().step("Text content .price", "other", ".price", method="textContent")
-    analysis = diagnose(judging(story, "> 0", "NaN", "expect(parseFloat(price)).toBeGreaterThan(0);"))
+    analysis = diagnose(story.judges("> 0", "NaN", "expect(parseFloat(price)).toBeGreaterThan(0);"))
     assert "`parseFloat(price)`, after “Text content .price”," in analysis.summary
 
 
@@ -114,7 +108,7 @@ def test_a_value_that_the_test_worked_on_is_not_called_the_pages(diagnose):
 def test_only_a_read_that_the_loading_would_change_came_too_early(diagnose, method, remedy):
     story = Story().open().request("GET", "/api/books", [], ms=300, wait=False)
     story.step("Read img", "other", "img", method=method).shows("<h1>Our shelf</h1><img alt=''><p>Books to borrow</p>")
-    assert remedy in diagnose(judging(story, 3, 1)).next_step
+    assert remedy in diagnose(story.judges(3, 1)).next_step
 
 
 def test_a_missing_value_in_the_text_that_is_sought(diagnose):

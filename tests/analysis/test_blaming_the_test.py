@@ -8,11 +8,6 @@ from tests.support.stories import Story
 ROW = '<table><tr><td>{}</td><td><button title="Delete">x</button></td></tr></table>'
 
 
-def judged(story, expected, received):
-    error = f"expect(received).toBe(expected)\n\nExpected: {expected}\nReceived: {received}"
-    return story.step("Expect toBe", "expect", error=error)
-
-
 def test_another_rows_button_is_no_twin_of_a_missing_rows(diagnose):
     selector = 'tr >> internal:has-text="Dune"i >> internal:attr=[title="Delete"i]'
     analysis = diagnose(Story().open().misses(selector, page=ROW.format("Emma")))
@@ -38,18 +33,18 @@ def test_choices_of_text_joined_by_commas(diagnose):
 def test_an_error_that_the_test_caught(diagnose):
     story = Story().open().step("Is visible text=Loans", "other", "text=Loans")
     story.steps[-1].method, story.steps[-1].error = "isVisible", "strict mode violation: resolved to 2 elements"
-    assert "resolved to 2 elements" in diagnose(judged(story, "true", "false")).summary
+    assert "resolved to 2 elements" in diagnose(story.judges("true", "false")).summary
 
 
 def test_a_malformed_sign_in_is_not_refused_credentials(diagnose):
     story = Story().request("POST", "/api/login", {"detail": "Field required"}, 422, sent_by="test")
-    assert diagnose(judged(story, 200, 422)).verdict == "test_fault"
+    assert diagnose(story.judges(200, 422)).verdict == "test_fault"
 
 
 def test_the_request_whose_status_is_checked_comes_before_an_earlier_sign_in(diagnose):
     story = Story().request("POST", "/api/login", {"message": "Invalid credentials"}, 401, sent_by="test")
     story.request("POST", "/api/desk/readers", {"message": "Reader already exists"}, 400, sent_by="test")
-    assert "Reader already exists" in diagnose(judged(story, 201, 400)).summary
+    assert "Reader already exists" in diagnose(story.judges(201, 400)).summary
 
 
 def test_a_test_of_the_page_for_a_missing_address(diagnose):
@@ -110,7 +105,7 @@ def test_an_address_that_the_app_gave_out_is_not_the_tests_mistake(diagnose):
         story.steps[-1].value = path
         return story.request("GET", path, status=status, sent_by="test")
 
-    story, healthy = judged(exported("/books/export/text", 404), 200, 404), exported("/books/export/txt", 200)
+    story, healthy = exported("/books/export/text", 404).judges(200, 404), exported("/books/export/txt", 200)
     assert diagnose(story, healthy.step("Expect toBe", "expect")).verdict == "cause_found"
 
 
@@ -209,13 +204,13 @@ def test_only_what_came_after_the_action_can_be_looked_for_too_late(diagnose, be
 
 def test_an_address_that_begins_with_an_unset_variable(diagnose):
     story = Story().step("GET undefined/api", "action", actor="api", value="undefined/api/books")
-    analysis = diagnose(judged(story.request("GET", "/undefined/api/books", status=404, sent_by="test"), 200, 404))
+    analysis = diagnose(story.request("GET", "/undefined/api/books", status=404, sent_by="test").judges(200, 404))
     assert analysis.verdict == "setup_fault" and "undefined/api/books: the variable" in analysis.summary
 
 
 def test_a_refusal_with_another_status_than_the_test_expects(diagnose):
     story = Story().request("POST", "/api/books", {"error": "No title"}, 422, sent_by="test")
-    assert "expect 422" in diagnose(judged(story, 400, 422)).next_step
+    assert "expect 422" in diagnose(story.judges(400, 422)).next_step
 
 
 def test_a_link_is_no_twin_of_a_message_that_denies_it(diagnose):
@@ -227,7 +222,7 @@ def test_a_duplicate_of_the_pages_own_write_is_no_leftover(diagnose):
     story, sent = Story().open().click("#add"), {"request_body": '{"title": "Dune"}'}
     story.request("POST", "/api/books", {"id": 1}, 201, **sent)
     story.request("POST", "/api/books", {"error": "It already exists"}, 409, **sent)
-    analysis = diagnose(judged(story.shows("<p role=alert>It already exists</p>"), 1, 2))
+    analysis = diagnose(story.shows("<p role=alert>It already exists</p>").judges(1, 2))
     assert analysis.summary == "One action made the page send POST /api/books twice."
     assert not any("left by another test" in lead.explanation for lead in analysis.alternatives)
 

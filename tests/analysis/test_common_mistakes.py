@@ -10,11 +10,6 @@ TABLE = "<table><thead><tr><th>Name</th></tr></thead><tr><td>ann@acme.test Co</t
 SIGN_IN = "<h1>Sign in</h1><form><input name=user><input type=password></form>"
 
 
-def judged(story, expected, received):
-    error = f"expect(received).toBe(expected)\n\nExpected: {expected}\nReceived: {received}"
-    return story.step("Expect toBe", "expect", error=error, actor="code")
-
-
 @pytest.mark.parametrize(("wanted", "is_the_header"), [(2, True), (1, False)])
 def test_a_count_of_rows_that_takes_in_the_header(diagnose, wanted, is_the_header):
     analysis = diagnose(Story().open().misses("tr", f"toHaveCount failed\n\nExpected: {wanted}\nReceived: 3", TABLE))
@@ -24,7 +19,7 @@ def test_a_count_of_rows_that_takes_in_the_header(diagnose, wanted, is_the_heade
 def test_a_click_that_was_not_awaited(diagnose):
     story = Story().open().click("#add")
     story.steps[-1].duration_ms = None
-    assert diagnose(judged(story, 2, 0)).summary.startswith("The test does not `await` “Click #add”")
+    assert diagnose(story.judges(2, 0)).summary.startswith("The test does not `await` “Click #add”")
 
 
 def test_a_link_does_not_replace_the_confirmation_of_a_refused_write(diagnose):
@@ -45,7 +40,7 @@ def test_a_hole_in_the_text_is_no_new_wording(diagnose, sought, shown):
 def test_a_page_that_crashed_is_not_still_loading(diagnose):
     story = Story().open().says("SyntaxError: no export named 'format'", uncaught=True)
     story.step("Is visible form", "other", "form", method="isVisible").shows("<div id=root></div>")
-    assert diagnose(judged(story, "true", "false")).verdict == "cause_found"
+    assert diagnose(story.judges("true", "false")).verdict == "cause_found"
 
 
 def test_a_session_that_the_server_could_not_check(diagnose):
@@ -94,8 +89,8 @@ def test_the_remedy_for_a_control_that_cannot_be_used(diagnose, markup, state, r
 
 def test_a_picture_that_the_tests_code_measures(diagnose):
     story = Story().open().request("GET", "/covers/4.jpeg", status=404, resource_type="image")
-    story.code = "expect(await cover.evaluate((i) => i.naturalWidth)).toBeGreaterThan(0);"
-    analysis = diagnose(judged(story, "> 0", 0))
+    code = "expect(await cover.evaluate((i) => i.naturalWidth)).toBeGreaterThan(0);"
+    analysis = diagnose(story.judges("> 0", 0, code))
     assert any(
         "/covers/4.jpeg" in each.explanation and each.confidence for each in analysis.causes + analysis.alternatives
     )

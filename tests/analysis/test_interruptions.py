@@ -11,9 +11,7 @@ CLOSED = "Target page, context or browser has been closed"
 
 def waiting(story, title, error, **fields):
     """A step that fails after 30 s. What the story adds next happens meanwhile."""
-    story.step(title, "other", error=error, ms=30_000).now -= 30_000
-    for name, value in fields.items():
-        setattr(story.steps[-1], name, value)
+    story.step(title, "other", error=error, ms=30_000, **fields).now -= 30_000
     return story
 
 

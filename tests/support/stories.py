@@ -74,6 +74,12 @@ class Story:
         self.step(f"Expect {selector}", "expect", selector, error, ms)
         return self.shows(page) if page else self
 
+    def judges(self, expected, received, code="", matcher="toBe"):
+        """A plain assertion fails. `code` is its line of the test."""
+        self.code = code
+        error = f"Error: expect(received).{matcher}(expected)\n\nExpected: {expected}\nReceived: {received}"
+        return self.step(f"Expect {matcher}", "expect", error=error, actor="code")
+
     def opens_tab(self, url):
         self.events.append(PageEvent(time_ns=self._at(), kind="popup", text=url))
         return self

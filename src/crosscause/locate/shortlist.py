@@ -50,7 +50,7 @@ def _words(match: TextMatch, code: Mapping[int, str]) -> Iterator[dict[str, floa
             "folder_words": math.fsum(map(match.importance, in_folder)),
             "name_covered": sum(map(bool, map(match.rarity_of, said := stems_of(name)))) / (len(said) or 1),
             # "Datanode toString() fails" names DataNode.toString.
-            "named_apart": name.lower() in written - homes and not homes.isdisjoint(written),
+            "named_apart": name.lower() in written and name.lower() not in homes and not homes.isdisjoint(written),
             # Squared, since a unit with all of the title's words is far likelier than one with half of them.
             "title_covered": match.rarity_of_all(match.title_terms & (terms[unit] | in_name | in_folder)) ** 2,
             "sentence_covered": max(

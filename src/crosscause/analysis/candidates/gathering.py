@@ -133,13 +133,7 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
         and (of_app.features & _REACTIONS or is_reported)
     ):
         return True
-    is_turned_down = (call := of_app.exchange) and call.is_write and call.status == (401 if call.is_sign_in else 409)
-    if incident.expects_refusal and "after_action" in of_app.features and (is_invalid or is_reported or is_turned_down):
-        return True
-    is_provoked = any(call.request.answered_by == "test" and not call.succeeded for call in incident.recent)
-    if incident.expects_refusal and is_provoked and "error_shown" in of_app.features:
-        return True
-    if incident.expects_refusal and of_app.exchange is incident.document and "refused" in of_app.features:
+    if incident.expects_refusal and _is_the_wanted_refusal(incident, of_app, bool(is_invalid or is_reported)):
         return True
     if request and "logged_error" in of_app.features:
         # An app logs its refusals too.
@@ -152,3 +146,15 @@ def _accounts_for(incident: Incident, of_test: Candidate, of_app: Candidate) -> 
     # Nor is a request that the page's code made wrongly.
     is_elsewhere = of_app.cause and of_app.cause.layer in ("infrastructure", "frontend")
     return request is not None and request is of_app.exchange and not (is_elsewhere and request.status not in (0, 404))
+
+
+def _is_the_wanted_refusal(incident: Incident, of_app: Candidate, rejects_input: bool) -> bool:
+    """Whether it is what a test of bad input, or of a failure that it mocks, set out to cause."""
+    call, features = of_app.exchange, of_app.features
+    is_turned_down = call and call.is_write and call.status == (401 if call.is_sign_in else 409)
+    if "after_action" in features and (rejects_input or is_turned_down):
+        return True
+    mocked = (each for each in incident.recent if each.request.answered_by == "test")
+    if "error_shown" in features and not all(each.succeeded for each in mocked):
+        return True
+    return call is incident.document and "refused" in features

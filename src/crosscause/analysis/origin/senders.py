@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 from crosscause.analysis.chain import link
 from crosscause.analysis.incident import Incident
 from crosscause.analysis.observed.cookies import cookies_set
-from crosscause.analysis.observed.exchange import Exchange, split_url
+from crosscause.analysis.observed.exchange import MS, Exchange, split_url
 from crosscause.analysis.origin.origin import FaultOrigin, in_backend, in_page
 from crosscause.analysis.text.payloads import differences, leaves
 from crosscause.analysis.text.vocabulary import words
@@ -14,7 +14,7 @@ from crosscause.cases.taxonomy import FaultType
 from crosscause.clipping import clip
 
 _HOLE = re.compile(r"[/=](undefined|null|NaN|\[object Object\])(?![\w-])")
-_LAG_NS = 5 * 10**6
+_LAG_NS = 5 * MS
 _SHORTEST_TOKEN = 10
 
 

@@ -93,8 +93,8 @@ def _raw_markup(incident: Incident, step: FailedStep, page: Page) -> Iterator[Ca
     shown = (e.text for e in page.visible if e.tag not in ("code", "pre", "textarea") and step.found_nothing)
     texts = [step.received or "", *(text for text in shown if any(name and name in text for name in names))]
     raw = next(filter(None, chain(map(_MARKUP.search, texts), _holes_in_its_place(step, page))), None)
-    given = [step.expected or step.sought or "", *map(entered, incident.run.steps)]
-    if not raw or raw.re.search(given[0]) or any(raw[0] in text for text in given):
+    wanted = step.expected or step.sought or ""
+    if not raw or raw.re.search(wanted) or any(raw[0] in text for text in (wanted, *map(entered, incident.run.steps))):
         return
     sent = (call for call in (*incident.recent, incident.document) if call and call.page and call.page.shows(raw[0]))
     exchange = next(sent, None)

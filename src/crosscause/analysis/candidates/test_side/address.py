@@ -28,8 +28,8 @@ _CHECK_THE_APP = "Check that the app is ready before the tests start, and that t
 
 
 def unset_base(scene: Scene) -> Candidate | None:
-    asked = (step for step in (*scene.before, scene.step.record) if step.kind == "navigate" or step.actor == "api")
-    address = next((step.value or "" for step in reversed(list(asked))), "")
+    steps = reversed([*scene.before, scene.step.record])
+    address = next((step.value or "" for step in steps if step.kind == "navigate" or step.actor == "api"), "")
     if not re.match(r"(?:\w+://)?undefined\b", address):
         return None
     summary = f"The test asks for {clip(address)}: the variable that should begin that address is not set."

@@ -41,19 +41,23 @@ def screenshot(scene: Scene) -> Candidate | None:
 def cannot_match(scene: Scene) -> Candidate | None:
     """An assertion that fails however well the app works."""
     step, markup, expected = scene.step, scene.step.resolved_to or "", scene.step.expected or ""
-    element = scene.page.find(scene.locator) if scene.page else None
-    options = [(option.text, option.get("value")) for option in (element.children if element else ())]
     if step.received == "" and step.method in _TEXT_MATCHERS and (field := re.match(r"<(input|textarea)\b", markup)):
         reason, remedy = f"an <{field[1]}> holds a value and no text", "Use `toHaveValue`"
     elif step.method == "toHaveCSS" and _as_rgb(expected) == step.received:
         reason, remedy = "a computed colour is never in hex", "Expect it as `rgb()`"
-    elif step.method == "toHaveValue" and (expected, step.received) in options and expected != step.received:
+    elif step.method == "toHaveValue" and expected != step.received and (expected, step.received) in _options(scene):
         reason, remedy = "that is an option's label, and not its value", "Expect the value"
     elif scene.read and scene.read.selector and _OTHER_TYPE.search(step.message):
         reason, remedy = "the test compares a string from the page with a number", "Convert it"
     else:
         return None
     return scene.test_fault("stated", f"{mismatch(scene)}: {reason}.", f"{remedy}{scene.at}.")
+
+
+def _options(scene: Scene) -> list[tuple[str, str]]:
+    """The label and the value of each."""
+    select = scene.page.find(scene.locator) if scene.page else None
+    return [(option.text, option.get("value")) for option in (select.children if select else ())]
 
 
 def _as_rgb(colour: str) -> str:

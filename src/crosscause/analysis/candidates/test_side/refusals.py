@@ -123,18 +123,17 @@ def throttled(scene: Scene) -> Candidate | None:
 
 def missed_mock(scene: Scene) -> Candidate | None:
     """The test set up routes, none of which was ever used, so the real server was asked."""
-    routes = [quoted(step.value, 80) for step in scene.before if step.method == "route" and step.value]
+    patterns = [step.value for step in scene.before if step.method == "route" and step.value]
+    if not patterns or any(each.request.answered_by == "test" for each in scene.run.exchanges):
+        return None
     writes = (call for call in scene.incident.recent if call.is_write)
     refused = next((call for call in writes if call.status in _REFUSING or call.is_unanswered), None)
     # A glob must match the query too.
-    globs = tuple(step.value.lstrip("*") for step in scene.before if step.method == "route" and step.value)
-    has_crashed = any(message.uncaught for message in scene.run.evidence.console)
-    missed = refused or next(
-        (c for c in scene.recent if c.url.query and c.path.endswith(globs) and not has_crashed), None
-    )
-    if not (routes and missed) or any(each.request.answered_by == "test" for each in scene.run.exchanges):
-        return None
-    if not words(" ".join(routes)) & words(missed.path):
+    endings = tuple(pattern.lstrip("*") for pattern in patterns)
+    with_query = (call for call in scene.recent if call.url.query and call.path.endswith(endings))
+    missed = refused or (None if scene.has_thrown else next(with_query, None))
+    routes = [quoted(pattern, 80) for pattern in patterns]
+    if not missed or not words(" ".join(routes)) & words(missed.path):
         return None
     summary = f"The test's route for {listed(routes)} never matched, so the real server was asked: {reply_of(missed)}."
     remedy = f"Make the pattern match the whole of {clip(missed.request.url)}."

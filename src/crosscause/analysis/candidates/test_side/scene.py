@@ -137,6 +137,11 @@ class Scene:
         sought = (step.selector for step in self.before if step.kind != "other" and not step.negated)
         return any(selector not in (None, "body", ":root", "html") for selector in sought)
 
+    @cached_property
+    def has_thrown(self) -> bool:
+        """Whether the page's code had an uncaught exception."""
+        return any(message.uncaught for message in self.run.evidence.console)
+
     @property
     def input_used_to_pass(self) -> bool:
         """A trace does not hold what is in an uploaded file, so that may always have changed."""

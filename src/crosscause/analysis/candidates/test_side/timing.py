@@ -106,8 +106,7 @@ def no_wait(scene: Scene) -> Candidate | None:
     calls = (call for call in scene.calls if scene.is_own(call) and not call.is_stream)
     busy = next((call for call in calls if _in_flight(call, read.time_ns or 0)), None)
     came_later = scene.lacks_element and not page.tree.is_html and page.find(scene.locator)
-    has_crashed = any(message.uncaught for message in scene.run.evidence.console)
-    is_loading = (page.kind == "blank" and not has_crashed) or page.loading is not None
+    is_loading = (page.kind == "blank" and not scene.has_thrown) or page.loading is not None
     if not (busy or came_later or (read.method != "title" and is_loading)):
         return None
     state = f"{busy.label} was still under way" if busy else "the page was still loading"
