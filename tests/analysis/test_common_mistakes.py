@@ -133,3 +133,9 @@ def test_a_message_is_not_named_as_a_place(diagnose):
     story = Story().open().shows("<p>Dune</p>").click("#more")
     analysis = diagnose(story.misses("#books", page="<p>Dune</p><p role=alert>Books failed to load</p>"))
     assert analysis.next_step == "Find where the page's code makes that message, and why."
+
+
+@pytest.mark.parametrize(("media_type", "is_early"), [("text/javascript", True), ("text/plain", False)])
+def test_a_click_is_not_too_early_for_a_script_that_cannot_run(diagnose, media_type, is_early):
+    story = Story().open().request("GET", "/main.js", resource_type="script", media_type=media_type, ms=300, wait=False)
+    assert ("before hydration" in diagnose(story.click("#borrow").misses("#loans")).summary) == is_early

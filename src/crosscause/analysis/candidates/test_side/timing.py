@@ -32,7 +32,9 @@ def before_hydration(scene: Scene) -> Candidate | None:
     action = next((step for step in scene.actions[-6:] if (step.time_ns or 0) > document.start_ns), None)
     since = (e for e in scene.run.exchanges if document.start_ns <= e.start_ns < scene.incident.end_ns)
     scripts = [each for each in since if each.role == "script" and each.url.netloc == document.url.netloc]
-    if not (action and action.time_ns) or any(script.status >= 400 for script in scripts):
+    # No wait would have helped with a script that was refused, or that is no script.
+    is_broken = any(script.status >= 400 or script.media_type in ("text/plain", "text/html") for script in scripts)
+    if not (action and action.time_ns) or is_broken:
         return None
     late = [script for script in scripts if script.end_ns > records.end_ns(action) - 50 * MS]
     # Scripts that the action itself asked for start after a pause.
